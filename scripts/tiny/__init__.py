@@ -1,0 +1,1 @@
+"""The parts of synthetic checkpoints, and their expected results."""

@@ -1,0 +1,48 @@
+"""Chat templates that render as the families' own do, with the same Jinja features."""
+
+ASSISTANT = "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
+
+SMOLVLM = (
+    "<|im_start|>{% for turn in messages %}{{ turn['role'] | capitalize }}"
+    "{% if turn['content'] is string %}{{ ': ' + turn['content'] }}{% else %}"
+    "{{ ':' if turn['content'][0]['type'] == 'image' else ': ' }}"
+    "{% for part in turn['content'] %}"
+    "{% if part['type'] == 'image' %}{{ '<image>' }}{% else %}{{ part['text'] }}{% endif %}"
+    "{% endfor %}{% endif %}<end_of_utterance>\n{% endfor %}"
+    "{% if add_generation_prompt %}{{ 'Assistant:' }}{% endif %}"
+)
+
+QWEN = (
+    "{% set seen = namespace(images=0) %}{% for turn in messages %}"
+    "{% if loop.first and turn['role'] != 'system' %}"
+    "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n{% endif %}"
+    "<|im_start|>{{ turn['role'] }}\n"
+    "{% if turn['content'] is string %}{{ turn['content'] }}{% else %}"
+    "{% for part in turn['content'] %}"
+    "{% if part['type'] == 'image' or 'image' in part %}{% set seen.images = seen.images + 1 %}"
+    "{% if add_vision_id %}Picture {{ seen.images }}: {% endif %}"
+    "<|vision_start|><|image_pad|><|vision_end|>"
+    "{% elif 'text' in part %}{{ part['text'] }}{% endif %}"
+    "{% endfor %}{% endif %}<|im_end|>\n{% endfor %}" + ASSISTANT
+)
+
+INTERNVL = (
+    "{% for turn in messages %}{{- '<|im_start|>' + turn['role'] + '\n' }}"
+    "{% if turn['content'] is string %}{{ turn['content'] }}{% else %}"
+    "{% for part in turn['content'] %}"
+    "{% if part['type'] == 'image' %}{{ '<IMG_CONTEXT>\n' }}"
+    "{% elif part['type'] == 'text' %}{{ part['text'] }}{% endif %}"
+    "{% endfor %}{% endif %}{{ '<|im_end|>\n' }}{%- endfor %}" + ASSISTANT
+)
+
+INTERNVL_ORIGINAL = INTERNVL.replace("<IMG_CONTEXT>", "<image>")
+
+ONEVISION = (
+    "{% for turn in messages %}{{ '<|im_start|>' + turn['role'] + ' ' }}{# Images go first. #}"
+    "{% for part in turn['content'] | selectattr('type', 'equalto', 'image') %}"
+    "{{ '<image>' }}{% endfor %}"
+    "{% for part in turn['content'] | selectattr('type', 'equalto', 'text') %}"
+    "{% if turn['role'] != 'assistant' %}{{ '\n' + part['text'] }}{% else %}"
+    "{% generation %}{{ '\n' + part['text'] }}{% endgeneration %}{% endif %}"
+    "{% endfor %}{{ '<|im_end|>' }}{% endfor %}" + ASSISTANT
+)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoProcessor
 
 from families import FAMILIES, Family, Inputs
@@ -25,15 +25,27 @@ class Question:
     """The images' indices in the order in which the prompt shows them."""
     tiles: list[np.ndarray]
     """Each image's clean 8-bit tiles."""
-    passes: list[list[np.ndarray]]
-    """For each pass, each image's normalised tiles."""
+    clean: list[np.ndarray]
+    """Each image's normalised tiles; `masked` and `noise` likewise."""
+    masked: list[np.ndarray]
+    noise: list[np.ndarray]
+
+    @property
+    def passes(self) -> list[list[np.ndarray]]:
+        return passes(self.clean, self.masked, self.noise)
 
     @property
     def prompt_ids(self) -> list[int]:
         return self.inputs["input_ids"][0].tolist()
 
-    def pixel_values(self, index: int) -> torch.Tensor:
-        return self.family.pack([self.passes[index][k] for k in self.order])
+    def pixel_values(self, images: list[np.ndarray]) -> torch.Tensor:
+        return self.family.pack([images[k] for k in self.order])
+
+
+def open_image(path: str) -> Image.Image:
+    """Upright, and on white where it is transparent."""
+    image = ImageOps.exif_transpose(Image.open(path)).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
 def message(prompt: str, count: int) -> tuple[list[dict[str, str]], list[int]]:
@@ -101,12 +113,12 @@ class Reference:
         inputs = family.inputs(text, [images[k] for k in order])
         tiles = [family.tiles(image, len(images) == 1) for image in images]
         clean = [family.normalise(unit(x)) for x in tiles]
-        rows = passes(clean, *masked_images(family, images, tiles, settings))
-        return Question(family, inputs, order, tiles, rows)
+        masked, noise = masked_images(family, images, tiles, settings)
+        return Question(family, inputs, order, tiles, clean, masked, noise)
 
-    def arguments(self, question: Question, index: int, tokens: list[int]) -> Inputs:
+    def arguments(self, question: Question, images: list[np.ndarray], tokens: list[int]) -> Inputs:
         """The model's arguments for one pass, with `tokens` after the prompt."""
-        inputs = {**question.inputs, "pixel_values": question.pixel_values(index)}
+        inputs = {**question.inputs, "pixel_values": question.pixel_values(images)}
         added = torch.tensor([tokens], dtype=torch.long)
         tails = {
             "input_ids": added,
@@ -120,7 +132,7 @@ class Reference:
 
     def logits(self, question: Question, index: int, tokens: list[int]) -> torch.Tensor:
         """One pass's logits after the prompt and after each token, without the padded rows."""
-        inputs = self.arguments(question, index, tokens)
+        inputs = self.arguments(question, question.passes[index], tokens)
         output = self.model(**inputs, use_cache=False, logits_to_keep=len(tokens) + 1)
         return output.logits[0, :, : self.vocabulary].float().cpu()
 

@@ -79,8 +79,10 @@ def decode(
 def attention(reference: Reference, question: Question) -> torch.Tensor:
     """The last prompt token's attention in each pass, averaged over layers and heads."""
     rows = []
-    for index in range(len(question.passes)):
-        output = reference.model(**reference.arguments(question, index, []), output_attentions=True)
+    for images in question.passes:
+        output = reference.model(
+            **reference.arguments(question, images, []), output_attentions=True
+        )
         rows.append(torch.cat(output.attentions)[:, :, -1].mean(dim=(0, 1)))
     return torch.stack(rows)
 
@@ -88,7 +90,9 @@ def attention(reference: Reference, question: Question) -> torch.Tensor:
 def run_case(reference: Reference, root: Path, case: Case) -> tuple[Json, dict[str, torch.Tensor]]:
     count = len(case.images)
     question = reference.prepare(load(root, case.images), case.prompt, case.settings)
-    torch.testing.assert_close(question.pixel_values(0), question.inputs["pixel_values"])
+    torch.testing.assert_close(
+        question.pixel_values(question.clean), question.inputs["pixel_values"]
+    )
     # Without this, Qwen2.5-VL falls back to one-dimensional positions in silence.
     assert "image_grid_thw" not in question.inputs or "mm_token_type_ids" in question.inputs
     tokens, logits = decode(reference, question, case.settings.weights(count))

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Checks the CUDA build against transformers on random checkpoints, and times it.
+# Needs nvcc, a GPU with 24 GB, 10 GB of temporary disk, and benches/oracle/requirements.txt.
+# PYTHON names the interpreter; LEAKSCOPE names a CUDA binary to use instead of building one.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python=${PYTHON:-python3}
+binary=${LEAKSCOPE:-${CARGO_TARGET_DIR:-target}/release/leakscope}
+if [[ -z ${LEAKSCOPE:-} ]]; then
+    cargo build --release --locked --features cuda
+fi
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export LEAKSCOPE_CACHE=$work/cache
+"$python" scripts/make_tiny_checkpoints.py "$work"
+"$python" scripts/make_random_checkpoint.py qwen2.5-vl-3b "$work/qwen2.5-vl-3b"
+
+status=0
+check() {
+    # An empty cache, so that no run is timed on another's results.
+    rm -rf "$LEAKSCOPE_CACHE"
+    "$python" scripts/check_checkpoint.py "$work/$1" --binary "$binary" --device cuda "${@:2}" ||
+        status=1
+}
+
+echo "Parity in float32"
+export LEAKSCOPE_GPU_DTYPE=f32
+for model in smolvlm qwen2_vl qwen2_5_vl internvl onevision qwen2.5-vl-3b; do
+    check "$model" --detail native
+done
+
+echo "The default, bfloat16: the error is reported, and only has to be a number"
+unset LEAKSCOPE_GPU_DTYPE
+for model in smolvlm qwen2_vl qwen2_5_vl internvl onevision; do
+    check "$model" --tolerance inf --timing-dtype bfloat16
+done
+check qwen2.5-vl-3b --tolerance inf --timing-dtype bfloat16 --max-tokens 32
+
+exit "$status"

@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Writes a full-size Qwen2.5-VL checkpoint of random bf16 weights, for timing and parity checks."""
+
+import argparse
+import math
+import zlib
+from pathlib import Path
+
+import torch
+
+from tiny.configs import Blueprint, qwen2_5_vl
+from tiny.weights import save_shards, scaled, tensor_shapes
+
+DECODERS = {
+    "qwen2.5-vl-3b": {
+        "hidden_size": 2048,
+        "intermediate_size": 11008,
+        "num_attention_heads": 16,
+        "num_hidden_layers": 36,
+        "num_key_value_heads": 2,
+        "tie_word_embeddings": True,
+        "vocab_size": 151936,
+    },
+    "qwen2.5-vl-7b": {
+        "hidden_size": 3584,
+        "intermediate_size": 18944,
+        "num_attention_heads": 28,
+        "num_hidden_layers": 28,
+        "num_key_value_heads": 4,
+        "tie_word_embeddings": False,
+        "vocab_size": 152064,
+    },
+}
+ORDINARY_TOKENS = 151643
+# A prime, so that no two rows of a tensor start at the same place in the block.
+BLOCK = 1_000_003
+SHARD_BYTES = 1 << 29
+
+
+def full_size(size: str, layers: int | None) -> Blueprint:
+    blueprint = qwen2_5_vl(ORDINARY_TOKENS)
+    config = blueprint.files["config"]
+    config |= DECODERS[size] | {"max_position_embeddings": 128000, "rope_theta": 1e6}
+    config["rope_scaling"]["mrope_section"] = [16, 24, 24]
+    config["num_hidden_layers"] = layers or config["num_hidden_layers"]
+    depth = layers or 32
+    config["vision_config"] |= {
+        "depth": depth,
+        "fullatt_block_indexes": [*range(7, depth - 1, 8), depth - 1],
+        "hidden_size": 1280,
+        "intermediate_size": 3420,
+        "num_heads": 16,
+        "out_hidden_size": config["hidden_size"],
+        "window_size": 112,
+    }
+    return blueprint
+
+
+def tiled(name: str, shape: torch.Size) -> torch.Tensor:
+    """Repeats one block of draws, since drawing billions of values would take minutes."""
+    generator = torch.Generator().manual_seed(zlib.crc32(name.encode()))
+    count = shape.numel()
+    draws = torch.randn(min(count, BLOCK), generator=generator)
+    if len(shape) == 1:
+        return scaled(name, draws).bfloat16()
+    # Activations stay near 1 and logits near 2, as in a trained model.
+    gain = 2 if "embed_tokens" in name or "lm_head" in name else 1
+    block = (gain * draws / math.sqrt(count / shape[0])).bfloat16()
+    return block.repeat(math.ceil(count / BLOCK))[:count].reshape(shape)
+
+
+def plan_shards(shapes: dict[str, torch.Size]) -> list[list[str]]:
+    shards: list[list[str]] = [[]]
+    filled = 0
+    for name, shape in shapes.items():
+        size = 2 * shape.numel()
+        if filled and filled + size > SHARD_BYTES:
+            shards.append([])
+            filled = 0
+        shards[-1].append(name)
+        filled += size
+    return shards
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", choices=DECODERS)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--layers", type=int, help="cut the decoder and the tower to this depth")
+    args = parser.parse_args()
+    if args.out.exists() and any(args.out.iterdir()):
+        parser.error(f"{args.out} is not empty")
+    blueprint = full_size(args.size, args.layers)
+    blueprint.write(args.out)
+    shapes = tensor_shapes(blueprint, args.out)
+    plan = plan_shards(shapes)
+    shards = ({name: tiled(name, shapes[name]) for name in names} for names in plan)
+    save_shards(args.out, shards, len(plan))
+    parameters = sum(shape.numel() for shape in shapes.values())
+    print(f"{args.out}: {parameters:,} parameters in {len(plan)} shards")
+
+
+if __name__ == "__main__":
+    main()

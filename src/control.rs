@@ -1,0 +1,46 @@
+//! Progress out of long work, and cancelling into it.
+
+use crate::error::{Error, Result};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    pub stage: String,
+    /// The finished share of this stage, from 0 to 1.
+    pub fraction: f32,
+}
+
+type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Clones share one cancel flag.
+#[derive(Clone, Default)]
+pub struct Control {
+    cancelled: Arc<AtomicBool>,
+    listener: Option<Listener>,
+}
+
+impl Control {
+    pub fn new(listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { cancelled: Arc::default(), listener: Some(Arc::new(listener)) }
+    }
+
+    /// The same cancel flag without the reports, for the parts of a larger job.
+    pub fn quiet(&self) -> Self {
+        Self { cancelled: self.cancelled.clone(), listener: None }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    pub fn report(&self, stage: impl Into<String>, done: usize, total: usize) {
+        if let Some(listener) = &self.listener {
+            listener(Progress { stage: stage.into(), fraction: done as f32 / total.max(1) as f32 });
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The one error type. Its messages are written for users: what failed, and what to do.
+
+use std::fmt::Display;
+
+/// Why something could not be done.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The work was stopped on request.
+    #[error("cancelled")]
+    Cancelled,
+    /// A setting or argument is not allowed.
+    #[error("{0}")]
+    Usage(String),
+    /// Anything else, such as an unreadable file or a failed download.
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! fail {
+    ($($message:tt)*) => { return Err($crate::error::Error::Failed(format!($($message)*))) };
+}
+macro_rules! misuse {
+    ($($message:tt)*) => { return Err($crate::error::Error::Usage(format!($($message)*))) };
+}
+pub(crate) use {fail, misuse};
+
+pub trait Context<T> {
+    /// Puts what was being done in front of a foreign error.
+    fn context<S: Display>(self, doing: impl FnOnce() -> S) -> Result<T>;
+}
+
+impl<T, E: Display> Context<T> for Result<T, E> {
+    fn context<S: Display>(self, doing: impl FnOnce() -> S) -> Result<T> {
+        self.map_err(|cause| Error::Failed(format!("{}: {cause}", doing())))
+    }
+}
+
+/// Runs `work`, and turns a panic in it into an error.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        fail!("internal error: {}", text.unwrap_or("no details"))
+    })
+}

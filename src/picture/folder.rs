@@ -1,0 +1,46 @@
+//! The images in a folder.
+
+use crate::error::{Context, Result, fail};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// Files that are images by name or by content, with `2.png` before `10.png`. Hidden files are left out.
+pub fn image_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().context(|| format!("cannot list {}", folder.display()))?;
+    let mut files: Vec<PathBuf> = entries
+        .flatten()
+        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+        .map(|entry| entry.path())
+        .filter(|path| path.is_file() && looks_like_image(path))
+        .collect();
+    if files.is_empty() {
+        fail!("{} holds no images; choose a folder that has them directly inside", folder.display());
+    }
+    files.sort_by_cached_key(|path| (natural_key(&path.to_string_lossy()), path.clone()));
+    Ok(files)
+}
+
+/// `paths`, with each folder replaced by its images.
+pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let expand = |path: &PathBuf| if path.is_dir() { image_files(path) } else { Ok(vec![path.clone()]) };
+    Ok(paths.iter().map(expand).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn looks_like_image(path: &Path) -> bool {
+    let is_heic = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("heic"));
+    is_heic || image::ImageFormat::from_path(path).is_ok() || {
+        let mut start = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+        read.is_ok() && image::guess_format(&start).is_ok_and(|format| format.reading_enabled())
+    }
+}
+
+fn natural_key(name: &str) -> String {
+    let characters: Vec<char> = name.to_lowercase().chars().collect();
+    let runs = characters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| match String::from_iter(run) {
+        digits if run[0].is_ascii_digit() => format!("{digits:0>20}"),
+        text => text,
+    })
+    .collect()
+}

@@ -1,0 +1,69 @@
+//! Files and memory of the machine.
+
+use crate::error::{Context, Result};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// Replaces `path` in one step, so that a crash leaves the old file or the new one.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        // Write through a symbolic link, not over it.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.prefix(".leakscope-").tempfile_in(folder.unwrap_or(Path::new(".")))?;
+        file.write_all(bytes)?;
+        if let Ok(old) = target.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        file.persist(target)?;
+        Ok(())
+    };
+    write()
+        .map_err(|cause| cause.kind())
+        .context(|| format!("cannot write {} (check that its folder exists, is writable and has room)", path.display()))
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).context(|| format!("cannot create the folder {}", path.display()))
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).context(|| format!("cannot read {}", path.display()))
+}
+
+/// An environment variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn cache_folder() -> Option<PathBuf> {
+    variable("LEAKSCOPE_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("leakscope")))
+}
+
+pub fn config_folder() -> Option<PathBuf> {
+    variable("LEAKSCOPE_CONFIG").map(PathBuf::from).or_else(|| Some(dirs::config_dir()?.join("leakscope")))
+}
+
+/// Memory that can be had without swapping, within a container's limit. Unknown counts as plenty.
+pub fn free_memory_bytes() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    match system.available_memory() {
+        0 => u64::MAX,
+        free => free.min(container.unwrap_or(u64::MAX)),
+    }
+}
+
+/// Decimal units, as the hub shows them.
+pub fn format_bytes(bytes: u64) -> String {
+    match bytes as f64 {
+        bytes if bytes >= 1e9 => format!("{:.1} GB", bytes / 1e9),
+        bytes if bytes >= 1e6 => format!("{:.0} MB", bytes / 1e6),
+        bytes => format!("{:.0} kB", (bytes / 1e3).ceil()),
+    }
+}

@@ -1,0 +1,71 @@
+//! Image encodings on disk. The cache is only an economy: an entry that cannot be read or written is computed again.
+
+use super::cache::Key;
+use crate::system::{create_folder, write_atomically};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+/// Raise it when preprocessing or a tower changes what it computes.
+const FORMAT: &[u8] = b"leakscope encoding 1";
+const EXTENSION: &str = "f32";
+
+/// Each file is a checksum and then the values.
+pub struct DiskCache {
+    folder: PathBuf,
+    limit_bytes: u64,
+    /// What can be written before the folder must be measured again.
+    room_bytes: u64,
+}
+
+fn checksum(key: Key, values: &[u8]) -> [u8; 32] {
+    Key::of(&[FORMAT, &key.0, values]).0
+}
+
+impl DiskCache {
+    pub fn new(folder: PathBuf, limit_bytes: u64) -> Self {
+        Self { folder, limit_bytes, room_bytes: 0 }
+    }
+
+    fn path(&self, key: Key) -> PathBuf {
+        self.folder.join(blake3::Hash::from(key.0).to_hex().as_str()).with_extension(EXTENSION)
+    }
+
+    pub fn read(&self, key: Key, count: usize) -> Option<Vec<f32>> {
+        let file = std::fs::read(self.path(key)).ok()?;
+        let (sum, values) = file.split_first_chunk()?;
+        if values.len() != count * size_of::<f32>() || *sum != checksum(key, values) {
+            return None;
+        }
+        // Eviction goes by the time of last use.
+        let _ = std::fs::File::options()
+            .append(true)
+            .open(self.path(key))
+            .and_then(|file| file.set_modified(SystemTime::now()));
+        Some(bytemuck::pod_collect_to_vec(values))
+    }
+
+    pub fn write(&mut self, key: Key, values: &[f32]) {
+        let values: &[u8] = bytemuck::cast_slice(values);
+        let file = [&checksum(key, values), values].concat();
+        if create_folder(&self.folder).and_then(|()| write_atomically(&self.path(key), &file)).is_ok() {
+            self.room_bytes = self.room_bytes.checked_sub(file.len() as u64).unwrap_or_else(|| self.evict());
+        }
+    }
+
+    /// Deletes the oldest entries down to nine tenths of the limit, and returns the room that is left.
+    fn evict(&self) -> u64 {
+        let paths = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut files: Vec<_> = paths
+            .filter(|path| path.extension().is_some_and(|end| end == EXTENSION))
+            .filter_map(|path| path.metadata().ok().map(|file| (file.modified().ok(), file.len(), path)))
+            .collect();
+        files.sort();
+        let mut total: u64 = files.iter().map(|(_, length, _)| length).sum();
+        for (_, length, path) in files {
+            if total > self.limit_bytes / 10 * 9 && std::fs::remove_file(path).is_ok() {
+                total -= length;
+            }
+        }
+        self.limit_bytes.saturating_sub(total)
+    }
+}

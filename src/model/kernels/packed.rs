@@ -1,0 +1,191 @@
+//! A linear layer's weights in panels, in the checkpoint's own number type, and the layer itself.
+
+use super::gemm::{PANEL, Product, TILE_ROWS, Weight, widen};
+use super::{Activation, Isa, SharedOutput, with_scratch};
+use half::{bf16, f16};
+use rayon::prelude::*;
+
+/// A task makes this many outputs, for at most `TASK_ROWS` rows.
+const TASK_COLUMNS: usize = 8 * PANEL;
+const TASK_ROWS: usize = 528;
+/// A panel of this depth stays in the first-level cache while `GROUP_ROWS` rows pass by it.
+const BLOCK_DEPTH: usize = 256;
+const GROUP_ROWS: usize = 8 * TILE_ROWS;
+/// Up to here the weights are multiplied as they are stored; beyond it, widening them once pays.
+const FEW_ROWS: usize = 4 * TILE_ROWS;
+
+#[derive(Debug, Clone)]
+pub enum Values {
+    Bf16(Vec<bf16>),
+    F16(Vec<f16>),
+    F32(Vec<f32>),
+}
+
+impl Values {
+    pub fn into_f32(self) -> Vec<f32> {
+        match self {
+            Self::Bf16(values) => values.into_iter().map(f32::from).collect(),
+            Self::F16(values) => values.into_iter().map(f32::from).collect(),
+            Self::F32(values) => values,
+        }
+    }
+
+    /// Mixed types meet in f32.
+    pub fn append(self, more: Self) -> Self {
+        match (self, more) {
+            (Self::Bf16(a), Self::Bf16(b)) => Self::Bf16([a, b].concat()),
+            (Self::F16(a), Self::F16(b)) => Self::F16([a, b].concat()),
+            (a, b) => Self::F32([a.into_f32(), b.into_f32()].concat()),
+        }
+    }
+}
+
+/// Applied to each block of outputs while it is still in cache, in this order.
+#[derive(Default, Clone, Copy)]
+pub struct Epilogue<'a> {
+    pub bias: Option<&'a [f32]>,
+    pub activation: Option<Activation>,
+    pub residual: Option<&'a [f32]>,
+}
+
+pub struct PackedMatrix {
+    panels: Values,
+    pub outputs: usize,
+    pub inputs: usize,
+}
+
+/// Rearranges whole panels in place, so that loading never holds a matrix twice.
+fn pack<W: Weight>(mut values: Vec<W>, outputs: usize, inputs: usize) -> Vec<W> {
+    let padded = outputs.next_multiple_of(PANEL) * inputs;
+    values.reserve_exact(padded - values.len());
+    values.resize(padded, W::default());
+    values.par_chunks_mut(PANEL * inputs.max(1)).for_each_init(Vec::new, |rows, panel| {
+        rows.clear();
+        rows.extend_from_slice(panel);
+        for (input, column) in panel.as_chunks_mut::<PANEL>().0.iter_mut().enumerate() {
+            *column = std::array::from_fn(|output| rows[output * inputs + input]);
+        }
+    });
+    values
+}
+
+impl PackedMatrix {
+    /// `values` has a row of `inputs` for each output, as in checkpoints.
+    pub fn new(values: Values, outputs: usize, inputs: usize) -> Self {
+        let panels = match values {
+            Values::Bf16(values) => Values::Bf16(pack(values, outputs, inputs)),
+            Values::F16(values) => Values::F16(pack(values, outputs, inputs)),
+            Values::F32(values) => Values::F32(pack(values, outputs, inputs)),
+        };
+        Self { panels, outputs, inputs }
+    }
+
+    /// One output's weights: a token's embedding, when this is the embedding table.
+    pub fn row(&self, output: usize) -> impl Iterator<Item = f32> {
+        let first = output / PANEL * PANEL * self.inputs + output % PANEL;
+        (0..self.inputs).map(move |input| match &self.panels {
+            Values::Bf16(panels) => panels[first + input * PANEL].into(),
+            Values::F16(panels) => panels[first + input * PANEL].into(),
+            Values::F32(panels) => panels[first + input * PANEL],
+        })
+    }
+
+    pub fn apply(&self, isa: Isa, input: &[f32], epilogue: Epilogue) -> Vec<f32> {
+        let rows = input.len() / self.inputs;
+        let mut result = vec![0.0; rows * self.outputs];
+        let output = SharedOutput::new(&mut result);
+        // Narrow tasks share a small layer evenly among the threads.
+        let task_columns = if rows <= FEW_ROWS { TASK_COLUMNS / 2 } else { TASK_COLUMNS };
+        let column_tasks = self.outputs.div_ceil(task_columns);
+        let task_rows = rows.div_ceil(rows.div_ceil(TASK_ROWS).max(1)).next_multiple_of(TILE_ROWS).max(1);
+        (0..rows.div_ceil(task_rows) * column_tasks).into_par_iter().for_each(|index| {
+            let (row, column) = (index / column_tasks * task_rows, index % column_tasks * task_columns);
+            let task = Task {
+                isa,
+                matrix: self,
+                input: &input[row * self.inputs..],
+                row,
+                rows: task_rows.min(rows - row),
+                column,
+                columns: task_columns.min(self.outputs - column),
+            };
+            match &self.panels {
+                Values::Bf16(panels) => task.run(panels, epilogue, &output),
+                Values::F16(panels) => task.run(panels, epilogue, &output),
+                Values::F32(panels) => task.run(panels, epilogue, &output),
+            }
+        });
+        result
+    }
+}
+
+/// One block of the output.
+struct Task<'a> {
+    isa: Isa,
+    matrix: &'a PackedMatrix,
+    input: &'a [f32],
+    row: usize,
+    rows: usize,
+    column: usize,
+    columns: usize,
+}
+
+impl Task<'_> {
+    fn run<W: Weight>(&self, panels: &[W], epilogue: Epilogue, output: &SharedOutput) {
+        let width = self.columns.next_multiple_of(PANEL);
+        with_scratch((self.rows + BLOCK_DEPTH) * width, |scratch| {
+            let (sums, widened) = scratch.split_at_mut(self.rows * width);
+            self.multiply(&panels[self.column * self.matrix.inputs..], sums, widened);
+            for (index, sums) in sums.chunks_mut(width).enumerate() {
+                let sums = &mut sums[..self.columns];
+                let offset = (self.row + index) * self.matrix.outputs + self.column;
+                let add = |sums: &mut [f32], more: &[f32]| sums.iter_mut().zip(more).for_each(|(a, b)| *a += b);
+                epilogue.bias.inspect(|bias| add(sums, &bias[self.column..]));
+                epilogue.activation.inspect(|activation| activation.apply(sums));
+                epilogue.residual.inspect(|residual| add(sums, &residual[offset..]));
+                // SAFETY: tasks' blocks do not overlap.
+                unsafe { output.write(offset, sums) }
+            }
+        });
+    }
+
+    fn multiply<W: Weight>(&self, weights: &[W], sums: &mut [f32], widened: &mut [f32]) {
+        let (inputs, panels) = (self.matrix.inputs, self.columns.div_ceil(PANEL));
+        if self.rows <= FEW_ROWS {
+            let product = Product {
+                left: self.input,
+                left_stride: inputs,
+                rows: self.rows,
+                depth: inputs,
+                right: weights,
+                panel_stride: inputs * PANEL,
+                panels,
+                out: sums,
+                out_stride: panels * PANEL,
+                accumulate: false,
+            };
+            return product.compute(self.isa);
+        }
+        for start in (0..inputs).step_by(BLOCK_DEPTH) {
+            let depth = BLOCK_DEPTH.min(inputs - start);
+            for (panel, to) in widened.chunks_mut(depth * PANEL).take(panels).enumerate() {
+                widen(self.isa, &weights[(panel * inputs + start) * PANEL..][..depth * PANEL], to);
+            }
+            for row in (0..self.rows).step_by(GROUP_ROWS) {
+                let product = Product {
+                    left: &self.input[row * inputs + start..],
+                    left_stride: inputs,
+                    rows: GROUP_ROWS.min(self.rows - row),
+                    depth,
+                    right: &*widened,
+                    panel_stride: depth * PANEL,
+                    panels,
+                    out: &mut sums[row * panels * PANEL..],
+                    out_stride: panels * PANEL,
+                    accumulate: start > 0,
+                };
+                product.compute(self.isa);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Kernels that treat each row alone.
+
+use rayon::prelude::*;
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Sum, SumSquareSub, Swish};
+
+/// Fewer rows than this are not worth another thread.
+const ROWS_PER_TASK: usize = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Activation {
+    Gelu,
+    GeluTanh,
+    QuickGelu,
+    Silu,
+}
+
+impl Activation {
+    pub(super) fn apply(self, values: &mut [f32]) {
+        match self {
+            Self::Gelu => Gelu {}.map_mut(values),
+            Self::GeluTanh => ApproxGelu {}.map_mut(values),
+            Self::QuickGelu => Swish { alpha: 1.702 }.map_mut(values),
+            Self::Silu => Silu {}.map_mut(values),
+        }
+    }
+}
+
+/// Makes each output row, of `width`, from its number.
+fn map_rows(rows: usize, width: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
+    let mut result = vec![0.0; rows * width];
+    result.par_chunks_mut(width).with_min_len(ROWS_PER_TASK).enumerate().for_each(|(row, out)| fill(row, out));
+    result
+}
+
+/// LayerNorm with a bias, RMSNorm without one.
+pub fn normalise(input: &[f32], scale: &[f32], bias: Option<&[f32]>, epsilon: f32) -> Vec<f32> {
+    let width = scale.len();
+    map_rows(input.len() / width, width, |row, out| {
+        out.copy_from_slice(&input[row * width..][..width]);
+        let mean = if bias.is_some() { Sum::new(out).dispatch() / width as f32 } else { 0.0 };
+        let variance = SumSquareSub::new(out, mean).dispatch() / width as f32;
+        let options = NormalizeOptions {
+            pre_scale_bias: mean,
+            scale: (variance + epsilon).sqrt().recip(),
+            element_scale: Some(scale),
+            element_bias: bias,
+            ..Default::default()
+        };
+        Normalize::new_mut(out, options).dispatch();
+    })
+}
+
+/// Each row holds a gate and then a value, each of `width`. Gives `activation(gate) * value`.
+pub fn gate(input: &[f32], width: usize, activation: Activation) -> Vec<f32> {
+    map_rows(input.len() / (2 * width), width, |row, out| {
+        let (gate, value) = input[row * 2 * width..][..2 * width].split_at(width);
+        out.copy_from_slice(gate);
+        activation.apply(out);
+        out.iter_mut().zip(value).for_each(|(out, value)| *out *= value);
+    })
+}
+
+/// Rotary embedding on the first `heads` heads of each row. `cos` and `sin` have `half` values a row.
+pub fn rotate(input: &[f32], cos: &[f32], sin: &[f32], half: usize, heads: usize) -> Vec<f32> {
+    let rows = cos.len() / half;
+    let width = input.len() / rows;
+    map_rows(rows, width, |row, out| {
+        out.copy_from_slice(&input[row * width..][..width]);
+        let angles = cos[row * half..][..half].iter().zip(&sin[row * half..][..half]);
+        for head in out.chunks_exact_mut(2 * half).take(heads) {
+            let (first, second) = head.split_at_mut(half);
+            for ((a, b), (cos, sin)) in first.iter_mut().zip(second).zip(angles.clone()) {
+                (*a, *b) = (*a * cos - *b * sin, *b * cos + *a * sin);
+            }
+        }
+    })
+}

@@ -1,0 +1,140 @@
+//! Byte-level BPE in which control tokens come from the template only, never from users' text.
+
+use super::config::Config;
+use super::vocabulary::Vocabulary;
+use crate::error::{Context, Result, fail};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Splits Qwen2 text before merging, for checkpoints that ship no tokenizer.json.
+const QWEN2_SPLIT: &str =
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+/// A noncharacter. Put inside a control token, it keeps the token from matching; `encode_template` removes it again.
+const GUARD: char = '\u{FDD0}';
+
+pub struct Tokenizer {
+    /// Knows no control tokens.
+    plain: tokenizers::Tokenizer,
+    /// Longest first.
+    control: Vec<(String, u32)>,
+    pub vocabulary: Arc<Vocabulary>,
+}
+
+impl Tokenizer {
+    /// `settings` is tokenizer_config.json; `stop_ids` and `stop_text` name the tokens that end a reply.
+    pub fn load(
+        folder: &Path,
+        settings: &Config,
+        model_type: &str,
+        stop_ids: Vec<u32>,
+        stop_text: &str,
+    ) -> Result<Self> {
+        let whole = folder.join("tokenizer.json");
+        let from_parts = !whole.exists() && folder.join("vocab.json").exists();
+        let mut definition = if from_parts { qwen2_definition(folder)? } else { Config::read(&whole)?.value };
+        if definition["decoder"]["type"] != "ByteLevel" {
+            fail!("{} is not a byte-level tokenizer, the only kind that is supported", whole.display());
+        }
+        // For Idefics3, but not SmolVLM2, transformers builds GPT-2's splitting and ignores the file's rule for digits.
+        if model_type == "idefics3"
+            && settings.value["tokenizer_class"].as_str().is_some_and(|class| class.starts_with("GPT2Tokenizer"))
+        {
+            let prefix_space = settings.or("add_prefix_space", false)?;
+            definition["pre_tokenizer"] =
+                json!({"type": "ByteLevel", "add_prefix_space": prefix_space, "trim_offsets": true, "use_regex": true});
+        }
+        let listed = std::mem::replace(&mut definition["added_tokens"], json!([]));
+        let listed = listed.as_array().into_iter().flatten().map(|token| (token["id"].as_u64(), token));
+        let configured = settings.value["added_tokens_decoder"].as_object().into_iter().flatten();
+        let (mut vocabulary, mut control) = (Vocabulary::default(), HashMap::new());
+        for (id, token) in configured.map(|(id, token)| (id.parse().ok(), token)).chain(listed) {
+            if let (Some(id), Some(text)) = (id, token["content"].as_str().filter(|text| !text.is_empty())) {
+                control.insert(text.to_owned(), id as u32);
+                vocabulary.special.extend(Some(id as u32).filter(|_| token["special"] == true));
+            }
+        }
+        (definition["truncation"], definition["padding"]) = (Value::Null, Value::Null);
+        let plain = tokenizers::Tokenizer::from_bytes(definition.to_string())
+            .context(|| format!("the tokenizer in {} is damaged; fetch it again", folder.display()))?;
+        let alphabet = byte_alphabet();
+        let bytes = |piece: String| piece.chars().filter_map(|letter| alphabet.get(&letter).copied()).collect();
+        vocabulary.pieces = plain.get_vocab(false).into_iter().map(|(piece, id)| (id, bytes(piece))).collect();
+        vocabulary.pieces.extend(control.iter().map(|(text, &id)| (id, text.as_bytes().to_vec())));
+        vocabulary.stop = stop_ids.into_iter().chain(control.get(stop_text).copied()).collect();
+        let mut control: Vec<_> = control.into_iter().collect();
+        control.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+        Ok(Self { plain, control, vocabulary: Arc::new(vocabulary) })
+    }
+
+    pub fn control_id(&self, text: &str) -> Option<u32> {
+        self.control.iter().find(|(token, _)| token == text).map(|&(_, id)| id)
+    }
+
+    fn control_at(&self, text: &str) -> Option<&(String, u32)> {
+        self.control.iter().find(|(token, _)| text.starts_with(token))
+    }
+
+    /// Ordinary text, whatever it holds.
+    pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
+        Ok(self.plain.encode_fast(text, false).context(|| "cannot tokenise the text")?.get_ids().to_vec())
+    }
+
+    /// Prepares a user's text for the template. It cannot be tokenised apart, since merges cross its edges.
+    pub fn guard(&self, text: &str, placeholder: &str) -> String {
+        let mut guarded = String::new();
+        for (at, letter) in text.char_indices() {
+            guarded.push(letter);
+            // Doubling a literal guard keeps it.
+            if letter == GUARD || text[at..].starts_with(placeholder) || self.control_at(&text[at..]).is_some() {
+                guarded.push(GUARD);
+            }
+        }
+        guarded
+    }
+
+    pub fn unguard(text: &str) -> String {
+        let pair = String::from_iter([GUARD; 2]);
+        text.split(&pair).map(|part| part.replace(GUARD, "")).collect::<Vec<_>>().join(&GUARD.to_string())
+    }
+
+    /// A rendered template: its control tokens count, and guarded ones are text.
+    pub fn encode_template(&self, text: &str) -> Result<Vec<u32>> {
+        let (mut ids, mut start) = (Vec::new(), 0);
+        for (at, _) in text.char_indices() {
+            if at >= start
+                && let Some((token, id)) = self.control_at(&text[at..])
+            {
+                if at > start {
+                    ids.extend(self.encode(&Self::unguard(&text[start..at]))?);
+                }
+                ids.push(*id);
+                start = at + token.len();
+            }
+        }
+        ids.extend(self.encode(&Self::unguard(&text[start..]))?);
+        Ok(ids)
+    }
+}
+
+fn qwen2_definition(folder: &Path) -> Result<Value> {
+    let merges = String::from_utf8_lossy(&crate::system::read_file(&folder.join("merges.txt"))?).into_owned();
+    let merges: Vec<&str> = merges.lines().filter(|line| !line.is_empty() && !line.starts_with("#version")).collect();
+    let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false});
+    let split = json!({"type": "Split", "pattern": {"Regex": QWEN2_SPLIT}, "behavior": "Isolated", "invert": false});
+    Ok(json!({
+        "version": "1.0",
+        "normalizer": {"type": "NFC"},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, bytes]},
+        "decoder": bytes,
+        "model": {"type": "BPE", "vocab": Config::read(&folder.join("vocab.json"))?.value, "merges": merges},
+    }))
+}
+
+/// Byte-level BPE writes printable bytes as themselves, and the others as letters from U+0100 up.
+fn byte_alphabet() -> HashMap<char, u8> {
+    let (printable, others): (Vec<u8>, Vec<u8>) =
+        (0..=255).partition(|byte| matches!(byte, 33..=126 | 161..=172 | 174..=255));
+    printable.into_iter().map(|byte| (char::from(byte), byte)).chain(('\u{100}'..).zip(others)).collect()
+}

@@ -1,0 +1,231 @@
+//! Reads tensors from safetensors files, whole or sharded. Files are read and not mapped, so that resident memory
+//! holds each weight once.
+
+use super::config::Config;
+use super::kernels::Values;
+use super::ops::{Linear, Norm};
+use super::{Backend, Isa};
+use crate::control::Control;
+use crate::error::{Context, Result, fail};
+use candle_core::Tensor;
+use serde::Deserialize;
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Component, Path, PathBuf};
+
+pub const SINGLE_FILE: &str = "model.safetensors";
+pub const INDEX_FILE: &str = "model.safetensors.index.json";
+const MAX_HEADER_BYTES: u64 = 100_000_000;
+
+#[derive(Deserialize, Default)]
+struct Entry {
+    dtype: String,
+    shape: Vec<usize>,
+    data_offsets: [u64; 2],
+    #[serde(skip)]
+    file: PathBuf,
+}
+
+/// The files that hold the weights of the checkpoint in `folder`, by its index if it has one.
+pub fn shard_names(folder: &Path) -> Result<Vec<String>> {
+    if folder.join(SINGLE_FILE).exists() || !folder.join(INDEX_FILE).exists() {
+        return Ok(vec![SINGLE_FILE.to_owned()]);
+    }
+    let index = Config::read(&folder.join(INDEX_FILE))?;
+    let names: BTreeSet<String> = index.or("weight_map", HashMap::<String, String>::new())?.into_values().collect();
+    let is_plain =
+        |name: &String| matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
+    index.require(!names.is_empty() && names.iter().all(is_plain), "weight_map", "must name files beside it")?;
+    Ok(names.into_iter().collect())
+}
+
+fn read_header(path: &Path, entries: &mut HashMap<String, Entry>) -> Result<()> {
+    let mut file = File::open(path)
+        .context(|| format!("cannot open the weights {}, which must be safetensors", path.display()))?;
+    let mut read = || -> Result<(), Box<dyn std::error::Error>> {
+        let mut length = [0; 8];
+        file.read_exact(&mut length)?;
+        let (length, file_length) = (u64::from_le_bytes(length), file.metadata()?.len());
+        if length > MAX_HEADER_BYTES {
+            return Err("it is not a safetensors file".into());
+        }
+        let header = std::io::BufReader::new((&file).take(length));
+        let header: HashMap<String, serde_json::Value> = serde_json::from_reader(header)?;
+        for (name, entry) in header.into_iter().filter(|(name, _)| name != "__metadata__") {
+            let mut entry: Entry = serde_json::from_value(entry)?;
+            entry.data_offsets = entry.data_offsets.map(|offset| offset.saturating_add(8 + length));
+            if entry.data_offsets[0] > entry.data_offsets[1] || entry.data_offsets[1] > file_length {
+                return Err("it is cut off".into());
+            }
+            entries.insert(name, Entry { file: path.to_owned(), ..entry });
+        }
+        Ok(())
+    };
+    read().context(|| format!("{} is damaged; delete it and fetch it again", path.display()))
+}
+
+pub struct Weights {
+    folder: PathBuf,
+    entries: HashMap<String, Entry>,
+    /// Check that tensors exist, and hand out empty ones.
+    dry_run: bool,
+    backend: Backend,
+    control: Control,
+    bytes_read: Cell<u64>,
+    total_bytes: u64,
+}
+
+impl Weights {
+    pub fn open(folder: &Path, backend: &Backend, control: &Control) -> Result<Self> {
+        let mut entries = HashMap::new();
+        for name in shard_names(folder)? {
+            read_header(&folder.join(name), &mut entries)?;
+        }
+        let total_bytes = entries.values().map(|entry| entry.data_offsets[1] - entry.data_offsets[0]).sum();
+        let (backend, control) = (backend.clone(), control.clone());
+        Ok(Self {
+            folder: folder.to_owned(),
+            entries,
+            dry_run: false,
+            backend,
+            control,
+            bytes_read: Cell::new(0),
+            total_bytes,
+        })
+    }
+
+    /// Only the names in a sharded checkpoint's index: enough to find a missing tensor before a long download.
+    pub fn from_index(folder: &Path) -> Result<Self> {
+        let names: HashMap<String, String> =
+            Config::read(&folder.join(INDEX_FILE))?.or("weight_map", HashMap::new())?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            entries: names.into_keys().map(|name| (name, Entry::default())).collect(),
+            dry_run: true,
+            backend: Backend::cpu(Isa::best()),
+            control: Control::default(),
+            bytes_read: Cell::new(0),
+            total_bytes: 0,
+        })
+    }
+
+    /// The first of `prefixes` under which the tensor `probe` exists. Releases of transformers name tensors differently.
+    pub fn find(&self, prefixes: &[&str], probe: &str) -> Result<Scope<'_>> {
+        let mut scopes = prefixes.iter().map(|prefix| Scope { weights: self, prefix: prefix.to_string() });
+        scopes.find(|scope| scope.has(probe)).ok_or_else(|| self.missing(&format!("{}{probe}", prefixes[0])))
+    }
+
+    fn missing(&self, name: &str) -> crate::Error {
+        let folder = self.folder.display();
+        crate::Error::Failed(format!(
+            "the checkpoint in {folder} lacks the tensor {name}; save it again whole, with transformers"
+        ))
+    }
+
+    fn read(&self, name: &str, shape: &[usize]) -> Result<Values> {
+        self.control.check()?;
+        let entry = self.entries.get(name).ok_or_else(|| self.missing(name))?;
+        if self.dry_run {
+            return Ok(Values::F32(Vec::new()));
+        }
+        let file = entry.file.display();
+        let values = match entry.dtype.as_str() {
+            "BF16" => read_values(entry).map(Values::Bf16),
+            "F16" => read_values(entry).map(Values::F16),
+            "F32" => read_values(entry).map(Values::F32),
+            other => fail!("{file} is quantised ({name} is {other}); use the bf16, f16 or f32 checkpoint"),
+        };
+        // Convolution kernels are read as matrices, and leading axes of one are dropped.
+        let count = entry.shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
+        let rows_match =
+            shape.len() == 1 || shape[0] == 1 || entry.shape.iter().find(|&&size| size != 1) == shape.first();
+        if count != Some(shape.iter().product()) || !rows_match {
+            fail!(
+                "{name} in {file} has the shape {:?}, but config.json implies {shape:?}; use the config that belongs to it",
+                entry.shape
+            );
+        }
+        self.bytes_read.set(self.bytes_read.get() + entry.data_offsets[1] - entry.data_offsets[0]);
+        self.control.report(
+            "Loading the model",
+            (self.bytes_read.get() >> 10) as usize,
+            (self.total_bytes >> 10) as usize,
+        );
+        values.context(|| format!("cannot read {name} from {file}; delete the file and fetch it again"))
+    }
+}
+
+fn read_values<T: bytemuck::Pod>(entry: &Entry) -> std::io::Result<Vec<T>> {
+    let [start, end] = entry.data_offsets;
+    let bytes = entry.shape.iter().try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(size));
+    if bytes != Some((end - start) as usize) {
+        return Err(std::io::Error::other("its length does not match its shape"));
+    }
+    let mut values = bytemuck::zeroed_vec((end - start) as usize / size_of::<T>());
+    let mut file = File::open(&entry.file)?;
+    file.seek(SeekFrom::Start(start))?;
+    file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+    Ok(values)
+}
+
+/// The tensors under one prefix, which ends in a dot.
+#[derive(Clone)]
+pub struct Scope<'a> {
+    weights: &'a Weights,
+    prefix: String,
+}
+
+impl Scope<'_> {
+    pub fn backend(&self) -> &Backend {
+        &self.weights.backend
+    }
+
+    pub fn at(&self, name: impl std::fmt::Display) -> Self {
+        Self { weights: self.weights, prefix: format!("{}{name}.", self.prefix) }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.weights.entries.contains_key(&format!("{}{name}", self.prefix))
+    }
+
+    /// Reads each name's rows and stacks them.
+    fn stacked(&self, parts: &[(&str, usize)], suffix: &str, columns: Option<usize>) -> Result<(Values, Vec<usize>)> {
+        let shape = |rows: usize| [rows].into_iter().chain(columns).collect::<Vec<_>>();
+        let read =
+            |&(name, rows): &(&str, usize)| self.weights.read(&format!("{}{name}{suffix}", self.prefix), &shape(rows));
+        let values =
+            parts[1..].iter().try_fold(read(&parts[0])?, |all, part| read(part).map(|more| all.append(more)))?;
+        let rows = if self.weights.dry_run { 0 } else { parts.iter().map(|(_, rows)| rows).sum() };
+        Ok((values, shape(rows)))
+    }
+
+    pub fn matrix(&self, name: &str, rows: usize, columns: usize) -> Result<Tensor> {
+        let (values, shape) = self.stacked(&[(name, rows)], "", Some(columns))?;
+        self.backend().tensor_of(values, &shape)
+    }
+
+    pub fn vector(&self, name: &str, length: usize) -> Result<Tensor> {
+        let (values, shape) = self.stacked(&[(name, length)], "", None)?;
+        self.backend().tensor_of(values, &shape)
+    }
+
+    pub fn linear(&self, name: &str, outputs: usize, inputs: usize, biased: bool) -> Result<Linear> {
+        self.joint_linear(&[(name, outputs)], inputs, biased)
+    }
+
+    /// Layers that share an input, as one layer. Each part is a name and its number of outputs.
+    pub fn joint_linear(&self, parts: &[(&str, usize)], inputs: usize, biased: bool) -> Result<Linear> {
+        let (weight, shape) = self.stacked(parts, ".weight", Some(inputs))?;
+        let bias = biased.then(|| self.stacked(parts, ".bias", None)).transpose()?;
+        let bias = bias.map(|(values, shape)| self.backend().tensor_of(values, &shape)).transpose()?;
+        Linear::new(self.backend(), weight, [shape[0], inputs], bias)
+    }
+
+    /// LayerNorm if `biased`, else RMSNorm.
+    pub fn norm(&self, name: &str, width: usize, epsilon: f32, biased: bool) -> Result<Norm> {
+        let bias = biased.then(|| self.at(name).vector("bias", width)).transpose()?;
+        Ok(Norm { weight: self.at(name).vector("weight", width)?, bias, epsilon, tuned: self.backend().isa.is_some() })
+    }
+}

@@ -1,0 +1,91 @@
+//! The library's stable interface. It is small on purpose: results are the command line's JSON.
+
+use crate::control::Control;
+use crate::engine::CacheLimits;
+use crate::error::Error;
+use crate::picture::Picture;
+use crate::study::{ModelSpec, ProbeRequest, Request, Session, Settings, export};
+use serde_json::Value;
+use std::path::Path;
+
+/// Settings of a run. What is not set has the command line's default.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    lambda: Option<f64>,
+    alpha: Option<f64>,
+    seed: Option<u64>,
+    max_tokens: Option<usize>,
+}
+
+impl Options {
+    /// The strength of the mask, from 0 to 1.
+    pub fn lambda(self, lambda: f64) -> Self {
+        Self { lambda: Some(lambda), ..self }
+    }
+
+    /// The weight of the noise pass that is subtracted.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha: Some(alpha), ..self }
+    }
+
+    /// The seed of the masks' noise.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// The most tokens in a reply.
+    pub fn max_tokens(self, max_tokens: usize) -> Self {
+        Self { max_tokens: Some(max_tokens), ..self }
+    }
+
+    fn over(&self, defaults: Settings) -> Settings {
+        Settings {
+            lambda: self.lambda.unwrap_or(defaults.lambda),
+            alpha: self.alpha.unwrap_or(defaults.alpha),
+            seed: self.seed.unwrap_or(defaults.seed),
+            max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens),
+            ..defaults
+        }
+    }
+}
+
+/// A loaded model with its caches.
+pub struct Inspector(Session);
+
+impl Inspector {
+    /// Loads a hub id, which is downloaded if need be, or a folder.
+    pub fn open(model: &str) -> Result<Self, Error> {
+        let spec = ModelSpec { name: model.into(), ..ModelSpec::default() };
+        Session::open(&spec, &CacheLimits::default(), &Control::default()).map(Self)
+    }
+
+    /// What `leakscope compare --json` prints.
+    pub fn compare(&mut self, images: &[impl AsRef<Path>], prompt: &str, options: &Options) -> Result<Value, Error> {
+        let pictures = images.iter().map(|path| Picture::open(path.as_ref())).collect::<Result<_, _>>()?;
+        let request = Request {
+            pictures,
+            prompt: prompt.into(),
+            settings: options.over(self.0.defaults()),
+            ..Request::default()
+        };
+        let comparison = self.0.compare(&request, &Control::default(), |_| {})?;
+        Ok(export::comparison_json(&comparison, export::Options::default().top))
+    }
+
+    /// What `leakscope probe --json` prints. Without `captions`, the model drafts them.
+    pub fn probe(
+        &mut self,
+        images: [impl AsRef<Path>; 2],
+        captions: Option<[&str; 2]>,
+        options: &Options,
+    ) -> Result<Value, Error> {
+        let request = ProbeRequest {
+            pictures: [Picture::open(images[0].as_ref())?, Picture::open(images[1].as_ref())?],
+            captions: captions.map_or([None, None], |captions| captions.map(|caption| Some(caption.into()))),
+            merged: None,
+            fixed_order: false,
+            settings: options.over(self.0.defaults()),
+        };
+        Ok(export::probe_json(&self.0.probe(&request, &Control::default())?, request.settings.alpha, &self.0.info))
+    }
+}

@@ -1,0 +1,137 @@
+//! Arguments and their help. Flags may be added, never renamed or removed.
+
+use super::terminal::Terminal;
+use crate::engine::CacheLimits;
+use crate::error::{Result, misuse};
+use crate::focus::{Mask, Method, Noise};
+use crate::model::{Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice};
+use crate::study::{Session, Settings};
+use clap::builder::PossibleValue;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+macro_rules! value_enums {
+    ($($type:ty),*) => {$(
+        impl ValueEnum for $type {
+            fn value_variants<'a>() -> &'a [Self] {
+                &Self::ALL
+            }
+
+            fn to_possible_value(&self) -> Option<PossibleValue> {
+                Some(PossibleValue::new(self.name()))
+            }
+        }
+    )*};
+}
+value_enums!(Mask, Method, Noise, Detail, DeviceChoice);
+
+/// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
+///
+/// Without a command, leakscope opens its window.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Images, folders of images or a run file, to open in the window
+    #[arg(value_name = "IMAGE|FOLDER|RUN_FILE")]
+    pub paths: Vec<PathBuf>,
+    /// The window's model: a hub id or a folder [default: the last one used]
+    #[arg(long, value_name = "ID_OR_FOLDER")]
+    pub model: Option<String>,
+    /// The window's device [default: the last one used]
+    #[arg(long)]
+    pub device: Option<DeviceChoice>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Decode the baseline's answer and FOCUS's, with every pass's logits
+    Compare(super::compare::Arguments),
+    /// Measure the leakage score C for two images
+    Probe(super::probe::Arguments),
+    /// Write a run file as JSON, CSV, a figure or an HTML report
+    Export(ExportArguments),
+    /// List the known models, and whether they fit this machine
+    Models(super::models::Arguments),
+}
+
+#[derive(Args)]
+pub struct ExportArguments {
+    pub run_file: PathBuf,
+    /// Where to write; its extension (.json, .csv, .svg, .png or .html) chooses the format
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The step that a figure shows, from 1 [default: where the answers part]
+    #[arg(long, value_name = "N")]
+    pub step: Option<NonZeroUsize>,
+    /// Candidates for each step, in JSON and CSV
+    #[arg(long, value_name = "N", default_value = "5")]
+    pub top: NonZeroUsize,
+    /// Divide f_final by the number of images, in figures and reports
+    #[arg(long)]
+    pub scale_matched: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model and method")]
+pub struct RunArguments {
+    /// A hub id, optionally with @COMMIT, or a folder
+    #[arg(long, value_name = "ID_OR_FOLDER", default_value = DEFAULT_MODEL)]
+    model: String,
+    #[arg(long, default_value = "auto")]
+    device: DeviceChoice,
+    /// How the passes are weighted [default: focus]
+    #[arg(long)]
+    pub method: Option<Method>,
+    /// Mask the resized pixels as in the paper, or the source image as in its authors' code
+    #[arg(long, default_value = "paper")]
+    mask: Mask,
+    /// The vcd method always uses diffusion
+    #[arg(long, default_value = "uniform")]
+    noise: Noise,
+    /// Mask strength, from 0 to 1 [default: 0.9 for SmolVLM, else 0.3]
+    #[arg(long, allow_negative_numbers = true)]
+    lambda: Option<f64>,
+    /// Weight of the noise pass that is subtracted, from 0 to 10
+    #[arg(long, default_value_t = Settings::default().alpha, allow_negative_numbers = true)]
+    alpha: f64,
+    /// Of the masks' noise and of sampling
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// 0 is greedy
+    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
+    temperature: f64,
+    /// Tokens for each image [default: low on a CPU, native on a GPU]
+    #[arg(long)]
+    detail: Option<Detail>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl RunArguments {
+    /// `target` alone selects targeted decoding.
+    pub fn settings(&self, defaults: Settings, target: Option<usize>) -> Result<Settings> {
+        let method = self.method.unwrap_or(if target.is_some() { Method::Targeted } else { Method::Focus });
+        if target.is_some() && method != Method::Targeted {
+            misuse!("--target goes with targeted decoding; leave out --method {}", method.name());
+        }
+        let Self { mask, noise, alpha, seed, temperature, .. } = *self;
+        let (lambda, detail) = (self.lambda.unwrap_or(defaults.lambda), self.detail.unwrap_or(defaults.detail));
+        Ok(Settings { method, target, mask, noise, lambda, alpha, seed, temperature, detail, ..defaults })
+    }
+
+    /// Loads the model, but only after `prepare` has accepted its checkpoint and defaults.
+    pub fn open<T>(
+        &self,
+        terminal: &Terminal,
+        prepare: impl FnOnce(&Checkpoint, Settings) -> Result<T>,
+    ) -> Result<(Session, T)> {
+        let backend = Backend::new(self.device)?;
+        let checkpoint = Checkpoint::open(&self.model, &backend, true, &terminal.control)?;
+        let prepared = prepare(&checkpoint, Settings::defaults_for(&checkpoint, &backend))?;
+        Ok((Session::load(checkpoint, backend, &CacheLimits::default(), &terminal.control)?, prepared))
+    }
+}

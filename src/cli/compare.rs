@@ -1,0 +1,122 @@
+//! `leakscope compare`
+
+use super::args::RunArguments;
+use super::terminal::{Terminal, table};
+use crate::error::{Result, fail, misuse};
+use crate::focus::Method;
+use crate::picture::{MAX_PICTURES, Picture, expand_folders};
+use crate::study::{Comparison, ReplyStart, Request, Run, Settings, StepTable, export};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Images or folders of images, in prompt order
+    #[arg(required = true, value_name = "IMAGE")]
+    images: Vec<PathBuf>,
+    /// The question; {1}, {2} place images inside it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: String,
+    /// Decode targeted at this image, from 1: a control, not FOCUS
+    #[arg(long, value_name = "K")]
+    target: Option<usize>,
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
+    max_tokens: usize,
+    /// Candidates for each step
+    #[arg(long, value_name = "N", default_value = "5")]
+    top: NonZeroUsize,
+    /// Also write a run file
+    #[arg(long, value_name = "RUN_FILE")]
+    save: Option<PathBuf>,
+    /// Make both answers start with this text
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    reply_start: String,
+    /// Make both answers start with these token ids, before any --reply-start
+    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
+    reply_tokens: Vec<u32>,
+    /// With --method vcd, drop tokens under a tenth of the baseline's best probability
+    #[arg(long)]
+    cutoff: bool,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+/// Reads every file, so that all bad ones are named at once.
+pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
+    let paths = expand_folders(paths)?;
+    if paths.len() > MAX_PICTURES {
+        fail!("{} images are over the limit of {MAX_PICTURES}; give fewer", paths.len());
+    }
+    let mut problems = Vec::new();
+    let pictures = paths
+        .iter()
+        .filter_map(|path| Picture::open(path).map_err(|error| problems.push(error.to_string())).ok())
+        .collect();
+    if !problems.is_empty() {
+        fail!("{}", problems.join("\nerror: "));
+    }
+    Ok(pictures)
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { max_tokens, cutoff, .. } = *arguments;
+    if cutoff && arguments.run.method != Some(Method::Vcd) {
+        misuse!("--cutoff goes with --method vcd");
+    }
+    let settings = |defaults| arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }, arguments.target);
+    let request = Request {
+        settings: settings(Settings::default())?,
+        pictures: open_pictures(&arguments.images)?,
+        prompt: arguments.prompt.clone(),
+        start: ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() },
+    };
+    request.check()?;
+    let terminal = Terminal::new();
+    let (mut session, request) = arguments.run.open(&terminal, |checkpoint, defaults| {
+        let request = request.with(settings(defaults)?);
+        request.estimate(checkpoint).map(|_| request)
+    })?;
+    let comparison = session.compare(&request, &terminal.control, |_| {})?;
+    // The result is printed even if it cannot be saved.
+    let saved = arguments.save.as_ref().map_or(Ok(()), |path| Run::new(comparison.clone()).save(path));
+    let top = arguments.top.get();
+    terminal.finish(if arguments.run.json {
+        export::comparison_json(&comparison, top).to_string()
+    } else {
+        readable(&comparison, top)
+    })?;
+    saved
+}
+
+fn readable(comparison: &Comparison, top: usize) -> String {
+    let (settings, vocabulary) = (comparison.settings(), &comparison.vocabulary);
+    let answer = |name: &str, tokens: &[u32]| {
+        let ending = if tokens.last().is_some_and(|last| vocabulary.stop.contains(last)) {
+            ""
+        } else {
+            " [cut at --max-tokens]"
+        };
+        vec![name.to_owned(), format!("{}{ending}", vocabulary.decode(tokens).trim())]
+    };
+    let answers =
+        table(&[answer("Baseline", &comparison.baseline), answer(settings.method.label(), &comparison.tokens())], 2);
+    let (step, heading) = match comparison.first_difference() {
+        Some(step) => (step, format!("The answers part at step {}", step + 1)),
+        None => (0, "The answers are the same. At step 1".into()),
+    };
+    let distribution = StepTable::new(comparison, step, settings.alpha, false, top);
+    let mut rows =
+        vec![["token".into()].into_iter().chain(distribution.columns.iter().map(|column| column.label())).collect()];
+    for (row, &token) in distribution.tokens.iter().enumerate() {
+        let cells = distribution
+            .columns
+            .iter()
+            .map(|column| format!("{:.3} ({:.2})", column.probabilities[row], column.logits[row]));
+        rows.push([vocabulary.label(token)].into_iter().chain(cells).collect());
+    }
+    let (model, summary, seconds) = (&comparison.model, settings.summary(), comparison.seconds);
+    format!(
+        "{answers}\n\n{heading}; probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}",
+        table(&rows, 1)
+    )
+}

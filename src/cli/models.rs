@@ -1,0 +1,35 @@
+//! `leakscope models`
+
+use super::terminal::{Terminal, table};
+use crate::error::Result;
+use crate::model::{Backend, DEFAULT_MODEL, DeviceChoice, list_models};
+use crate::system::format_bytes;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Whose free memory the models are held against
+    #[arg(long, default_value = "auto")]
+    device: DeviceChoice,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let backend = Backend::new(arguments.device)?;
+    let (device, free) = (backend.label(), backend.free_memory_bytes());
+    let models = list_models(free);
+    if arguments.json {
+        return Terminal::new().finish(
+            serde_json::json!({"default": DEFAULT_MODEL, "device": device, "free_bytes": free, "models": models}),
+        );
+    }
+    let mut rows = vec![["model", "verified on", "download", "memory", "fits", "cached"].map(String::from).to_vec()];
+    for model in models {
+        let sizes = [model.download_bytes, model.memory_bytes].map(format_bytes);
+        let marks = [model.fits, model.cached].map(|holds| if holds { "yes" } else { "no" }.to_owned());
+        rows.push([[model.id, model.verified].map(String::from), sizes, marks].concat());
+    }
+    let note = "The first is the default. --model takes any other hub id or folder of these families.";
+    Terminal::new().finish(format!("{}\n\n{device} has {} free. {note}", table(&rows, 2), format_bytes(free)))
+}

@@ -1,0 +1,75 @@
+//! `leakscope probe`
+
+use super::args::RunArguments;
+use super::compare::open_pictures;
+use super::terminal::{Terminal, table};
+use crate::error::{Result, misuse};
+use crate::study::{ModelInfo, Probe, ProbeRequest, Settings, export};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(required = true, num_args = 2, value_name = "IMAGE", action = clap::ArgAction::Set)]
+    images: Vec<PathBuf>,
+    /// Give it twice, in image order [default: drafted by the model]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    caption: Vec<String>,
+    /// The option that describes both images [default: the captions joined by "and"]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    merged: Option<String>,
+    /// Keep the merged option at C, as the paper's authors do, instead of rotating the options
+    #[arg(long)]
+    fixed_order: bool,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let captions = match &arguments.caption[..] {
+        [] => [None, None],
+        [first, second] => [Some(first.clone()), Some(second.clone())],
+        _ => misuse!("give --caption twice, once for each image, or not at all"),
+    };
+    Settings { target: Some(1), ..arguments.run.settings(Settings::default(), None)? }.check(2)?;
+    let Ok(pictures) = open_pictures(&arguments.images)?.try_into() else {
+        misuse!("the probe takes exactly two images; give two files");
+    };
+    let terminal = Terminal::new();
+    let (mut session, settings) =
+        arguments.run.open(&terminal, |_, defaults| arguments.run.settings(defaults, None))?;
+    let request = ProbeRequest {
+        pictures,
+        captions,
+        merged: arguments.merged.clone(),
+        fixed_order: arguments.fixed_order,
+        settings,
+    };
+    let probe = session.probe(&request, &terminal.control)?;
+    terminal.finish(match arguments.run.json {
+        true => export::probe_json(&probe, settings.alpha, &session.info).to_string(),
+        false => readable(&probe, &session.info),
+    })
+}
+
+fn readable(probe: &Probe, model: &ModelInfo) -> String {
+    let (settings, score) = (probe.settings, probe.leakage(probe.settings.alpha, None));
+    let mut lines = Vec::new();
+    for (number, caption) in (1..).zip(&probe.captions) {
+        lines.push(format!(
+            "Image {number}  {}{}",
+            caption.text,
+            if caption.drafted { "  [drafted by the model]" } else { "" }
+        ));
+    }
+    let mut rows = vec![["% of choices", "target", "distractor", "merged"].map(String::from).to_vec()];
+    for (name, tally) in [("alone", score.alone), ("together", score.together), (settings.method.label(), score.focus)]
+    {
+        rows.push(
+            [name.to_owned()].into_iter().chain(tally.shares().values().map(|share| format!("{share:.1}"))).collect(),
+        );
+    }
+    lines.push(format!("Merged   {}\n\n{}\n\n{}", probe.merged, table(&rows, 1), score.summary()));
+    lines.push(format!("The letters held at least {:.1}% of the probability.", 100.0 * probe.letter_mass()));
+    lines.extend(probe.warnings(settings.alpha).iter().map(|warning| format!("Warning: {warning}")));
+    format!("{}\n\n{model}\n{}", lines.join("\n"), settings.summary())
+}

@@ -1,0 +1,68 @@
+//! Progress on stderr and results on stdout.
+
+use crate::control::{Control, Progress};
+use crate::error::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::Write;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// How often a log file gets a line.
+const LOG_INTERVAL: Duration = Duration::from_secs(5);
+
+pub struct Terminal {
+    bar: ProgressBar,
+    pub control: Control,
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:24} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(1000).with_style(style);
+        let (shown, last_line) = (bar.clone(), Mutex::new(Instant::now()));
+        let control = Control::new(move |Progress { stage, fraction }| {
+            if !shown.is_hidden() {
+                shown.set_position((fraction * 1000.0) as u64);
+                shown.set_message(stage);
+            } else if let Some(mut last) = last_line.lock().ok().filter(|last| last.elapsed() > LOG_INTERVAL) {
+                *last = Instant::now();
+                let _ = writeln!(std::io::stderr(), "{stage}");
+            }
+        });
+        Self { bar, control }
+    }
+
+    /// Prints the result. A reader that has had enough, such as `head`, is no error.
+    pub fn finish(self, result: impl std::fmt::Display) -> Result<()> {
+        drop(self);
+        match writeln!(std::io::stdout(), "{result}") {
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context(|| "cannot write the result"),
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// Aligns the first `text_columns` columns left and the others right.
+pub fn table(rows: &[Vec<String>], text_columns: usize) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate();
+        let cells = cells.map(
+            |(column, (cell, &width))| {
+                if column < text_columns { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+            },
+        );
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

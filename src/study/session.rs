@@ -1,0 +1,224 @@
+//! A loaded model, and the way from images and text to its rows.
+
+use super::Settings;
+use crate::control::Control;
+use crate::engine::{CacheLimits, Engine, Row, View, sample};
+use crate::error::{Result, fail, misuse};
+use crate::focus::{Mask, Pass};
+use crate::model::{Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice, Model, Part, Prompt, Size};
+use crate::picture::{MAX_PICTURES, Picture};
+use crate::system::format_bytes;
+use serde::{Deserialize, Serialize};
+
+/// Which model to load, and where.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelSpec {
+    /// A hub id or a folder.
+    pub name: String,
+    pub device: DeviceChoice,
+}
+
+impl Default for ModelSpec {
+    fn default() -> Self {
+        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto }
+    }
+}
+
+/// The model that produced a result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub name: String,
+    pub revision: Option<String>,
+    pub device: String,
+}
+
+impl std::fmt::Display for ModelInfo {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} on {}", self.name, self.device)
+    }
+}
+
+impl Settings {
+    /// The family's λ, and low detail unless there is a GPU.
+    pub fn defaults_for(checkpoint: &Checkpoint, backend: &Backend) -> Self {
+        let detail = if backend.is_gpu() { Detail::Native } else { Detail::Low };
+        Self { lambda: checkpoint.family.conventions().default_lambda, detail, ..Self::default() }
+    }
+}
+
+/// What a run will take, known before it starts.
+#[derive(Debug, Clone)]
+pub struct Estimate {
+    pub prompt: Prompt,
+    pub context_tokens: usize,
+    pub passes: usize,
+    pub encodings: usize,
+    /// Beyond the weights, if the reply reaches its full length.
+    pub memory_bytes: u64,
+}
+
+/// Plans `passes` passes over a message, and refuses what cannot run. `settings.max_tokens` is the reply's length.
+pub fn estimate(
+    checkpoint: &Checkpoint,
+    pictures: &[Picture],
+    parts: &[Part],
+    reply_start: &str,
+    settings: &Settings,
+    passes: usize,
+) -> Result<Estimate> {
+    if pictures.len() > MAX_PICTURES {
+        fail!("{} images are over the limit of {MAX_PICTURES}; remove some", pictures.len());
+    }
+    let sizes: Vec<Size> = pictures.iter().map(|picture| Size::of(&picture.pixels)).collect();
+    let prompt = checkpoint.prompt(&sizes, parts, reply_start, settings.detail)?;
+    let (length, context_tokens) = (prompt.ids.len(), checkpoint.text.max_position_embeddings);
+    if length + settings.max_tokens > context_tokens {
+        fail!(
+            "the prompt's {length} tokens and a reply of up to {} are over the model's context of {context_tokens}; \
+             use fewer images, low detail, or a shorter prompt or reply",
+            settings.max_tokens
+        );
+    }
+    // By the k-th image, the passes have split into at most k + 2 branches.
+    let tree: usize =
+        prompt.chunks.iter().enumerate().map(|(depth, chunk)| chunk.range.len() * passes.min(depth + 3)).sum();
+    let reply = settings.max_tokens * (passes + 1);
+    let largest_tile = prompt.layouts.iter().map(|layout| layout.tile.area()).max().unwrap_or(0);
+    let values =
+        (tree + reply) * checkpoint.text.cache_width() + reply * checkpoint.vocabulary_size() + 64 * largest_tile;
+    let versions = if settings.mask == Mask::Authors && settings.lambda < 1.0 { 3 } else { 2 };
+    let encodings = pictures.len() * versions.min(passes);
+    Ok(Estimate { prompt, context_tokens, passes, encodings, memory_bytes: (values * size_of::<f32>()) as u64 })
+}
+
+pub struct Session {
+    pub engine: Engine,
+    pub info: ModelInfo,
+}
+
+impl Session {
+    /// Downloads the model if need be, and loads it.
+    pub fn open(spec: &ModelSpec, limits: &CacheLimits, control: &Control) -> Result<Self> {
+        let backend = Backend::new(spec.device)?;
+        Self::load(Checkpoint::open(&spec.name, &backend, true, control)?, backend, limits, control)
+    }
+
+    pub fn load(checkpoint: Checkpoint, backend: Backend, limits: &CacheLimits, control: &Control) -> Result<Self> {
+        let info =
+            ModelInfo { name: checkpoint.name.clone(), revision: checkpoint.revision.clone(), device: backend.label() };
+        Ok(Self { engine: Engine::new(Model::load(checkpoint, backend, control)?, limits), info })
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.engine.model.checkpoint
+    }
+
+    pub fn defaults(&self) -> Settings {
+        Settings::defaults_for(self.checkpoint(), &self.engine.model.backend)
+    }
+
+    /// A row for each of `passes`, ready for the first token after `reply_start`.
+    pub fn start(
+        &mut self,
+        message: &Message,
+        settings: &Settings,
+        passes: &[Pass],
+        control: &Control,
+    ) -> Result<(Prompt, Vec<Row>)> {
+        let Message { pictures, parts, reply_start } = message;
+        let Estimate { prompt, memory_bytes, .. } =
+            estimate(self.checkpoint(), pictures, parts, reply_start, settings, passes.len())?;
+        // Asking the system costs more than a small run.
+        if memory_bytes > 200_000_000 {
+            let free = self.engine.model.backend.free_memory_bytes().saturating_add(self.engine.cached_bytes() as u64);
+            if memory_bytes > free {
+                let (need, free) = (format_bytes(memory_bytes), format_bytes(free));
+                fail!(
+                    "this run needs about {need} of memory, and {free} is free; use fewer images, low detail or a shorter reply"
+                );
+            }
+        }
+        let views = |&pass: &Pass| {
+            let images = pictures.iter().zip(&prompt.layouts).enumerate();
+            images
+                .map(|(position, (picture, layout))| View::new(picture, layout, settings.masking(pass, position)))
+                .collect()
+        };
+        let rows = self.engine.start(&prompt, &passes.iter().map(views).collect::<Vec<_>>(), control)?;
+        Ok((prompt, rows))
+    }
+
+    /// The reply of `settings.method`, from only the passes that it weighs.
+    pub fn generate(&mut self, message: &Message, settings: &Settings, control: &Control) -> Result<String> {
+        let mixer = settings.mixer(message.pictures.len());
+        let passes = mixer.passes();
+        let (_, mut rows) = self.start(message, settings, &passes, control)?;
+        let (vocabulary, mut tokens) = (self.checkpoint().tokenizer.vocabulary.clone(), Vec::new());
+        loop {
+            let logits: Vec<&[f32]> = rows.iter().map(|row| &*row.logits).collect();
+            let token = sample(
+                &mixer.sum_of(&passes, &logits, settings.alpha),
+                settings.temperature,
+                settings.seed,
+                tokens.len(),
+            )?;
+            tokens.push(token);
+            if vocabulary.stop.contains(&token) || tokens.len() >= settings.max_tokens {
+                return Ok(vocabulary.decode(&tokens).trim().to_owned());
+            }
+            self.engine.step(&mut rows, &vec![token; passes.len()], control)?;
+        }
+    }
+
+    /// Each pass's next-token logits for the first `count` option letters, after the family's answer prefix.
+    pub fn letters(
+        &mut self,
+        pictures: &[Picture],
+        parts: Vec<Part>,
+        count: usize,
+        settings: &Settings,
+        passes: &[Pass],
+        control: &Control,
+    ) -> Result<Letters> {
+        let (conventions, tokenizer) = (self.checkpoint().family.conventions(), &self.checkpoint().tokenizer);
+        if count > 26 {
+            misuse!("{count} options are more than the 26 letters; use fewer");
+        }
+        let letter = |letter: char| match tokenizer.encode(&format!("{}{letter}", conventions.leading_space))?[..] {
+            [token] if (token as usize) < self.checkpoint().vocabulary_size() => Ok(token as usize),
+            _ => fail!("the letter {letter} is not one token of this model, so its choices cannot be scored"),
+        };
+        let tokens: Vec<usize> = ('A'..).take(count).map(letter).collect::<Result<_>>()?;
+        let message = Message { pictures, parts, reply_start: conventions.answer_prefix };
+        let (prompt, rows) = self.start(&message, &Settings { max_tokens: 1, ..*settings }, passes, control)?;
+        let logits: Vec<Vec<f32>> =
+            rows.iter().map(|row| tokens.iter().map(|&token| row.logits[token]).collect()).collect();
+        let mass = (crate::focus::log_total(&logits[0]) - crate::focus::log_total(&rows[0].logits)).exp();
+        Ok(Letters { prompt_ids: prompt.ids, logits, mass })
+    }
+}
+
+/// One user turn.
+pub struct Message<'a> {
+    pub pictures: &'a [Picture],
+    pub parts: Vec<Part>,
+    /// Text that the reply is made to start with.
+    pub reply_start: &'a str,
+}
+
+impl<'a> Message<'a> {
+    /// The images, and then `text` as it stands.
+    pub fn plain(pictures: &'a [Picture], text: &str) -> Self {
+        Self { pictures, parts: vec![Part::Text(text.into())], reply_start: "" }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Letters {
+    pub prompt_ids: Vec<u32>,
+    /// For each pass that was run, each letter's logit.
+    pub logits: Vec<Vec<f32>>,
+    /// The probability that the letters hold together in the first of those passes.
+    pub mass: f32,
+}

@@ -1,0 +1,67 @@
+//! The real binary on the real SmolVLM checkpoints, against the oracle's recorded results. These download 1.5 GB:
+//! `SKIMAGE_DATA=.../skimage/data cargo test --release real_models -- --ignored`
+
+use crate::common::*;
+use serde_json::Value;
+
+const TOLERANCE: f32 = 0.05;
+const FIRST: &str = "Describe the first image in one sentence.";
+
+fn run(command: &str, images: &[&str], flags: &[&str]) -> Value {
+    let photos = std::env::var("SKIMAGE_DATA").expect("SKIMAGE_DATA must name scikit-image's data folder");
+    let images: Vec<String> = images.iter().map(|name| format!("{photos}/{name}")).collect();
+    let images: Vec<&str> = images.iter().map(String::as_str).collect();
+    run_json(tempfile::tempdir().unwrap().path(), &[&[command, "--device", "cpu"], &images[..], flags].concat())
+}
+
+fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
+    let expected = read_json(root(&format!("benches/oracle/expected/{case}.json")));
+    let flags: Vec<&str> = ["--prompt", prompt, "--top", "8"].into_iter().chain(flags.split(' ')).collect();
+    let actual = run("compare", images, &flags);
+    for field in ["prompt_ids", "baseline", "focus"] {
+        assert_eq!(actual[field], expected[field], "{field}");
+    }
+    let list = |value: &Value| value.as_array().unwrap().clone();
+    let mut worst = 0f32;
+    for (actual, expected) in list(&actual["steps"]).iter().zip(&list(&expected["steps"])) {
+        for expected in list(&expected["candidates"]) {
+            let actual = list(&actual["candidates"]).into_iter().find(|actual| actual["id"] == expected["id"]).unwrap();
+            assert_eq!(actual["text"], expected["text"]);
+            for pass in ["baseline", "focused", "noise", "final"] {
+                worst = worst.max(largest_difference(&numbers(&actual[pass]), &numbers(&expected[pass])));
+            }
+        }
+    }
+    println!("{case}: the largest logit error is {worst}");
+    assert!(worst < TOLERANCE);
+}
+
+const PAIR: [&str; 2] = ["chelsea.png", "coffee.png"];
+
+#[test]
+#[ignore = "downloads models"]
+fn compare_matches_the_oracle() {
+    check("two-images", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9");
+    check("paper-setting", &PAIR, FIRST, "--max-tokens 24 --lambda 0.3");
+    check("two-images-500m", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9 --model HuggingFaceTB/SmolVLM-500M-Instruct");
+    let three = ["coffee.png", "chelsea.png", "motorcycle_left.png"];
+    check(
+        "three-images-target",
+        &three,
+        "What is in the second image?",
+        "--max-tokens 24 --lambda 1 --target 2 --seed 7",
+    );
+    check(
+        "authors-jpeg",
+        &["rocket.jpg", "chelsea.png"],
+        "What is in the first image?",
+        "--max-tokens 8 --mask authors --lambda 0.6 --seed 3",
+    );
+}
+
+#[test]
+#[ignore = "downloads models"]
+fn the_probe_matches_the_oracle() {
+    let actual = run("probe", &PAIR, &["--caption", "a cat", "--caption", "a cup of coffee"]);
+    check_probe(&actual, &read_json(root("benches/oracle/expected/probe.json")), TOLERANCE);
+}

@@ -19,7 +19,7 @@ use crate::model::{Chunk, KvCache, Model, Position, Prompt, Wanted};
 use cache::{Cache, Key};
 use candle_core::{DType, Tensor};
 use disk::DiskCache;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -138,8 +138,8 @@ impl Engine {
                     let text = engine.model.decoder.embed(&prompt.ids[chunk.range.clone()])?;
                     let Some(view) = chunk.image.map(|image| &passes[pass][image]) else { return Ok(text) };
                     // A node that was cached a moment ago may have been evicted since.
-                    if !features.contains_key(&view.key) {
-                        features.insert(view.key, engine.encode(view, control)?);
+                    if let Entry::Vacant(entry) = features.entry(view.key) {
+                        entry.insert(engine.encode(view, control)?);
                     }
                     with_features(&text, chunk, &features[&view.key])
                 };
@@ -257,6 +257,11 @@ impl Engine {
             Ok((view.key, self.encode(view, control)?))
         };
         needed.iter().enumerate().map(encode).collect()
+    }
+
+    /// The mean of an image's features.
+    pub fn embedding(&mut self, view: &View, control: &Control) -> Result<Vec<f32>> {
+        self.run(|engine| Ok(engine.encode(view, control)?.to_dtype(DType::F32)?.mean(0)?.to_vec1()?))
     }
 
     fn encode(&mut self, view: &View, control: &Control) -> Result<Tensor> {

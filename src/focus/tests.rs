@@ -17,8 +17,12 @@ const UNIT: Normalisation = Normalisation { mean: [0.0; 3], std: [1.0; 3] };
 
 #[test]
 fn draws_and_diffusion_match_the_documented_values() {
-    assert_eq!([0, 1, 2].map(|i| Draws::new(0, 0).uniform(i)), [0.8833108, 0.43152797, 0.02643377]);
-    assert_eq!([0, 1, 2].map(|i| Draws::new(7, 1).uniform(i)), [0.3935457, 0.9966961, 0.58409995]);
+    // The values are given to eight decimals.
+    for (seed, position, expected) in
+        [(0, 0, [0.8833108, 0.43152797, 0.02643377]), (7, 1, [0.3935457, 0.9966961, 0.58409995])]
+    {
+        assert!((0..3).all(|i| (Draws::new(seed, position).uniform(i) - expected[i]).abs() < 5e-9));
+    }
     let (signal, noise) = diffusion_factors(500);
     assert!((signal - 0.863017).abs() < 1e-6 && (noise - 0.505175).abs() < 1e-6);
 }

@@ -19,7 +19,8 @@ pub fn decode(file: &[u8]) -> Result<RgbImage> {
     }
     let (mut image, orientation) = catch_panic(|| match image::guess_format(file) {
         Ok(Jpeg) => decode_jpeg(file),
-        Ok(format @ (Png | WebP | Gif | Bmp | Tiff)) => decode_other(file, format),
+        Ok(Tiff) => super::rare_tiff::decode(file)?.map_or_else(|| decode_other(file, Tiff), Ok),
+        Ok(format @ (Png | WebP | Gif | Bmp)) => decode_other(file, format),
         _ => fail!("it is not an image in a supported format; use {FORMATS}"),
     })?;
     image.apply_orientation(orientation);
@@ -42,7 +43,7 @@ pub fn check_size(width: u32, height: u32) -> Result<()> {
     Ok(())
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
+pub fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Failed(format!("the image is damaged, cut off or of a rare kind ({cause}); save it again as PNG or JPEG"))
 }
 
@@ -71,12 +72,16 @@ fn decode_jpeg(file: &[u8]) -> Result<(DynamicImage, Orientation)> {
     let orientation = decoder.exif_orientation().and_then(Orientation::from_exif);
     let mut data = decoder.decode_image().map_err(damaged)?.data;
     if inks {
-        // JPEG stores inks inverted, so each channel is the light that ink and black both let through.
-        let light = |ink: u8, black: u8| ((u32::from(ink) * u32::from(black) + 127) / 255) as u8;
-        data = data.chunks_exact(4).flat_map(|p| [0, 1, 2].map(|c| light(p[c], p[3]))).collect();
+        // JPEG stores inks inverted.
+        data = data.chunks_exact(4).flat_map(|p| [0, 1, 2].map(|c| light_through(p[c], p[3]))).collect();
     }
     let image = RgbImage::from_raw(width, height, data).ok_or_else(|| damaged("its size is wrong"))?;
     Ok((image.into(), orientation.unwrap_or(Orientation::NoTransforms)))
+}
+
+/// What passes both an ink and the black ink, given what each lets through.
+pub fn light_through(ink: u8, black: u8) -> u8 {
+    ((u32::from(ink) * u32::from(black) + 127) / 255) as u8
 }
 
 /// libjpeg fills missing rows with grey, so look for the end marker, stepping over segments such as thumbnails.

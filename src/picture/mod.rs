@@ -2,6 +2,7 @@
 
 mod decode;
 mod folder;
+mod rare_tiff;
 mod resize;
 
 pub use folder::{expand_folders, image_files};
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 pub const MAX_PICTURES: usize = 64;
 const MAX_FILE_BYTES: u64 = 2_000_000_000;
-const THUMBNAIL_EDGE: u32 = 160;
+const THUMBNAIL_EDGE: u32 = 320;
 
 /// A decoded image with the file it came from. Cheap to clone; equal when the pixels are.
 #[derive(Clone)]

@@ -27,6 +27,14 @@ pub struct Continuation {
 }
 
 impl Continuation {
+    /// The first token's logit in each pass, and then in `f_final`.
+    pub fn first_logits(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
+        let (&token, step) = self.tokens.first().zip(self.steps.first())?;
+        let mut logits = step.logits_of(token)?;
+        logits.push(final_logits(step, alpha, scale_matched)[step.column(token)?]);
+        Some(logits)
+    }
+
     /// The word's log-probability in each pass, and then in `f_final`. `None` if a run file lacks a token.
     pub fn log_probabilities(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
         let mut sums = vec![0.0; self.steps.first()?.rows().len() + 1];

@@ -52,6 +52,10 @@ pub struct Probe {
     pub questions: Vec<Question>,
 }
 
+fn joined([first, second]: &[Caption; 2]) -> String {
+    format!("{} and {}", first.text, second.text)
+}
+
 pub fn lettered(question: &str, options: &[impl AsRef<str>]) -> String {
     let lines: String =
         ('A'..).zip(options).map(|(letter, option)| format!("{letter}. {}\n", option.as_ref())).collect();
@@ -76,6 +80,21 @@ impl Probe {
             }
         }
         leakage
+    }
+
+    /// The merged caption, unless it is just the two joined.
+    pub fn own_merged(&self) -> Option<&str> {
+        Some(self.merged.as_str()).filter(|merged| *merged != joined(&self.captions))
+    }
+
+    /// Whether this is the result of `request`, given that the pictures and the model are the same.
+    pub fn answers(&self, request: &ProbeRequest) -> bool {
+        let asked =
+            |Settings { method, mask, noise, lambda, seed, detail, .. }| (method, mask, noise, lambda, seed, detail);
+        let written = self.captions.each_ref().map(|caption| (!caption.drafted).then(|| caption.text.clone()));
+        asked(self.settings) == asked(request.settings)
+            && (written, self.fixed_order) == (request.captions.clone(), request.fixed_order)
+            && self.merged == request.merged.clone().unwrap_or_else(|| joined(&self.captions))
     }
 
     /// The least probability that the three letters held, over the baseline's questions.
@@ -149,7 +168,7 @@ impl Session {
             Ok(Caption { text, drafted: false })
         };
         let captions = [caption(0)?, caption(1)?];
-        let merged = request.merged.clone().unwrap_or_else(|| format!("{} and {}", captions[0].text, captions[1].text));
+        let merged = request.merged.clone().unwrap_or_else(|| joined(&captions));
         let rotations = if request.fixed_order { 1 } else { 3 };
         let mut questions = Vec::new();
         for (together, image) in [(false, 0), (false, 1), (true, 0), (true, 1)] {

@@ -149,6 +149,12 @@ impl Session {
         Ok((prompt, rows))
     }
 
+    /// The picture as one vector, from the model's own tower.
+    pub fn embedding(&mut self, picture: &Picture, detail: Detail, control: &Control) -> Result<Vec<f32>> {
+        let layout = self.checkpoint().family.layout(Size::of(&picture.pixels), detail, false);
+        self.engine.embedding(&View::new(picture, &layout.into(), None), control)
+    }
+
     /// The reply of `settings.method`, from only the passes that it weighs.
     pub fn generate(&mut self, message: &Message, settings: &Settings, control: &Control) -> Result<String> {
         let mixer = settings.mixer(message.pictures.len());

@@ -36,6 +36,9 @@ pub(super) fn final_logits(logits: &StepLogits, alpha: f64, scale_matched: bool)
     logits.mixed(alpha).into_iter().map(|logit| logit / divisor).collect()
 }
 
+/// A column's pass, logits, their log-sum-exp, and best tokens.
+type Source<'a> = (Option<Pass>, &'a [f32], f32, &'a [u32]);
+
 impl StepTable {
     /// Rows for the chosen token and each column's favourite, and then up to `rows` for the likeliest in any column.
     pub fn new(comparison: &Comparison, step: usize, alpha: f64, scale_matched: bool, rows: usize) -> Self {
@@ -43,7 +46,7 @@ impl StepTable {
         let mixed = final_logits(logits, alpha, scale_matched);
         let best_mixed = logits.top_tokens(&mixed, rows);
         let passes = comparison.request.passes().into_iter().enumerate();
-        let sources: Vec<(Option<Pass>, &[f32], f32, &[u32])> = passes
+        let sources: Vec<Source> = passes
             .map(|(index, pass)| (Some(pass), &*logits.rows()[index], logits.log_totals()[index], logits.best(index)))
             .chain([(None, &*mixed, log_total(&mixed), &*best_mixed)])
             .collect();
@@ -65,7 +68,7 @@ impl StepTable {
         }
         tokens.sort_by(|&a, &b| logit(&mixed, b).total_cmp(&logit(&mixed, a)));
 
-        let column = |&(pass, row, total, _): &(Option<Pass>, &[f32], f32, &[u32])| {
+        let column = |&(pass, row, total, _): &Source| {
             let values: Vec<f32> = tokens.iter().map(|&token| logit(row, token)).collect();
             let probabilities: Vec<f32> = values.iter().map(|logit| (logit - total).exp()).collect();
             let remaining = (1.0 - probabilities.iter().sum::<f32>()).max(0.0);

@@ -1,9 +1,17 @@
-pub struct App;
-pub struct Startup;
-pub fn open_window(
-    _: Vec<std::path::PathBuf>,
-    _: Option<String>,
-    _: Option<crate::model::DeviceChoice>,
-) -> crate::error::Result<()> {
-    Ok(())
-}
+//! The window. Views draw `State` and say which results they need; two threads bring them.
+
+mod app;
+mod files;
+mod jobs;
+mod launch;
+mod preferences;
+mod recovery;
+mod results;
+mod schedule;
+mod state;
+mod textures;
+mod views;
+mod worker;
+
+pub use app::{App, Startup};
+pub use launch::open_window;

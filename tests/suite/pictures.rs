@@ -64,7 +64,7 @@ fn unreadable_files_are_named_with_their_cause() {
 #[test]
 fn a_large_photo_works_and_a_huge_one_is_refused_from_its_header() {
     let large = Picture::from_image("large", image::GrayImage::new(8660, 5774).into()).unwrap();
-    assert_eq!(large.thumbnail.dimensions(), (160, 107));
+    assert_eq!(large.thumbnail.dimensions(), (320, 213));
     assert_eq!(compare(&mut session("smolvlm"), &Request { pictures: vec![large], ..request() }).steps.len(), 8);
     let mut bitmap = std::io::Cursor::new(Vec::new());
     image::RgbImage::new(1, 1).write_to(&mut bitmap, image::ImageFormat::Bmp).unwrap();

@@ -1,0 +1,211 @@
+//! One frame of the window, from input to the next job.
+
+use super::files::{Dialog, Event, Files, Task, typed_paths};
+use super::preferences::Preferences;
+use super::state::State;
+use super::views::{self, Views};
+use super::worker::Worker;
+use crate::engine::CacheLimits;
+use crate::model::DeviceChoice;
+use crate::study::Request;
+use egui::{Context, Key, Modifiers};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Settings and the recovery file are written at most this often.
+const SAVE_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Startup {
+    pub paths: Vec<PathBuf>,
+    pub model: Option<String>,
+    pub device: Option<DeviceChoice>,
+    /// Where settings and the recovery file live. `None` keeps nothing.
+    pub config_folder: Option<PathBuf>,
+    pub limits: CacheLimits,
+}
+
+pub struct App {
+    state: State,
+    views: Views,
+    saved_preferences: Preferences,
+    /// What the recovery file holds: the request, whether it has a probe, and the watched words.
+    autosaved: Option<(Request, bool, Vec<String>)>,
+    last_save: Instant,
+}
+
+impl App {
+    pub fn new(context: &Context, startup: Startup) -> Self {
+        views::install_style(context);
+        let loaded = startup.config_folder.as_deref().map_or(Ok(Preferences::default()), Preferences::load);
+        let mut preferences = loaded.clone().unwrap_or_default();
+        let saved_preferences = preferences.clone();
+        preferences.model.name = startup.model.unwrap_or(preferences.model.name);
+        preferences.model.device = startup.device.unwrap_or(preferences.model.device);
+        let mut state = State::new(
+            preferences,
+            Worker::spawn(context, startup.limits),
+            Files::spawn(context, startup.config_folder),
+        );
+        if let Err(error) = loaded {
+            state.notify(error.to_string(), true);
+        }
+        state.files.send(Task::Start(startup.paths));
+        state.files.send(Task::ListModels(state.preferences.model.device));
+        Self { state, views: Views::default(), saved_preferences, autosaved: None, last_save: Instant::now() }
+    }
+
+    /// Nothing is running or waiting.
+    pub fn is_idle(&self) -> bool {
+        self.state.worker.running.is_none() && self.state.files.unfinished == 0
+    }
+
+    /// How many jobs the model's thread has been given.
+    pub fn jobs_started(&self) -> u64 {
+        self.state.worker.orders_given
+    }
+
+    /// The comparison on screen.
+    pub fn shown(&self) -> Option<&crate::study::Comparison> {
+        self.state.shown.as_ref().map(|shown| &shown.comparison)
+    }
+
+    fn receive_files(&mut self) {
+        let state = &mut self.state;
+        for event in state.files.events.try_iter().collect::<Vec<_>>() {
+            match event {
+                Event::Pictures(pictures) => state.add_pictures(pictures),
+                Event::Run(run, origin) => state.open_run(*run, origin),
+                Event::Written(path) => {
+                    if crate::study::Run::is_run_file(&path) {
+                        state.preferences.remember(&path);
+                    }
+                    state.notify(format!("Wrote {}", path.display()), false);
+                    self.views.save.close();
+                }
+                Event::Exists => self.views.save.ask_to_replace(),
+                Event::Chosen(_, paths) if paths.is_empty() => state
+                    .notify("Nothing was chosen. If no dialog appeared, type the path in its field instead.", false),
+                Event::Chosen(Dialog::Open, paths) => state.files.send(Task::Open(paths)),
+                Event::Chosen(Dialog::Save(_), paths) => self.views.save.write_to(state, paths[0].clone(), true),
+                Event::Chosen(Dialog::ModelFolder, paths) => {
+                    state.preferences.model.name = paths[0].to_string_lossy().into_owned();
+                    state.model_changed();
+                }
+                Event::Models { device, models } => (state.device, state.models) = (device, models),
+                Event::Problem(text) => state.notify(text, true),
+                Event::Done => state.files.unfinished -= 1,
+            }
+        }
+    }
+
+    fn handle_input(&mut self, context: &Context) {
+        let state = &mut self.state;
+        let is_typing = context.text_edit_focused();
+        let (dropped, events) = context.input(|input| (input.raw.dropped_files.clone(), input.events.clone()));
+        if !dropped.is_empty() {
+            state.files.send(Task::Open(dropped.iter().map(|file| file.path().to_owned()).collect()));
+        }
+        for event in events {
+            match event {
+                egui::Event::PasteImage(image) => state.files.send(Task::Pasted(image)),
+                egui::Event::Paste(text) if !is_typing => state.files.send(Task::Open(typed_paths(&text))),
+                _ => {}
+            }
+        }
+        let pressed = |modifiers, key| context.input_mut(|input| input.consume_key(modifiers, key));
+        if pressed(Modifiers::COMMAND, Key::Enter) {
+            state.run();
+        }
+        if pressed(Modifiers::COMMAND, Key::O) {
+            state.files.ask(Dialog::Open);
+        }
+        if pressed(Modifiers::COMMAND, Key::S) {
+            self.views.save.open(state, crate::study::EXTENSION);
+        }
+        for (index, key) in
+            [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7].into_iter().enumerate()
+        {
+            if let Some(&tab) = views::Tab::ALL.get(index).filter(|_| pressed(Modifiers::COMMAND, key)) {
+                self.views.tab = tab;
+            }
+        }
+        if !is_typing {
+            for (modifiers, redo) in [(Modifiers::COMMAND | Modifiers::SHIFT, true), (Modifiers::COMMAND, false)] {
+                if pressed(modifiers, Key::Z) {
+                    state.undo(redo);
+                }
+            }
+        }
+        // A focused widget has its own use for these keys.
+        if context.memory(|memory| memory.focused().is_none())
+            && !context.any_popup_open()
+            && !self.views.save.is_open()
+        {
+            if pressed(Modifiers::NONE, Key::Escape) {
+                state.cancel();
+            }
+            for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {
+                if let Some((shown, step)) = state.selection().filter(|_| pressed(Modifiers::NONE, key)) {
+                    state.step = Some(step.saturating_add_signed(change).min(shown.words.len() - 1));
+                }
+            }
+        }
+    }
+
+    fn save_changes(&mut self, context: &Context) {
+        let state = &mut self.state;
+        let is_new_work = state.loaded.is_some() && state.is_current();
+        let run = is_new_work.then(|| state.current_run()).flatten().filter(|run| run.comparison.finished);
+        let contents =
+            run.as_ref().map(|run| (run.comparison.request.clone(), run.probe.is_some(), state.inputs.watched.clone()));
+        let run = run.filter(|_| contents != self.autosaved);
+        if run.is_none() && state.preferences == self.saved_preferences {
+            return;
+        }
+        if self.last_save.elapsed() < SAVE_INTERVAL || state.files.unfinished > 0 {
+            return context.request_repaint_after(SAVE_INTERVAL);
+        }
+        if let Some(run) = run {
+            state.files.send(Task::Autosave(run.into()));
+            self.autosaved = contents;
+        }
+        self.save_preferences();
+    }
+
+    fn save_preferences(&mut self) {
+        self.last_save = Instant::now();
+        if self.state.preferences != self.saved_preferences {
+            self.saved_preferences = self.state.preferences.clone();
+            self.state.files.send(Task::SavePreferences(self.saved_preferences.clone()));
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, _context: &Context, _frame: &mut eframe::Frame) {
+        self.receive_files();
+        self.state.receive_outputs();
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _frame: &mut eframe::Frame) {
+        let context = ui.ctx().clone();
+        self.state.results.frame += 1;
+        self.handle_input(&context);
+        self.views.show(ui, &mut self.state);
+        self.save_changes(&context);
+        let jobs = self.jobs_started();
+        self.state.choose_shown();
+        self.views.is_computing_ahead = self.state.schedule();
+        if jobs != self.jobs_started() {
+            context.request_repaint();
+        }
+        self.state.feed_history(context.input(|input| input.time));
+        self.state.thumbnails.end_frame();
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        self.save_preferences();
+    }
+}

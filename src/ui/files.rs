@@ -1,0 +1,213 @@
+//! The thread for disks, dialogs and the clipboard, so that neither the window nor the model waits for them.
+
+use super::preferences::Preferences;
+use super::recovery::Recovery;
+use crate::error::{Context, Result, catch_panic, fail};
+use crate::model::{Backend, DeviceChoice, Listing, list_models};
+use crate::picture::{MAX_PICTURES, Picture, expand_folders};
+use crate::study::{Run, example_run, export};
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub enum Task {
+    /// Opens these paths or, without any, a crashed window's run or else the example.
+    Start(Vec<PathBuf>),
+    /// Images, folders and run files.
+    Open(Vec<PathBuf>),
+    Paste,
+    Pasted(Arc<egui::ColorImage>),
+    /// A run file or an export, by its extension.
+    Write {
+        run: Box<Run>,
+        path: PathBuf,
+        options: export::Options,
+        replace: bool,
+    },
+    Autosave(Box<Run>),
+    SavePreferences(Preferences),
+    ListModels(DeviceChoice),
+    Quit,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Origin {
+    Example,
+    File(PathBuf),
+    Recovered,
+}
+
+pub enum Event {
+    Pictures(Vec<Picture>),
+    Run(Box<Run>, Origin),
+    Written(PathBuf),
+    /// Nothing was written, since the file exists.
+    Exists,
+    /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
+    Chosen(Dialog, Vec<PathBuf>),
+    Models {
+        device: String,
+        models: Vec<Listing>,
+    },
+    Problem(String),
+    /// One task is over.
+    Done,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Dialog {
+    Open,
+    Save(String),
+    ModelFolder,
+}
+
+#[derive(Clone)]
+struct Reporter(Sender<Event>, egui::Context);
+
+impl Reporter {
+    fn send(&self, event: Event) {
+        let _ = self.0.send(event);
+        self.1.request_repaint();
+    }
+
+    fn problem<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.send(Event::Problem(error.to_string()))).ok()
+    }
+}
+
+pub struct Files {
+    tasks: Sender<Task>,
+    reporter: Reporter,
+    pub events: Receiver<Event>,
+    pub unfinished: usize,
+    thread: Option<std::thread::JoinHandle<()>>,
+}
+
+impl Files {
+    pub fn spawn(context: &egui::Context, config_folder: Option<PathBuf>) -> Self {
+        let ((tasks, queue), (sender, events)) = (unbounded(), unbounded());
+        let reporter = Reporter(sender, context.clone());
+        let report = reporter.clone();
+        let thread = std::thread::spawn(move || {
+            let recovery = config_folder.as_deref().and_then(|folder| report.problem(Recovery::new(folder)));
+            for task in queue {
+                if matches!(task, Task::Quit) {
+                    return recovery.map_or((), Recovery::discard);
+                }
+                report.problem(catch_panic(|| perform(task, &report, config_folder.as_deref(), recovery.as_ref())));
+                report.send(Event::Done);
+            }
+        });
+        Self { tasks, reporter, events, unfinished: 0, thread: Some(thread) }
+    }
+
+    pub fn send(&mut self, task: Task) {
+        self.unfinished += 1;
+        let _ = self.tasks.send(task);
+    }
+
+    /// Each dialog has a thread of its own, since it may stay open for long.
+    pub fn ask(&self, dialog: Dialog) {
+        let report = self.reporter.clone();
+        std::thread::spawn(move || {
+            let picker = rfd::FileDialog::new();
+            let paths = match &dialog {
+                Dialog::Open => picker.set_title("Open images or a run file").pick_files().unwrap_or_default(),
+                Dialog::Save(name) => picker.set_file_name(name).save_file().into_iter().collect(),
+                Dialog::ModelFolder => picker.set_title("Choose a model's folder").pick_folder().into_iter().collect(),
+            };
+            report.send(Event::Chosen(dialog, paths));
+        });
+    }
+}
+
+impl Drop for Files {
+    /// Lets waiting saves finish. After a panic the recovery file stays.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.send(Task::Quit);
+            self.thread.take().map(std::thread::JoinHandle::join);
+        }
+    }
+}
+
+fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery: Option<&Recovery>) -> Result<()> {
+    match task {
+        Task::Start(paths) if paths.is_empty() => {
+            match recovery.and_then(Recovery::adopt).and_then(|run| report.problem(run)) {
+                Some(run) => report.send(Event::Run(run.into(), Origin::Recovered)),
+                None => report.send(Event::Run(example_run()?.into(), Origin::Example)),
+            }
+        }
+        Task::Start(paths) | Task::Open(paths) => open(&paths, report),
+        Task::Paste => paste(report)?,
+        Task::Pasted(image) => report.send(pasted(
+            image.resolution(),
+            image.pixels().iter().flat_map(|pixel| pixel.to_srgba_unmultiplied()).collect(),
+        )?),
+        Task::Write { path, replace: false, .. } if path.exists() => report.send(Event::Exists),
+        Task::Write { run, path, options, .. } => {
+            if Run::is_run_file(&path) { run.save(&path) } else { export::export(&run, &path, options) }?;
+            report.send(Event::Written(std::path::absolute(&path).unwrap_or(path)));
+        }
+        Task::Autosave(run) => recovery.map_or(Ok(()), |recovery| recovery.save(&run))?,
+        Task::SavePreferences(preferences) => config_folder.map_or(Ok(()), |folder| preferences.save(folder))?,
+        Task::ListModels(device) => {
+            let backend = Backend::new(device)?;
+            report.send(Event::Models { device: backend.label(), models: list_models(backend.free_memory_bytes()) });
+        }
+        Task::Quit => {}
+    }
+    Ok(())
+}
+
+/// Each bad file is named, and the others are kept.
+fn open(paths: &[PathBuf], report: &Reporter) {
+    let (runs, others): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| Run::is_run_file(path));
+    for path in runs {
+        report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
+    }
+    let files: Vec<PathBuf> =
+        others.chunks(1).filter_map(|path| report.problem(expand_folders(path))).flatten().collect();
+    if files.len() > MAX_PICTURES {
+        return report.send(Event::Problem(format!(
+            "{} images are over the limit of {MAX_PICTURES}; choose fewer",
+            files.len()
+        )));
+    }
+    let pictures: Vec<Picture> = files.iter().filter_map(|path| report.problem(Picture::open(path))).collect();
+    if !pictures.is_empty() {
+        report.send(Event::Pictures(pictures));
+    }
+}
+
+fn paste(report: &Reporter) -> Result<()> {
+    let mut clipboard = arboard::Clipboard::new().context(|| "cannot reach the clipboard; use the path field")?;
+    if let Some(paths) = clipboard.get().file_list().ok().filter(|paths| !paths.is_empty()) {
+        open(&paths, report);
+    } else if let Ok(image) = clipboard.get_image() {
+        report.send(pasted([image.width, image.height], image.bytes.into_owned())?);
+    } else if let Ok(text) = clipboard.get_text() {
+        open(&typed_paths(&text), report);
+    } else {
+        fail!("the clipboard holds no image; copy an image or its file first");
+    }
+    Ok(())
+}
+
+fn pasted([width, height]: [usize; 2], rgba: Vec<u8>) -> Result<Event> {
+    let Some(image) = image::RgbaImage::from_raw(width as u32, height as u32, rgba) else {
+        fail!("the clipboard's image is damaged; copy it again");
+    };
+    Ok(Event::Pictures(vec![Picture::from_image("pasted.png", image.into())?]))
+}
+
+/// One path a line, as people type them or file managers copy them: quoted, under `~`, or as `file://` addresses.
+pub fn typed_paths(text: &str) -> Vec<PathBuf> {
+    let path = |line: &str| match (line.strip_prefix("file://"), line.strip_prefix("~/").zip(dirs::home_dir())) {
+        (Some(address), _) => percent_encoding::percent_decode_str(address).decode_utf8_lossy().as_ref().into(),
+        (_, Some((rest, home))) => home.join(rest),
+        _ => line.into(),
+    };
+    text.lines().map(|line| line.trim().trim_matches(['"', '\''])).filter(|line| !line.is_empty()).map(path).collect()
+}

@@ -1,0 +1,48 @@
+//! Opens the native window, or says why it cannot.
+
+use super::{App, Startup};
+use crate::engine::CacheLimits;
+use crate::error::{Context, Result, catch_panic, fail};
+use crate::model::DeviceChoice;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const REMEDY: &str = "The window needs a desktop session with OpenGL. On Debian or Ubuntu, install libgl1, libegl1, \
+    libgl1-mesa-dri, libxkbcommon-x11-0, libxcursor1 and libxi6. Without a display, use `leakscope compare`.";
+
+pub fn open_window(paths: Vec<PathBuf>, model: Option<String>, device: Option<DeviceChoice>) -> Result<()> {
+    let viewport =
+        egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([800.0, 500.0]);
+    #[allow(unused_mut)]
+    let mut options = eframe::NativeOptions { viewport: viewport.with_drag_and_drop(true), ..Default::default() };
+    // winit gets no file drops under Wayland, so prefer XWayland where it runs.
+    #[cfg(target_os = "linux")]
+    if crate::system::variable("DISPLAY").is_some() {
+        use winit::platform::x11::EventLoopBuilderExtX11;
+        options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_x11()));
+    }
+    // A missing X library panics inside winit. Until the window is up, the message below replaces the panic's.
+    let opened = Arc::new(AtomicBool::new(false));
+    let (report_panic, is_open) = (std::panic::take_hook(), opened.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        if is_open.load(Ordering::Relaxed) {
+            report_panic(panic);
+        }
+    }));
+    let startup =
+        Startup { paths, model, device, config_folder: crate::system::config_folder(), limits: CacheLimits::default() };
+    let result = catch_panic(|| {
+        let create = |context: &eframe::CreationContext| {
+            opened.store(true, Ordering::Relaxed);
+            Ok(Box::new(App::new(&context.egui_ctx, startup)) as _)
+        };
+        eframe::run_native("leakscope", options, Box::new(create)).context(|| "cannot open the window")
+    });
+    match result {
+        Err(cause) if !opened.load(Ordering::Relaxed) => {
+            fail!("{REMEDY}\n({})", cause.to_string().rsplit(".rs:").next().unwrap_or_default())
+        }
+        result => result,
+    }
+}

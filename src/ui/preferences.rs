@@ -1,0 +1,85 @@
+//! What survives a restart.
+
+use crate::error::{Context, Result, fail};
+use crate::model::Detail;
+use crate::study::{ModelSpec, Settings};
+use crate::system::{create_folder, read_file, write_atomically};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const VERSION: u64 = 1;
+const FILE: &str = "settings.json";
+const RECENT_FILES: usize = 8;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    version: u64,
+    pub model: ModelSpec,
+    pub settings: Settings,
+    /// `None` follows the device. It overrides `settings.detail`.
+    pub detail: Option<Detail>,
+    /// The default λ of the last model. A model with another default brings its own.
+    pub family_lambda: Option<f64>,
+    pub fixed_order: bool,
+    pub precompute: bool,
+    pub show_logits: bool,
+    pub scale_matched: bool,
+    /// `None` follows the system.
+    pub dark: Option<bool>,
+    pub recent: Vec<PathBuf>,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            model: ModelSpec::default(),
+            settings: Settings::default(),
+            detail: None,
+            family_lambda: Some(Settings::default().lambda),
+            fixed_order: false,
+            precompute: true,
+            show_logits: false,
+            scale_matched: false,
+            dark: None,
+            recent: Vec::new(),
+        }
+    }
+}
+
+impl Preferences {
+    /// A file that cannot be used is set aside, so that saving does not destroy it.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let parse = || {
+            let loaded: Self = serde_json::from_slice(&read_file(&path)?).context(|| "it is damaged")?;
+            if loaded.version > VERSION {
+                fail!("it is from a newer leakscope");
+            }
+            loaded.settings.check(crate::picture::MAX_PICTURES).map(|()| loaded)
+        };
+        parse().context(|| {
+            let aside = path.with_extension("unread.json");
+            let _ = std::fs::rename(&path, &aside);
+            format!("Starting with the default settings; yours are kept as {}", aside.display())
+        })
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        create_folder(folder)?;
+        write_atomically(&folder.join(FILE), &serde_json::to_vec_pretty(self).context(|| "cannot save the settings")?)
+    }
+
+    pub fn remember(&mut self, path: &Path) {
+        // JSON cannot hold other paths.
+        if let Some(path) = std::path::absolute(path).ok().filter(|path| path.to_str().is_some()) {
+            self.recent.retain(|other| *other != path);
+            self.recent.insert(0, path);
+            self.recent.truncate(RECENT_FILES);
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! What the user has entered, and what is on screen.
+
+use super::files::{Files, Origin, Task};
+use super::jobs::{Job, Output};
+use super::preferences::Preferences;
+use super::results::{Results, Shown};
+use super::textures::Thumbnails;
+use super::worker::Worker;
+use crate::focus::Method;
+use crate::model::Listing;
+use crate::picture::{MAX_PICTURES, Picture};
+use crate::study::{Probe, ProbeRequest, ReplyStart, Request, Run, Settings, Watch};
+use egui::util::undoer::Undoer;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// What Undo restores, with the settings.
+#[derive(Clone, Default, PartialEq)]
+pub struct Inputs {
+    pub pictures: Vec<Picture>,
+    pub prompt: String,
+    pub start: ReplyStart,
+    pub watched: Vec<String>,
+    /// The user's own captions, by the picture's digest.
+    pub captions: BTreeMap<[u8; 32], String>,
+    /// The user's own merged captions, by both digests.
+    pub merged: BTreeMap<[[u8; 32]; 2], String>,
+}
+
+pub struct Notice {
+    pub text: String,
+    pub is_problem: bool,
+}
+
+pub struct State {
+    pub preferences: Preferences,
+    pub inputs: Inputs,
+    /// The two images of the leakage score, from 0.
+    pub pair: [usize; 2],
+    history: Undoer<(Inputs, Settings)>,
+    /// The model follows the inputs. Run sets this; Cancel, a failure, or a new prompt or image clears it.
+    pub live: bool,
+    pub loading: bool,
+    /// The loaded model's defaults.
+    pub loaded: Option<Settings>,
+    pub results: Results,
+    /// What this frame's views asked for and did not get, most urgent first.
+    pub needs: Vec<Job>,
+    /// A run that was opened rather than computed.
+    pub opened: Option<(Run, Origin)>,
+    pub shown: Option<Rc<Shown>>,
+    /// The request that `shown` was last chosen for; `None` when it must be chosen again.
+    pub resolved: Option<Request>,
+    /// The selected step; `None` follows the first difference.
+    pub step: Option<usize>,
+    pub notices: Vec<Notice>,
+    pub device: String,
+    pub models: Vec<Listing>,
+    pub thumbnails: Thumbnails,
+    pub worker: Worker,
+    pub files: Files,
+}
+
+impl State {
+    pub fn new(preferences: Preferences, worker: Worker, files: Files) -> Self {
+        Self {
+            preferences,
+            inputs: Inputs::default(),
+            pair: [0, 1],
+            history: Undoer::default(),
+            live: false,
+            loading: false,
+            loaded: None,
+            results: Results::default(),
+            needs: Vec::new(),
+            opened: None,
+            shown: None,
+            resolved: None,
+            step: None,
+            notices: Vec::new(),
+            device: String::new(),
+            models: Vec::new(),
+            thumbnails: Thumbnails::default(),
+            worker,
+            files,
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = self.preferences.settings;
+        settings.detail = self.preferences.detail.unwrap_or(self.loaded.unwrap_or_default().detail);
+        settings.target = Some(settings.target.unwrap_or(1).clamp(1, self.inputs.pictures.len().max(1)));
+        settings.effective()
+    }
+
+    pub fn request(&self) -> Request {
+        let Inputs { pictures, prompt, start, .. } = &self.inputs;
+        Request { pictures: pictures.clone(), prompt: prompt.clone(), start: start.clone(), settings: self.settings() }
+    }
+
+    /// The probe of two of the images. Settings that cannot change it are left out, so that it is not asked again.
+    pub fn probe_request(&self, pair: [usize; 2], lambda: f64) -> Option<ProbeRequest> {
+        let pictures = [self.inputs.pictures.get(pair[0])?.clone(), self.inputs.pictures.get(pair[1])?.clone()];
+        let Settings { method, mask, noise, seed, detail, .. } = self.settings();
+        let written = |text: Option<&String>| text.filter(|text| !text.trim().is_empty()).cloned();
+        Some(ProbeRequest {
+            captions: [0, 1].map(|image| written(self.inputs.captions.get(&pictures[image].digest))),
+            merged: written(self.inputs.merged.get(&[pictures[0].digest, pictures[1].digest])),
+            fixed_order: self.preferences.fixed_order,
+            settings: Settings { method, mask, noise, seed, detail, lambda, ..Settings::default() },
+            pictures,
+        })
+    }
+
+    /// The output of `job` if it has arrived. If not, it is asked for.
+    pub fn need(&mut self, job: Job) -> Option<Output> {
+        self.results.get(&job).or_else(|| {
+            self.needs.push(job);
+            None
+        })
+    }
+
+    /// The probe for the current pair and settings, from the model or from the opened run.
+    pub fn probe(&mut self) -> Option<Result<Arc<Probe>, String>> {
+        let request = self.probe_request(self.pair, self.settings().lambda)?;
+        let stored = self.opened.as_ref().and_then(|(run, _)| {
+            let (pair, probe) = run.probe.as_ref()?;
+            let same_pictures = pair.map(|image| run.comparison.request.pictures[image].clone()) == request.pictures;
+            (same_pictures && probe.answers(&request) && run.comparison.model.name == self.preferences.model.name)
+                .then(|| probe.clone())
+        });
+        match self.need(Job::Probe(request)) {
+            Some(Output::Probe(probe)) => Some(Ok(probe)),
+            Some(Output::Failed(message)) => Some(Err(message)),
+            _ => stored.map(Ok),
+        }
+    }
+
+    /// A watched word's tokens, from the model or from the opened run.
+    pub fn word_tokens(&mut self, text: &str) -> Option<Vec<u32>> {
+        if let Some(Output::Tokens(tokens)) = self.need(Job::SplitWord(text.to_owned())) {
+            return Some(tokens);
+        }
+        let stored = self.opened.iter().flat_map(|(run, _)| &run.watched).find(|watch| watch.text == text);
+        stored.map(|watch| watch.tokens.clone()).filter(|tokens| !tokens.is_empty())
+    }
+
+    /// Whether the comparison on screen belongs to the inputs, α aside.
+    pub fn is_current(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| {
+            shown.comparison.request.differs_only_in_alpha(&self.request())
+                && shown.comparison.model.name == self.preferences.model.name
+        })
+    }
+
+    /// The α of the plots: the slider's, unless they are out of date anyway.
+    pub fn plotted_alpha(&self) -> f64 {
+        let stale = self.shown.as_ref().filter(|_| !self.is_current());
+        stale.map_or(self.preferences.settings.alpha, |shown| shown.comparison.settings().alpha)
+    }
+
+    /// The comparison on screen with its selected step, once it has a step.
+    pub fn selection(&self) -> Option<(Rc<Shown>, usize)> {
+        let shown = self.shown.clone()?;
+        let last = shown.comparison.steps.len().checked_sub(1)?;
+        let step = self.step.or(shown.comparison.first_difference()).unwrap_or(0).min(last);
+        Some((shown, step))
+    }
+
+    /// What Save and Export write.
+    pub fn current_run(&mut self) -> Option<Run> {
+        let mut run = Run::new(self.selection()?.0.comparison.clone());
+        if self.is_current() {
+            run.probe = self.probe().and_then(Result::ok).map(|probe| (self.pair, probe));
+        }
+        for text in self.inputs.watched.clone() {
+            run.watched.push(Watch { tokens: self.word_tokens(&text).unwrap_or_default(), text });
+        }
+        Some(run)
+    }
+
+    pub fn run(&mut self) {
+        self.notices.clear();
+        self.results.forget_failures();
+        match self.request().check() {
+            Ok(()) => (self.live, self.loading) = (true, self.loaded.is_none()),
+            Err(error) => self.notify(error.to_string(), true),
+        }
+    }
+
+    /// After a change that should act at once. It never starts a download: only Run does.
+    pub fn resume(&mut self) {
+        self.live = (self.loaded.is_some() || self.loading) && self.request().check().is_ok();
+    }
+
+    pub fn cancel(&mut self) {
+        (self.live, self.loading) = (false, false);
+    }
+
+    /// After a change of the prompt or the images, which waits for Run.
+    pub fn inputs_changed(&mut self) {
+        (self.live, self.step) = (false, None);
+        self.inputs.start.tokens.clear();
+    }
+
+    pub fn model_changed(&mut self) {
+        self.cancel();
+        self.results.clear();
+        self.inputs.start.tokens.clear();
+        (self.loaded, self.opened, self.resolved) = (None, None, None);
+        self.files.send(Task::ListModels(self.preferences.model.device));
+    }
+
+    /// Continues both answers from `token` at `step`.
+    pub fn branch(&mut self, shown: &Shown, step: usize, token: u32) {
+        self.checkpoint_history();
+        self.inputs.start =
+            ReplyStart { tokens: [&shown.comparison.tokens()[..step], &[token]].concat(), text: String::new() };
+        self.step = Some(step);
+        self.run();
+    }
+
+    pub fn add_pictures(&mut self, pictures: Vec<Picture>) {
+        self.checkpoint_history();
+        let untouched = |(run, origin): &(Run, Origin)| {
+            *origin == Origin::Example && run.comparison.request.pictures == self.inputs.pictures
+        };
+        if self.loaded.is_none() && self.opened.as_ref().is_some_and(untouched) {
+            self.inputs.pictures.clear();
+            self.shown = None;
+            self.notify("Your images replace the example's. Undo brings those back.", false);
+        }
+        let total = self.inputs.pictures.len() + pictures.len();
+        if total > MAX_PICTURES {
+            return self
+                .notify(format!("{total} images are over the limit of {MAX_PICTURES}; remove some first"), true);
+        }
+        self.inputs.pictures.extend(pictures);
+        self.inputs_changed();
+    }
+
+    pub fn open_run(&mut self, run: Run, origin: Origin) {
+        if !self.inputs.pictures.is_empty() {
+            self.checkpoint_history();
+        }
+        let Request { pictures, prompt, start, settings } = run.comparison.request.clone();
+        let watched = run.watched.iter().map(|watch| watch.text.clone()).collect();
+        // The example leaves the user's saved settings alone.
+        if origin != Origin::Example {
+            if self.preferences.model.name != run.comparison.model.name {
+                (self.preferences.model.name, self.preferences.family_lambda) =
+                    (run.comparison.model.name.clone(), None);
+                self.model_changed();
+            }
+            (self.preferences.settings, self.preferences.detail) = (settings, Some(settings.detail));
+        }
+        self.inputs = Inputs { pictures, prompt, start, watched, ..Inputs::default() };
+        if let Some((pair, probe)) = &run.probe {
+            let digests = pair.map(|image| self.inputs.pictures[image].digest);
+            let written = digests.iter().zip(&probe.captions).filter(|(_, caption)| !caption.drafted);
+            self.inputs.captions = written.map(|(digest, caption)| (*digest, caption.text.clone())).collect();
+            self.inputs.merged.extend(probe.own_merged().map(|merged| (digests, merged.to_owned())));
+            self.pair = *pair;
+            self.preferences.fixed_order =
+                if origin == Origin::Example { self.preferences.fixed_order } else { probe.fixed_order };
+        }
+        match &origin {
+            Origin::File(path) => self.preferences.remember(path),
+            Origin::Recovered => {
+                self.notify("The window did not close properly last time. This is the run that it showed.", false)
+            }
+            Origin::Example => {}
+        }
+        self.shown = Some(Rc::new(Shown::new(run.comparison.clone())));
+        (self.opened, self.live, self.resolved, self.step) = (Some((run, origin)), false, None, None);
+    }
+
+    pub fn notify(&mut self, text: impl Into<String>, is_problem: bool) {
+        let mut text: String = text.into();
+        // A message may start with a file's name, which keeps its case.
+        if text
+            .split(' ')
+            .next()
+            .is_some_and(|word| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_lowercase()))
+        {
+            text[..1].make_ascii_uppercase();
+        }
+        self.notices.retain(|notice| notice.is_problem && notice.text != text);
+        self.notices.push(Notice { text, is_problem });
+    }
+
+    pub fn method(&self) -> Method {
+        self.preferences.settings.method
+    }
+
+    fn snapshot(&self) -> (Inputs, Settings) {
+        (self.inputs.clone(), self.preferences.settings)
+    }
+
+    fn checkpoint_history(&mut self) {
+        self.history.add_undo(&self.snapshot());
+    }
+
+    /// Edits become one undo step once they pause.
+    pub fn feed_history(&mut self, seconds: f64) {
+        if self.files.unfinished == 0 {
+            self.history.feed_state(seconds, &self.snapshot());
+        }
+    }
+
+    pub fn can_undo(&self, redo: bool) -> bool {
+        if redo { self.history.has_redo(&self.snapshot()) } else { self.history.has_undo(&self.snapshot()) }
+    }
+
+    pub fn undo(&mut self, redo: bool) {
+        let now = self.snapshot();
+        if let Some(earlier) = if redo { self.history.redo(&now) } else { self.history.undo(&now) } {
+            (self.inputs, self.preferences.settings) = earlier.clone();
+            self.resume();
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Pictures on the GPU.
+
+use crate::focus::Masking;
+use crate::picture::{Picture, RgbImage};
+use egui::{ColorImage, Context, TextureHandle, TextureOptions, Vec2, vec2};
+
+const SMALL_EDGE: u32 = 96;
+/// Every OpenGL has textures this large.
+const MAX_TEXTURE_EDGE: u32 = 2048;
+
+fn upload(context: &Context, image: &RgbImage, options: TextureOptions) -> TextureHandle {
+    context.load_texture(
+        "picture",
+        ColorImage::from_rgb([image.width() as usize, image.height() as usize], image),
+        options,
+    )
+}
+
+#[derive(PartialEq)]
+struct Key {
+    digest: [u8; 32],
+    masking: Option<Masking>,
+    large: bool,
+}
+
+/// Thumbnails, masked on the spot. One that a frame does not use is freed.
+#[derive(Default)]
+pub struct Thumbnails {
+    entries: Vec<(Key, TextureHandle, bool)>,
+}
+
+impl Thumbnails {
+    pub fn get(
+        &mut self,
+        context: &Context,
+        picture: &Picture,
+        masking: Option<Masking>,
+        large: bool,
+    ) -> TextureHandle {
+        let key = Key { digest: picture.digest, masking, large };
+        if let Some((_, texture, used)) = self.entries.iter_mut().find(|(stored, ..)| *stored == key) {
+            *used = true;
+            return texture.clone();
+        }
+        let (width, height) = picture.thumbnail.dimensions();
+        let step = if large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
+        // Our own resize would wait for the threads that the model is using.
+        let mut pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
+        masking.inspect(|masking| masking.preview(&mut pixels));
+        let texture = upload(context, &pixels, TextureOptions::LINEAR);
+        self.entries.push((key, texture.clone(), true));
+        texture
+    }
+
+    pub fn end_frame(&mut self) {
+        self.entries.retain_mut(|(_, _, used)| std::mem::take(used));
+    }
+}
+
+/// One of the model's tiles, pixel for pixel.
+pub struct TileTexture {
+    pub size: Vec2,
+    /// Each with its offset.
+    pub pieces: Vec<(Vec2, TextureHandle)>,
+}
+
+impl TileTexture {
+    pub fn new(context: &Context, tile: &RgbImage) -> Self {
+        let starts = |length| (0..length).step_by(MAX_TEXTURE_EDGE as usize);
+        let piece = |x: u32, y: u32| {
+            let pixels = image::imageops::crop_imm(tile, x, y, MAX_TEXTURE_EDGE, MAX_TEXTURE_EDGE).to_image();
+            (vec2(x as f32, y as f32), upload(context, &pixels, TextureOptions::NEAREST))
+        };
+        let pieces = starts(tile.height()).flat_map(|y| starts(tile.width()).map(move |x| piece(x, y))).collect();
+        Self { size: vec2(tile.width() as f32, tile.height() as f32), pieces }
+    }
+}

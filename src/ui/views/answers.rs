@@ -1,0 +1,242 @@
+//! The two answers, token by token, and a pinned run below them.
+
+use super::widgets::{colour, named, note, warning};
+use crate::model::visible;
+use crate::study::{ReplyStart, image_colour};
+use crate::ui::files::Origin;
+use crate::ui::results::Shown;
+use crate::ui::state::State;
+use egui::{Color32, FontId, Role, ScrollArea, Sense, Ui, vec2};
+
+const NAME_WIDTH: f32 = 76.0;
+
+#[derive(Default)]
+pub struct Answers {
+    pinned: Option<Pinned>,
+}
+
+/// Text only, so that it costs no memory and outlives its model.
+struct Pinned {
+    description: String,
+    prompt: String,
+    baseline: String,
+    method: &'static str,
+    answer: String,
+    leakage: Option<String>,
+}
+
+impl Answers {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let Some((shown, step)) = state.selection() else {
+            ui.add_space(20.0);
+            ui.heading(match () {
+                () if state.inputs.pictures.is_empty() => "Add one or more images, type a question and press Run.",
+                () if state.live => "Working on the first token…",
+                () => "Type a question and press Run.",
+            });
+            return ui.add_space(20.0);
+        };
+        ui.horizontal_wrapped(|ui| {
+            ui.set_min_height(18.0);
+            provenance(ui, state, &shown);
+        });
+        let comparison = &shown.comparison;
+        for (name, is_baseline) in [("Baseline", true), (comparison.settings().method.label(), false)] {
+            named_row(ui, name, |ui| {
+                let area = ScrollArea::vertical().id_salt(is_baseline).max_height(88.0).auto_shrink([false, true]);
+                area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens(ui, state, &shown, step, is_baseline)));
+            });
+        }
+        ui.horizontal_wrapped(|ui| {
+            let pin = ui
+                .small_button("Pin")
+                .on_hover_text("Keep this result on screen, to compare it with other settings or another model.");
+            if pin.clicked() {
+                self.pinned = Some(Pinned::of(state, &shown));
+            }
+            if state.inputs.start != ReplyStart::default() && ui.small_button("Stop forcing the start").clicked() {
+                state.inputs.start = ReplyStart::default();
+                state.resume();
+            }
+            let difference = match comparison.first_difference() {
+                Some(step) => format!("The red bar marks where the answers part (step {}).", step + 1),
+                None if comparison.finished => "The two answers are the same.".into(),
+                None => "The answers agree so far.".into(),
+            };
+            note(ui, format!("{difference} A token has the colour of the image that pushed it most."));
+        });
+        if self.pinned.as_ref().is_some_and(|pinned| !pinned.show(ui, &shown)) {
+            self.pinned = None;
+        }
+        ui.separator();
+    }
+}
+
+fn named_row(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
+    ui.horizontal_top(|ui| {
+        ui.allocate_ui_with_layout(vec2(NAME_WIDTH, 22.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            ui.set_min_width(NAME_WIDTH);
+            ui.strong(name);
+        });
+        ui.vertical(content);
+    });
+}
+
+/// Says where the result is from, and whether it still belongs to the inputs.
+fn provenance(ui: &mut Ui, state: &State, shown: &Shown) {
+    let (comparison, settings) = (&shown.comparison, shown.comparison.settings());
+    let origin = match state.opened.as_ref().filter(|_| !comparison.steps[0].logits.is_complete()) {
+        Some((_, Origin::Example)) => "Recorded example, from ".into(),
+        Some((_, Origin::File(path))) => format!("Saved in {}, from ", path.file_name().unwrap_or_default().display()),
+        Some((_, Origin::Recovered)) => "Recovered, from ".into(),
+        None => String::new(),
+    };
+    note(ui, format!("{origin}{}", comparison.model)).on_hover_text(format!(
+        "{}\n{}",
+        comparison.request.prompt,
+        settings.summary()
+    ));
+    let next = if state.live { "Updating…" } else { "Press Run to update it." };
+    if !state.is_current() || settings.alpha != state.settings().alpha {
+        warning(
+            ui,
+            format!(
+                "Out of date: made from other inputs or settings (λ {}, α {}). {next}",
+                settings.lambda, settings.alpha
+            ),
+        );
+    } else if !comparison.finished && !state.live {
+        warning(ui, "The answer is unfinished. Press Run to decode the rest.");
+    }
+}
+
+fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, is_baseline: bool) {
+    let (comparison, parting) = (&shown.comparison, shown.comparison.first_difference());
+    let (words, name) = if is_baseline {
+        (&shown.baseline_words, "Baseline")
+    } else {
+        (&shown.words, comparison.settings().method.label())
+    };
+    ui.spacing_mut().item_spacing = vec2(0.0, 1.0);
+    for (step, word) in words.iter().enumerate() {
+        let token = if is_baseline { comparison.baseline[step] } else { comparison.steps[step].token };
+        let is_word = !word.trim().is_empty();
+        let text = match () {
+            () if is_word => word
+                .chars()
+                .map(|letter| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() })
+                .collect(),
+            () if comparison.vocabulary.stop.contains(&token) => " [end]".into(),
+            () => comparison.vocabulary.label(token),
+        };
+        let ink = if is_word { ui.visuals().strong_text_color() } else { ui.visuals().weak_text_color() };
+        let galley = ui.painter().layout_no_wrap(text, FontId::proportional(if is_word { 15.0 } else { 12.0 }), ink);
+        // Past the parting, the baseline's words are not the prefix of any plotted step.
+        let has_step = !is_baseline || parting.map_or(step < shown.words.len(), |parting| step <= parting);
+        let (rect, response) = ui.allocate_exact_size(vec2(galley.size().x + 2.0, 21.0), Sense::CLICK);
+        let tint = shown.tints.get(step).copied().flatten().filter(|_| !is_baseline);
+        let strength = |push: f64| 0.12 + 0.45 * (push as f32 / 3.0).min(1.0);
+        ui.painter().rect_filled(
+            rect,
+            0.0,
+            tint.map_or(Color32::TRANSPARENT, |(image, push)| {
+                colour(image_colour(image)).gamma_multiply(strength(push))
+            }),
+        );
+        if step == selected && has_step {
+            ui.painter().rect_stroke(rect, 2.0, (1.5, ui.visuals().strong_text_color()), egui::StrokeKind::Inside);
+        }
+        if step < comparison.forced {
+            ui.painter().hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
+        }
+        if Some(step) == parting {
+            ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
+        }
+        ui.painter().galley(rect.center() - galley.size() / 2.0, galley, ink);
+        let response = named(response, Role::Button, format_args!("{name} step {}: {}", step + 1, word.trim()))
+            .on_hover_ui(|ui| {
+                ui.label(format!("Step {}: {} (token {token})", step + 1, comparison.vocabulary.label(token)));
+                if step < comparison.forced {
+                    ui.label("Forced, not chosen by the model.");
+                }
+                if let Some(((image, push), (rival, _))) = tint.zip(comparison.attribution(step)) {
+                    ui.label(format!(
+                        "Image {} pushed it most: {push:+.2} logits against {}.",
+                        image + 1,
+                        comparison.vocabulary.label(rival)
+                    ));
+                }
+                if !has_step {
+                    ui.label("The baseline went its own way here, so the passes were not run on these words.");
+                }
+            });
+        if response.clicked() {
+            state.step = if has_step { Some(step) } else { parting };
+        }
+    }
+    let last =
+        if is_baseline { comparison.baseline.last().copied() } else { comparison.steps.last().map(|step| step.token) };
+    if comparison.finished && !last.is_some_and(|last| comparison.vocabulary.stop.contains(&last)) {
+        note(ui, " [cut at the length limit]");
+    }
+}
+
+impl Pinned {
+    fn of(state: &mut State, shown: &Shown) -> Self {
+        let (comparison, settings) = (&shown.comparison, shown.comparison.settings());
+        let probe = state.current_run().and_then(|run| run.probe);
+        let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
+        Self {
+            description: format!("{}; {}; {}", comparison.model.name, settings.summary(), images.join(", ")),
+            prompt: comparison.request.prompt.clone(),
+            baseline: comparison.baseline_text(),
+            method: settings.method.label(),
+            answer: comparison.text(),
+            leakage: probe.map(|(_, probe)| probe.leakage(settings.alpha, None).summary()),
+        }
+    }
+
+    /// Returns whether it stays pinned.
+    fn show(&self, ui: &mut Ui, shown: &Shown) -> bool {
+        let group = ui.group(|ui| {
+            ui.set_width(ui.available_width());
+            let unpinned = ui
+                .horizontal_top(|ui| {
+                    (ui.small_button("Unpin").clicked(), note(ui, format!("Pinned: {}", self.description))).0
+                })
+                .inner;
+            if self.prompt != shown.comparison.request.prompt {
+                note(ui, format!("Its prompt: {}", self.prompt));
+            }
+            let answers = [
+                ("Baseline", &self.baseline, shown.comparison.baseline_text()),
+                (self.method, &self.answer, shown.comparison.text()),
+            ];
+            for (name, pinned, current) in answers {
+                named_row(ui, name, |ui| {
+                    // Models split text differently, so pinned answers are compared by words.
+                    let same = pinned
+                        .split_inclusive(' ')
+                        .zip(current.split_inclusive(' '))
+                        .take_while(|(a, b)| a == b)
+                        .map(|(word, _)| word.len())
+                        .sum();
+                    let (agreed, rest) = pinned.split_at(same);
+                    let mut job = egui::text::LayoutJob::default();
+                    let verdict = if *pinned == current { "  (as above)" } else { "" };
+                    for (text, ink) in [
+                        (agreed, ui.visuals().text_color()),
+                        (rest, ui.visuals().warn_fg_color),
+                        (verdict, ui.visuals().weak_text_color()),
+                    ] {
+                        job.append(text, 0.0, egui::TextFormat::simple(FontId::proportional(15.0), ink));
+                    }
+                    ui.label(job).on_hover_text("Coloured from where it differs from the answer above.");
+                });
+            }
+            self.leakage.iter().for_each(|leakage| _ = note(ui, leakage));
+            !unpinned
+        });
+        group.inner
+    }
+}

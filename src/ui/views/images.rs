@@ -1,0 +1,111 @@
+//! The prompt's images: add, reorder, remove.
+
+use super::widgets::{field, named, note, thumbnail, was_entered};
+use crate::ui::files::{Dialog, Task, typed_paths};
+use crate::ui::state::State;
+use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
+
+const PER_ROW: usize = 3;
+
+#[derive(Default)]
+pub struct Images {
+    path: String,
+}
+
+enum Edit {
+    Move { from: usize, to: usize },
+    Remove(usize),
+}
+
+impl Images {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        ui.add_space(4.0);
+        let (count, mut edit) = (state.inputs.pictures.len(), None);
+        ScrollArea::vertical().id_salt("images").max_height(200.0).auto_shrink([false, true]).show(ui, |ui| {
+            for first in (0..count).step_by(PER_ROW) {
+                ui.horizontal(|ui| {
+                    for index in first..count.min(first + PER_ROW) {
+                        edit = ui.vertical(|ui| card(ui, state, index)).inner.or(edit.take());
+                    }
+                });
+            }
+        });
+        if let Some(edit) = edit {
+            let (Edit::Move { from, .. } | Edit::Remove(from)) = edit;
+            let picture = state.inputs.pictures.remove(from);
+            if let Edit::Move { to, .. } = edit {
+                state.inputs.pictures.insert(to, picture);
+            }
+            state.inputs_changed();
+        }
+        if state.pair.iter().any(|&image| image >= state.inputs.pictures.len()) {
+            state.pair = [0, 1];
+        }
+        ui.horizontal(|ui| {
+            if ui.button("Add…").on_hover_text("Choose images (Ctrl+O).").clicked() {
+                state.files.ask(Dialog::Open);
+            }
+            if ui.button("Paste").on_hover_text("Add the image or files on the clipboard (Ctrl+V).").clicked() {
+                state.files.send(Task::Paste);
+            }
+            let typed = field(
+                ui,
+                TextEdit::singleline(&mut self.path).hint_text("or a path, then Enter").desired_width(f32::INFINITY),
+                "Path",
+            );
+            if was_entered(ui, &typed) {
+                state.files.send(Task::Open(typed_paths(&std::mem::take(&mut self.path))));
+            }
+        });
+        note(ui, "Or drop images, a folder or a run file on the window.");
+    }
+}
+
+fn card(ui: &mut Ui, state: &mut State, index: usize) -> Option<Edit> {
+    let (picture, last) = (state.inputs.pictures[index].clone(), state.inputs.pictures.len() - 1);
+    let (width, height) = picture.pixels.dimensions();
+    let response = thumbnail(ui, state, vec2(90.0, 64.0), &picture, index).interact(Sense::DRAG);
+    let response = response
+        .on_hover_text(format!("{}, {width}×{height}. Drag to reorder.", picture.name))
+        .on_hover_cursor(egui::CursorIcon::Grab);
+    response.dnd_set_drag_payload(index);
+    let mut edit = response
+        .dnd_release_payload::<usize>()
+        .filter(|from| **from != index && **from <= last)
+        .map(|from| Edit::Move { from: *from, to: index });
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let number = index + 1;
+        let buttons = [
+            (
+                "◀",
+                format!("Move image {number} earlier"),
+                index.checked_sub(1).map(|to| Edit::Move { from: index, to }),
+            ),
+            (
+                "▶",
+                format!("Move image {number} later"),
+                (index < last).then_some(Edit::Move { from: index, to: index + 1 }),
+            ),
+            ("×", format!("Remove image {number}"), Some(Edit::Remove(index))),
+        ];
+        for (glyph, name, action) in buttons {
+            let button = ui.add_enabled(action.is_some(), Button::new(glyph).min_size(vec2(28.0, 0.0)));
+            if named(button, Role::Button, &name).on_hover_text(name).clicked() {
+                edit = action;
+            }
+        }
+    });
+    edit
+}
+
+pub fn drop_hint(context: &Context) {
+    if context.input(|input| !input.raw.hovered_files.is_empty()) {
+        let (painter, rect) = (
+            context.layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop"))),
+            context.content_rect(),
+        );
+        painter.rect_filled(rect, 0.0, Color32::from_black_alpha(170));
+        painter.text(rect.center(), Align2::CENTER_CENTER, "Drop to add", FontId::proportional(28.0), Color32::WHITE);
+    }
+}

@@ -1,0 +1,246 @@
+//! The leakage score of one pair: captions, shares and figures.
+
+use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
+use crate::focus::{Choice, Leakage, Tally};
+use crate::study::Probe;
+use crate::ui::jobs::Output;
+use crate::ui::state::State;
+use egui::{Align2, ComboBox, FontId, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
+use std::sync::Arc;
+
+/// Target, distractor and merged: apart from the images' colours, and from each other in lightness.
+pub const CHOICE_COLOURS: [[u8; 3]; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
+const CHOICE_HELP: [&str; 3] = ["its own caption", "the other image's", "both joined"];
+const C_HELP: &str = "C is how much more often the model picks the merged caption when both images are present than with one alone, in points.";
+
+#[derive(Default)]
+pub struct LeakageView {
+    /// The last probe and its pictures, which stay on screen while a newer one is computed.
+    last: Option<(Arc<Probe>, [[u8; 32]; 2])>,
+    /// The caption being typed: 0, 1, or 2 for the merged one. It counts once its field is left.
+    editing: Option<(usize, String)>,
+}
+
+impl LeakageView {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, in_full: bool) {
+        let Some(request) = state.probe_request(state.pair, 0.0) else {
+            ui.weak("The leakage score C needs two images.");
+            return;
+        };
+        let digests = request.pictures.each_ref().map(|picture| picture.digest);
+        let current = state.probe();
+        self.last.take_if(|(_, pictures)| *pictures != digests);
+        if let Some(Ok(probe)) = &current {
+            self.last = Some((probe.clone(), digests));
+        }
+        let (probe, alpha) = (self.last.as_ref().map(|(probe, _)| probe.clone()), state.settings().alpha);
+        ui.horizontal_wrapped(|ui| {
+            ui.heading("Leakage").on_hover_text(C_HELP);
+            pair_picker(ui, state);
+            match (&current, &probe) {
+                (Some(Ok(_)), _) => {
+                    _ = note(ui, "Asked which caption describes an image, how often does the model pick each?")
+                }
+                (None, Some(old)) => warning(
+                    ui,
+                    format!(
+                        "Out of date (λ {}). {}",
+                        old.settings.lambda,
+                        if state.live { "Updating…" } else { "Press Run." }
+                    ),
+                ),
+                _ => missing(ui, state, current.clone().and_then(Result::err).map(Output::Failed), "C"),
+            }
+        });
+        if let Some(probe) = &probe {
+            let score = probe.leakage(alpha, None);
+            ui.horizontal_top(|ui| {
+                ui.vertical(|ui| {
+                    shares(
+                        ui,
+                        &[
+                            ("alone", score.alone),
+                            ("together", score.together),
+                            (probe.settings.method.label(), score.focus),
+                        ],
+                    )
+                });
+                ui.add_space(10.0);
+                ui.vertical(|ui| figures(ui, &score));
+            });
+            probe.warnings(alpha).into_iter().for_each(|text| warning(ui, text));
+        }
+        self.captions(ui, state, digests, probe.as_deref());
+        if let Some(probe) = probe.filter(|_| in_full) {
+            note(
+                ui,
+                format!("The letters A, B and C held at least {:.1}% of the probability.", 100.0 * probe.letter_mass()),
+            );
+            ui.collapsing("Every question", |ui| questions(ui, state, &probe, alpha));
+        }
+    }
+
+    fn captions(&mut self, ui: &mut Ui, state: &mut State, digests: [[u8; 32]; 2], probe: Option<&Probe>) {
+        for index in 0..3 {
+            let own =
+                if index < 2 { state.inputs.captions.get(&digests[index]) } else { state.inputs.merged.get(&digests) }
+                    .cloned();
+            let automatic = probe.and_then(|probe| match probe.captions.get(index) {
+                Some(caption) => caption.drafted.then(|| caption.text.clone()),
+                None => probe.own_merged().is_none().then(|| probe.merged.clone()),
+            });
+            let typed = self.editing.take_if(|(field, _)| *field == index).map(|(_, text)| text);
+            let before = own.clone().or(automatic).unwrap_or_default();
+            let mut text = typed.unwrap_or(before.clone());
+            let mut change = None;
+            ui.horizontal(|ui| {
+                let name = match state.pair.get(index) {
+                    Some(&image) => {
+                        thumbnail(ui, state, vec2(48.0, 22.0), &state.inputs.pictures[image].clone(), image);
+                        format!("Caption of image {}", image + 1)
+                    }
+                    None => (ui.add_sized([48.0, 20.0], egui::Label::new("merged")), "Merged caption".into()).1,
+                };
+                let edit = TextEdit::singleline(&mut text).desired_width((ui.available_width() - 140.0).min(760.0));
+                let response = field(ui, edit, &name);
+                if response.has_focus() {
+                    self.editing = Some((index, text));
+                } else if response.lost_focus() && text != before {
+                    change = Some(Some(text).filter(|text| !text.trim().is_empty()));
+                }
+                match own {
+                    None => _ = note(ui, if index < 2 { "drafted by the model" } else { "the two joined" }),
+                    Some(_)
+                        if named(ui.small_button("yours; reset"), Role::Button, format!("Reset {name}")).clicked() =>
+                    {
+                        change = Some(None)
+                    }
+                    Some(_) => {}
+                }
+            });
+            match (change, digests.get(index)) {
+                (None, _) => continue,
+                (Some(Some(text)), Some(digest)) => state.inputs.captions.insert(*digest, text),
+                (Some(Some(text)), None) => state.inputs.merged.insert(digests, text),
+                (Some(None), Some(digest)) => state.inputs.captions.remove(digest),
+                (Some(None), None) => state.inputs.merged.remove(&digests),
+            };
+            state.resume();
+        }
+    }
+}
+
+fn pair_picker(ui: &mut Ui, state: &mut State) {
+    let (count, before) = (state.inputs.pictures.len(), state.pair);
+    for (slot, word) in ["between", "and"].into_iter().enumerate().filter(|_| count > 2) {
+        let (label, name) = (ui.label(word), |image: usize| format!("image {}", image + 1));
+        let picker = ComboBox::from_id_salt(word).width(70.0).show_index(ui, &mut state.pair[slot], count, name);
+        picker.labelled_by(label.id);
+        if state.pair[0] == state.pair[1] {
+            state.pair[1 - slot] = before[slot];
+        }
+    }
+    if state.pair != before {
+        state.resume();
+    }
+}
+
+/// A stacked bar for each condition, over a legend.
+pub fn shares(ui: &mut Ui, conditions: &[(&str, Tally)]) {
+    let (width, font) = ((ui.available_width() - 300.0).clamp(400.0, 560.0), FontId::proportional(12.5));
+    ui.spacing_mut().item_spacing.y = 3.0;
+    for (name, tally) in conditions {
+        let (rect, response) = ui.allocate_exact_size(vec2(width, 19.0), Sense::hover());
+        ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, name, font.clone(), ui.visuals().text_color());
+        let (values, mut left) = (tally.shares().values(), rect.left() + 76.0);
+        for (share, fill) in values.into_iter().zip(CHOICE_COLOURS.map(colour)) {
+            let part = Rect::from_min_size(
+                egui::pos2(left, rect.top()),
+                vec2((width - 76.0) * share as f32 / 100.0, rect.height()),
+            );
+            ui.painter().rect_filled(part, 0.0, fill);
+            if part.width() > 28.0 {
+                ui.painter().text(
+                    part.center(),
+                    Align2::CENTER_CENTER,
+                    format!("{share:.0}%"),
+                    font.clone(),
+                    ink_on(fill),
+                );
+            }
+            left = part.right();
+        }
+        let exact = format!("{name}: target {:.1}%, distractor {:.1}%, merged {:.1}%", values[0], values[1], values[2]);
+        named(response, Role::Label, &exact).on_hover_text(&exact);
+    }
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for ((choice, fill), help) in Choice::ALL.into_iter().zip(CHOICE_COLOURS).zip(CHOICE_HELP) {
+            let (rect, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
+            ui.painter().rect_filled(rect, 1.0, colour(fill));
+            ui.small(format!("{}: {help} ", choice.name()));
+        }
+    });
+}
+
+fn figures(ui: &mut Ui, score: &Leakage) {
+    let figure = |ui: &mut Ui, name: &str, value: String, size: f32, help: &str| {
+        let name_text = symbol(ui, name);
+        ui.label(name_text).on_hover_text(help);
+        named(ui.label(RichText::new(&value).size(size).strong()), Role::Label, format!("{name} {value}"))
+            .on_hover_text(help);
+        ui.add_space(8.0);
+    };
+    ui.horizontal(|ui| {
+        figure(ui, "C", format!("{:+.1}", score.c()), 22.0, C_HELP);
+        figure(
+            ui,
+            "C_focus",
+            format!("{:+.1}", score.c_focus()),
+            22.0,
+            "C again, with the method's choices in place of the baseline's; it follows λ and α.",
+        );
+    });
+    ui.horizontal(|ui| {
+        figure(
+            ui,
+            "R_s",
+            format!("{:.1}", score.alone.shares().merged),
+            14.0,
+            "The share of merged choices with a single image, in percent.",
+        );
+        figure(
+            ui,
+            "R_m",
+            format!("{:.1}", score.together.shares().merged),
+            14.0,
+            "The share of merged choices with both images, in percent.",
+        );
+        figure(
+            ui,
+            "soft C",
+            format!("{:+.1}", score.soft_c()),
+            14.0,
+            "C from the merged option's mean probability instead of its share of choices, which is steadier.",
+        );
+    });
+    note(ui, format!("In points, from only {} questions a condition.", score.alone.questions()));
+}
+
+fn questions(ui: &mut Ui, state: &State, probe: &Probe, alpha: f64) {
+    egui::Grid::new("questions").striped(true).show(ui, |ui| {
+        ["About", "Shown", "A, B, C", "Baseline's logits", probe.settings.method.label()]
+            .into_iter()
+            .for_each(|heading| _ = ui.weak(heading));
+        ui.end_row();
+        let logits = |values: &[f32]| values.iter().map(|logit| format!("{logit:.2}")).collect::<Vec<_>>().join(", ");
+        for question in &probe.questions {
+            ui.label(format!("image {}", state.pair[question.image] + 1));
+            ui.label(if question.together { "both" } else { "alone" });
+            ui.label(question.order.map(Choice::name).join(", "));
+            ui.label(logits(&question.letters.logits[0]));
+            ui.label(if question.together { logits(&probe.mixed(question, alpha)) } else { String::new() });
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,96 @@
+//! "More settings".
+
+use super::widgets::{choice, field};
+use crate::focus::{Mask, Method, Noise};
+use crate::model::Detail;
+use crate::ui::state::State;
+use egui::{DragValue, TextEdit, Ui};
+
+fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {
+    ui.horizontal(|ui| {
+        ui.label(name).on_hover_text(help);
+        content(ui);
+    });
+}
+
+fn number(ui: &mut Ui, name: &str, help: &str, value: DragValue) {
+    ui.horizontal(|ui| {
+        let label = ui.label(name).on_hover_text(help);
+        ui.add(value.update_while_editing(false)).labelled_by(label.id);
+    });
+}
+
+pub fn show(ui: &mut Ui, state: &mut State) {
+    let (preferences, images) = (&mut state.preferences, state.inputs.pictures.len());
+    let settings = &mut preferences.settings;
+    let help = "Targeted decoding is a control that is told which image is meant. The VCD variant subtracts a diffused pass from the baseline.";
+    row(ui, "Method", help, |ui| {
+        _ = choice(ui, &mut settings.method, &Method::ALL[..3], |method| method.label().into())
+    });
+    match settings.method {
+        Method::Targeted => {
+            let target = DragValue::new(settings.target.get_or_insert(1)).range(1..=images.max(1)).speed(0.05);
+            number(ui, "Target image", "The image that the question is about.", target);
+        }
+        Method::Vcd => {
+            _ = ui
+                .checkbox(&mut settings.cutoff, "Cut-off")
+                .on_hover_text("Drop tokens under a tenth of the baseline's best probability.")
+        }
+        Method::Focus | Method::Baseline => {}
+    }
+    // The VCD variant has a noise of its own.
+    ui.add_enabled_ui(settings.method != Method::Vcd, |ui| {
+        let help = "The paper masks the resized pixels. Its authors' code masks the source image, and always uses λ 1 in the noise pass.";
+        row(ui, "Mask", help, |ui| _ = choice(ui, &mut settings.mask, &Mask::ALL, |mask| mask.name().into()));
+        row(ui, "Noise", "What covers a masked image.", |ui| _ = choice(ui, &mut settings.noise, &Noise::ALL[..3], |noise| noise.name().into()));
+    });
+    row(
+        ui,
+        "Detail",
+        "Low is one tile or a small budget for each image; native is the model's own. Auto is low on a CPU.",
+        |ui| {
+            choice(ui, &mut preferences.detail, &[None, Some(Detail::Low), Some(Detail::Native)], |detail| {
+                detail.map_or("auto", Detail::name).into()
+            });
+        },
+    );
+    // A number field works in f64, which would round a large seed.
+    let mut seed = settings.seed.to_string();
+    row(ui, "Seed", "Decides the masks' noise, and the draws when sampling.", |ui| {
+        if field(ui, TextEdit::singleline(&mut seed).desired_width(150.0), "Seed value").changed() {
+            settings.seed = if seed.is_empty() { 0 } else { seed.parse().unwrap_or(settings.seed) };
+        }
+    });
+    let temperature = DragValue::new(&mut settings.temperature).range(0.0..=100.0).speed(0.01).max_decimals(3);
+    number(
+        ui,
+        "Temperature",
+        "0 is greedy: always the likeliest token, so that a difference is the method's.",
+        temperature,
+    );
+    number(ui, "Length", "The most tokens in an answer.", DragValue::new(&mut settings.max_tokens).range(1..=100_000));
+    row(
+        ui,
+        "Reply starts",
+        "Text that both answers are made to start with. Most words need a space before them.",
+        |ui| {
+            field(
+                ui,
+                TextEdit::singleline(&mut state.inputs.start.text)
+                    .hint_text("forced text")
+                    .desired_width(f32::INFINITY),
+                "Forced start",
+            );
+        },
+    );
+    ui.checkbox(&mut preferences.fixed_order, "Keep the merged caption at C").on_hover_text(
+        "As the paper's authors do. By default the leakage questions rotate their options through the letters.",
+    );
+    ui.checkbox(&mut preferences.precompute, "Compute nearby λ while idle");
+    row(ui, "Theme", "Light or dark.", |ui| {
+        choice(ui, &mut preferences.dark, &[None, Some(false), Some(true)], |dark| {
+            dark.map_or("system", |dark| if dark { "dark" } else { "light" }).into()
+        });
+    });
+}

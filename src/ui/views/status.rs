@@ -1,0 +1,56 @@
+//! Progress with Cancel, and messages.
+
+use super::widgets::named;
+use crate::ui::jobs::Job;
+use crate::ui::state::State;
+use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
+
+pub fn show(ui: &mut Ui, state: &mut State, is_computing_ahead: bool) {
+    ui.add_space(2.0);
+    ui.horizontal(|ui| {
+        let Some(running) = state.worker.running.as_ref().filter(|running| running.order.job.needs_weights()) else {
+            ui.weak(match () {
+                () if state.files.unfinished > 0 && state.shown.is_none() => "Reading files…",
+                () if state.live => "Ready. The results follow the sliders.",
+                () => "Press Run (Ctrl+Enter) to compute.",
+            });
+            return;
+        };
+        let ahead = match &running.order.job {
+            Job::Compare(request) if is_computing_ahead => Some(request.settings.lambda),
+            Job::Probe(request) if is_computing_ahead => Some(request.settings.lambda),
+            _ => None,
+        };
+        if let Some(lambda) = ahead {
+            ui.weak(format!("Ready. Computing λ {lambda:.2} ahead of time."));
+            return state.preferences.precompute &= !ui.small_button("Stop computing ahead").clicked();
+        }
+        let (stage, fraction) =
+            running.progress.as_ref().map_or(("Starting", 0.0), |progress| (&progress.stage, progress.fraction));
+        let cancelled = ui.button("Cancel").on_hover_text("Esc").clicked();
+        ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
+        ui.label(stage);
+        if cancelled {
+            state.cancel();
+        }
+    });
+}
+
+pub fn notices(ui: &mut Ui, state: &mut State) {
+    if state.notices.is_empty() {
+        return;
+    }
+    ScrollArea::vertical().id_salt("notices").max_height(130.0).show(ui, |ui| {
+        state.notices.retain(|notice| {
+            let tone = if notice.is_problem { ui.visuals().error_fg_color } else { ui.visuals().hyperlink_color };
+            let frame =
+                Frame::new().fill(tone.gamma_multiply(0.12)).stroke((1.0, tone)).corner_radius(3).inner_margin(5);
+            let row = |ui: &mut Ui| {
+                let dismissed = named(ui.small_button("×"), Role::Button, "Dismiss").clicked();
+                ui.add(egui::Label::new(RichText::new(&notice.text)).wrap());
+                dismissed
+            };
+            !frame.show(ui, |ui| ui.horizontal_top(row).inner).inner
+        });
+    });
+}

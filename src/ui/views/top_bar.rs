@@ -1,0 +1,147 @@
+//! The model picker, the tabs and the file menus.
+
+use super::Tab;
+use super::save::SaveDialog;
+use super::widgets::{choice, field, note, was_entered};
+use crate::model::DeviceChoice;
+use crate::study::{EXTENSION, export};
+use crate::system::format_bytes;
+use crate::ui::files::{Dialog, Task, typed_paths};
+use crate::ui::state::State;
+use egui::containers::menu::{MenuButton, MenuConfig};
+use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
+
+#[derive(Default)]
+pub struct TopBar {
+    other_model: String,
+}
+
+impl TopBar {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, tab: &mut Tab, save: &mut SaveDialog) {
+        ui.ctx().set_theme(
+            state.preferences.dark.map_or(ThemePreference::System, |dark| {
+                if dark { ThemePreference::Dark } else { ThemePreference::Light }
+            }),
+        );
+        ui.add_space(3.0);
+        ui.horizontal(|ui| {
+            let name = state
+                .preferences
+                .model
+                .name
+                .trim_end_matches(['/', '\\'])
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default();
+            let button = MenuButton::new(format!("Model: {} ▼", name.chars().take(28).collect::<String>()));
+            button
+                .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
+                .ui(ui, |ui| self.models(ui, state));
+            ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu.");
+            ui.separator();
+            Tab::ALL.into_iter().for_each(|each| _ = ui.selectable_value(tab, each, each.name()));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| file_menus(ui, state, save));
+        });
+    }
+
+    fn models(&mut self, ui: &mut Ui, state: &mut State) {
+        let before = state.preferences.model.clone();
+        let spec = &mut state.preferences.model;
+        ui.set_min_width(680.0);
+        egui::Grid::new("models").striped(true).show(ui, |ui| {
+            ["Model", "Download", "Memory", "This machine", "Verified on"]
+                .into_iter()
+                .for_each(|heading| _ = ui.weak(heading));
+            ui.end_row();
+            for model in &state.models {
+                if ui.selectable_label(spec.name == model.id, model.id).clicked() {
+                    spec.name = model.id.into();
+                }
+                ui.label(format_bytes(model.download_bytes) + if model.cached { ", cached" } else { "" });
+                ui.label(format_bytes(model.memory_bytes));
+                if model.fits {
+                    ui.label("fits")
+                } else {
+                    ui.colored_label(ui.visuals().warn_fg_color, "too large now")
+                };
+                ui.label(model.verified);
+                ui.end_row();
+            }
+        });
+        note(
+            ui,
+            "Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
+        );
+        ui.horizontal(|ui| {
+            let typed = field(
+                ui,
+                TextEdit::singleline(&mut self.other_model).hint_text("Another hub id, or a folder"),
+                "Hub id or folder",
+            );
+            if (ui.button("Use").clicked() || was_entered(ui, &typed))
+                && let Some(path) = typed_paths(&self.other_model).first()
+            {
+                spec.name = path.to_string_lossy().into_owned();
+            }
+            if ui.button("Choose a folder…").clicked() {
+                state.files.ask(Dialog::ModelFolder);
+            }
+        });
+        ui.horizontal(|ui| {
+            ui.label("Device");
+            choice(ui, &mut spec.device, &DeviceChoice::ALL, |device| device.name().into());
+        });
+        if *spec != before {
+            state.model_changed();
+            ui.close();
+        }
+    }
+}
+
+/// Laid out from the right.
+fn file_menus(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) {
+    let selection = state.selection();
+    ui.add_enabled_ui(selection.is_some(), |ui| {
+        ui.menu_button("Export", |ui| {
+            let names = ["JSON…", "CSV…", "SVG figure…", "PNG figure…", "HTML report…"];
+            for (format, name) in export::FORMATS.into_iter().zip(names) {
+                if ui.button(name).clicked() {
+                    save.open(state, format);
+                }
+            }
+            if ui.button("Copy as command").clicked()
+                && let Some((shown, _)) = &selection
+            {
+                ui.ctx().copy_text(export::command_line(&shown.comparison));
+                let has_files = shown.comparison.request.pictures.iter().all(|picture| picture.path.is_some());
+                let caveat =
+                    if has_files { "" } else { " Images without a file must be saved first, under the names in it." };
+                state.notify(format!("Copied a shell command that reproduces this run.{caveat}"), false);
+            }
+        });
+        if ui.button("Save").on_hover_text("Save the images, settings and results as one run file (Ctrl+S).").clicked()
+        {
+            save.open(state, EXTENSION);
+        }
+    });
+    ui.menu_button("Open", |ui| {
+        if ui.button("Images or a run file…").clicked() {
+            state.files.ask(Dialog::Open);
+        }
+        for path in state.preferences.recent.clone() {
+            if ui
+                .button(path.file_name().unwrap_or_default().to_string_lossy())
+                .on_hover_text(path.to_string_lossy())
+                .clicked()
+            {
+                state.files.send(Task::Open(vec![path]));
+            }
+        }
+    });
+    ui.separator();
+    for (name, keys, redo) in [("Redo", "Ctrl+Shift+Z", true), ("Undo", "Ctrl+Z", false)] {
+        if ui.add_enabled(state.can_undo(redo), Button::new(name)).on_hover_text(keys).clicked() {
+            state.undo(redo);
+        }
+    }
+}

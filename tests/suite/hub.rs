@@ -1,0 +1,231 @@
+//! The downloader, against a local server that fails in each way.
+
+use crate::common::*;
+use leakscope::internal::*;
+use sha2::Digest;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+const ID: &str = "owner/tiny";
+const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+const WEIGHTS: &str = "model.safetensors";
+
+#[derive(Clone, Copy, PartialEq, Default)]
+enum Fault {
+    #[default]
+    None,
+    Status(u16),
+    SignInPage,
+    /// Each answer for the weights ends after a third of the file.
+    Cut,
+    /// Sends half of the weights, and then nothing.
+    Stall,
+    IgnoreRange,
+    Corrupt,
+}
+
+#[derive(Default)]
+struct Log {
+    fault: Fault,
+    requests: usize,
+    /// Where each download of the weights was asked to start.
+    offsets: Vec<usize>,
+}
+
+struct Server {
+    hub: Hub,
+    log: Arc<Mutex<Log>>,
+    folder: tempfile::TempDir,
+}
+
+fn weights() -> Vec<u8> {
+    std::fs::read(tiny("smolvlm/model.safetensors")).unwrap()
+}
+
+fn hash(bytes: &[u8]) -> String {
+    sha2::Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn answer(mut stream: TcpStream, log: &Mutex<Log>) -> std::io::Result<()> {
+    let lines: Vec<String> =
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let name = lines[0].split(' ').nth(1).unwrap().rsplit('/').next().unwrap();
+    let range = lines
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok());
+    let is_download = lines[0].starts_with("GET");
+    let fault = {
+        let mut log = log.lock().unwrap();
+        log.requests += 1;
+        log.offsets.extend((is_download && name == WEIGHTS).then_some(range.unwrap_or(0)));
+        log.fault
+    };
+    let mut head = |status: u16, headers: String, length: usize| {
+        write!(stream, "HTTP/1.1 {status} X\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n")
+    };
+    let mut file = match (fault, std::fs::read(tiny(&format!("smolvlm/{name}")))) {
+        (Fault::Status(status), _) => return head(status, String::new(), 0),
+        (Fault::SignInPage, _) => return head(200, "content-type: text/html\r\n".into(), 0),
+        (_, Err(_)) => return head(404, String::new(), 0),
+        (_, Ok(file)) => file,
+    };
+    let (size, headers) = (file.len(), format!("etag: \"{}\"\r\nx-repo-commit: {COMMIT}\r\n", hash(&file)));
+    let start = range.filter(|_| fault != Fault::IgnoreRange).unwrap_or(0);
+    match start {
+        0 => head(200, headers, size)?,
+        _ => head(206, format!("{headers}content-range: bytes {start}-{}/{size}\r\n", size - 1), size - start)?,
+    }
+    match fault {
+        _ if !is_download => Ok(()),
+        Fault::Cut if name == WEIGHTS => stream.write_all(&file[start..size.min(start + size / 3)]),
+        Fault::Stall if name == WEIGHTS => {
+            stream.write_all(&file[start..start.max(size / 2)]).map(|()| std::thread::sleep(Duration::from_secs(20)))
+        }
+        Fault::Corrupt if name == WEIGHTS => {
+            file[size / 2] ^= 1;
+            stream.write_all(&file[start..])
+        }
+        _ => stream.write_all(&file[start..]),
+    }
+}
+
+impl Server {
+    fn new(fault: Fault) -> Self {
+        let (listener, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        let log = Arc::new(Mutex::new(Log { fault, ..Log::default() }));
+        let shared = log.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let log = shared.clone();
+                std::thread::spawn(move || answer(stream, &log));
+            }
+        });
+        let hub = Hub {
+            endpoint,
+            cache: folder.path().join("hub"),
+            token: None,
+            offline: false,
+            patience: Duration::from_secs(10),
+        };
+        Self { hub, log, folder }
+    }
+
+    fn fetch(&self) -> Result<PathBuf, leakscope::Error> {
+        self.hub.fetch(ID, u64::MAX, &Control::default())
+    }
+
+    fn repository(&self) -> PathBuf {
+        self.hub.cache.join("models--owner--tiny")
+    }
+
+    #[track_caller]
+    fn assert_recovers(&self, fault: Fault) {
+        assert_eq!(self.hub.cached(ID), None);
+        self.log.lock().unwrap().fault = fault;
+        assert!(std::fs::read(self.fetch().unwrap().join(WEIGHTS)).unwrap() == weights());
+    }
+}
+
+#[test]
+fn a_download_has_pythons_layout_and_is_not_needed_again() {
+    let server = Server::new(Fault::None);
+    let run = |offline: &str| {
+        let arguments =
+            ["compare", &tiny("images/wide.png"), "--prompt", "Hi", "--max-tokens", "2", "--model", ID, "--json"];
+        let mut command = command(server.folder.path(), &arguments);
+        command
+            .env("HF_ENDPOINT", &server.hub.endpoint)
+            .env("HF_HUB_CACHE", &server.hub.cache)
+            .env("HF_HUB_OFFLINE", offline);
+        command.output().unwrap()
+    };
+    assert!(String::from_utf8_lossy(&run("1").stderr).contains("HF_HUB_OFFLINE"));
+    assert_eq!(server.log.lock().unwrap().requests, 0);
+    assert!(stdout(run("0")).contains(COMMIT));
+    assert_eq!(std::fs::read_to_string(server.repository().join("refs/main")).unwrap(), COMMIT);
+    let stored = server.repository().join("snapshots").join(COMMIT).join(WEIGHTS);
+    assert!(std::fs::read(&stored).unwrap() == weights());
+    #[cfg(unix)]
+    assert_eq!(stored.read_link().unwrap(), Path::new("../../blobs").join(hash(&weights())));
+    let requests = server.log.lock().unwrap().requests;
+    stdout(run("0"));
+    assert_eq!(server.log.lock().unwrap().requests, requests);
+}
+
+#[test]
+fn a_broken_connection_resumes_where_it_broke() {
+    let server = Server::new(Fault::Cut);
+    server.assert_recovers(Fault::Cut);
+    let third = weights().len() / 3;
+    assert_eq!(server.log.lock().unwrap().offsets[..3], [0, third, 2 * third]);
+}
+
+#[test]
+fn a_cancelled_download_resumes_even_if_the_server_starts_over() {
+    for fault in [Fault::None, Fault::IgnoreRange] {
+        let (server, control) = (Server::new(Fault::Stall), Control::default());
+        let partial = server.repository().join(format!("blobs/{}.incomplete", hash(&weights())));
+        let half = weights().len() / 2;
+        std::thread::scope(|scope| {
+            let fetch = scope.spawn(|| server.hub.fetch(ID, u64::MAX, &control));
+            while !fetch.is_finished() && !partial.metadata().is_ok_and(|file| file.len() == half as u64) {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            control.cancel();
+            assert_eq!(fetch.join().unwrap(), Err(leakscope::Error::Cancelled));
+        });
+        server.assert_recovers(fault);
+        assert_eq!(server.log.lock().unwrap().offsets, [0, half]);
+    }
+}
+
+#[test]
+fn each_failure_has_its_remedy_and_nothing_partial_counts() {
+    for (fault, words) in [
+        (Fault::Status(403), ["gated", "HF_TOKEN"]),
+        (Fault::Status(401), ["gated", "HF_TOKEN"]),
+        (Fault::Status(404), [ID, "spelling"]),
+        (Fault::Status(503), ["503", "try again"]),
+        (Fault::SignInPage, ["proxy", "try again"]),
+        (Fault::Corrupt, [WEIGHTS, "damaged"]),
+        (Fault::Stall, ["stopped answering", "resumes"]),
+    ] {
+        let mut server = Server::new(fault);
+        if fault == Fault::Stall {
+            server.hub.patience = Duration::from_secs(1);
+        }
+        assert_says(server.fetch(), &words);
+        server.assert_recovers(Fault::None);
+    }
+}
+
+#[test]
+fn no_network_is_explained() {
+    let (mut server, closed) = (Server::new(Fault::None), TcpListener::bind("127.0.0.1:0").unwrap());
+    server.hub.endpoint = format!("http://{}", closed.local_addr().unwrap());
+    std::thread::spawn(move || closed.incoming().for_each(drop));
+    assert_says(server.fetch(), &[ID, "check the network"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_explained() {
+    let server = Server::new(Fault::None);
+    let partial = server.repository().join(format!("blobs/{}.incomplete", hash(&weights())));
+    std::fs::create_dir_all(partial.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink("/dev/full", &partial).unwrap();
+    assert_says(server.fetch(), &["free some disk space"]);
+    std::fs::remove_file(partial).unwrap();
+    server.assert_recovers(Fault::None);
+}
+
+#[test]
+fn a_model_that_cannot_fit_is_refused_before_its_weights_are_fetched() {
+    let server = Server::new(Fault::None);
+    assert_says(server.hub.fetch(ID, 1000, &Control::default()), &["needs about", "smaller model"]);
+    assert!(server.log.lock().unwrap().offsets.is_empty());
+}

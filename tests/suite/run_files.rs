@@ -1,0 +1,116 @@
+//! Run files, and what is exported from them.
+
+use crate::common::*;
+use leakscope::internal::*;
+use std::io::{Cursor, Read, Write};
+
+fn run_of(prompt: &str) -> Run {
+    let mut session = session("smolvlm");
+    let mut run = Run::new(compare(&mut session, &Request { prompt: prompt.into(), ..request() }));
+    let probe = ProbeRequest { captions: [Some(prompt.into()), Some("other".into())], ..probe_request() };
+    run.probe = Some(([0, 1], session.probe(&probe, &Control::default()).unwrap().into()));
+    run
+}
+
+fn with_manifest(file: &[u8], edit: impl Fn(&mut serde_json::Value)) -> Vec<u8> {
+    let (mut old, mut new) =
+        (zip::ZipArchive::new(Cursor::new(file)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
+    for index in 0..old.len() {
+        let (mut entry, mut bytes) = (old.by_index(index).unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        if index == 0 {
+            let mut manifest = serde_json::from_slice(&bytes).unwrap();
+            edit(&mut manifest);
+            bytes = manifest.to_string().into();
+        }
+        new.start_file(entry.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
+        new.write_all(&bytes).unwrap();
+    }
+    new.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_round_trip_keeps_the_results_and_every_alpha() {
+    let run = run_of("Déjà 猫 🙂?");
+    let opened = Run::from_bytes(&run.to_bytes().unwrap()).unwrap();
+    assert_eq!(export::comparison_json(&opened.comparison, 5), export::comparison_json(&run.comparison, 5));
+    assert_eq!((&opened.comparison.request, &opened.probe), (&run.comparison.request, &run.probe));
+    for (stored, full) in opened.comparison.steps.iter().zip(&run.comparison.steps) {
+        assert!(!stored.logits.is_complete());
+        for alpha in (0..=200).map(|step| f64::from(step) / 20.0) {
+            assert_eq!(stored.logits.greedy(alpha), full.logits.greedy(alpha));
+        }
+    }
+    assert!(opened.to_bytes().unwrap() == run.to_bytes().unwrap());
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let path = root("tests/fixtures/formats/run-v1.leakscope");
+    let (run, expected) = (Run::open(&path).unwrap(), read_json(root("benches/oracle/expected/two-images.json")));
+    assert_eq!(run.comparison.text(), expected["focus"]["text"]);
+    assert_eq!(run.comparison.request.pictures[1], Picture::open(&root("assets/coffee.png")).unwrap());
+    assert_eq!(run.probe.unwrap().1.questions.len(), 12);
+    assert!(path.metadata().unwrap().len() < 10_000_000);
+}
+
+#[test]
+fn newer_damaged_and_oversized_files_are_explained() {
+    let file = run_of("Which?").to_bytes().unwrap();
+    assert_says(Run::from_bytes(&with_manifest(&file, |run| run["version"] = 99.into())), &["version 99", "update"]);
+    assert_says(Run::from_bytes(&with_manifest(&file, |run| run["steps"][0]["ids"][0] = 9999.into())), &["damaged"]);
+    assert_says(Run::from_bytes(&with_manifest(&file, |run| run["probe"][0][1] = 2.into())), &["damaged"]);
+    assert_says(Run::from_bytes(&file[..file.len() / 2]), &["damaged"]);
+    let mut flipped = file.clone();
+    flipped[file.len() / 2] ^= 1;
+    assert_says(Run::from_bytes(&flipped), &["damaged"]);
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len(2_000_000_001).unwrap();
+    assert_says(Run::open(huge.path()), &["limit of 2 GB"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_during_saving_leaves_the_old_file() {
+    use std::os::unix::process::ExitStatusExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.leakscope");
+    run_of("Old").save(&path).unwrap();
+    // The kernel kills the process when its write passes the size limit. The cache's folder cannot be made.
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -c 0; ulimit -f 8; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_leakscope"), "compare"]);
+    shell.args([&tiny("images/wide.png"), "--prompt", "New", "--model", &tiny("smolvlm"), "--save"]).arg(&path);
+    assert!(shell.env("LEAKSCOPE_CACHE", path.join("none")).output().unwrap().status.signal().is_some());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2, "the kill came while the new file was written");
+    assert_eq!(Run::open(&path).unwrap().comparison.request.prompt, "Old");
+}
+
+#[test]
+fn users_text_stays_text_in_every_export() {
+    let prompt = "=1+1 <script>alert(\"x\")</script> & 'y'";
+    let (folder, run) = (tempfile::tempdir().unwrap(), run_of(prompt));
+    run.save(&folder.path().join("run.leakscope")).unwrap();
+    let exported = |name: &str| {
+        stdout(command(folder.path(), &["export", "run.leakscope", "--out", name]).output().unwrap());
+        std::fs::read(folder.path().join(name)).unwrap()
+    };
+    let json: serde_json::Value = serde_json::from_slice(&exported("a.json")).unwrap();
+    assert_eq!(
+        (&json["prompt"], &json["steps"]),
+        (&prompt.into(), &export::comparison_json(&run.comparison, 5)["steps"])
+    );
+
+    let rows: Vec<_> = csv::Reader::from_reader(&exported("a.csv")[..]).into_records().map(Result::unwrap).collect();
+    assert!(rows.len() >= 8 * 5 * 5 && rows.iter().all(|row| row[8] == format!("'{prompt}")));
+
+    let svg = String::from_utf8(exported("a.svg")).unwrap();
+    let document = resvg::usvg::roxmltree::Document::parse(&svg).unwrap();
+    assert!(document.descendants().any(|node| node.text().is_some_and(|text| text.contains(prompt))));
+    assert!(document.descendants().all(|node| !node.has_tag_name("script")));
+
+    let html = String::from_utf8(exported("a.html")).unwrap();
+    assert!(html.contains("&#60;script&#62;") && !html.contains("<script") && !html.contains("src=\"http"));
+
+    let figure = image::load_from_memory(&exported("a.PNG")).unwrap().into_luma8();
+    assert!(figure.width() > 1500 && figure.pixels().any(|pixel| pixel[0] < 50));
+}

@@ -1,0 +1,39 @@
+//! The window on a tiny model.
+
+mod driver;
+mod keeping;
+mod main_job;
+mod views;
+
+use crate::common::*;
+use driver::Window;
+use leakscope::internal::*;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+fn image(name: &str) -> PathBuf {
+    tiny(&format!("images/{name}")).into()
+}
+
+fn open(folder: &Path, paths: &[PathBuf]) -> Window {
+    let settings = json!({"precompute": false, "settings": {"max_tokens": 8}});
+    Window::open(folder, Some(&tiny("smolvlm")), paths, settings)
+}
+
+/// The window after it has run `request()`.
+fn after_a_run() -> (Window, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = open(folder.path(), &[image("wide.png"), image("tall.png")]);
+    window.write("Prompt text", &request().prompt);
+    window.click("Run");
+    (window, folder)
+}
+
+#[track_caller]
+fn assert_shows(window: &Window, settings: Settings) {
+    let expected = compare(&mut session("smolvlm"), &request().with(settings));
+    assert!(window.shown().finished && window.count("Out of date") == 0, "{:?}", window.texts());
+    assert_eq!(window.shown().request, expected.request);
+    assert!(everything(&window.shown()) == everything(&expected));
+}

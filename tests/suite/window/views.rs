@@ -1,0 +1,101 @@
+use super::*;
+
+#[test]
+fn explain_shows_attribution_attention_and_pixels() {
+    let (mut window, _folder) = after_a_run();
+    window.click("Explain");
+    let logits = |name: &str| -> f64 {
+        let text = window.texts().into_iter().find(|text| text.starts_with(name) && text.ends_with(" logits")).unwrap();
+        text.rsplit(' ').nth(1).unwrap().parse().unwrap()
+    };
+    let parts = logits("Image 1") + logits("Image 2") + logits("Remainder");
+    assert!(logits("Margin") > 0.0 && (parts - logits("Margin")).abs() < 1e-3);
+
+    window.click("Where it looked");
+    let shown = window.shown();
+    let prefix = &shown.tokens()[..shown.first_difference().unwrap_or(0)];
+    let attention = session("smolvlm").attention(&request(), prefix, Pass::Baseline, &Control::default()).unwrap();
+    window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * attention.share(1)));
+    window.text("attention, not cause");
+
+    window.click("What it saw");
+    window.text("Pixels of Image 2, tile 1 of 1");
+    window.text(&format!("{} of ", shown.prompt_ids.len()));
+}
+
+#[test]
+fn an_alpha_mark_changes_the_token_that_it_names() {
+    let (mut window, _folder) = after_a_run();
+    let (before, mark) = (window.shown().tokens(), window.text("Above α"));
+    window.click(&mark);
+    let shown = window.shown();
+    let step = before.iter().zip(shown.tokens()).position(|(old, new)| *old != new).unwrap();
+    assert!(mark.ends_with(&format!("step {} becomes {}", step + 1, shown.vocabulary.label(shown.steps[step].token))));
+}
+
+#[test]
+fn branch_undo_redo_watch_and_pin() {
+    let (mut window, _folder) = after_a_run();
+    let before = window.shown();
+    window.click("Pin");
+    assert_eq!(window.count("(as above)"), 2);
+    let step = before.first_difference().unwrap();
+    window.click(&format!("Continue from {}", before.vocabulary.label(before.baseline[step])));
+    assert_eq!((window.shown().steps[step].token, window.shown().forced), (before.baseline[step], step + 1));
+    assert!(window.count("(as above)") < 2);
+    window.click("Undo");
+    assert_shows(&window, request().settings);
+    window.click("Redo");
+    assert_eq!(window.shown().forced, step + 1);
+
+    window.enter("Watch a word", "zebra crossing");
+    assert_eq!(
+        window.texts().iter().filter(|text| text.starts_with("zebra crossing in ") && text.contains("logit")).count(),
+        5
+    );
+}
+
+#[test]
+fn the_sweep_fills_in_and_a_cell_sets_the_sliders() {
+    let (mut window, _folder) = after_a_run();
+    window.enter("Watch a word", "cat");
+    window.click("Sweep");
+    let cell = window.text("λ 0.2, α 0.7: ");
+    window.click(&cell);
+    assert_shows(&window, Settings { lambda: 0.2, alpha: 0.7, ..request().settings });
+    assert!(cell.contains(window.shown().text().trim()));
+    for (subject, value) in [("The word", ": probability "), ("C with FOCUS", ": C_focus ")] {
+        window.click(subject);
+        assert_eq!(window.count(value), 121);
+    }
+}
+
+#[test]
+fn the_matrix_has_every_ordered_pair_and_picks_the_pair() {
+    let (mut window, _folder) = after_a_run();
+    window.drop_files(&[image("large.png")]);
+    window.click("Run");
+    window.click("Leakage");
+    let request = ProbeRequest {
+        pictures: [picture("tall.png"), picture("large.png")],
+        captions: [None, None],
+        ..probe_request()
+    };
+    let probe = session("smolvlm").probe(&request, &Control::default()).unwrap();
+    assert_eq!((window.count(" into image "), window.count("not computed")), (6, 0));
+    window.click(&format!("Image 2 into image 3: soft C {:+.1}", probe.leakage(0.4, Some(1)).soft_c()));
+    window.text("Caption of image 3");
+}
+
+#[test]
+fn the_controls_end_in_a_sentence() {
+    let (mut window, _folder) = after_a_run();
+    window.click("Controls");
+    window.click("Run the controls");
+    let pair = ProbeRequest { captions: [None, None], ..probe_request() };
+    let controls = session("smolvlm").controls(&request(), Some(&pair), &Control::default()).unwrap();
+    assert_eq!((controls.seeds.len(), controls.images.len()), (3, 2));
+    window.text(&controls.sentence());
+    window.text(&controls.ordinals.unwrap().sentence());
+    window.text("Describe the second image.");
+}

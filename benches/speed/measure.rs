@@ -1,0 +1,98 @@
+//! The case that is measured, the peer, and the table's rows.
+
+use leakscope::internal::*;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Instant;
+
+pub const PROMPT: &str = "Describe the first image in one sentence.";
+pub const OTHER_PROMPT: &str = "Describe the second image in one sentence.";
+
+fn root(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn photos() -> [PathBuf; 2] {
+    ["assets/chelsea.png", "assets/coffee.png"].map(root)
+}
+
+/// `count` different pictures: crops of the two photos.
+pub fn crops(count: usize) -> Vec<Picture> {
+    let crop = |index: usize| {
+        let photo = image::open(&photos()[index % 2]).unwrap().crop_imm(index as u32 / 2 * 8, 0, 1000, 1000);
+        Picture::from_image(&format!("{index}.png"), photo).unwrap()
+    };
+    (0..count).map(crop).collect()
+}
+
+pub fn request(pictures: Vec<Picture>, prompt: &str) -> Request {
+    Request {
+        pictures,
+        prompt: prompt.into(),
+        settings: Settings { max_tokens: 24, ..Settings::default() },
+        ..Request::default()
+    }
+}
+
+pub fn session() -> Session {
+    let spec = ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() };
+    Session::open(&spec, &CacheLimits { folder: None, ..CacheLimits::default() }, &Control::default()).unwrap()
+}
+
+pub fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    let _result = work();
+    start.elapsed().as_secs_f64()
+}
+
+pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() as f64 * share) as usize).min(values.len() - 1)]
+}
+
+/// `VmRSS` or `VmHWM` of a process, unless it has ended.
+pub fn memory_bytes(process: &str, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().nth(1)?;
+    Some(kilobytes.parse::<f64>().ok()? * 1024.0)
+}
+
+pub fn time(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{:.1} ms", seconds * 1e3) } else { format!("{seconds:.2} s") }
+}
+
+pub fn gigabytes(bytes: f64) -> String {
+    format!("{:.2} GB", bytes / 1e9)
+}
+
+pub fn row(work: &str, [ours, theirs, ratio]: [&str; 3], aim: &str, reached: bool) {
+    println!("| {work} | {ours} | {theirs} | {ratio} | {aim} | {} |", if reached { "yes" } else { "**no**" });
+}
+
+/// benches/peer.py, with its model loaded.
+pub struct Peer(Child);
+
+impl Peer {
+    pub fn start() -> Self {
+        let mut command = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
+        command.arg(root("benches/peer.py")).args([DEFAULT_MODEL, PROMPT, OTHER_PROMPT]);
+        command.arg(Settings::default().lambda.to_string()).args(photos());
+        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("PYTHON must name an interpreter"))
+    }
+
+    pub fn measure(&mut self, work: &str) -> f64 {
+        let mut line = String::new();
+        writeln!(self.0.stdin.as_mut().unwrap(), "{work}").unwrap();
+        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        // PyTorch's threads spin for a while after their work.
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        line.trim().parse().expect("the oracle failed; install benches/oracle/requirements.txt")
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
+}

@@ -1,0 +1,96 @@
+//! The rows about the window. A frame's time covers the app, the accessibility tree and tessellation, but no GPU.
+
+use crate::driver::Window;
+use crate::measure::*;
+use leakscope::internal::DEFAULT_MODEL;
+use serde_json::json;
+use std::time::Duration;
+
+const FRAME: f64 = 0.016;
+
+fn frame(window: &mut Window) -> f64 {
+    seconds(|| {
+        window.0.step();
+        window.0.ctx.tessellate(window.0.output().shapes.clone(), 1.0)
+    })
+}
+
+fn slide(window: &mut Window, slider: &str, value: f64) -> f64 {
+    window.control(slider).set_value_accesskit(value);
+    frame(window)
+}
+
+pub fn measure() {
+    sliders();
+    frames();
+}
+
+fn sliders() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = json!({"precompute": false, "settings": {"max_tokens": 24}});
+    let mut window = Window::open(folder.path(), Some(DEFAULT_MODEL), &photos(), settings);
+    window.write("Prompt text", PROMPT);
+    window.click("Run");
+    let lambdas = [0.8, 0.85, 0.9];
+    for lambda in lambdas {
+        window.set("λ", lambda);
+        window.settle();
+    }
+    for (work, slider, values) in
+        [("α moved, no token changed", "α", [0.41, 0.39, 0.4]), ("λ moved to a ready value", "λ", lambdas)]
+    {
+        let jobs = window.jobs();
+        let median =
+            quantile(values.repeat(7).into_iter().map(|value| slide(&mut window, slider, value)).collect(), 0.5);
+        let calls = window.jobs() - jobs;
+        let ours = format!("{}, {calls} model calls", time(median));
+        row(work, [&ours, "", ""], "no call, under 16 ms", calls == 0 && median < FRAME);
+    }
+    let mut resident = Vec::new();
+    for turn in 0..400 {
+        let (slider, value) =
+            if turn % 2 == 0 { ("α", (turn * 37 % 101) as f64 / 100.0) } else { ("λ", lambdas[turn % 3]) };
+        window.set(slider, value);
+        window.settle();
+        resident.extend(memory_bytes("self", "VmRSS"));
+    }
+    let (before, after) = (resident[199], resident[399]);
+    let ours = format!("{} to {}", gigabytes(before), gigabytes(after));
+    row(
+        "Memory over 200 slider moves, after 200 that fill the caches",
+        [&ours, "", ""],
+        "flat (within 5%)",
+        after < 1.05 * before,
+    );
+}
+
+fn frames() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |picture: &leakscope::internal::Picture| {
+        std::fs::write(folder.path().join(&picture.name), &picture.file).unwrap();
+        folder.path().join(&picture.name)
+    };
+    let paths: Vec<_> = crops(8).iter().map(save).collect();
+    let mut window = Window::open(folder.path(), Some(DEFAULT_MODEL), &paths, json!({"settings": {"max_tokens": 300}}));
+    window.write("Prompt text", PROMPT);
+    // The model would stop sooner, so the start of its reply is forced.
+    window.click("More settings");
+    window.write("Forced start", &" a cat and a cup of coffee,".repeat(32));
+    window.press("Run");
+    window.until("256 tokens", |window| window.0.state().shown().is_some_and(|shown| shown.steps.len() >= 256));
+    let mut times = Vec::new();
+    for index in 0..600 {
+        if window.0.state().is_idle() {
+            window.set("λ", f64::from(index % 10) / 20.0);
+        }
+        times.push(frame(&mut window));
+        std::thread::sleep(Duration::from_millis(16));
+    }
+    let slow = quantile(times, 0.99);
+    row(
+        "A frame while the model runs, 8 images, 256 tokens; 99th percentile",
+        [&time(slow), "", ""],
+        "under 16 ms",
+        slow < FRAME,
+    );
+}

@@ -5,7 +5,8 @@ use crate::engine::CacheLimits;
 use crate::error::{Result, misuse};
 use crate::focus::{Mask, Method, Noise};
 use crate::model::{Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice};
-use crate::study::{Session, Settings};
+use crate::study::eval::{Approach, Task};
+use crate::study::{ModelSpec, Session, Settings};
 use clap::builder::PossibleValue;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
@@ -24,7 +25,7 @@ macro_rules! value_enums {
         }
     )*};
 }
-value_enums!(Mask, Method, Noise, Detail, DeviceChoice);
+value_enums!(Mask, Method, Noise, Detail, DeviceChoice, Task, Approach);
 
 /// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
 ///
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// The window's model: a hub id or a folder [default: the last one used]
     #[arg(long, value_name = "ID_OR_FOLDER")]
     pub model: Option<String>,
+    /// A PEFT LoRA adapter for the window's model
+    #[arg(long, value_name = "FOLDER")]
+    pub adapter: Option<String>,
     /// The window's device [default: the last one used]
     #[arg(long)]
     pub device: Option<DeviceChoice>,
@@ -53,6 +57,16 @@ pub enum Command {
     Probe(super::probe::Arguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report
     Export(ExportArguments),
+    /// Score the baseline, FOCUS and the VCD variant over a data set
+    Eval(super::eval::EvalArguments),
+    /// Merge the shards of an eval, and print its tables
+    Report(super::eval::ReportArguments),
+    /// Choose noise, λ and α on some rows, and score the others
+    Tune(super::eval::TuneArguments),
+    /// Answer a question in steps, each of which sees only the images that it needs
+    Chain(super::chain::Arguments),
+    /// Write chains to train on, from a folder of images
+    Synth(super::synth::Arguments),
     /// List the known models, and whether they fit this machine
     Models(super::models::Arguments),
 }
@@ -82,9 +96,9 @@ pub struct RunArguments {
     model: String,
     #[arg(long, default_value = "auto")]
     device: DeviceChoice,
-    /// How the passes are weighted [default: focus]
-    #[arg(long)]
-    pub method: Option<Method>,
+    /// A PEFT LoRA adapter for the model
+    #[arg(long, value_name = "FOLDER")]
+    adapter: Option<String>,
     /// Mask the resized pixels as in the paper, or the source image as in its authors' code
     #[arg(long, default_value = "paper")]
     mask: Mask,
@@ -111,16 +125,29 @@ pub struct RunArguments {
     pub json: bool,
 }
 
-impl RunArguments {
+#[derive(Args)]
+pub struct MethodArgument {
+    /// How the passes are weighted [default: focus]
+    #[arg(long)]
+    pub method: Option<Method>,
+}
+
+impl MethodArgument {
     /// `target` alone selects targeted decoding.
-    pub fn settings(&self, defaults: Settings, target: Option<usize>) -> Result<Settings> {
+    pub fn over(&self, settings: Settings, target: Option<usize>) -> Result<Settings> {
         let method = self.method.unwrap_or(if target.is_some() { Method::Targeted } else { Method::Focus });
         if target.is_some() && method != Method::Targeted {
             misuse!("--target goes with targeted decoding; leave out --method {}", method.name());
         }
+        Ok(Settings { method, target, ..settings })
+    }
+}
+
+impl RunArguments {
+    pub fn settings(&self, defaults: Settings) -> Settings {
         let Self { mask, noise, alpha, seed, temperature, .. } = *self;
         let (lambda, detail) = (self.lambda.unwrap_or(defaults.lambda), self.detail.unwrap_or(defaults.detail));
-        Ok(Settings { method, target, mask, noise, lambda, alpha, seed, temperature, detail, ..defaults })
+        Settings { mask, noise, lambda, alpha, seed, temperature, detail, ..defaults }
     }
 
     /// Loads the model, but only after `prepare` has accepted its checkpoint and defaults.
@@ -130,7 +157,8 @@ impl RunArguments {
         prepare: impl FnOnce(&Checkpoint, Settings) -> Result<T>,
     ) -> Result<(Session, T)> {
         let backend = Backend::new(self.device)?;
-        let checkpoint = Checkpoint::open(&self.model, &backend, true, &terminal.control)?;
+        let spec = ModelSpec { name: self.model.clone(), device: self.device, adapter: self.adapter.clone() };
+        let checkpoint = spec.checkpoint(&backend, true, &terminal.control)?;
         let prepared = prepare(&checkpoint, Settings::defaults_for(&checkpoint, &backend))?;
         Ok((Session::load(checkpoint, backend, &CacheLimits::default(), &terminal.control)?, prepared))
     }

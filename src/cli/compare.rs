@@ -1,6 +1,6 @@
 //! `leakscope compare`
 
-use super::args::RunArguments;
+use super::args::{MethodArgument, RunArguments};
 use super::terminal::{Terminal, table};
 use crate::error::{Result, fail, misuse};
 use crate::focus::Method;
@@ -38,6 +38,8 @@ pub struct Arguments {
     #[arg(long)]
     cutoff: bool,
     #[command(flatten)]
+    method: MethodArgument,
+    #[command(flatten)]
     run: RunArguments,
 }
 
@@ -60,10 +62,12 @@ pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { max_tokens, cutoff, .. } = *arguments;
-    if cutoff && arguments.run.method != Some(Method::Vcd) {
+    if cutoff && arguments.method.method != Some(Method::Vcd) {
         misuse!("--cutoff goes with --method vcd");
     }
-    let settings = |defaults| arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }, arguments.target);
+    let settings = |defaults| {
+        arguments.method.over(arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }), arguments.target)
+    };
     let request = Request {
         settings: settings(Settings::default())?,
         pictures: open_pictures(&arguments.images)?,

@@ -1,6 +1,6 @@
 //! `leakscope probe`
 
-use super::args::RunArguments;
+use super::args::{MethodArgument, RunArguments};
 use super::compare::open_pictures;
 use super::terminal::{Terminal, table};
 use crate::error::{Result, misuse};
@@ -21,6 +21,8 @@ pub struct Arguments {
     #[arg(long)]
     fixed_order: bool,
     #[command(flatten)]
+    method: MethodArgument,
+    #[command(flatten)]
     run: RunArguments,
 }
 
@@ -30,13 +32,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         [first, second] => [Some(first.clone()), Some(second.clone())],
         _ => misuse!("give --caption twice, once for each image, or not at all"),
     };
-    Settings { target: Some(1), ..arguments.run.settings(Settings::default(), None)? }.check(2)?;
+    let settings = |defaults| arguments.method.over(arguments.run.settings(defaults), None);
+    Settings { target: Some(1), ..settings(Settings::default())? }.check(2)?;
     let Ok(pictures) = open_pictures(&arguments.images)?.try_into() else {
         misuse!("the probe takes exactly two images; give two files");
     };
     let terminal = Terminal::new();
-    let (mut session, settings) =
-        arguments.run.open(&terminal, |_, defaults| arguments.run.settings(defaults, None))?;
+    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| settings(defaults))?;
     let request = ProbeRequest {
         pictures,
         captions,

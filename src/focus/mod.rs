@@ -10,7 +10,7 @@ mod score;
 mod tests;
 
 pub use breakpoints::MAX_ALPHA;
-pub use logits::{StepLogits, log_total};
+pub use logits::{StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise, Normalisation};
 pub use mixer::{Attribution, Method, Mixer, Pass};
 pub use noise::step_seed;

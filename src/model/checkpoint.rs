@@ -1,15 +1,17 @@
 //! A checkpoint's folder: what it is, and the model loaded from it.
 
+use super::adapter::Adapter;
 use super::config::Config;
 use super::decoder::{Decoder, TextConfig};
 use super::family::{Family, Tower};
 use super::template::ChatTemplate;
 use super::tokenizer::Tokenizer;
 use super::weights::{self, Weights};
-use super::{Backend, hub, internvl, onevision, qwen, smolvlm};
+use super::{Backend, hub, internvl, onevision, qwen, smolvlm, text_only};
 use crate::control::Control;
-use crate::error::{Result, fail};
+use crate::error::{Context, Result, fail};
 use crate::system::format_bytes;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// Room for activations and caches beside the weights.
@@ -39,7 +41,7 @@ pub struct Architecture {
 
 impl Architecture {
     /// Refuses from config.json alone what leakscope cannot run.
-    pub fn check(folder: &Path) -> Result<(Config, String)> {
+    pub fn check(folder: &Path, needs_vision: bool) -> Result<(Config, String)> {
         const SUPPORTED: [&str; 7] =
             ["idefics3", "smolvlm", "qwen2_vl", "qwen2_5_vl", "internvl", "internvl_chat", "llava_onevision"];
         let config = Config::read(&folder.join("config.json"))?;
@@ -48,7 +50,7 @@ impl Architecture {
             fail!("{} is a quantised checkpoint ({method}); use the bf16, f16 or f32 one", folder.display());
         }
         let kind: String = config.or("model_type", "none".into())?;
-        if !SUPPORTED.contains(&kind.as_str()) {
+        if !SUPPORTED.contains(&kind.as_str()) && (needs_vision || !text_only::KINDS.contains(&kind.as_str())) {
             fail!(
                 "{} has the architecture {kind}, which is not supported; use SmolVLM, Qwen2-VL, Qwen2.5-VL, InternVL3 \
                  or LLaVA-OneVision (its llava-hf release)",
@@ -59,7 +61,14 @@ impl Architecture {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
-        let (config, kind) = Self::check(folder)?;
+        let (config, kind) = Self::check(folder, false)?;
+        if text_only::KINDS.contains(&kind.as_str()) {
+            return Ok(Self {
+                model_type: kind,
+                family: Box::new(text_only::TextOnly),
+                text: TextConfig::parse(&config)?,
+            });
+        }
         let processor =
             match Config::read_optional(&folder.join("processor_config.json"))?.section(&["image_processor"]) {
                 Some(nested) => nested,
@@ -91,6 +100,8 @@ pub struct Checkpoint {
     /// The hub's commit.
     pub revision: Option<String>,
     pub folder: PathBuf,
+    pub model_type: String,
+    pub adapter: Option<std::sync::Arc<Adapter>>,
     pub family: Box<dyn Family>,
     pub text: TextConfig,
     pub tokenizer: Tokenizer,
@@ -100,15 +111,31 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Opens a folder, or a hub id from the cache. With `may_download`, what the cache lacks is fetched.
     pub fn open(name: &str, backend: &Backend, may_download: bool, control: &Control) -> Result<Self> {
+        Self::open_as(name, true, backend, may_download, control)
+    }
+
+    /// Also takes a chat model that reads no images.
+    pub fn open_for_text(name: &str, backend: &Backend, control: &Control) -> Result<Self> {
+        Self::open_as(name, false, backend, true, control)
+    }
+
+    fn open_as(
+        name: &str,
+        needs_vision: bool,
+        backend: &Backend,
+        may_download: bool,
+        control: &Control,
+    ) -> Result<Self> {
         let (folder, revision) = if Path::new(name).is_dir() {
             (PathBuf::from(name), None)
         } else {
             let mut hub = hub::Hub::from_environment();
             hub.offline |= !may_download;
-            let folder = hub.fetch(name, backend.free_memory_bytes(), control)?;
+            let folder = hub.fetch_as(name, needs_vision, backend.free_memory_bytes(), control)?;
             let commit = folder.file_name().map(|commit| commit.to_string_lossy().into_owned());
             (folder, commit)
         };
+        Architecture::check(&folder, needs_vision)?;
         let Architecture { model_type, family, text } = Architecture::read(&folder)?;
         let settings = Config::read_optional(&folder.join("tokenizer_config.json"))?;
         let generation = Config::read_optional(&folder.join("generation_config.json"))?;
@@ -117,8 +144,38 @@ impl Checkpoint {
             Err(_) => generation.or("eos_token_id", Vec::new())?,
         };
         let tokenizer = Tokenizer::load(&folder, &settings, &model_type, stop_ids, family.conventions().stop_token)?;
-        let template = ChatTemplate::load(&folder, &settings)?;
-        Ok(Self { name: name.to_owned(), revision, folder, family, text, tokenizer, template })
+        let template = ChatTemplate::load(&folder, &settings, text_only::KINDS.contains(&model_type.as_str()))?;
+        Ok(Self {
+            name: name.to_owned(),
+            revision,
+            folder,
+            model_type,
+            adapter: None,
+            family,
+            text,
+            tokenizer,
+            template,
+        })
+    }
+
+    /// Tells models apart wherever they are stored, from the configuration, the adapter and samples of the weights.
+    pub fn content_hash(&self) -> Result<String> {
+        const SAMPLES: u64 = 256;
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&crate::system::read_file(&self.folder.join("config.json"))?);
+        hasher.update(&self.adapter.as_ref().map_or([0; 32], |adapter| adapter.digest));
+        for path in weights::shard_names(&self.folder)?.iter().map(|name| self.folder.join(name)) {
+            let mut sample = || -> std::io::Result<()> {
+                let mut file = std::fs::File::open(&path)?;
+                let length = file.metadata()?.len();
+                (0..SAMPLES).try_for_each(|index| {
+                    file.seek(SeekFrom::Start(length / SAMPLES * index))?;
+                    hasher.update_reader((&file).take(4096)).map(drop)
+                })
+            };
+            sample().context(|| format!("cannot read {}", path.display()))?;
+        }
+        Ok(hasher.finalize().to_hex()[..32].to_owned())
     }
 
     /// Ids from here up are padding in the output head, or tokens that the model has no row for.
@@ -143,8 +200,9 @@ pub struct Model {
 
 impl Model {
     pub fn load(checkpoint: Checkpoint, backend: Backend, control: &Control) -> Result<Self> {
-        let weights = Weights::open(&checkpoint.folder, &backend, control)?;
+        let weights = Weights::open(&checkpoint.folder, checkpoint.adapter.clone(), &backend, control)?;
         let mut hasher = blake3::Hasher::new();
+        hasher.update(&checkpoint.adapter.as_ref().map_or([0; 32], |adapter| adapter.digest));
         hasher.update(format!("{} {}", env!("CARGO_PKG_VERSION"), backend.label()).as_bytes());
         for name in ["config.json", "preprocessor_config.json", "processor_config.json"] {
             hasher.update(&std::fs::read(checkpoint.folder.join(name)).unwrap_or_default());
@@ -159,6 +217,7 @@ impl Model {
         check_fits(&checkpoint.name, weight_bytes, backend.free_memory_bytes())?;
         let tower = checkpoint.family.load_tower(&weights, checkpoint.text.hidden_size)?;
         let decoder = Decoder::load(&weights, &checkpoint.text)?;
+        weights.check_adapter_was_used()?;
         Ok(Self { checkpoint, backend, tower, decoder, fingerprint: hasher.finalize().into() })
     }
 }

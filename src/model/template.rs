@@ -11,11 +11,13 @@ pub struct ChatTemplate {
     environment: Environment<'static>,
     /// `bos_token` and the like.
     tokens: serde_json::Map<String, Value>,
+    /// A message is a string, not a list of parts.
+    is_text_only: bool,
 }
 
 impl ChatTemplate {
     /// `settings` is tokenizer_config.json, whose template is the last resort, as in transformers.
-    pub fn load(folder: &Path, settings: &Config) -> Result<Self> {
+    pub fn load(folder: &Path, settings: &Config, is_text_only: bool) -> Result<Self> {
         let jinja = folder.join("chat_template.jinja");
         let source = if jinja.exists() {
             String::from_utf8_lossy(&crate::system::read_file(&jinja)?).into_owned()
@@ -44,13 +46,14 @@ impl ChatTemplate {
         let tokens = settings.value.as_object().into_iter().flatten().filter(|(name, _)| name.ends_with("_token"));
         let tokens =
             tokens.map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone())).collect();
-        Ok(Self { environment, tokens })
+        Ok(Self { environment, tokens, is_text_only })
     }
 
     /// One user turn, of `images` images and then `text`, up to the start of the reply.
     pub fn render(&self, images: usize, text: &str) -> Result<String> {
         let mut content = vec![json!({"type": "image"}); images];
         content.push(json!({"type": "text", "text": text}));
+        let content = if self.is_text_only { json!(text) } else { json!(content) };
         let mut context = self.tokens.clone();
         context.insert("messages".into(), json!([{"role": "user", "content": content}]));
         context.insert("add_generation_prompt".into(), true.into());

@@ -1,6 +1,7 @@
 //! Reads tensors from safetensors files, whole or sharded. Files are read and not mapped, so that resident memory
 //! holds each weight once.
 
+use super::adapter::{Adapter, Update, layer_name};
 use super::config::Config;
 use super::kernels::Values;
 use super::ops::{Linear, Norm};
@@ -9,11 +10,12 @@ use crate::control::Control;
 use crate::error::{Context, Result, fail};
 use candle_core::Tensor;
 use serde::Deserialize;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 pub const SINGLE_FILE: &str = "model.safetensors";
 pub const INDEX_FILE: &str = "model.safetensors.index.json";
@@ -75,10 +77,13 @@ pub struct Weights {
     control: Control,
     bytes_read: Cell<u64>,
     total_bytes: u64,
+    adapter: Option<Arc<Adapter>>,
+    /// The linear layers that were loaded, as adapters name them.
+    layers: RefCell<BTreeSet<String>>,
 }
 
 impl Weights {
-    pub fn open(folder: &Path, backend: &Backend, control: &Control) -> Result<Self> {
+    pub fn open(folder: &Path, adapter: Option<Arc<Adapter>>, backend: &Backend, control: &Control) -> Result<Self> {
         let mut entries = HashMap::new();
         for name in shard_names(folder)? {
             read_header(&folder.join(name), &mut entries)?;
@@ -93,6 +98,8 @@ impl Weights {
             control,
             bytes_read: Cell::new(0),
             total_bytes,
+            adapter,
+            layers: RefCell::default(),
         })
     }
 
@@ -108,7 +115,19 @@ impl Weights {
             control: Control::default(),
             bytes_read: Cell::new(0),
             total_bytes: 0,
+            adapter: None,
+            layers: RefCell::default(),
         })
+    }
+
+    /// After loading. An adapter that acted only in part would give another model than the user trained.
+    pub fn check_adapter_was_used(&self) -> Result<()> {
+        let Some(adapter) = &self.adapter else { return Ok(()) };
+        adapter
+            .layers
+            .keys()
+            .find(|&name| !self.layers.borrow().contains(name))
+            .map_or(Ok(()), |name| Err(adapter.misfit(name)))
     }
 
     /// The first of `prefixes` under which the tensor `probe` exists. Releases of transformers name tensors differently.
@@ -220,7 +239,16 @@ impl Scope<'_> {
         let (weight, shape) = self.stacked(parts, ".weight", Some(inputs))?;
         let bias = biased.then(|| self.stacked(parts, ".bias", None)).transpose()?;
         let bias = bias.map(|(values, shape)| self.backend().tensor_of(values, &shape)).transpose()?;
-        Linear::new(self.backend(), weight, [shape[0], inputs], bias)
+        let linear = Linear::new(self.backend(), weight, [shape[0], inputs], bias)?;
+        let Some(adapter) = &self.weights.adapter else { return Ok(linear) };
+        let named: Vec<_> =
+            parts.iter().map(|(name, outputs)| (layer_name(&format!("{}{name}", self.prefix)), *outputs)).collect();
+        self.weights.layers.borrow_mut().extend(named.iter().map(|(name, _)| name.clone()));
+        let Some(Update { down, up }) = adapter.joint_update(&named, inputs)? else { return Ok(linear) };
+        let layer = |matrix: Tensor| {
+            Linear::new(self.backend(), Values::F32(matrix.flatten_all()?.to_vec1()?), matrix.dims2()?.into(), None)
+        };
+        Ok(linear.with_update(layer(down)?, layer(up)?))
     }
 
     /// LayerNorm if `biased`, else RMSNorm.

@@ -6,9 +6,6 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::focus::{Choice, Method, Tally};
 
-const ORDINALS: [&str; 10] =
-    ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
-const IMAGE_WORDS: [&str; 3] = ["image", "picture", "photo"];
 const MORE_SEEDS: u64 = 3;
 /// The least difference, in points, that counts as following the question.
 const ORDINAL_GAP: f64 = 25.0;
@@ -106,29 +103,7 @@ impl Controls {
 
 /// Rewrites "first image", "image 1" and `{1}` for the reverse order, so that a text still means the same pictures.
 fn mirror_references(text: &str, images: usize) -> String {
-    let letters: Vec<char> = text.chars().collect();
-    let words: Vec<String> =
-        letters.chunk_by(|a, b| a.is_alphanumeric() == b.is_alphanumeric()).map(String::from_iter).collect();
-    let word = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or(String::new(), |word| word.to_lowercase());
-    let names_image = |at| IMAGE_WORDS.contains(&word(at).trim_end_matches('s'));
-    let speaks_of_images = (0..words.len()).any(|at| names_image(Some(at)));
-    let mirrored = |(at, original): (usize, &String)| {
-        let is_reference = names_image(at.checked_sub(2))
-            || (word(at.checked_sub(1)).ends_with('{') && word(Some(at + 1)).starts_with('}'));
-        if let Some(number) =
-            original.parse::<usize>().ok().filter(|number| is_reference && (1..=images).contains(number))
-        {
-            return (images + 1 - number).to_string();
-        }
-        let place =
-            ORDINALS.iter().take(images).position(|ordinal| speaks_of_images && original.eq_ignore_ascii_case(ordinal));
-        match place.and_then(|place| ORDINALS.get(images - 1 - place)) {
-            Some(new) if original.starts_with(char::is_uppercase) => new[..1].to_uppercase() + &new[1..],
-            Some(new) => new.to_string(),
-            None => original.clone(),
-        }
-    };
-    words.iter().enumerate().map(mirrored).collect()
+    super::references::renumber(text, images, |image| Some(images - 1 - image))
 }
 
 impl Session {

@@ -1,25 +1,36 @@
 //! What users ask for, shared by the window and the command line.
 
+mod chain;
 mod compare;
 mod controls;
+pub mod data;
+pub mod eval;
 mod example;
 pub mod export;
 mod inspect;
+mod journal;
 mod probe;
+mod references;
 mod run_file;
 mod session;
 mod settings;
+mod similarity;
+pub mod synth;
 mod table;
+mod wording;
+mod writing;
 
+pub use chain::{Chain, ChainRequest, ChainStep};
 pub use compare::{AlphaMark, Comparison, ReplyStart, Request, Step};
 pub use controls::{Controls, Outcome};
 pub use example::example_run;
 pub use inspect::{Attention, Continuation, Watch};
 pub use probe::{Caption, Probe, ProbeRequest};
 pub use run_file::{EXTENSION, Run};
-pub use session::{Estimate, Message, ModelInfo, ModelSpec, Session, estimate};
+pub use session::{Cost, Estimate, Message, ModelInfo, ModelSpec, Session, estimate};
 pub use settings::Settings;
 pub use table::{Column, StepTable};
+pub use wording::Wording;
 
 /// Okabe and Ito's colours, which stay distinct under colour blindness. An image keeps its colour everywhere.
 pub fn image_colour(image: usize) -> [u8; 3] {

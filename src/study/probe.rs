@@ -1,7 +1,7 @@
 //! The leakage probe: which of three captions fits an image, alone and beside the other?
 
 use super::session::{Letters, Message};
-use super::{Session, Settings};
+use super::{Session, Settings, Wording};
 use crate::control::Control;
 use crate::error::{Result, misuse};
 use crate::focus::{Choice, Leakage, Method, Pass, option_order};
@@ -54,12 +54,6 @@ pub struct Probe {
 
 fn joined([first, second]: &[Caption; 2]) -> String {
     format!("{} and {}", first.text, second.text)
-}
-
-pub fn lettered(question: &str, options: &[impl AsRef<str>]) -> String {
-    let lines: String =
-        ('A'..).zip(options).map(|(letter, option)| format!("{letter}. {}\n", option.as_ref())).collect();
-    format!("{question}\n{lines}Answer with the letter.")
 }
 
 impl Probe {
@@ -147,11 +141,17 @@ impl Session {
     }
 
     pub fn probe(&mut self, request: &ProbeRequest, control: &Control) -> Result<Probe> {
-        self.probe_passes(request, &Pass::all(2).collect::<Vec<_>>(), control)
+        self.probe_passes(request, &Pass::all(2).collect::<Vec<_>>(), &Wording::default(), control)
     }
 
     /// Runs only `passes`, which start with the baseline, and leaves the others' logits at zero.
-    pub(super) fn probe_passes(&mut self, request: &ProbeRequest, passes: &[Pass], control: &Control) -> Result<Probe> {
+    pub(super) fn probe_passes(
+        &mut self,
+        request: &ProbeRequest,
+        passes: &[Pass],
+        wording: &Wording,
+        control: &Control,
+    ) -> Result<Probe> {
         let settings = Settings { target: None, cutoff: false, ..request.settings }.effective();
         Settings { target: Some(1), ..settings }.check(2)?;
         if request.captions.iter().chain([&request.merged]).flatten().any(|caption| caption.trim().is_empty()) {
@@ -177,10 +177,10 @@ impl Session {
                 let options =
                     order.map(|choice| [&captions[image].text, &captions[1 - image].text, &merged][choice as usize]);
                 let (which, pictures, passes) = match together {
-                    true => (["first ", "second "][image], &request.pictures[..], passes),
-                    false => ("", &request.pictures[image..=image], &[Pass::Baseline][..]),
+                    true => (Some(image), &request.pictures[..], passes),
+                    false => (None, &request.pictures[image..=image], &[Pass::Baseline][..]),
                 };
-                let text = lettered(&format!("Which caption describes the {which}image?"), &options);
+                let text = wording.choice(&wording.caption(which), &options);
                 let mut letters =
                     self.letters(pictures, vec![Part::Text(text)], 3, &settings, passes, &control.quiet())?;
                 if together {

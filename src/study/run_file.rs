@@ -1,6 +1,6 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
-use super::{Comparison, ModelInfo, Probe, ReplyStart, Request, Settings, Step, Watch};
+use super::{Chain, Comparison, ModelInfo, Probe, ReplyStart, Request, Settings, Step, Watch};
 use crate::error::{Context, Error, Result, fail};
 use crate::focus::StepLogits;
 use crate::model::Vocabulary;
@@ -25,6 +25,8 @@ pub struct Run {
     /// The probe, and which two of the images it is about (from 0).
     pub probe: Option<([usize; 2], Arc<Probe>)>,
     pub watched: Vec<Watch>,
+    /// On the same images.
+    pub chain: Option<Arc<Chain>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +46,7 @@ struct Manifest {
     vocabulary: Vocabulary,
     probe: Option<([usize; 2], Arc<Probe>)>,
     watched: Vec<Watch>,
+    chain: Option<Arc<Chain>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +73,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl Run {
     pub fn new(comparison: Comparison) -> Self {
-        Self { comparison, probe: None, watched: Vec::new() }
+        Self { comparison, probe: None, watched: Vec::new(), chain: None }
     }
 
     pub fn is_run_file(path: &Path) -> bool {
@@ -123,6 +126,7 @@ impl Run {
             vocabulary: self.comparison.vocabulary.subset(&used),
             probe: self.probe.clone(),
             watched: self.watched.clone(),
+            chain: self.chain.clone(),
         };
         let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
         let images = request.pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file));
@@ -170,7 +174,8 @@ impl Run {
             .probe
             .as_ref()
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
-        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits {
+        let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
+        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits || !chain_fits {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.settings.check(count).map_err(damaged)?;
@@ -195,7 +200,7 @@ impl Run {
             finished: manifest.finished,
             seconds: manifest.seconds,
         };
-        Ok(Self { comparison, probe: manifest.probe, watched: manifest.watched })
+        Ok(Self { comparison, probe: manifest.probe, watched: manifest.watched, chain: manifest.chain })
     }
 }
 

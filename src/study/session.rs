@@ -2,13 +2,14 @@
 
 use super::Settings;
 use crate::control::Control;
-use crate::engine::{CacheLimits, Engine, Row, View, sample};
+use crate::engine::{CacheLimits, Engine, Row, View};
 use crate::error::{Result, fail, misuse};
 use crate::focus::{Mask, Pass};
-use crate::model::{Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice, Model, Part, Prompt, Size};
+use crate::model::{Adapter, Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice, Model, Part, Prompt, Size};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::system::format_bytes;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 /// Which model to load, and where.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,25 +18,63 @@ pub struct ModelSpec {
     /// A hub id or a folder.
     pub name: String,
     pub device: DeviceChoice,
+    /// The folder of a PEFT LoRA adapter.
+    pub adapter: Option<String>,
 }
 
 impl Default for ModelSpec {
     fn default() -> Self {
-        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto }
+        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto, adapter: None }
+    }
+}
+
+impl ModelSpec {
+    pub fn checkpoint(&self, backend: &Backend, may_download: bool, control: &Control) -> Result<Checkpoint> {
+        // First, so that a wrong adapter costs no download.
+        let adapter = self.adapter.as_ref().map(|folder| Adapter::open(Path::new(folder), &self.name)).transpose()?;
+        let mut checkpoint = Checkpoint::open(&self.name, backend, may_download, control)?;
+        checkpoint.adapter = adapter.map(Into::into);
+        Ok(checkpoint)
+    }
+
+    /// Whether `model` is this one, on any device.
+    pub fn is(&self, model: &ModelInfo) -> bool {
+        (&self.name, &self.adapter) == (&model.name, &model.adapter)
     }
 }
 
 /// The model that produced a result.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
     pub name: String,
     pub revision: Option<String>,
     pub device: String,
+    pub adapter: Option<String>,
+}
+
+impl ModelInfo {
+    /// The name, with the adapter if there is one.
+    pub fn label(&self) -> String {
+        self.adapter.as_ref().map_or(self.name.clone(), |adapter| format!("{} with the adapter {adapter}", self.name))
+    }
+}
+
+/// What was asked of the model, whether or not a cache answered: sequences, and the tokens in them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub passes: usize,
+    pub tokens: usize,
+}
+
+impl std::ops::AddAssign for Cost {
+    fn add_assign(&mut self, more: Self) {
+        (self.passes, self.tokens) = (self.passes + more.passes, self.tokens + more.tokens);
+    }
 }
 
 impl std::fmt::Display for ModelInfo {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} on {}", self.name, self.device)
+        write!(formatter, "{} on {}", self.label(), self.device)
     }
 }
 
@@ -95,19 +134,34 @@ pub fn estimate(
 pub struct Session {
     pub engine: Engine,
     pub info: ModelInfo,
+    pub cost: Cost,
 }
 
 impl Session {
     /// Downloads the model if need be, and loads it.
     pub fn open(spec: &ModelSpec, limits: &CacheLimits, control: &Control) -> Result<Self> {
         let backend = Backend::new(spec.device)?;
-        Self::load(Checkpoint::open(&spec.name, &backend, true, control)?, backend, limits, control)
+        Self::load(spec.checkpoint(&backend, true, control)?, backend, limits, control)
+    }
+
+    /// A second model for text alone, on the device of `beside`.
+    pub fn open_for_text(name: &str, beside: &Self, control: &Control) -> Result<Self> {
+        let backend = beside.engine.model.backend.clone();
+        Self::load(Checkpoint::open_for_text(name, &backend, control)?, backend, &CacheLimits::default(), control)
     }
 
     pub fn load(checkpoint: Checkpoint, backend: Backend, limits: &CacheLimits, control: &Control) -> Result<Self> {
-        let info =
-            ModelInfo { name: checkpoint.name.clone(), revision: checkpoint.revision.clone(), device: backend.label() };
-        Ok(Self { engine: Engine::new(Model::load(checkpoint, backend, control)?, limits), info })
+        let info = ModelInfo {
+            name: checkpoint.name.clone(),
+            revision: checkpoint.revision.clone(),
+            device: backend.label(),
+            adapter: checkpoint.adapter.as_ref().map(|adapter| adapter.folder.display().to_string()),
+        };
+        Ok(Self {
+            engine: Engine::new(Model::load(checkpoint, backend, control)?, limits),
+            info,
+            cost: Cost::default(),
+        })
     }
 
     pub fn checkpoint(&self) -> &Checkpoint {
@@ -146,6 +200,7 @@ impl Session {
                 .collect()
         };
         let rows = self.engine.start(&prompt, &passes.iter().map(views).collect::<Vec<_>>(), control)?;
+        self.cost += Cost { passes: passes.len(), tokens: passes.len() * prompt.ids.len() };
         Ok((prompt, rows))
     }
 
@@ -153,28 +208,6 @@ impl Session {
     pub fn embedding(&mut self, picture: &Picture, detail: Detail, control: &Control) -> Result<Vec<f32>> {
         let layout = self.checkpoint().family.layout(Size::of(&picture.pixels), detail, false);
         self.engine.embedding(&View::new(picture, &layout.into(), None), control)
-    }
-
-    /// The reply of `settings.method`, from only the passes that it weighs.
-    pub fn generate(&mut self, message: &Message, settings: &Settings, control: &Control) -> Result<String> {
-        let mixer = settings.mixer(message.pictures.len());
-        let passes = mixer.passes();
-        let (_, mut rows) = self.start(message, settings, &passes, control)?;
-        let (vocabulary, mut tokens) = (self.checkpoint().tokenizer.vocabulary.clone(), Vec::new());
-        loop {
-            let logits: Vec<&[f32]> = rows.iter().map(|row| &*row.logits).collect();
-            let token = sample(
-                &mixer.sum_of(&passes, &logits, settings.alpha),
-                settings.temperature,
-                settings.seed,
-                tokens.len(),
-            )?;
-            tokens.push(token);
-            if vocabulary.stop.contains(&token) || tokens.len() >= settings.max_tokens {
-                return Ok(vocabulary.decode(&tokens).trim().to_owned());
-            }
-            self.engine.step(&mut rows, &vec![token; passes.len()], control)?;
-        }
     }
 
     /// Each pass's next-token logits for the first `count` option letters, after the family's answer prefix.

@@ -18,18 +18,21 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Startup {
     pub paths: Vec<PathBuf>,
     pub model: Option<String>,
+    pub adapter: Option<String>,
     pub device: Option<DeviceChoice>,
     /// Where settings and the recovery file live. `None` keeps nothing.
     pub config_folder: Option<PathBuf>,
     pub limits: CacheLimits,
 }
 
+type Contents = (Request, bool, Option<std::sync::Arc<crate::study::Chain>>, Vec<String>);
+
 pub struct App {
     state: State,
     views: Views,
     saved_preferences: Preferences,
-    /// What the recovery file holds: the request, whether it has a probe, and the watched words.
-    autosaved: Option<(Request, bool, Vec<String>)>,
+    /// What the recovery file holds: the request, whether it has a probe, its chain, and the watched words.
+    autosaved: Option<Contents>,
     last_save: Instant,
 }
 
@@ -39,6 +42,9 @@ impl App {
         let loaded = startup.config_folder.as_deref().map_or(Ok(Preferences::default()), Preferences::load);
         let mut preferences = loaded.clone().unwrap_or_default();
         let saved_preferences = preferences.clone();
+        // The last adapter belongs to the last model.
+        preferences.model.adapter =
+            startup.adapter.or(preferences.model.adapter.take().filter(|_| startup.model.is_none()));
         preferences.model.name = startup.model.unwrap_or(preferences.model.name);
         preferences.model.device = startup.device.unwrap_or(preferences.model.device);
         let mut state = State::new(
@@ -82,6 +88,12 @@ impl App {
                     state.notify(format!("Wrote {}", path.display()), false);
                     self.views.save.close();
                 }
+                Event::Folder(contents, is_asked_for) => self.views.open_folder(contents, is_asked_for),
+                Event::Row(plan, inputs) => {
+                    state.open_row(&plan, *inputs);
+                    self.views.tab = views::Tab::Compare;
+                }
+                Event::Preview(path, texture) => self.views.synthesis.add_preview(path, texture),
                 Event::Exists => self.views.save.ask_to_replace(),
                 Event::Chosen(_, paths) if paths.is_empty() => state
                     .notify("Nothing was chosen. If no dialog appeared, type the path in its field instead.", false),
@@ -91,6 +103,11 @@ impl App {
                     state.preferences.model.name = paths[0].to_string_lossy().into_owned();
                     state.model_changed();
                 }
+                Event::Chosen(Dialog::AdapterFolder, paths) => {
+                    state.preferences.model.adapter = Some(paths[0].to_string_lossy().into_owned());
+                    state.model_changed();
+                }
+                Event::Chosen(Dialog::DataFolder, paths) => state.files.send(Task::OpenFolder(paths[0].clone())),
                 Event::Models { device, models } => (state.device, state.models) = (device, models),
                 Event::Problem(text) => state.notify(text, true),
                 Event::Done => state.files.unfinished -= 1,
@@ -103,7 +120,10 @@ impl App {
         let is_typing = context.text_edit_focused();
         let (dropped, events) = context.input(|input| (input.raw.dropped_files.clone(), input.events.clone()));
         if !dropped.is_empty() {
-            state.files.send(Task::Open(dropped.iter().map(|file| file.path().to_owned()).collect()));
+            let paths: Vec<PathBuf> = dropped.iter().map(|file| file.path().to_owned()).collect();
+            // A data set's folder may hold images too, so the tab decides which is meant.
+            let is_data = self.views.tab == views::Tab::DataSet && paths.len() == 1 && paths[0].extension().is_none();
+            state.files.send(if is_data { Task::OpenFolder(paths[0].clone()) } else { Task::Open(paths) });
         }
         for event in events {
             match event {
@@ -156,8 +176,9 @@ impl App {
         let state = &mut self.state;
         let is_new_work = state.loaded.is_some() && state.is_current();
         let run = is_new_work.then(|| state.current_run()).flatten().filter(|run| run.comparison.finished);
-        let contents =
-            run.as_ref().map(|run| (run.comparison.request.clone(), run.probe.is_some(), state.inputs.watched.clone()));
+        let contents = run.as_ref().map(|run| {
+            (run.comparison.request.clone(), run.probe.is_some(), run.chain.clone(), state.inputs.watched.clone())
+        });
         let run = run.filter(|_| contents != self.autosaved);
         if run.is_none() && state.preferences == self.saved_preferences {
             return;
@@ -193,6 +214,7 @@ impl eframe::App for App {
         self.handle_input(&context);
         self.views.show(ui, &mut self.state);
         self.save_changes(&context);
+        self.state.refresh_background(&context);
         let jobs = self.jobs_started();
         self.state.choose_shown();
         self.views.is_computing_ahead = self.state.schedule();

@@ -1,10 +1,13 @@
 //! The thread for disks, dialogs and the clipboard, so that neither the window nor the model waits for them.
 
+use super::folders::{self, Contents};
 use super::preferences::Preferences;
 use super::recovery::Recovery;
 use crate::error::{Context, Result, catch_panic, fail};
 use crate::model::{Backend, DeviceChoice, Listing, list_models};
-use crate::picture::{MAX_PICTURES, Picture, expand_folders};
+use crate::picture::{MAX_PICTURES, Picture, expand_folders, shrink_to_fit};
+use crate::study::eval::{Plan, RowInputs};
+use crate::study::synth::Synthesis;
 use crate::study::{Run, example_run, export};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
@@ -13,8 +16,19 @@ use std::sync::Arc;
 pub enum Task {
     /// Opens these paths or, without any, a crashed window's run or else the example.
     Start(Vec<PathBuf>),
-    /// Images, folders and run files.
+    /// Images, folders, run files and data sets.
     Open(Vec<PathBuf>),
+    /// A data set, a results folder or a synthesis.
+    OpenFolder(PathBuf),
+    /// Reads a running job's folder again, once it exists.
+    Refresh(PathBuf),
+    OpenRow(Box<Plan>, usize),
+    Review {
+        folder: PathBuf,
+        record: usize,
+        rejected: bool,
+    },
+    Preview(PathBuf),
     Paste,
     Pasted(Arc<egui::ColorImage>),
     /// A run file or an export, by its extension.
@@ -40,6 +54,10 @@ pub enum Origin {
 pub enum Event {
     Pictures(Vec<Picture>),
     Run(Box<Run>, Origin),
+    /// With whether the user asked for it just now.
+    Folder(Contents, bool),
+    Row(Box<Plan>, Box<RowInputs>),
+    Preview(PathBuf, egui::TextureHandle),
     Written(PathBuf),
     /// Nothing was written, since the file exists.
     Exists,
@@ -59,6 +77,8 @@ pub enum Dialog {
     Open,
     Save(String),
     ModelFolder,
+    AdapterFolder,
+    DataFolder,
 }
 
 #[derive(Clone)]
@@ -112,9 +132,13 @@ impl Files {
         std::thread::spawn(move || {
             let picker = rfd::FileDialog::new();
             let paths = match &dialog {
-                Dialog::Open => picker.set_title("Open images or a run file").pick_files().unwrap_or_default(),
+                Dialog::Open => {
+                    picker.set_title("Open images, a run file or a data set").pick_files().unwrap_or_default()
+                }
                 Dialog::Save(name) => picker.set_file_name(name).save_file().into_iter().collect(),
-                Dialog::ModelFolder => picker.set_title("Choose a model's folder").pick_folder().into_iter().collect(),
+                Dialog::ModelFolder | Dialog::AdapterFolder | Dialog::DataFolder => {
+                    picker.pick_folder().into_iter().collect()
+                }
             };
             report.send(Event::Chosen(dialog, paths));
         });
@@ -140,6 +164,23 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
             }
         }
         Task::Start(paths) | Task::Open(paths) => open(&paths, report),
+        Task::OpenFolder(path) => report.send(Event::Folder(folders::read(&path)?, true)),
+        Task::Refresh(folder) if folders::is_output(&folder) => {
+            report.send(Event::Folder(folders::read(&folder)?, false))
+        }
+        Task::OpenRow(plan, row) => report.send(Event::Row(plan.clone(), plan.inputs(row)?.into())),
+        Task::Review { folder, record, rejected } => {
+            let mut synthesis = Synthesis::read(&folder)?;
+            synthesis.set_rejected(record, rejected)?;
+            report.send(Event::Folder(Contents::Synthesis(synthesis.into()), false));
+        }
+        Task::Preview(path) => {
+            // The synthesis names the images that it could not read.
+            let Ok(picture) = Picture::open(&path) else { return Ok(()) };
+            let small = shrink_to_fit(&picture.thumbnail, 128);
+            let pixels = egui::ColorImage::from_rgb([small.width() as usize, small.height() as usize], &small);
+            report.send(Event::Preview(path, report.1.load_texture("preview", pixels, egui::TextureOptions::LINEAR)));
+        }
         Task::Paste => paste(report)?,
         Task::Pasted(image) => report.send(pasted(
             image.resolution(),
@@ -156,7 +197,7 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
             let backend = Backend::new(device)?;
             report.send(Event::Models { device: backend.label(), models: list_models(backend.free_memory_bytes()) });
         }
-        Task::Quit => {}
+        Task::Refresh(_) | Task::Quit => {}
     }
     Ok(())
 }
@@ -166,6 +207,13 @@ fn open(paths: &[PathBuf], report: &Reporter) {
     let (runs, others): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| Run::is_run_file(path));
     for path in runs {
         report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
+    }
+    let is_data = |path: &PathBuf| {
+        folders::is_data_file(path) || (folders::is_output(path) && crate::picture::image_files(path).is_err())
+    };
+    let (data, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(is_data);
+    for path in data {
+        report.problem(folders::read(&path).map(|contents| report.send(Event::Folder(contents, true))));
     }
     let files: Vec<PathBuf> =
         others.chunks(1).filter_map(|path| report.problem(expand_folders(path))).flatten().collect();

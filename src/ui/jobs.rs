@@ -6,8 +6,11 @@ use crate::engine::CacheLimits;
 use crate::error::{Result, fail};
 use crate::focus::Pass;
 use crate::model::{Backend, Checkpoint};
+use crate::study::eval::{EvalRequest, Evaluation};
+use crate::study::synth::SynthRequest;
 use crate::study::{
-    Attention, Comparison, Continuation, Controls, Estimate, ModelSpec, Probe, ProbeRequest, Request, Session, Settings,
+    Attention, Chain, ChainRequest, Comparison, Continuation, Controls, Estimate, ModelSpec, Probe, ProbeRequest,
+    Request, Session, Settings,
 };
 use std::sync::Arc;
 
@@ -39,9 +42,21 @@ pub enum Job {
         pass: Pass,
     },
     Controls(Request, Option<ProbeRequest>),
+    Chain(ChainRequest),
+    Evaluate(Box<EvalRequest>),
+    Synthesise(SynthRequest),
 }
 
 impl Job {
+    /// Where a long run writes its results.
+    pub fn folder(&self) -> Option<std::path::PathBuf> {
+        match self {
+            Self::Evaluate(request) => Some(request.out.clone()),
+            Self::Synthesise(request) => Some(request.out.clone()),
+            _ => None,
+        }
+    }
+
     pub fn needs_weights(&self) -> bool {
         !matches!(self, Self::Estimate(_) | Self::Pixels(..))
     }
@@ -64,6 +79,9 @@ pub enum Output {
     Probabilities(Vec<f32>),
     Attention(Arc<Attention>),
     Controls(Arc<Controls>),
+    Chain(Arc<Chain>),
+    /// The results are in the job's folder.
+    Written,
     Failed(String),
 }
 
@@ -96,7 +114,7 @@ impl Runner {
         }
         let checkpoint = match self.checkpoint.take() {
             Some(checkpoint) => checkpoint,
-            None => Checkpoint::open(&self.spec.name, &Backend::new(self.spec.device)?, false, control)?,
+            None => self.spec.checkpoint(&Backend::new(self.spec.device)?, false, control)?,
         };
         Ok(self.checkpoint.insert(checkpoint))
     }
@@ -150,6 +168,11 @@ impl Runner {
             Job::Attention { request, prefix, pass } => {
                 Output::Attention(self.session()?.attention(request, prefix, *pass, control)?.into())
             }
+            Job::Chain(request) => Output::Chain(self.session()?.chain(request, control)?.into()),
+            Job::Evaluate(request) => {
+                Evaluation::prepare(*request.clone())?.run(self.session()?, control).map(|_| Output::Written)?
+            }
+            Job::Synthesise(request) => request.run(self.session()?, None, control).map(|_| Output::Written)?,
             Job::Controls(request, pair) => {
                 Output::Controls(self.session()?.controls(request, pair.as_ref(), control)?.into())
             }

@@ -11,7 +11,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 const REMEDY: &str = "The window needs a desktop session with OpenGL. On Debian or Ubuntu, install libgl1, libegl1, \
     libgl1-mesa-dri, libxkbcommon-x11-0, libxcursor1 and libxi6. Without a display, use `leakscope compare`.";
 
-pub fn open_window(paths: Vec<PathBuf>, model: Option<String>, device: Option<DeviceChoice>) -> Result<()> {
+pub fn open_window(
+    paths: Vec<PathBuf>,
+    model: Option<String>,
+    adapter: Option<String>,
+    device: Option<DeviceChoice>,
+) -> Result<()> {
     let viewport =
         egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([800.0, 500.0]);
     #[allow(unused_mut)]
@@ -30,8 +35,14 @@ pub fn open_window(paths: Vec<PathBuf>, model: Option<String>, device: Option<De
             report_panic(panic);
         }
     }));
-    let startup =
-        Startup { paths, model, device, config_folder: crate::system::config_folder(), limits: CacheLimits::default() };
+    let startup = Startup {
+        paths,
+        model,
+        adapter,
+        device,
+        config_folder: crate::system::config_folder(),
+        limits: CacheLimits::default(),
+    };
     let result = catch_panic(|| {
         let create = |context: &eframe::CreationContext| {
             opened.store(true, Ordering::Relaxed);

@@ -1,7 +1,9 @@
 //! The window. Views draw `State` and say which results they need; two threads bring them.
 
 mod app;
+mod errands;
 mod files;
+mod folders;
 mod jobs;
 mod launch;
 mod preferences;

@@ -21,6 +21,13 @@ impl State {
                 _ if order.spec != self.preferences.model => {}
                 (Err(Error::Cancelled), _) => {}
                 (Ok(Output::Loaded(defaults, revision)), _) => self.model_loaded(defaults, revision),
+                (result, job) if let Some(folder) = job.folder() => {
+                    self.background.take_if(|background| background.job == job);
+                    match result {
+                        Ok(_) => self.files.send(super::files::Task::Refresh(folder)),
+                        Err(error) => self.notify(error.to_string(), true),
+                    }
+                }
                 (Ok(output), job) => {
                     self.resolved.take_if(|_| matches!(job, Job::Compare(_)));
                     self.results.insert(job, output);
@@ -73,8 +80,8 @@ impl State {
             return;
         }
         let opened = self.opened.iter().map(|(run, _)| &run.comparison);
-        let opened = opened
-            .filter(|run| run.request.differs_only_in_alpha(&request) && run.model.name == self.preferences.model.name);
+        let opened =
+            opened.filter(|run| run.request.differs_only_in_alpha(&request) && self.preferences.model.is(&run.model));
         let candidates = opened
             .filter_map(|run| run.at_alpha(request.settings.alpha))
             .chain(self.results.comparison(&request))
@@ -109,6 +116,8 @@ impl State {
 
     /// Returns whether the job is only computing ahead.
     pub fn schedule(&mut self) -> bool {
+        // The chain goes on in other tabs too.
+        self.chain();
         let (request, needs) = (self.request(), std::mem::take(&mut self.needs));
         let can_run = self.live && self.loaded.is_some();
         let is_answered = self.shown.as_ref().is_some_and(|shown| {
@@ -123,6 +132,7 @@ impl State {
             () if can_run && !is_answered => Some(Job::Compare(request.clone())),
             () => needs.into_iter().find(|job| can_run || !job.needs_weights()),
         };
+        let urgent = urgent.or(self.background.as_ref().map(|background| background.job.clone()));
         let is_ahead = urgent.is_none();
         let Some(wanted) = urgent.or_else(|| can_run.then(|| self.idle_job(&request)).flatten()) else {
             self.worker.cancel();

@@ -1,5 +1,6 @@
 //! What the user has entered, and what is on screen.
 
+use super::errands::Background;
 use super::files::{Files, Origin, Task};
 use super::jobs::{Job, Output};
 use super::preferences::Preferences;
@@ -9,7 +10,7 @@ use super::worker::Worker;
 use crate::focus::Method;
 use crate::model::Listing;
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::study::{Probe, ProbeRequest, ReplyStart, Request, Run, Settings, Watch};
+use crate::study::{ChainRequest, ModelInfo, Probe, ProbeRequest, ReplyStart, Request, Run, Settings, Watch};
 use egui::util::undoer::Undoer;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -47,6 +48,8 @@ pub struct State {
     pub results: Results,
     /// What this frame's views asked for and did not get, most urgent first.
     pub needs: Vec<Job>,
+    pub background: Option<Background>,
+    pub chain: Option<ChainRequest>,
     /// A run that was opened rather than computed.
     pub opened: Option<(Run, Origin)>,
     pub shown: Option<Rc<Shown>>,
@@ -74,6 +77,8 @@ impl State {
             loaded: None,
             results: Results::default(),
             needs: Vec::new(),
+            background: None,
+            chain: None,
             opened: None,
             shown: None,
             resolved: None,
@@ -127,7 +132,7 @@ impl State {
         let stored = self.opened.as_ref().and_then(|(run, _)| {
             let (pair, probe) = run.probe.as_ref()?;
             let same_pictures = pair.map(|image| run.comparison.request.pictures[image].clone()) == request.pictures;
-            (same_pictures && probe.answers(&request) && run.comparison.model.name == self.preferences.model.name)
+            (same_pictures && probe.answers(&request) && self.preferences.model.is(&run.comparison.model))
                 .then(|| probe.clone())
         });
         match self.need(Job::Probe(request)) {
@@ -150,7 +155,7 @@ impl State {
     pub fn is_current(&self) -> bool {
         self.shown.as_ref().is_some_and(|shown| {
             shown.comparison.request.differs_only_in_alpha(&self.request())
-                && shown.comparison.model.name == self.preferences.model.name
+                && self.preferences.model.is(&shown.comparison.model)
         })
     }
 
@@ -174,6 +179,8 @@ impl State {
         if self.is_current() {
             run.probe = self.probe().and_then(Result::ok).map(|probe| (self.pair, probe));
         }
+        run.chain =
+            self.chain().filter(|(_, pictures)| *pictures == run.comparison.request.pictures).map(|(chain, _)| chain);
         for text in self.inputs.watched.clone() {
             run.watched.push(Watch { tokens: self.word_tokens(&text).unwrap_or_default(), text });
         }
@@ -196,6 +203,9 @@ impl State {
 
     pub fn cancel(&mut self) {
         (self.live, self.loading) = (false, false);
+        if let Some(folder) = self.background.take().and_then(|background| background.job.folder()) {
+            self.files.send(Task::Refresh(folder));
+        }
     }
 
     /// After a change of the prompt or the images, which waits for Run.
@@ -240,6 +250,18 @@ impl State {
         self.inputs_changed();
     }
 
+    /// Takes over the model and the settings of a stored result.
+    pub fn adopt(&mut self, model: &ModelInfo, settings: Settings) {
+        if !self.preferences.model.is(model) {
+            (self.preferences.model.name, self.preferences.model.adapter) = (model.name.clone(), model.adapter.clone());
+            self.model_changed();
+        }
+        if self.loaded.is_none() {
+            self.preferences.family_lambda = None;
+        }
+        (self.preferences.settings, self.preferences.detail) = (settings, Some(settings.detail));
+    }
+
     pub fn open_run(&mut self, run: Run, origin: Origin) {
         if !self.inputs.pictures.is_empty() {
             self.checkpoint_history();
@@ -248,12 +270,7 @@ impl State {
         let watched = run.watched.iter().map(|watch| watch.text.clone()).collect();
         // The example leaves the user's saved settings alone.
         if origin != Origin::Example {
-            if self.preferences.model.name != run.comparison.model.name {
-                (self.preferences.model.name, self.preferences.family_lambda) =
-                    (run.comparison.model.name.clone(), None);
-                self.model_changed();
-            }
-            (self.preferences.settings, self.preferences.detail) = (settings, Some(settings.detail));
+            self.adopt(&run.comparison.model, settings);
         }
         self.inputs = Inputs { pictures, prompt, start, watched, ..Inputs::default() };
         if let Some((pair, probe)) = &run.probe {
@@ -272,7 +289,7 @@ impl State {
             }
             Origin::Example => {}
         }
-        self.shown = Some(Rc::new(Shown::new(run.comparison.clone())));
+        (self.shown, self.chain) = (Some(Rc::new(Shown::new(run.comparison.clone()))), None);
         (self.opened, self.live, self.resolved, self.step) = (Some((run, origin)), false, None, None);
     }
 
@@ -298,7 +315,7 @@ impl State {
         (self.inputs.clone(), self.preferences.settings)
     }
 
-    fn checkpoint_history(&mut self) {
+    pub fn checkpoint_history(&mut self) {
         self.history.add_undo(&self.snapshot());
     }
 

@@ -64,17 +64,23 @@ impl Hub {
         self.cache.join(format!("models--{}", id.replace('/', "--")))
     }
 
-    /// The cached snapshot of `id`, if it has all that a run needs. `ID@COMMIT` names a revision.
-    pub fn cached(&self, id: &str) -> Option<PathBuf> {
-        let (id, revision) = split_revision(id)?;
-        let repository = self.repository(id);
-        let commit = std::fs::read_to_string(repository.join("refs").join(revision)).unwrap_or(revision.to_owned());
-        let snapshot = repository.join("snapshots").join(commit.trim());
+    /// The repository and commit that `name` stands for in the cache. `ID@COMMIT` names a revision.
+    fn local(&self, name: &str) -> Option<(PathBuf, String)> {
+        let (id, revision) = split_revision(name)?;
+        let commit =
+            std::fs::read_to_string(self.repository(id).join("refs").join(revision)).unwrap_or(revision.to_owned());
+        Some((self.repository(id), commit.trim().to_owned()))
+    }
+
+    /// The cached snapshot of `name`, if it has all that a run needs.
+    pub fn cached(&self, name: &str) -> Option<PathBuf> {
+        let (repository, commit) = self.local(name)?;
+        let snapshot = repository.join("snapshots").join(&commit);
         let any = |names: &[&str]| names.iter().any(|name| snapshot.join(name).exists());
         // Python may have fetched only part of a repository. It notes the files that do not exist, as we do.
-        let settled = |name: &str| any(&[name]) || repository.join(".no_exist").join(commit.trim()).join(name).exists();
+        let settled = |name: &str| any(&[name]) || repository.join(".no_exist").join(&commit).join(name).exists();
         let complete = any(&["config.json"])
-            && any(&["preprocessor_config.json", "processor_config.json"])
+            && (any(&["processor_config.json"]) || settled("preprocessor_config.json"))
             && any(&["tokenizer_config.json"])
             && (any(&["tokenizer.json"]) || TOKENIZER_PARTS.iter().all(|name| any(&[name])))
             && (any(&["chat_template.jinja"]) || settled("chat_template.json"))
@@ -85,12 +91,28 @@ impl Hub {
     /// The snapshot folder of `id`. A cached one is used without asking the network.
     /// What leakscope cannot run, or `free_bytes` cannot hold, is refused before the weights are fetched.
     pub fn fetch(&self, name: &str, free_bytes: u64, control: &Control) -> Result<PathBuf> {
+        self.fetch_as(name, true, free_bytes, control)
+    }
+
+    /// Of a model that needs only its config.json and the first of `files` that it has.
+    pub(super) fn fetch_one_of(&self, name: &str, files: &[&str], control: &Control) -> Result<PathBuf> {
+        let cached = self.local(name).map(|(repository, commit)| repository.join("snapshots").join(commit));
+        if let Some(folder) = cached
+            .filter(|folder| folder.join("config.json").exists() && files.iter().any(|file| folder.join(file).exists()))
+        {
+            return Ok(folder);
+        }
+        let snapshot = self.begin(name, control)?;
+        let found = snapshot.look_up(files)?;
+        snapshot.download(name, &found[..found.len().min(1)], control)?;
+        snapshot.finish()
+    }
+
+    /// Settles the commit, and fetches config.json.
+    fn begin(&self, name: &str, control: &Control) -> Result<Snapshot> {
         let Some((id, revision)) = split_revision(name) else {
             fail!("{name} is neither a folder nor a hub id such as HuggingFaceTB/SmolVLM-256M-Instruct");
         };
-        if let Some(snapshot) = self.cached(name) {
-            return Ok(snapshot);
-        }
         if self.offline {
             fail!(
                 "{name} is not in {}, and HF_HUB_OFFLINE is set; unset it to download, or give a folder",
@@ -102,10 +124,29 @@ impl Hub {
         let Some(config) = client.look_up(revision, "config.json")? else {
             fail!("{name} is no folder, and no model at {}; check its spelling", self.endpoint);
         };
-        let snapshot = Snapshot { client, repository: self.repository(id), commit: config.commit.clone() };
-        let folder = snapshot.folder();
+        let snapshot = Snapshot {
+            client,
+            repository: self.repository(id),
+            commit: config.commit.clone(),
+            revision: revision.into(),
+        };
         snapshot.download(name, &[config], control)?;
-        Architecture::check(&folder)?;
+        Ok(snapshot)
+    }
+
+    pub(super) fn fetch_as(
+        &self,
+        name: &str,
+        needs_vision: bool,
+        free_bytes: u64,
+        control: &Control,
+    ) -> Result<PathBuf> {
+        if let Some(snapshot) = self.cached(name) {
+            return Ok(snapshot);
+        }
+        let snapshot = self.begin(name, control)?;
+        let folder = snapshot.folder();
+        Architecture::check(&folder, needs_vision)?;
         snapshot.download(name, &snapshot.look_up(&SETTINGS_FILES)?, control)?;
         if !folder.join("tokenizer.json").exists() {
             snapshot.download(name, &snapshot.look_up(&TOKENIZER_PARTS)?, control)?;
@@ -123,11 +164,7 @@ impl Hub {
         }
         check_fits(name, weights.iter().map(|file| file.size).sum(), free_bytes)?;
         snapshot.download(name, &weights, control)?;
-        if revision != snapshot.commit {
-            create_folder(&snapshot.repository.join("refs"))?;
-            write_atomically(&snapshot.repository.join("refs").join(revision), snapshot.commit.as_bytes())?;
-        }
-        Ok(folder)
+        snapshot.finish()
     }
 }
 
@@ -147,9 +184,19 @@ struct Snapshot {
     client: Client,
     repository: PathBuf,
     commit: String,
+    /// The branch or commit that was asked for.
+    revision: String,
 }
 
 impl Snapshot {
+    fn finish(self) -> Result<PathBuf> {
+        if self.revision != self.commit {
+            create_folder(&self.repository.join("refs"))?;
+            write_atomically(&self.repository.join("refs").join(&self.revision), self.commit.as_bytes())?;
+        }
+        Ok(self.folder())
+    }
+
     fn folder(&self) -> PathBuf {
         self.repository.join("snapshots").join(&self.commit)
     }

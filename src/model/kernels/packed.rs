@@ -44,6 +44,7 @@ impl Values {
 #[derive(Default, Clone, Copy)]
 pub struct Epilogue<'a> {
     pub bias: Option<&'a [f32]>,
+    pub update: Option<&'a [f32]>,
     pub activation: Option<Activation>,
     pub residual: Option<&'a [f32]>,
 }
@@ -141,6 +142,7 @@ impl Task<'_> {
                 let offset = (self.row + index) * self.matrix.outputs + self.column;
                 let add = |sums: &mut [f32], more: &[f32]| sums.iter_mut().zip(more).for_each(|(a, b)| *a += b);
                 epilogue.bias.inspect(|bias| add(sums, &bias[self.column..]));
+                epilogue.update.inspect(|update| add(sums, &update[offset..]));
                 epilogue.activation.inspect(|activation| activation.apply(sums));
                 epilogue.residual.inspect(|residual| add(sums, &residual[offset..]));
                 // SAFETY: tasks' blocks do not overlap.

@@ -18,6 +18,8 @@ enum Matrix {
 pub struct Linear {
     weight: Matrix,
     bias: Option<Tensor>,
+    /// An adapter's two layers, whose result is added before the activation.
+    update: Option<Arc<[Linear; 2]>>,
 }
 
 impl Linear {
@@ -26,7 +28,11 @@ impl Linear {
             Some(isa) => Matrix::Packed(isa, Arc::new(PackedMatrix::new(weight, shape[0], shape[1]))),
             None => Matrix::Plain(backend.tensor_of(weight, &shape)?),
         };
-        Ok(Self { weight, bias })
+        Ok(Self { weight, bias, update: None })
+    }
+
+    pub fn with_update(self, down: Self, up: Self) -> Self {
+        Self { update: Some(Arc::new([down, up])), ..self }
     }
 
     /// The same layer with f32 results on a GPU too, as logits need. The CPU always sums in f32.
@@ -43,16 +49,26 @@ impl Linear {
 
     /// `activation(input · weightᵀ + bias) + residual`
     pub fn fused(&self, input: &Tensor, activation: Option<Activation>, residual: Option<&Tensor>) -> Result<Tensor> {
+        let update = self.update.as_deref().map(|[down, up]| up.forward(&down.forward(input)?)).transpose()?;
         match &self.weight {
             Matrix::Packed(isa, matrix) => {
+                let update = Borrowed::optional(update.as_ref())?;
                 let (bias, residual) = (Borrowed::optional(self.bias.as_ref())?, Borrowed::optional(residual)?);
-                let epilogue = Epilogue { bias: bias.as_deref(), activation, residual: residual.as_deref() };
+                let epilogue = Epilogue {
+                    bias: bias.as_deref(),
+                    update: update.as_deref(),
+                    activation,
+                    residual: residual.as_deref(),
+                };
                 custom_op("linear", input, matrix.outputs, |input| matrix.apply(*isa, input, epilogue))
             }
             Matrix::Plain(weight) => {
                 let mut output = input.to_dtype(weight.dtype())?.contiguous()?.matmul(&weight.t()?)?;
                 if let Some(bias) = &self.bias {
                     output = output.broadcast_add(bias)?;
+                }
+                if let Some(update) = update {
+                    output = (update.to_dtype(output.dtype())? + output)?;
                 }
                 if let Some(activation) = activation {
                     output = activate(&output, activation)?;

@@ -23,6 +23,7 @@ pub fn command_line(comparison: &Comparison) -> String {
         ("reply-tokens", tokens.join(",")),
         ("reply-start", request.start.text.clone()),
         ("model", pinned.unwrap_or(model.name.clone())),
+        ("adapter", model.adapter.clone().unwrap_or_default()),
         ("device", model.device.split(' ').next().unwrap_or_default().to_lowercase()),
         ("method", settings.method.name().into()),
         ("target", settings.target.map_or(String::new(), |target| target.to_string())),

@@ -156,7 +156,7 @@ pub(super) fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String>
     let focused = Pass::Focused(0).label();
     let caption = format!(
         "{}; {}. {focused} sees image 1 clean and the others masked.{approximate}",
-        comparison.model.name,
+        comparison.model.label(),
         settings.summary()
     );
     canvas.y += 4;

@@ -75,6 +75,9 @@ pub(super) fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Resu
     body += &text("Settings", &settings.summary());
     body += &figure::svg(run, figure_step, scale_matched)?;
     body.extend(run.probe.iter().map(|(_, probe)| leakage(probe, settings.alpha)));
+    if let Some(chain) = &run.chain {
+        body += &format!("<h2>Chain</h2>\n<pre>{}</pre>\n<p>{}</p>\n", escape(&chain.text()), chain.notes().join(" "));
+    }
     let scale = if scale_matched { "scale-matched" } else { "the sum, as sampled" };
     body += &format!("<h2>Every step</h2>\n<p>Probability (logit) in each pass; f_final is {scale}.</p>\n");
     body.extend((0..comparison.steps.len()).map(|index| step(comparison, index, scale_matched)));

@@ -1,7 +1,7 @@
-//! The JSON of `compare` and `probe`. Fields may be added, never renamed or removed.
+//! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
 
 use crate::focus::Leakage;
-use crate::study::{Comparison, ModelInfo, Probe, Run, Settings, Step};
+use crate::study::{Chain, Comparison, ModelInfo, Probe, Run, Settings, Step};
 use serde_json::{Value, json};
 
 /// The shortest decimal that is this f32, without the noise of widening it.
@@ -17,6 +17,7 @@ pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
     (result["model"], result["revision"], result["device"]) =
         (json!(model.name), json!(model.revision), json!(model.device));
+    result["adapter"] = json!(model.adapter);
     result
 }
 
@@ -57,11 +58,27 @@ pub(super) fn run_json(run: &Run, top: usize) -> Value {
         result["probe"] = probe_json(probe, run.comparison.settings().alpha, &run.comparison.model);
         result["probe"]["images"] = json!(pair.map(|image| image + 1));
     }
+    if let Some(chain) = &run.chain {
+        result["chain"] = chain_json(chain);
+    }
     result
 }
 
+pub fn chain_json(chain: &Chain) -> Value {
+    json!({
+        "prompt": chain.question,
+        "steps": chain.steps,
+        "answer": chain.answer,
+        "fallback": chain.fallback,
+        "reached_limit": chain.reached_limit,
+        "notes": chain.notes(),
+        "cost": chain.cost,
+        "settings": settings_json(&chain.settings, &chain.model),
+    })
+}
+
 /// In points.
-pub fn leakage_json(leakage: &Leakage) -> Value {
+fn leakage_json(leakage: &Leakage) -> Value {
     let (alone, together, focus) = (leakage.alone.shares(), leakage.together.shares(), leakage.focus.shares());
     json!({
         "acc_s": alone.target,

@@ -7,7 +7,7 @@ mod json;
 mod table;
 
 pub use command::command_line;
-pub use json::{comparison_json, leakage_json, probe_json};
+pub use json::{chain_json, comparison_json, probe_json, settings_json};
 pub use table::spreadsheet_text;
 
 use super::Run;

@@ -25,7 +25,7 @@ pub(super) fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
             "model",
             "settings",
         ])?;
-        let run = [&comparison.request.prompt, &comparison.model.name, &settings.summary()]
+        let run = [&comparison.request.prompt, &comparison.model.label(), &settings.summary()]
             .map(|text| spreadsheet_text(text));
         for (index, step) in comparison.steps.iter().enumerate() {
             let table = StepTable::new(comparison, index, settings.alpha, false, top);

@@ -187,7 +187,7 @@ impl Pinned {
         let probe = state.current_run().and_then(|run| run.probe);
         let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
         Self {
-            description: format!("{}; {}; {}", comparison.model.name, settings.summary(), images.join(", ")),
+            description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
             prompt: comparison.request.prompt.clone(),
             baseline: comparison.baseline_text(),
             method: settings.method.label(),

@@ -1,7 +1,7 @@
 //! The leakage score of one pair: captions, shares and figures.
 
 use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
-use crate::focus::{Choice, Leakage, Tally};
+use crate::focus::{Choice, Leakage};
 use crate::study::Probe;
 use crate::ui::jobs::Output;
 use crate::ui::state::State;
@@ -55,16 +55,13 @@ impl LeakageView {
         if let Some(probe) = &probe {
             let score = probe.leakage(alpha, None);
             ui.horizontal_top(|ui| {
-                ui.vertical(|ui| {
-                    shares(
-                        ui,
-                        &[
-                            ("alone", score.alone),
-                            ("together", score.together),
-                            (probe.settings.method.label(), score.focus),
-                        ],
-                    )
-                });
+                let conditions = [
+                    ("alone", score.alone),
+                    ("together", score.together),
+                    (probe.settings.method.label(), score.focus),
+                ];
+                let width = (ui.available_width() - 300.0).clamp(400.0, 560.0);
+                ui.vertical(|ui| shares(ui, width, &conditions.map(|(name, tally)| (name, tally.shares().values()))));
                 ui.add_space(10.0);
                 ui.vertical(|ui| figures(ui, &score));
             });
@@ -146,13 +143,13 @@ fn pair_picker(ui: &mut Ui, state: &mut State) {
 }
 
 /// A stacked bar for each condition, over a legend.
-pub fn shares(ui: &mut Ui, conditions: &[(&str, Tally)]) {
-    let (width, font) = ((ui.available_width() - 300.0).clamp(400.0, 560.0), FontId::proportional(12.5));
+pub fn shares(ui: &mut Ui, width: f32, conditions: &[(&str, [f64; 3])]) {
+    let font = FontId::proportional(12.5);
     ui.spacing_mut().item_spacing.y = 3.0;
-    for (name, tally) in conditions {
+    for &(name, values) in conditions {
         let (rect, response) = ui.allocate_exact_size(vec2(width, 19.0), Sense::hover());
         ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, name, font.clone(), ui.visuals().text_color());
-        let (values, mut left) = (tally.shares().values(), rect.left() + 76.0);
+        let mut left = rect.left() + 76.0;
         for (share, fill) in values.into_iter().zip(CHOICE_COLOURS.map(colour)) {
             let part = Rect::from_min_size(
                 egui::pos2(left, rect.top()),

@@ -3,7 +3,10 @@
 mod answers;
 mod attention;
 mod attribution;
+mod chain;
 mod controls;
+mod data_rows;
+mod data_set;
 mod distribution;
 mod images;
 mod leakage;
@@ -15,11 +18,13 @@ mod sidebar;
 mod sliders;
 mod status;
 mod sweep;
+mod synthesis;
 mod top_bar;
 mod widgets;
 
 pub use widgets::install_style;
 
+use super::folders::Contents;
 use super::state::State;
 use crate::focus::Pass;
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
@@ -32,13 +37,16 @@ pub enum Tab {
     Leakage,
     Sweep,
     Controls,
+    DataSet,
+    Chain,
 }
 
 impl Tab {
-    pub const ALL: [Self; 5] = [Self::Compare, Self::Explain, Self::Leakage, Self::Sweep, Self::Controls];
+    pub const ALL: [Self; 7] =
+        [Self::Compare, Self::Explain, Self::Leakage, Self::Sweep, Self::Controls, Self::DataSet, Self::Chain];
 
     fn name(self) -> &'static str {
-        ["Compare", "Explain", "Leakage", "Sweep", "Controls"][self as usize]
+        ["Compare", "Explain", "Leakage", "Sweep", "Controls", "Data set", "Chain"][self as usize]
     }
 }
 
@@ -68,9 +76,27 @@ pub struct Views {
     matrix: matrix::Matrix,
     sweep: sweep::Sweep,
     controls: controls::ControlsView,
+    data_set: data_set::DataSet,
+    chain: chain::ChainView,
+    /// The Chain tab shows the training data.
+    is_on_synthesis: bool,
+    pub synthesis: synthesis::SynthesisView,
 }
 
 impl Views {
+    /// Goes to its tab if the user `is_asking` for it.
+    pub fn open_folder(&mut self, contents: Contents, is_asking: bool) {
+        if is_asking {
+            self.is_on_synthesis = matches!(contents, Contents::Synthesis(_));
+            self.tab = if self.is_on_synthesis { Tab::Chain } else { Tab::DataSet };
+        }
+        match contents {
+            Contents::Data(path, layout) => self.data_set.open_data(path, layout),
+            Contents::Scores(scores) => self.data_set.open_scores(scores),
+            Contents::Synthesis(synthesis) => self.synthesis.open(synthesis),
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &mut self.tab, &mut self.save));
         Panel::bottom("status").show(ui, |ui| status::show(ui, state, self.is_computing_ahead));
@@ -114,6 +140,18 @@ impl Views {
             }
             Tab::Sweep => self.sweep.show(ui, state),
             Tab::Controls => self.controls.show(ui, state),
+            Tab::DataSet => self.data_set.show(ui, state),
+            Tab::Chain => {
+                ui.horizontal(|ui| {
+                    ui.selectable_value(&mut self.is_on_synthesis, false, "Answer in steps");
+                    ui.selectable_value(&mut self.is_on_synthesis, true, "Training data");
+                });
+                if self.is_on_synthesis {
+                    self.synthesis.show(ui, state);
+                } else if self.chain.show(ui, state) {
+                    self.tab = Tab::Compare;
+                }
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Tab;
 use super::save::SaveDialog;
-use super::widgets::{choice, field, note, was_entered};
+use super::widgets::{choice, field, note, path_field, was_entered};
 use crate::model::DeviceChoice;
 use crate::study::{EXTENSION, export};
 use crate::system::format_bytes;
@@ -14,6 +14,7 @@ use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference,
 #[derive(Default)]
 pub struct TopBar {
     other_model: String,
+    adapter: String,
 }
 
 impl TopBar {
@@ -33,7 +34,11 @@ impl TopBar {
                 .rsplit(['/', '\\'])
                 .next()
                 .unwrap_or_default();
-            let button = MenuButton::new(format!("Model: {} ▼", name.chars().take(28).collect::<String>()));
+            let adapter = if state.preferences.model.adapter.is_some() { " + LoRA" } else { "" };
+            let button = MenuButton::new(format!(
+                "Model: {}{adapter} ▼",
+                name.trim_end_matches("-Instruct").chars().take(24).collect::<String>()
+            ));
             button
                 .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
                 .ui(ui, |ui| self.models(ui, state));
@@ -85,6 +90,21 @@ impl TopBar {
             }
             if ui.button("Choose a folder…").clicked() {
                 state.files.ask(Dialog::ModelFolder);
+            }
+        });
+        if spec.name != before.name {
+            spec.adapter = None;
+        }
+        ui.horizontal(|ui| {
+            if let Some(adapter) = &spec.adapter {
+                ui.label(format!("Adapter: {adapter}"));
+                spec.adapter.take_if(|_| ui.button("Remove the adapter").clicked());
+            } else if let Some(path) =
+                path_field(ui, &mut self.adapter, "A LoRA adapter's folder, then Enter", "Adapter folder")
+            {
+                spec.adapter = Some(path.to_string_lossy().into_owned());
+            } else if ui.button("Choose an adapter…").clicked() {
+                state.files.ask(Dialog::AdapterFolder);
             }
         });
         ui.horizontal(|ui| {

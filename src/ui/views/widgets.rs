@@ -108,6 +108,12 @@ pub fn was_entered(ui: &Ui, field: &Response) -> bool {
     field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))
 }
 
+/// Gives the path that was typed, when Enter is pressed.
+pub fn path_field(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> Option<std::path::PathBuf> {
+    let typed = field(ui, egui::TextEdit::singleline(text).hint_text(hint).desired_width(330.0), name);
+    was_entered(ui, &typed).then(|| crate::ui::files::typed_paths(text).pop()).flatten()
+}
+
 /// One row of `options` to choose from. Returns whether the choice changed.
 pub fn choice<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, options: &[T], name: impl Fn(T) -> String) -> bool {
     let before = *value;

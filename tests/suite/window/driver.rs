@@ -36,6 +36,7 @@ impl Window {
         let startup = Startup {
             paths: paths.to_vec(),
             model: model.map(String::from),
+            adapter: None,
             device: Some(DeviceChoice::Cpu),
             config_folder: Some(folder.to_owned()),
             limits: CacheLimits { folder: None, ..CacheLimits::default() },

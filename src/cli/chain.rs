@@ -1,0 +1,58 @@
+//! `leakscope chain`
+
+use super::args::{MethodArgument, RunArguments};
+use super::compare::open_pictures;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::study::{Chain, ChainRequest, Request, Run, Settings, export};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Images or folders of images, in order
+    #[arg(required = true, value_name = "IMAGE")]
+    images: Vec<PathBuf>,
+    /// The question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: String,
+    /// [default: three more than there are images]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<NonZeroUsize>,
+    /// The most tokens in each answer
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
+    max_tokens: usize,
+    /// Also write a run file, with the chain and the direct answers to the same question
+    #[arg(long, value_name = "RUN_FILE")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    method: MethodArgument,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let settings = |defaults| {
+        arguments.method.over(arguments.run.settings(Settings { max_tokens: arguments.max_tokens, ..defaults }), None)
+    };
+    let mut request =
+        ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, settings(Settings::default())?);
+    request.max_steps = arguments.max_steps.map_or(request.max_steps, NonZeroUsize::get);
+    request.check()?;
+    let terminal = Terminal::new();
+    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| settings(defaults))?;
+    request.settings = settings;
+    let chain = session.chain(&request, &terminal.control)?;
+    let saved = arguments.save.as_ref().map_or(Ok(()), |path| {
+        let direct = Request { pictures: request.pictures, prompt: request.question, settings, ..Request::default() };
+        Run { chain: Some(chain.clone().into()), ..Run::new(session.compare(&direct, &terminal.control, |_| {})?) }
+            .save(path)
+    });
+    terminal.finish(if arguments.run.json { export::chain_json(&chain).to_string() } else { readable(&chain) })?;
+    saved
+}
+
+fn readable(chain: &Chain) -> String {
+    let notes: String = chain.notes().iter().map(|note| format!("{note}\n")).collect();
+    format!("{}\n\n{notes}{}, {} passes\n{}", chain.text(), chain.model, chain.cost.passes, chain.settings.summary())
+}

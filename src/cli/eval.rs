@@ -1,0 +1,147 @@
+//! `leakscope eval`, `tune` and `report`
+
+use super::args::RunArguments;
+use super::terminal::{Terminal, table};
+use crate::error::{Result, fail};
+use crate::focus::Noise;
+use crate::study::eval::{Approach, EvalRequest, Evaluation, Grid, Report, Results, Shard, Task, TuneRequest, Tuning};
+use crate::study::{Settings, Wording};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+struct DataArguments {
+    /// A pairs or questions file, or a benchmark's file or folder
+    data: PathBuf,
+    /// The folder for the results; run the same command again to resume
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// [default: leakage for pairs, qa for questions]
+    #[arg(long)]
+    task: Option<Task>,
+    /// What is scored beside the baseline [default: focus,vcd]
+    #[arg(long, value_delimiter = ',')]
+    method: Vec<Approach>,
+    /// Keep only this category
+    #[arg(long, value_name = "NAME")]
+    category: Option<String>,
+    /// Keep only the first N rows, before they are split into shards
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// A JSON file that replaces the prompts' wording
+    #[arg(long, value_name = "FILE")]
+    template: Option<PathBuf>,
+    /// Keep the merged option at C, as the paper's authors do
+    #[arg(long)]
+    fixed_order: bool,
+    /// What measures image similarity: auto, tower, or a CLIP model's hub id or folder
+    #[arg(long, value_name = "SOURCE", default_value = "auto")]
+    similarity: String,
+}
+
+#[derive(clap::Args)]
+pub struct EvalArguments {
+    #[command(flatten)]
+    data: DataArguments,
+    /// Score every Nth row, starting with the Ith (from 1)
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+#[derive(clap::Args)]
+pub struct TuneArguments {
+    #[command(flatten)]
+    data: DataArguments,
+    /// Tune on this instead of on a seeded tenth of DATA
+    #[arg(long, value_name = "DATA")]
+    validation: Option<PathBuf>,
+    /// The noises to try
+    #[arg(long, value_delimiter = ',', default_value = "uniform,gaussian,impulse")]
+    noises: Vec<Noise>,
+    /// The values of λ to try
+    #[arg(long, value_delimiter = ',', default_value = "0.1,0.3,0.5,0.7,0.9,1")]
+    lambdas: Vec<f64>,
+    /// The values of α to try
+    #[arg(long, value_delimiter = ',', default_value = "0,0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1")]
+    alphas: Vec<f64>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+#[derive(clap::Args)]
+pub struct ReportArguments {
+    /// Results folders of one run's shards, or the folder that holds them
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Also write this file; its extension (.json, .csv, .md or .tex) chooses the format
+    #[arg(long, value_name = "FILE")]
+    out: Vec<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl DataArguments {
+    fn request(&self, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
+        Ok(EvalRequest {
+            task: self.task,
+            methods: self.method.clone(),
+            category: self.category.clone(),
+            limit: self.limit.map(NonZeroUsize::get),
+            shard,
+            wording: self.template.as_deref().map_or(Ok(Wording::default()), Wording::read)?,
+            fixed_order: self.fixed_order,
+            similarity: self.similarity.clone(),
+            ..EvalRequest::new(self.data.clone(), self.out.clone(), run.settings(Settings::default()))
+        })
+    }
+}
+
+pub fn eval(arguments: &EvalArguments) -> Result<()> {
+    let (mut evaluation, terminal) =
+        (Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?)?, Terminal::new());
+    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| Ok(arguments.run.settings(defaults)))?;
+    evaluation.set_settings(settings);
+    let results = evaluation.run(&mut session, &terminal.control)?;
+    print(terminal, &results.report(), arguments.run.json)?;
+    if results.summary.all.rows == 0 && results.summary.bad_rows > 0 {
+        let first = results.summary.named_bad_rows.values().find_map(|row| row.error.clone()).unwrap_or_default();
+        fail!("every row is bad, starting with {first}; mend that and use another folder");
+    }
+    Ok(())
+}
+
+pub fn tune(arguments: &TuneArguments) -> Result<()> {
+    let TuneArguments { data, validation, noises, lambdas, alphas, run } = arguments;
+    let grid = Grid { noises: noises.clone(), lambdas: lambdas.clone(), alphas: alphas.clone() };
+    let mut tuning =
+        Tuning::prepare(TuneRequest { eval: data.request(run, Shard::WHOLE)?, validation: validation.clone(), grid })?;
+    let terminal = Terminal::new();
+    let (mut session, settings) = run.open(&terminal, |_, defaults| Ok(run.settings(defaults)))?;
+    tuning.rest.set_settings(settings);
+    let report = tuning.run(&mut session, &terminal.control)?;
+    print(terminal, &report, run.json)
+}
+
+pub fn report(arguments: &ReportArguments) -> Result<()> {
+    let results = Results::read(&arguments.folders, drop)?;
+    let report = results.report();
+    arguments.out.iter().try_for_each(|path| report.write(path))?;
+    print(Terminal::new(), &report, arguments.json)?;
+    match results.gaps()[..] {
+        [] => Ok(()),
+        ref gaps => fail!("{} Finish the run, and report again", gaps.join(" ")),
+    }
+}
+
+fn print(terminal: Terminal, report: &Report, json: bool) -> Result<()> {
+    if json {
+        return terminal.finish(&report.json);
+    }
+    let tables = report.tables.iter().map(|each| format!("{}\n{}", each.title, table(&each.texts(str::to_owned), 1)));
+    let ending = report.notes.iter().chain(&report.warnings).cloned().collect::<Vec<_>>().join("\n");
+    terminal
+        .finish([report.heading.join("\n")].into_iter().chain(tables).chain([ending]).collect::<Vec<_>>().join("\n\n"))
+}

@@ -1,0 +1,52 @@
+//! `leakscope synth`
+
+use super::args::RunArguments;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::study::synth::SynthRequest;
+use crate::study::{Session, Settings};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder of images
+    folder: PathBuf,
+    /// The folder for the stages and the training files; run the same command again to resume
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Records to keep [default: as many as there are images]
+    #[arg(long, value_name = "N")]
+    count: Option<NonZeroUsize>,
+    /// Another model for the text-only stages: any supported one, or a Llama or Qwen2 chat model
+    #[arg(long, value_name = "ID_OR_FOLDER")]
+    text_model: Option<String>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+pub fn run(Arguments { folder, out, count, text_model, run }: &Arguments) -> Result<()> {
+    let mut request = SynthRequest {
+        folder: folder.clone(),
+        out: out.clone(),
+        count: count.map(NonZeroUsize::get),
+        settings: run.settings(Settings::default()),
+    };
+    request.settings.check(1)?;
+    request.images()?;
+    let terminal = Terminal::new();
+    let (mut viewer, settings) = run.open(&terminal, |_, defaults| Ok(run.settings(defaults)))?;
+    request.settings = settings;
+    let mut writer =
+        text_model.as_deref().map(|name| Session::open_for_text(name, &viewer, &terminal.control)).transpose()?;
+    let synthesis = request.run(&mut viewer, writer.as_mut(), &terminal.control)?;
+    if run.json {
+        return terminal.finish(synthesis.json());
+    }
+    let skipped: String = synthesis.bad_images().iter().map(|cause| format!("Skipped: {cause}\n")).collect();
+    let advice = match synthesis.kept().next() {
+        Some(_) => "A model wrote them, and many will be wrong: review them in the window's Chain tab.",
+        None => "No record was kept. Try more related images, a larger --count or a larger model.",
+    };
+    terminal.finish(format!("{skipped}{}\n{advice}\nThe training files are in {}.", synthesis.summary(), out.display()))
+}

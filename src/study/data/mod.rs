@@ -1,0 +1,60 @@
+//! Data sets as users download them, read one row at a time. See docs/data-sets.md.
+
+mod benchmarks;
+mod case;
+mod discover;
+mod layout;
+mod record;
+mod sheet;
+mod text_file;
+mod video;
+
+pub use case::{Answer, Case, Pair, Question, Row};
+pub use layout::Layout;
+pub use text_file::read_text;
+pub use video::check_ffmpeg;
+
+use crate::error::{Context, Result};
+use std::path::{Path, PathBuf};
+
+pub const EXTENSIONS: [&str; 5] = ["parquet", "jsonl", "json", "csv", "tsv"];
+
+pub struct Dataset {
+    pub layout: Layout,
+    pub files: Vec<PathBuf>,
+}
+
+impl Dataset {
+    /// A file, or a folder in which one data set's files are found.
+    pub fn open(path: &Path) -> Result<Self> {
+        let path = std::path::absolute(path)
+            .and_then(|path| path.metadata().map(|_| path))
+            .context(|| format!("cannot read {}", path.display()))?;
+        if path.is_dir() {
+            discover::in_folder(&path)
+        } else {
+            Ok(Self { layout: Layout::of(&path)?, files: vec![path] })
+        }
+    }
+
+    /// A row that makes no sense is a `Row` with its cause. An error means that a file cannot be read on.
+    pub fn rows(&self) -> impl Iterator<Item = Result<Row>> {
+        let records = self.files.iter().flat_map(|file| {
+            let records = record::read(file).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+            records.map(move |record| record.map(|record| (file, record)))
+        });
+        records
+            .enumerate()
+            .map(|(index, record)| record.map(|(file, record)| self.layout.row(index + 1, file, &record)))
+    }
+
+    /// A hash of the files' contents. Images in files of their own are not part of it.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        for path in &self.files {
+            let read = std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
+            read.context(|| format!("cannot read {}", path.display()))?;
+        }
+        Ok(hasher.finalize().to_hex()[..32].to_owned())
+    }
+}

@@ -1,0 +1,196 @@
+//! Parquet, JSON, JSON Lines and spreadsheets' files, as streams of named cells.
+
+use super::text_file::open_text;
+use crate::error::{Context, Error, Result, fail};
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::Field;
+use parquet::record::reader::RowIter;
+use serde::Deserialize;
+use serde_json::Value;
+use std::io::{BufRead, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cell {
+    Empty,
+    /// Numbers and truth values too.
+    Text(String),
+    Bytes(Arc<[u8]>),
+    List(Vec<Cell>),
+    Struct(Record),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Record {
+    pub cells: Vec<(String, Cell)>,
+    /// Where it is in its file, such as "line 3".
+    pub place: String,
+    /// Why its cells cannot be trusted.
+    pub fault: Option<String>,
+}
+
+pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
+
+/// "Image 0" and "image_0" are one column.
+pub fn column_name(name: &str) -> String {
+    name.trim().to_lowercase().replace([' ', '-'], "_")
+}
+
+impl Cell {
+    pub fn of_text(text: &str) -> Self {
+        // Line breaks inside a cell follow the program that saved it.
+        if text.trim().is_empty() {
+            Self::Empty
+        } else {
+            Self::Text(text.trim().replace("\r\n", "\n").replace('\r', "\n"))
+        }
+    }
+
+    fn of_json(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Empty,
+            Value::String(text) => Self::of_text(text),
+            Value::Array(items) => Self::List(items.iter().map(Self::of_json).collect()),
+            Value::Object(fields) => {
+                Self::Struct(Record::new(fields.iter().map(|(name, value)| (name, Self::of_json(value)))))
+            }
+            other => Self::Text(other.to_string()),
+        }
+    }
+
+    fn of_parquet(field: &Field) -> Self {
+        match field {
+            Field::Null => Self::Empty,
+            Field::Str(text) => Self::of_text(text),
+            Field::Bytes(bytes) => Self::Bytes(bytes.data().into()),
+            Field::ListInternal(list) => Self::List(list.elements().iter().map(Self::of_parquet).collect()),
+            Field::Group(row) => Self::Struct(Record::of_parquet(row)),
+            other => Self::Text(other.to_string()),
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// A list's items. In a spreadsheet a list is JSON or Python's form, or has `|`, `;` or a line break between its items.
+    pub fn items(&self) -> Vec<Self> {
+        let text = match self {
+            Self::Empty => return Vec::new(),
+            Self::List(items) => return items.clone(),
+            Self::Text(text) => text,
+            other => return vec![other.clone()],
+        };
+        let parse = |text: &str| serde_json::from_str::<Vec<Value>>(text).ok();
+        if let Some(items) = parse(text).or_else(|| parse(&text.replace('\'', "\""))) {
+            return items.iter().map(Self::of_json).collect();
+        }
+        let separator = ['\n', '|', ';'].into_iter().find(|&separator| text.contains(separator)).unwrap_or('|');
+        text.split(separator).map(Self::of_text).filter(|item| *item != Self::Empty).collect()
+    }
+}
+
+impl Record {
+    pub fn new(cells: impl Iterator<Item = (impl AsRef<str>, Cell)>) -> Self {
+        Self { cells: cells.map(|(name, cell)| (column_name(name.as_ref()), cell)).collect(), ..Self::default() }
+    }
+
+    fn of_parquet(row: &parquet::record::Row) -> Self {
+        Self::new(row.get_column_iter().map(|(name, field)| (name, Cell::of_parquet(field))))
+    }
+
+    fn of_json(value: serde_json::Result<Value>, place: String) -> Self {
+        match value.map(|value| Cell::of_json(&value)) {
+            Ok(Cell::Struct(record)) => Self { place, ..record },
+            Ok(_) => Self { place, fault: Some("it is not a JSON object".into()), ..Self::default() },
+            Err(cause) => Self { place, fault: Some(format!("it is not valid JSON ({cause})")), ..Self::default() },
+        }
+    }
+
+    /// The first of `names`, which `|` separates, that has a value.
+    pub fn get(&self, names: &str) -> &Cell {
+        let cell = |name| self.cells.iter().find(|(column, cell)| column == name && *cell != Cell::Empty);
+        names.split('|').find_map(cell).map_or(&Cell::Empty, |(_, cell)| cell)
+    }
+
+    pub fn optional(&self, names: &str) -> Option<String> {
+        self.get(names).text().map(String::from)
+    }
+
+    pub fn text(&self, names: &str) -> Result<String> {
+        self.optional(names)
+            .ok_or_else(|| Error::Failed(format!("its {} is empty or not text", names.replace('|', " or "))))
+    }
+
+    pub fn texts(&self, names: &str) -> Result<Vec<String>> {
+        let texts = self.get(names).items().iter().map(|item| item.text().map(String::from)).collect::<Option<_>>();
+        texts.ok_or_else(|| Error::Failed(format!("one of its {} is empty or not text", names.replace('|', " or "))))
+    }
+}
+
+/// The format is told from the content.
+pub fn read(path: &Path) -> Result<Records> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let mut magic = Vec::new();
+    std::fs::File::open(path).and_then(|file| file.take(24).read_to_end(&mut magic)).context(unreadable)?;
+    match &magic[..] {
+        [b'P', b'A', b'R', b'1', ..] => return parquet_rows(path),
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, ..] => {
+            fail!("{} is a workbook or an archive; save it as CSV, or unpack it", path.display())
+        }
+        start if start.starts_with(b"version https://git-lfs") => {
+            fail!("{} is only a Git LFS pointer; run `git lfs pull`", path.display())
+        }
+        _ => {}
+    }
+    let mut start = Vec::new();
+    open_text(path)?.take(4096).read_to_end(&mut start).context(unreadable)?;
+    start.retain(|byte| !byte.is_ascii_whitespace());
+    match start[..] {
+        [b'[', b'{' | b']', ..] => json_array(path),
+        [b'{', ..] => json_lines(path),
+        _ => super::sheet::read(path),
+    }
+}
+
+fn parquet_rows(path: &Path) -> Result<Records> {
+    // A batch holds whole images.
+    const BATCH_ROWS: usize = 8;
+    let damaged = format!("{} is damaged or cut off; download it again", path.display());
+    let reader = SerializedFileReader::new(std::fs::File::open(path).context(|| &damaged)?).context(|| &damaged)?;
+    let rows = RowIter::from_file_into(Box::new(reader)).with_batch_size(BATCH_ROWS);
+    Ok(Box::new(rows.zip(1usize..).map(move |(row, number)| {
+        Ok(Record { place: format!("row {number}"), ..Record::of_parquet(&row.context(|| &damaged)?) })
+    })))
+}
+
+fn json_lines(path: &Path) -> Result<Records> {
+    let unreadable = format!("cannot read {}", path.display());
+    // A line may also end in a carriage return alone, which JSON cannot hold in a string.
+    let lines = open_text(path)?.lines().flat_map(move |line| match line.context(|| &unreadable) {
+        Ok(line) => line.split('\r').map(|line| Ok(line.to_owned())).collect(),
+        Err(error) => vec![Err(error)],
+    });
+    let filled = lines.zip(1usize..).filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
+    Ok(Box::new(
+        filled.map(|(line, number)| Ok(Record::of_json(serde_json::from_str(&line?), format!("line {number}")))),
+    ))
+}
+
+fn json_array(path: &Path) -> Result<Records> {
+    let (mut reader, name, mut number) = (open_text(path)?, path.display().to_string(), 0);
+    Ok(Box::new(std::iter::from_fn(move || {
+        while let Ok([b'[' | b',' | b' ' | b'\t' | b'\r' | b'\n', ..]) = reader.fill_buf() {
+            reader.consume(1);
+        }
+        if let Ok([b']', ..]) = reader.fill_buf() {
+            return None;
+        }
+        number += 1;
+        let item = Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut reader));
+        let item =
+            item.context(|| format!("item {number} of {name} is not valid JSON; mend the file or download it again"));
+        Some(item.map(|item| Record::of_json(Ok(item), format!("item {number}"))))
+    })))
+}

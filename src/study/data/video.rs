@@ -1,0 +1,83 @@
+//! Frames from the middles of equal segments of a video, or of a folder of frames.
+
+use crate::error::{Context, Result, fail};
+use crate::picture::{Picture, image_files};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+const FRAMES: usize = 16;
+/// MVBench's folders of frames were cut at this rate.
+const FOLDER_FRAMES_PER_SECOND: f64 = 3.0;
+
+pub struct Clip {
+    pub path: PathBuf,
+    pub start: Option<f64>,
+    pub end: Option<f64>,
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    command.stdin(Stdio::null()).output().context(|| "videos need ffmpeg; install it and put it on the PATH")
+}
+
+pub fn check_ffmpeg() -> Result<()> {
+    run(Command::new("ffmpeg").arg("-version")).map(drop)
+}
+
+impl Clip {
+    fn times(&self, duration: f64) -> Result<impl Iterator<Item = f64> + use<>> {
+        let (start, end) = (self.start.unwrap_or(0.0).max(0.0), self.end.unwrap_or(duration).min(duration));
+        if start > end {
+            fail!("its start and end lie outside the {duration:.1} s of {}", self.path.display());
+        }
+        Ok((0..FRAMES).map(move |frame| start + (end - start) * (frame as f64 + 0.5) / FRAMES as f64))
+    }
+
+    fn ffmpeg(&self, before: &[&str], after: &[&str]) -> Result<Output> {
+        // A data set's file name must not be taken for an address, nor a playlist in it be followed to one.
+        let mut input = OsString::from("file:");
+        input.push(&self.path);
+        run(Command::new("ffmpeg")
+            .args(["-hide_banner", "-protocol_whitelist", "file"])
+            .args(before)
+            .arg("-i")
+            .arg(input)
+            .args(after))
+    }
+
+    fn duration(&self) -> Result<f64> {
+        let description = String::from_utf8_lossy(&self.ffmpeg(&[], &[])?.stderr).into_owned();
+        let clock = description.split("Duration: ").nth(1).and_then(|rest| rest.split(',').next());
+        match clock.and_then(|clock| {
+            clock.split(':').try_fold(0.0, |total, part| Some(60.0 * total + part.parse::<f64>().ok()?))
+        }) {
+            Some(seconds) => Ok(seconds),
+            None => {
+                fail!("ffmpeg cannot read {}: {}", self.path.display(), description.lines().last().unwrap_or_default())
+            }
+        }
+    }
+
+    pub fn frames(&self) -> Result<Vec<Picture>> {
+        if self.path.metadata().context(|| format!("cannot read {}", self.path.display()))?.is_dir() {
+            let files = image_files(&self.path)?;
+            let file_at = |time: f64| &files[((time * FOLDER_FRAMES_PER_SECOND) as usize).min(files.len() - 1)];
+            return self
+                .times(files.len() as f64 / FOLDER_FRAMES_PER_SECOND)?
+                .map(|time| Picture::open(file_at(time)))
+                .collect();
+        }
+        let mut frames: Vec<Picture> = Vec::new();
+        for time in self.times(self.duration()?)? {
+            let png = self
+                .ffmpeg(&["-ss", &format!("{time:.4}")], &["-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-"])?
+                .stdout;
+            frames.push(match frames.last() {
+                // No frame starts after this time.
+                Some(last) if png.is_empty() => last.clone(),
+                _ => Picture::from_bytes(&format!("{} at {time:.2} s", self.path.display()), None, png)?,
+            });
+        }
+        Ok(frames)
+    }
+}

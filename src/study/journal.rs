@@ -1,0 +1,101 @@
+//! A folder for long work: its plan in one file, and each finished piece as a line of another. A kill loses no line.
+
+use crate::error::{Context, Result, fail};
+use crate::system::{create_folder, read_file, write_atomically};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::fs::{File, TryLockError};
+use std::io::{BufRead, BufReader, Write};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+pub const VERSION: u64 = 1;
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value).context(|| format!("cannot write {}", path.display()))?;
+    write_atomically(path, (text + "\n").as_bytes())
+}
+
+/// A JSON file of ours, which has a `version`.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let damaged = || format!("{} is damaged; restore it, or start again in another folder", path.display());
+    let value: Value = serde_json::from_slice(&read_file(path)?).context(damaged)?;
+    if let Some(version) = value["version"].as_u64().filter(|&version| version > VERSION) {
+        fail!(
+            "{} has format version {version}, and this leakscope reads up to {VERSION}; update leakscope",
+            path.display()
+        );
+    }
+    serde_json::from_value(value).context(damaged)
+}
+
+/// The first field in which two plans differ, in words.
+pub fn difference(old: &Value, new: &Value) -> Option<String> {
+    let (name, value) = old.as_object()?.iter().find(|(name, value)| new[name] != **value)?;
+    difference(value, &new[name]).or_else(|| match value.to_string() {
+        short if short.len() < 60 && !value.is_array() => Some(format!("{name} {short}, not {}", new[name])),
+        _ => Some(format!("other {}", name.replace('_', " "))),
+    })
+}
+
+/// The whole lines of a journal. A last line that a kill cut off is not one.
+pub fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<(T, usize)>> + use<T>> {
+    let name = path.display().to_string();
+    let mut reader = path
+        .exists()
+        .then(|| File::open(path).map(BufReader::new))
+        .transpose()
+        .context(|| format!("cannot read {name}"))?;
+    Ok((1usize..).map_while(move |number| {
+        let mut line = Vec::new();
+        match reader.as_mut()?.read_until(b'\n', &mut line).context(|| format!("cannot read {name}")) {
+            Err(error) => Some(Err(error)),
+            Ok(length) => line.ends_with(b"\n").then(|| {
+                let damaged =
+                    || format!("line {number} of {name} is damaged; delete it and the lines after it, and run again");
+                Ok((serde_json::from_slice(&line).context(damaged)?, length))
+            }),
+        }
+    }))
+}
+
+pub struct Journal<T> {
+    file: File,
+    path: PathBuf,
+    entries: PhantomData<T>,
+}
+
+impl<T: Serialize + DeserializeOwned> Journal<T> {
+    /// Locks the file against other runs.
+    pub fn lock(path: &Path) -> Result<Self> {
+        create_folder(path.parent().unwrap_or(path))?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .context(|| format!("cannot write {}", path.display()))?;
+        // Some clusters' file systems have no locks, which is no reason to refuse.
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            fail!("another run is writing {}; wait for it, or give each run a folder of its own", path.display());
+        }
+        Ok(Self { file, path: path.to_owned(), entries: PhantomData })
+    }
+
+    /// Hands over what is there, and drops a line that was cut off.
+    pub fn replay(&mut self, mut each: impl FnMut(T)) -> Result<()> {
+        let mut whole = 0;
+        for line in read_lines(&self.path)? {
+            let (entry, length) = line?;
+            whole += length as u64;
+            each(entry);
+        }
+        self.file.set_len(whole).context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    pub fn append(&mut self, entry: &T) -> Result<()> {
+        let unwritable = || format!("cannot write {}; free some disk space, and the run resumes", self.path.display());
+        let line = serde_json::to_string(entry).context(unwritable)? + "\n";
+        self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data()).context(unwritable)
+    }
+}

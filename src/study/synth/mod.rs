@@ -1,0 +1,133 @@
+//! Builds chains to train on from a folder of images, in four stages that are saved and resume. See docs/chains.md.
+
+mod checks;
+mod graph;
+mod stages;
+mod store;
+mod training;
+
+pub use store::{Connection, Profile, Record, Relations, Synthesis};
+
+use super::journal::{Journal, VERSION, difference, read_versioned, write_json};
+use super::{Session, Settings};
+use crate::control::Control;
+use crate::error::{Context, Result, fail};
+use crate::focus::Method;
+use crate::picture::image_files;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use stages::Writers;
+use std::path::PathBuf;
+use store::{PLAN_FILE, Plan};
+
+/// Paths that may be tried for each record that is wanted.
+const TRIES_PER_RECORD: usize = 6;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SynthRequest {
+    pub folder: PathBuf,
+    pub out: PathBuf,
+    /// Records to keep. `None` is as many as there are images.
+    pub count: Option<usize>,
+    pub settings: Settings,
+}
+
+impl SynthRequest {
+    pub fn images(&self) -> Result<Vec<PathBuf>> {
+        let images = image_files(&std::path::absolute(&self.folder).context(|| "name a folder of images")?)?;
+        if let Some(path) = images.iter().find(|path| path.to_str().is_none()) {
+            fail!("the name of {} is not Unicode, which training files cannot hold; rename it", path.display());
+        }
+        if images.len() < 2 {
+            fail!("{} holds one image, and chains need at least two; add more", self.folder.display());
+        }
+        Ok(images)
+    }
+
+    /// Goes on from the stage's saved entries until `next` has no more. It sees the entries so far.
+    fn stage<T: Serialize + DeserializeOwned>(
+        &self,
+        file: &str,
+        mut next: impl FnMut(&[T]) -> Result<Option<T>>,
+    ) -> Result<Vec<T>> {
+        let (mut journal, mut entries) = (Journal::lock(&self.out.join(file))?, Vec::new());
+        journal.replay(|entry| entries.push(entry))?;
+        while let Some(entry) = next(&entries)? {
+            journal.append(&entry)?;
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    fn claim(&self, plan: &Plan) -> Result<()> {
+        let path = self.out.join(PLAN_FILE);
+        let identity =
+            |plan: &Plan| json!({"images": plan.images, "settings": plan.settings, "models": plan.model_hashes});
+        if path.exists()
+            && let Some(change) = difference(&identity(&read_versioned(&path)?), &identity(plan))
+        {
+            fail!(
+                "{} was started with {change}; resume it with the same settings, or choose another folder",
+                self.out.display()
+            );
+        }
+        let foreign = training::FILES
+            .iter()
+            .chain(&store::STAGE_FILES)
+            .map(|name| self.out.join(name))
+            .find(|file| file.exists());
+        if let Some(file) = foreign.filter(|_| !path.exists()) {
+            fail!("{} exists, and is not from `synth`; choose another folder", file.display());
+        }
+        write_json(&path, plan)
+    }
+
+    /// `writer` takes the text-only stages, if they have a model of their own.
+    pub fn run(&self, viewer: &mut Session, writer: Option<&mut Session>, control: &Control) -> Result<Synthesis> {
+        let settings = Settings { method: Method::Baseline, ..self.settings }.effective();
+        let text_model = writer.as_deref().unwrap_or(viewer);
+        let plan = Plan {
+            version: VERSION,
+            images: self.images()?,
+            model: viewer.info.clone(),
+            text_model: text_model.info.clone(),
+            model_hashes: [viewer.checkpoint().content_hash()?, text_model.checkpoint().content_hash()?],
+            template: training::template_name(viewer.checkpoint()).map(String::from),
+            settings,
+        };
+        let _lock = Journal::<()>::lock(&self.out.join(".lock"))?;
+        self.claim(&plan)?;
+        let mut writers = Writers { viewer, writer, images: &plan.images, settings, control: control.quiet() };
+        let report = |stage: &str, done: usize, total: usize| {
+            control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
+        };
+        let [profiles, connections, relations, records] = store::STAGE_FILES;
+        let profiles = self.stage(profiles, |done: &[Profile]| {
+            report("Stage 1 of 4: profile", done.len(), plan.images.len());
+            (done.len() < plan.images.len()).then(|| writers.profile(done.len())).transpose()
+        })?;
+        let pairs = graph::shortlist(&profiles);
+        let connections = self.stage(connections, |done: &[Connection]| {
+            report("Stage 2 of 4: pair", done.len(), pairs.len());
+            pairs.get(done.len()).map(|&(pair, similarity)| writers.connect(pair, similarity, &profiles)).transpose()
+        })?;
+        let edges: Vec<[usize; 2]> =
+            connections.iter().filter(|connection| connection.connected).map(|connection| connection.pair).collect();
+        let relations = self.stage(relations, |done: &[Relations]| {
+            report("Stage 3 of 4: relations", done.len(), edges.len());
+            edges.get(done.len()).map(|&pair| writers.relate(pair)).transpose()
+        })?;
+        let wanted = self.count.unwrap_or(plan.images.len());
+        self.stage(records, |done: &[Record]| {
+            let kept = done.iter().filter(|record| record.dropped.is_none()).count();
+            report("Stage 4 of 4: record", kept, wanted);
+            let goes_on = kept < wanted && done.len() < wanted.saturating_mul(TRIES_PER_RECORD) && !edges.is_empty();
+            goes_on
+                .then(|| writers.record(&graph::path(&edges, settings.seed, done.len()), &profiles, &relations, done))
+                .transpose()
+        })?;
+        let synthesis = Synthesis::read(&self.out)?;
+        synthesis.write_training_files().map(|()| synthesis)
+    }
+}

@@ -1,0 +1,53 @@
+//! Data sets, results folders and syntheses, as the files' thread reads them.
+
+use crate::error::{Result, fail};
+use crate::study::data::{Dataset, Layout};
+use crate::study::eval::{Report, Results, RowResult, Tuned};
+use crate::study::synth::Synthesis;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The table holds this many rows. The figures cover all.
+const MAX_ROWS: usize = 50_000;
+
+pub enum Contents {
+    Data(PathBuf, Layout),
+    Scores(Arc<Scores>),
+    Synthesis(Arc<Synthesis>),
+}
+
+pub struct Scores {
+    pub folder: PathBuf,
+    pub results: Results,
+    pub report: Report,
+    pub rows: Vec<RowResult>,
+    pub tuned: Option<Tuned>,
+}
+
+/// Whether `eval`, `tune` or `synth` has written there.
+pub fn is_output(path: &Path) -> bool {
+    Synthesis::is_at(path) || !Results::folders(path).is_empty()
+}
+
+pub fn is_data_file(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| crate::study::data::EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+pub fn read(path: &Path) -> Result<Contents> {
+    if Synthesis::is_at(path) {
+        return Ok(Contents::Synthesis(Synthesis::read(path)?.into()));
+    }
+    // A data set's folder may hold its own results folder.
+    match Dataset::open(path) {
+        Ok(dataset) if Results::folders(path) != [path] => return Ok(Contents::Data(path.to_owned(), dataset.layout)),
+        Err(error) if !is_output(path) => fail!("{error}"),
+        _ => {}
+    }
+    let mut rows = Vec::new();
+    let results = Results::read(&[path.to_owned()], |row| rows.extend((rows.len() < MAX_ROWS).then_some(row)))?;
+    rows.sort_by_key(|row| row.row);
+    Ok(Contents::Scores(
+        Scores { folder: path.to_owned(), report: results.report(), results, rows, tuned: Tuned::read(path)? }.into(),
+    ))
+}

@@ -1,0 +1,208 @@
+//! A data set's rows: sort, filter, and open one in Compare.
+
+use super::widgets::{choice, named, note};
+use crate::study::eval::{Approach, Plan, RowResult, Scored, Task};
+use crate::ui::files;
+use crate::ui::folders::Scores;
+use crate::ui::state::State;
+use egui::{Align2, Button, FontId, Role, ScrollArea, Sense, Ui, vec2};
+
+const ROW_HEIGHT: f32 = 19.0;
+const COLUMN_WIDTH: f32 = 86.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Filter {
+    #[default]
+    All,
+    Fixed,
+    Broken,
+    Merged,
+    Bad,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Column {
+    #[default]
+    Row,
+    Similarity,
+    Leakage,
+    Score(Approach),
+}
+
+#[derive(Default)]
+pub struct DataRows {
+    filter: Filter,
+    sorted_by: Column,
+    descending: bool,
+    /// The rows on show, by their place in `Scores::rows`.
+    order: Option<Vec<usize>>,
+}
+
+/// The method that "fixed" and "broken" speak of.
+fn judged(plan: &Plan) -> Approach {
+    plan.methods.get(1).copied().unwrap_or(Approach::Baseline)
+}
+
+impl Filter {
+    fn keeps(self, plan: &Plan, row: &RowResult) -> bool {
+        let holds = |test: &dyn Fn(&Scored) -> bool| row.scored.as_ref().is_some_and(test);
+        match self {
+            Self::All => true,
+            Self::Fixed => holds(&|row| row.gain(plan.task, judged(plan)) > 0.0),
+            Self::Broken => holds(&|row| row.gain(plan.task, judged(plan)) < 0.0),
+            Self::Merged => holds(&|row| row.score(Approach::Baseline, "c") > 0.0),
+            Self::Bad => row.scored.is_none(),
+        }
+    }
+
+    fn name(self, plan: &Plan) -> String {
+        match self {
+            Self::Fixed | Self::Broken => format!("{self:?} by {}", judged(plan).label()),
+            Self::Merged => "Merged more when together".into(),
+            _ => format!("{self:?}"),
+        }
+    }
+}
+
+impl Column {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Row => "Row",
+            Self::Similarity => "Similarity",
+            Self::Leakage => "C",
+            Self::Score(approach) => approach.label(),
+        }
+    }
+
+    fn value(self, task: Task, row: &RowResult) -> Option<f64> {
+        match self {
+            Self::Row => Some(row.row as f64),
+            Self::Similarity => row.scored.as_ref()?.similarity,
+            Self::Leakage => Some(100.0 * row.scored.as_ref()?.score(Approach::Baseline, "c")),
+            Self::Score(approach) => Some(100.0 * row.scored.as_ref()?.score(approach, task.main_score())),
+        }
+    }
+
+    fn text(self, task: Task, row: &RowResult) -> String {
+        self.value(task, row).map_or(String::new(), |value| match self {
+            Self::Row => value.to_string(),
+            Self::Similarity => format!("{value:.3}"),
+            Self::Leakage => format!("{value:+.1}"),
+            Self::Score(_) if task == Task::Leakage => format!("{value:.0}%"),
+            Self::Score(_) => if value > 0.0 { "right" } else { "wrong" }.into(),
+        })
+    }
+}
+
+impl DataRows {
+    pub fn forget_order(&mut self) {
+        self.order = None;
+    }
+
+    fn sorted(&self, scores: &Scores) -> Vec<usize> {
+        let plan = &scores.results.plan;
+        let mut order: Vec<usize> =
+            (0..scores.rows.len()).filter(|&row| self.filter.keeps(plan, &scores.rows[row])).collect();
+        let sign = if self.descending { -1.0 } else { 1.0 };
+        let key = |row: &usize| {
+            self.sorted_by.value(plan.task, &scores.rows[*row]).map_or(f64::INFINITY, |value| sign * value)
+        };
+        order.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        order
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, scores: &Scores) {
+        let (plan, before) = (&scores.results.plan, (self.filter, self.sorted_by, self.descending));
+        let is_leakage = plan.task == Task::Leakage;
+        let mut filters = vec![Filter::All, Filter::Fixed, Filter::Broken, Filter::Merged, Filter::Bad];
+        filters.retain(|&filter| filter != Filter::Merged || is_leakage);
+        let mut columns =
+            if is_leakage { vec![Column::Row, Column::Similarity, Column::Leakage] } else { vec![Column::Row] };
+        columns.extend(plan.methods.iter().copied().map(Column::Score));
+        ui.horizontal_wrapped(|ui| {
+            choice(ui, &mut self.filter, &filters, |filter| filter.name(plan));
+            let (listed, label) = (self.order.as_ref().map_or(0, Vec::len), plan.task.main_label());
+            note(ui, format!("{listed} rows, with each method's {label}. Click one to open it in Compare."));
+        });
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for &column in &columns {
+                let arrow = if column != self.sorted_by {
+                    ""
+                } else if self.descending {
+                    " ▼"
+                } else {
+                    " ▲"
+                };
+                let heading = ui.add_sized(
+                    [COLUMN_WIDTH, ROW_HEIGHT],
+                    Button::new(format!("{}{arrow}", column.name())).frame_when_inactive(false).truncate(),
+                );
+                if named(heading, Role::Button, format!("Sort by {}", column.name())).clicked() {
+                    (self.descending, self.sorted_by) = (column == self.sorted_by && !self.descending, column);
+                }
+            }
+        });
+        if self.order.is_none() || before != (self.filter, self.sorted_by, self.descending) {
+            self.order = Some(self.sorted(scores));
+            ui.ctx().request_repaint();
+        }
+        let order = self.order.as_deref().unwrap_or_default();
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ScrollArea::vertical().id_salt("rows").min_scrolled_height(200.0).show_rows(
+            ui,
+            ROW_HEIGHT,
+            order.len(),
+            |ui, visible| {
+                for place in visible {
+                    let row = &scores.rows[order[place]];
+                    if show_row(ui, plan.task, &columns, row, place % 2 == 0) {
+                        state.files.send(files::Task::OpenRow(plan.clone().into(), row.row));
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Returns whether it was clicked.
+fn show_row(ui: &mut Ui, task: Task, columns: &[Column], row: &RowResult, is_striped: bool) -> bool {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (painter, font, ink) = (ui.painter_at(rect), FontId::proportional(12.5), ui.visuals().text_color());
+    if response.hovered() || response.has_focus() || is_striped {
+        painter.rect_filled(
+            rect,
+            0.0,
+            ink.gamma_multiply(if response.hovered() || response.has_focus() { 0.2 } else { 0.05 }),
+        );
+    }
+    let cells: Vec<String> = columns.iter().map(|column| column.text(task, row)).collect();
+    for (index, cell) in cells.iter().enumerate() {
+        painter.text(
+            rect.left_center() + vec2(COLUMN_WIDTH * (index as f32 + 0.5), 0.0),
+            Align2::CENTER_CENTER,
+            cell,
+            font.clone(),
+            ink,
+        );
+    }
+    let text = row
+        .scored
+        .as_ref()
+        .map(|row| &row.text)
+        .or(row.error.as_ref())
+        .map_or(String::new(), |text| text.replace('\n', " "));
+    painter.text(
+        rect.left_center() + vec2(COLUMN_WIDTH * cells.len() as f32, 0.0),
+        Align2::LEFT_CENTER,
+        &text,
+        font,
+        ink,
+    );
+    let hint = format!(
+        "id {}{}\n{text}",
+        row.id,
+        row.category.as_ref().map_or(String::new(), |category| format!(", {category}"))
+    );
+    named(response, Role::Button, format!("Open row {}: {text}", cells.join(", "))).on_hover_text(hint).clicked()
+}

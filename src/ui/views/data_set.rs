@@ -1,0 +1,239 @@
+//! The Data set tab: start a run, and read its figures.
+
+use super::data_rows::DataRows;
+use super::leakage::shares;
+use super::widgets::{choice, colour, field, note, path_field, warning};
+use crate::study::data::Layout;
+use crate::study::eval::{Approach, EvalRequest, Table, Task};
+use crate::study::image_colour;
+use crate::ui::files::{self, Dialog, typed_paths};
+use crate::ui::folders::Scores;
+use crate::ui::jobs::Job;
+use crate::ui::state::State;
+use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
+use egui_plot::{Legend, MarkerShape, Plot, Points};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// More points than this would slow the frame, so the plot takes every n-th.
+const MAX_POINTS: usize = 1500;
+
+#[derive(Default)]
+pub struct DataSet {
+    path: String,
+    setup: Option<Setup>,
+    scores: Option<Arc<Scores>>,
+    rows: DataRows,
+}
+
+struct Setup {
+    data: PathBuf,
+    layout: Layout,
+    task: Task,
+    out: String,
+    /// 0 is all.
+    limit: usize,
+    category: String,
+    with_chain: bool,
+}
+
+impl DataSet {
+    pub fn open_data(&mut self, data: PathBuf, layout: Layout) {
+        let task = if layout.has_pairs() { Task::Leakage } else { Task::Qa };
+        let mut setup =
+            Setup { data, layout, task, out: String::new(), limit: 0, category: String::new(), with_chain: false };
+        setup.name_folder();
+        (self.setup, self.scores) = (Some(setup), None);
+    }
+
+    pub fn open_scores(&mut self, scores: Arc<Scores>) {
+        self.setup.take_if(|setup| typed_paths(&setup.out).first() != Some(&scores.folder));
+        self.rows.forget_order();
+        self.scores = Some(scores);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        ui.horizontal(|ui| {
+            ui.heading("Data set");
+            if let Some(path) = path_field(
+                ui,
+                &mut self.path,
+                "A data file or folder, or a results folder; then Enter",
+                "Data or results",
+            ) {
+                state.files.send(files::Task::OpenFolder(path));
+            }
+            for (name, dialog) in [("File…", Dialog::Open), ("Folder…", Dialog::DataFolder)] {
+                if ui.button(name).clicked() {
+                    state.files.ask(dialog);
+                }
+            }
+        });
+        if let Some(setup) = &mut self.setup {
+            setup.show(ui, state);
+        }
+        match self.scores.clone() {
+            Some(scores) => {
+                figures(ui, state, &scores);
+                ui.separator();
+                self.rows.show(ui, state, &scores);
+            }
+            None if self.setup.is_some() => {}
+            None => {
+                ui.label("One pair is an anecdote. Open a data set to get C or accuracy with intervals, and the case behind each figure.");
+                note(
+                    ui,
+                    "A CSV with the columns image_0, image_1, caption_0 and caption_1 will do. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded.",
+                );
+            }
+        }
+    }
+}
+
+impl Setup {
+    fn name_folder(&mut self) {
+        let stem = self.data.file_stem().unwrap_or_default().display();
+        self.out = self.data.with_file_name(format!("{stem}-{}", self.task.name())).display().to_string();
+    }
+
+    fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(format!("{} ({}). Task", self.data.file_name().unwrap_or_default().display(), self.layout.name()));
+            let tasks = if self.layout.has_pairs() { &Task::ALL[..2] } else { &Task::ALL[2..] };
+            if choice(ui, &mut self.task, tasks, |task| task.name().into()) {
+                self.name_folder();
+            }
+            let label = ui.label("Row limit");
+            let limit = DragValue::new(&mut self.limit)
+                .custom_formatter(|rows, _| if rows == 0.0 { "none".into() } else { rows.to_string() });
+            ui.add(limit).labelled_by(label.id);
+            field(
+                ui,
+                TextEdit::singleline(&mut self.category).hint_text("every category").desired_width(110.0),
+                "Category",
+            );
+            if self.task != Task::Leakage {
+                ui.checkbox(&mut self.with_chain, "Also score the chain");
+            }
+        });
+        ui.horizontal(|ui| {
+            let button = ui.add_enabled(state.background.is_none(), Button::new("Score the rows"));
+            let pressed = button
+                .on_hover_text("With the model and the settings on the left. A run that was stopped resumes.")
+                .clicked();
+            ui.label("into");
+            field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Results folder");
+            if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
+                let with_chain = self.with_chain && self.task != Task::Leakage;
+                state.start_background(Job::Evaluate(Box::new(EvalRequest {
+                    task: Some(self.task),
+                    methods: if with_chain {
+                        vec![Approach::Focus, Approach::Vcd, Approach::Chain]
+                    } else {
+                        Vec::new()
+                    },
+                    category: Some(self.category.trim().to_owned()).filter(|category| !category.is_empty()),
+                    limit: Some(self.limit).filter(|&limit| limit > 0),
+                    fixed_order: state.preferences.fixed_order,
+                    ..EvalRequest::new(self.data.clone(), out, state.focus_settings())
+                })));
+            }
+        });
+        ui.separator();
+    }
+}
+
+fn table(ui: &mut Ui, table: &Table) {
+    ui.strong(&table.title);
+    ScrollArea::horizontal().id_salt(&table.title).show(ui, |ui| {
+        Grid::new(&table.title).striped(true).spacing([14.0, 2.0]).show(ui, |ui| {
+            for cells in table.texts(str::to_owned) {
+                cells.into_iter().for_each(|cell| _ = ui.label(cell));
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
+    let (report, plan) = (&scores.report, &scores.results.plan);
+    note(ui, report.heading.join(" "));
+    if let Some(tuned) = scores.tuned
+        && ui
+            .button(format!(
+                "Adopt the tuned settings: {} noise, λ {}, α {}",
+                tuned.noise.name(),
+                tuned.lambda,
+                tuned.alpha
+            ))
+            .clicked()
+    {
+        state.adopt(&plan.model, tuned.over(plan.settings));
+        state.resume();
+    }
+    let shown = match scores.results.summary.all.methods.get(&Approach::Baseline) {
+        Some(baseline) if plan.task == Task::Leakage => {
+            let values = |totals: &crate::study::eval::Totals, ending: &str| {
+                ["accuracy", "distractor", "merged"]
+                    .map(|score| totals.figure(plan.task, &format!("{score}{ending}"), false).value)
+            };
+            let methods = scores
+                .results
+                .summary
+                .all
+                .methods
+                .iter()
+                .map(|(approach, totals)| (approach.label(), values(totals, "")));
+            ui.horizontal_top(|ui| {
+                ui.vertical(|ui| {
+                    shares(
+                        ui,
+                        400.0,
+                        &[("alone", values(baseline, "_alone"))].into_iter().chain(methods).collect::<Vec<_>>(),
+                    );
+                    for (name, approach) in [("C", Approach::Baseline), ("C with FOCUS", Approach::Focus)] {
+                        let figure = scores
+                            .results
+                            .summary
+                            .all
+                            .methods
+                            .get(&approach)
+                            .map(|totals| totals.figure(plan.task, "c", false).text(true, 1));
+                        ui.label(
+                            egui::RichText::new(format!("{name}  {}", figure.unwrap_or_default())).size(18.0).strong(),
+                        );
+                    }
+                });
+                scatter(ui, scores);
+            });
+            0
+        }
+        _ => 2,
+    };
+    report.tables.iter().take(shown).for_each(|each| table(ui, each));
+    note(ui, report.notes.join(" "));
+    report.warnings.iter().for_each(|text| warning(ui, text));
+    ui.collapsing("More tables", |ui| report.tables.iter().skip(shown).for_each(|each| table(ui, each)));
+}
+
+fn scatter(ui: &mut Ui, scores: &Scores) {
+    let rows =
+        scores.rows.iter().step_by(scores.rows.len().div_ceil(MAX_POINTS).max(1)).filter_map(|row| row.scored.as_ref());
+    let points = |approach| {
+        rows.clone().filter_map(|row| Some([row.similarity?, 100.0 * row.score(approach, "c")])).collect::<Vec<_>>()
+    };
+    let plot = Plot::new("C against similarity")
+        .height(210.0)
+        .x_axis_label(scores.results.similarity_name())
+        .y_axis_label("A row's C");
+    let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
+        let series = [
+            (Approach::Baseline, MarkerShape::Circle, image_colour(4)),
+            (Approach::Focus, MarkerShape::Cross, crate::study::pass_colour(None)),
+        ];
+        for (approach, shape, ink) in series {
+            plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(3.5).color(colour(ink)));
+        }
+    });
+    super::widgets::named(response.response, egui::Role::Image, "Each row's C against its images' similarity");
+}

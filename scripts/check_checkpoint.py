@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from peft import PeftModel
 
 import _oracle_path  # noqa: F401
 import cached
@@ -25,6 +26,7 @@ def parser() -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=__doc__)
     result.add_argument("model", help="a hub id or a folder")
     result.add_argument("images", nargs="*", help="two synthetic pictures by default")
+    result.add_argument("--adapter", help="the folder of a PEFT LoRA adapter")
     result.add_argument("--binary", default="leakscope")
     result.add_argument("--device", choices=["cpu", "cuda", "metal"], default="cpu")
     result.add_argument("--detail", choices=["low", "native"], default="low")
@@ -54,6 +56,7 @@ def run_leakscope(args: argparse.Namespace, paths: list[str]) -> dict[str, Any]:
     options = {
         "--prompt": args.prompt,
         "--model": args.model,
+        "--adapter": args.adapter,
         "--device": args.device,
         "--detail": args.detail,
         "--lambda": args.strength,
@@ -61,7 +64,7 @@ def run_leakscope(args: argparse.Namespace, paths: list[str]) -> dict[str, Any]:
         "--seed": args.seed,
         "--max-tokens": args.max_tokens,
     }
-    flags = [str(word) for pair in options.items() for word in pair]
+    flags = [str(word) for pair in options.items() if pair[1] is not None for word in pair]
     command = [args.binary, "compare", *paths, *flags, "--json"]
     try:
         return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
@@ -85,13 +88,21 @@ def pass_errors(reference: Reference, question: Question, steps: list[Any]) -> l
     ]
 
 
+def load(args: argparse.Namespace, device: str, **loading: Any) -> Reference:
+    reference = Reference(args.model, device, **loading)
+    if args.adapter:
+        # PEFT puts its layers into the model that it is given.
+        PeftModel.from_pretrained(reference.model, args.adapter)
+    return reference
+
+
 def check(args: argparse.Namespace, paths: list[str]) -> bool:
     # leakscope runs first, so that the two never hold the weights at the same time.
     result = run_leakscope(args, paths)
     device = "mps" if args.device == "metal" else args.device
     images = [open_image(path) for path in paths]
     settings = Settings(args.detail, strength=args.strength, alpha=args.alpha, seed=args.seed)
-    reference = Reference(args.model, device)
+    reference = load(args, device)
     question = reference.prepare(images, args.prompt, settings)
     same_ids = result["prompt_ids"] == question.prompt_ids
     counts = f"{len(result['prompt_ids'])} and {len(question.prompt_ids)} tokens"
@@ -105,7 +116,7 @@ def check(args: argparse.Namespace, paths: list[str]) -> bool:
     if args.timing_dtype != "float32":
         # A cast would round the rotary frequencies too, so the model is loaded again.
         del reference
-        reference = Reference(args.model, device, dtype=getattr(torch, args.timing_dtype))
+        reference = load(args, device, dtype=getattr(torch, args.timing_dtype))
         cached.compare(reference, images, args.prompt, settings, 1)
     peer = cached.compare(reference, images, args.prompt, settings, args.max_tokens)
     print(f"  leakscope     {result['seconds']['run']:.2f} s, {len(result['steps'])} steps")

@@ -1,5 +1,5 @@
 //! Prints the table of docs/performance.md, with the oracle timed in turns with leakscope. Linux only.
-//! `PYTHON=... cargo bench [-- model|window|memory]`
+//! `PYTHON=... cargo bench [-- model|window|rows|memory]`
 
 #[allow(dead_code)]
 #[path = "../../tests/suite/window/driver.rs"]
@@ -26,6 +26,9 @@ fn main() {
     }
     if wanted("window") {
         window::measure();
+    }
+    if wanted("rows") {
+        model::many_rows();
     }
     if wanted("memory") {
         // A process for each, since a peak never falls.

@@ -9,7 +9,7 @@ use std::time::Instant;
 pub const PROMPT: &str = "Describe the first image in one sentence.";
 pub const OTHER_PROMPT: &str = "Describe the second image in one sentence.";
 
-fn root(path: &str) -> PathBuf {
+pub fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 

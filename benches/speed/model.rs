@@ -2,6 +2,7 @@
 
 use crate::measure::*;
 use leakscope::internal::*;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -75,7 +76,9 @@ pub fn against(peer: &mut Peer) {
         (quantile((1..=20).map(|trial| trial * 97).map(cancel_after).collect(), 1.0), tile / TOWER_LAYERS);
     row("Cancel, the slowest of 20", [&time(worst), "", ""], &format!("one layer ({})", time(layer)), worst <= layer);
 
-    let peak = peak_of_compare();
+    let peak = peak_memory(|command, _| {
+        command.arg("compare").args(photos()).args(["--prompt", PROMPT, "--max-tokens", "24"])
+    });
     let ratio = format!("{:.2}× the memory", peak / their_peak);
     row(
         "Peak memory of `compare`",
@@ -85,18 +88,38 @@ pub fn against(peer: &mut Peer) {
     );
 }
 
-fn peak_of_compare() -> f64 {
-    let (cache, mut command) = (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_leakscope")));
-    command.arg("compare").args(photos()).args(["--prompt", PROMPT, "--max-tokens", "24", "--device", "cpu"]);
-    let mut child =
-        command.env("LEAKSCOPE_CACHE", cache.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let mut peak = 0.0;
+/// Of the real binary, in an empty folder and with an empty cache.
+fn peak_memory(arguments: impl for<'a> FnOnce(&'a mut Command, &Path) -> &'a mut Command) -> f64 {
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_leakscope")));
+    arguments(&mut command, folder.path())
+        .args(["--device", "cpu"])
+        .current_dir(&folder)
+        .env("LEAKSCOPE_CACHE", folder.path());
+    let (mut child, mut peak) = (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0.0);
     while let Some(bytes) = memory_bytes(&child.id().to_string(), "VmHWM") {
         peak = bytes;
         std::thread::sleep(Duration::from_millis(2));
     }
     assert!(child.wait().unwrap().success());
     peak
+}
+
+pub fn many_rows() {
+    let [few, many] = [1_000, 10_000].map(|rows| {
+        peak_memory(|command, folder| {
+            let image = |number: usize| root(&format!("tests/fixtures/data/own/{}.png", number % 8));
+            let pair = |row| serde_json::json!({"image_0": image(row), "image_1": image(row + 1), "caption_0": row, "caption_1": "a"});
+            std::fs::write(folder.join("pairs.jsonl"), (0..rows).map(|row| format!("{}\n", pair(row))).collect::<String>()).unwrap();
+            command.args(["eval", "pairs.jsonl", "--task", "match", "--out", "out", "--model"]).arg(root("tests/fixtures/tiny/smolvlm"))
+        })
+    });
+    let ours = format!("{:.1} MB and {:.1} MB", few / 1e6, many / 1e6);
+    row(
+        "Peak memory of `eval` at 1,000 and 10,000 rows, tiny model",
+        [&ours, "", ""],
+        "flat (within 10%)",
+        many < 1.1 * few,
+    );
 }
 
 pub fn many_images(count: usize) {

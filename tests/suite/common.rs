@@ -138,3 +138,19 @@ pub fn assert_says<T>(result: Result<T, leakscope::Error>, words: &[&str]) {
     let message = result.err().expect("an error").to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
 }
+
+pub fn data(path: &str) -> String {
+    root("tests/fixtures/data").join(path).to_str().unwrap().to_owned()
+}
+
+pub fn json_lines(path: PathBuf) -> Vec<Value> {
+    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[track_caller]
+pub fn evaluate(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
+    run_json(
+        folder,
+        &[&["eval", data, "--out", out, "--model", &tiny("qwen2_5_vl"), "--similarity", "tower"], flags].concat(),
+    )
+}

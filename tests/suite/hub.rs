@@ -199,6 +199,7 @@ fn each_failure_has_its_remedy_and_nothing_partial_counts() {
             server.hub.patience = Duration::from_secs(1);
         }
         assert_says(server.fetch(), &words);
+        server.hub.patience = Duration::from_secs(10);
         server.assert_recovers(Fault::None);
     }
 }

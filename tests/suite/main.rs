@@ -1,10 +1,13 @@
 //! One test program, since each would be linked on its own. Only the ignored tests need the network.
 
+mod chains;
 mod command_line;
 mod common;
+mod data_sets;
 mod engine;
 mod families;
 mod hub;
+mod long_runs;
 mod pictures;
 mod real_models;
 mod run_files;

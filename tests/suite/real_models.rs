@@ -65,3 +65,25 @@ fn the_probe_matches_the_oracle() {
     let actual = run("probe", &PAIR, &["--caption", "a cat", "--caption", "a cup of coffee"]);
     check_probe(&actual, &read_json(root("benches/oracle/expected/probe.json")), TOLERANCE);
 }
+
+#[test]
+#[ignore = "downloads models"]
+fn the_chain_finds_the_vehicle() {
+    let question = "which of these three shows a vehicle, and what kind?";
+    let chain = run("chain", &["chelsea.png", "motorcycle_left.png", "coffee.png"], &["--prompt", question]);
+    let answer = chain["answer"].as_str().unwrap().to_lowercase();
+    assert!(answer.contains("image 2") && answer.contains("motorcycle"), "{chain}");
+}
+
+#[test]
+#[ignore = "downloads models"]
+fn related_photos_yield_a_record() {
+    let (folder, photos) = (tempfile::tempdir().unwrap(), std::env::var("SKIMAGE_DATA").unwrap());
+    for name in ["chelsea.png", "coffee.png", "motorcycle_left.png"] {
+        let photo = image::open(format!("{photos}/{name}")).unwrap();
+        photo.save(folder.path().join(name)).unwrap();
+        photo.crop_imm(40, 20, 2000, 2000).fliph().save(folder.path().join(format!("other-{name}"))).unwrap();
+    }
+    run_json(folder.path(), &["synth", ".", "--out", "out", "--count", "1", "--device", "cpu"]);
+    assert_eq!(json_lines(folder.path().join("out/train.jsonl")).len(), 1);
+}

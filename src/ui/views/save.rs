@@ -14,6 +14,7 @@ struct Pending {
     extension: &'static str,
     path: String,
     exists: bool,
+    is_new: bool,
 }
 
 #[derive(Default)]
@@ -26,7 +27,7 @@ impl SaveDialog {
         let folder =
             state.preferences.recent.first().and_then(|path| path.parent().map(PathBuf::from)).or_else(dirs::home_dir);
         let path = folder.unwrap_or_default().join(format!("run.{extension}")).to_string_lossy().into_owned();
-        self.0 = state.current_run().map(|run| Pending { run, options, extension, path, exists: false });
+        self.0 = state.current_run().map(|run| Pending { run, options, extension, path, exists: false, is_new: true });
     }
 
     pub fn is_open(&self) -> bool {
@@ -64,6 +65,10 @@ impl SaveDialog {
             });
             let typed =
                 field(ui, TextEdit::singleline(&mut pending.path).desired_width(f32::INFINITY), "File to write");
+            // A modal's first frame only measures it, and cannot give focus.
+            if !ui.is_sizing_pass() && std::mem::take(&mut pending.is_new) {
+                typed.request_focus();
+            }
             pending.exists &= !typed.changed();
             if !pending.run.comparison.finished {
                 note(ui, "The answer is not finished, and is written as far as it has come.");

@@ -61,7 +61,7 @@ fn a_lambda_computed_while_idle_needs_no_model() {
 fn cancel_stops_the_answer_and_run_finishes_it() {
     let (mut window, _folder) = after_a_run();
     window.click("More settings");
-    window.set("Length", 1500.0);
+    window.set("Length", 8000.0);
     window.until("streaming", |window| window.shown().steps.len() > 8);
     window.click("Cancel");
     assert!(!window.shown().finished);

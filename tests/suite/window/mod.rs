@@ -3,6 +3,7 @@
 mod driver;
 mod keeping;
 mod main_job;
+mod studies;
 mod views;
 
 use crate::common::*;

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Regenerates screenshots/ from the real window and model. Linux, with xvfb, xdotool and imagemagick.
+# PYTHON names an interpreter that has scikit-image. DARK=true and OUT=folder give the other theme.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+[[ -n ${UNDER_XVFB:-} ]] || UNDER_XVFB=1 exec xvfb-run -a -s '-screen 0 1280x800x24' scripts/screenshots.sh
+[[ -n ${LEAKSCOPE:-} ]] || cargo build --release --locked
+source scripts/window_tools.sh
+photos=$("${PYTHON:-python3}" -c 'import skimage.data as d; print(d.__path__[0])')
+out=$(realpath "${OUT:-screenshots}") dark=${DARK:-false}
+mkdir -p "$out"
+"$binary" compare assets/chelsea.png --prompt Hello --max-tokens 1 >/dev/null
+
+shoot() {
+    import -window root -strip "$out/$1.png"
+}
+
+open_window "$dark"
+press ctrl+Return
+shoot compare
+click 90 15
+shoot models
+press Escape
+press ctrl+2
+shoot attribution
+click 510 161
+shoot attention
+click 620 161
+click 530 184
+shoot pixels
+press ctrl+5
+click 380 90
+shoot controls
+press ctrl+4
+shoot sweep
+
+open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}
+click 150 230
+write "Which of these three shows a vehicle, and what kind?"
+press ctrl+7
+click 370 90
+shoot chain
+press ctrl+3
+shoot leakage
+
+cd "$work"
+mkdir photos
+names=(chelsea.png coffee.png motorcycle_left.png rocket.jpg astronaut.png)
+captions=("a cat" "a cup of coffee" "a motorcycle" "a rocket" "an astronaut")
+echo image_0,image_1,caption_0,caption_1 >pairs.csv
+for first in "${!names[@]}"; do
+    cp "$photos/${names[first]}" photos
+    convert "photos/${names[first]}" -flop -gravity center -crop 80%x80%+0+0 +repage "photos/close-${names[first]}"
+    for ((second = 0; second < first; second++)); do
+        echo "photos/${names[first]},photos/${names[second]},${captions[first]},${captions[second]}" >>pairs.csv
+    done
+done
+"$binary" eval pairs.csv --out results --similarity tower >/dev/null
+open_window "$dark" results
+shoot data-set
+"$binary" synth photos --out chains --count 4 >/dev/null
+open_window "$dark" chains
+shoot training-data

@@ -1,0 +1,55 @@
+# Sourced by the scripts that drive the real window. They run under xvfb-run, and need xdotool.
+
+binary=$(realpath "${LEAKSCOPE:-${CARGO_TARGET_DIR:-target}/release/leakscope}")
+work=$(mktemp -d)
+export LEAKSCOPE_CONFIG=$work/config LEAKSCOPE_CACHE=${LEAKSCOPE_CACHE:-$work/cache}
+window_process=
+trap 'close_window; rm -rf "$work"' EXIT
+
+close_window() {
+    if [[ -n $window_process ]]; then
+        kill "$window_process" 2>/dev/null || true
+        wait "$window_process" 2>/dev/null || true
+    fi
+    window_process=
+}
+
+# Waits until the window has used next to no processor time for two seconds.
+settle() {
+    local before=-99 now
+    for _ in $(seq 450); do
+        now=$(awk '{print $14 + $15}' "/proc/$window_process/stat")
+        ((now - before < 3)) && return
+        before=$now
+        sleep 2
+    done
+    echo "The window never came to rest." >&2
+    return 1
+}
+
+# Takes whether the theme is dark, and then the program's arguments.
+open_window() {
+    close_window
+    rm -rf "$LEAKSCOPE_CONFIG"
+    mkdir -p "$LEAKSCOPE_CONFIG"
+    echo "{\"dark\": $1, \"precompute\": false, \"recent\": [\"$work/run.leakscope\"]}" >"$LEAKSCOPE_CONFIG/settings.json"
+    "$binary" "${@:2}" &
+    window_process=$!
+    xdotool windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"
+    settle
+}
+
+click() {
+    xdotool mousemove "$1" "$2" sleep 0.3 click 1 sleep 0.5 mousemove 150 740
+    settle
+}
+
+press() {
+    xdotool key "$1" sleep 0.5
+    settle
+}
+
+write() {
+    xdotool type --delay 30 "$1"
+    settle
+}

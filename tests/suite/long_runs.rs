@@ -1,0 +1,156 @@
+//! Resuming, shards, reports and tuning.
+
+use crate::common::*;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// Pairs over the fixture's images. Row 3 is bad.
+fn write_pairs(folder: &Path, name: &str, rows: std::ops::Range<usize>) {
+    let row = |row: usize| {
+        let image = |side: usize| data(&format!("own/{}.png", if row == 3 { 99 } else { (row + side) % 8 }));
+        let category = ["=1+1 & <b>_|", "plain"][row % 2];
+        json!({"id": format!("r{row}"), "image_0": image(0), "image_1": image(3), "caption_0": format!("{row} boxes"), "caption_1": "an oval", "category": category})
+    };
+    std::fs::write(folder.join(name), rows.map(|number| format!("{}\n", row(number))).collect::<String>()).unwrap();
+}
+
+#[track_caller]
+fn assert_fails(folder: &Path, arguments: &[&str], words: &[&str]) {
+    let output = command(folder, arguments).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && words.iter().all(|word| message.contains(word)), "{message}");
+}
+
+#[test]
+fn a_killed_run_and_three_shards_each_equal_one_whole_run() {
+    let temporary = tempfile::tempdir().unwrap();
+    let (folder, model) = (temporary.path(), tiny("qwen2_5_vl"));
+    write_pairs(folder, "pairs.jsonl", 0..40);
+    let whole = evaluate(folder, "pairs.jsonl", "whole", &[]);
+    assert_eq!((&whole["rows"]["scored"], &whole["bad_rows"][0]["id"]), (&json!(39), &json!("r3")));
+    assert!(whole["bad_rows"][0]["error"].as_str().unwrap().contains("line 4: cannot read"));
+
+    let arguments = ["eval", "pairs.jsonl", "--out", "killed", "--model", &model, "--similarity", "tower"];
+    let (mut child, rows) = (command(folder, &arguments).spawn().unwrap(), folder.join("killed/rows.jsonl"));
+    let written = || std::fs::read_to_string(&rows).unwrap_or_default();
+    while written().lines().count() < 3 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    // Whenever the kill came, leave rows to do and a line that is cut off.
+    let whole_lines: String = written().split_inclusive('\n').filter(|line| line.ends_with('\n')).take(30).collect();
+    std::fs::write(&rows, whole_lines + "{\"row\": 9").unwrap();
+    assert_fails(folder, &["report", "killed"], &["rows to go"]);
+    assert_fails(folder, &[&arguments[..], &["--alpha", "0.5"]].concat(), &["alpha 0.4, not 0.5"]);
+    assert_eq!(evaluate(folder, "pairs.jsonl", "killed", &[]), whole);
+    assert_eq!(written(), std::fs::read_to_string(folder.join("whole/rows.jsonl")).unwrap());
+
+    for shard in [3, 1] {
+        evaluate(folder, "pairs.jsonl", &format!("shards/{shard}"), &["--shard", &format!("{shard}/3")]);
+    }
+    assert_fails(folder, &["report", "shards/1", "shards/3"], &["Missing shards: 2/3"]);
+    assert_fails(folder, &["report", "shards/1", "shards/1"], &["twice"]);
+    assert_fails(folder, &["report", "shards/1", "whole"], &["not a shard"]);
+    evaluate(folder, "pairs.jsonl", "shards/2", &["--shard", "2/3"]);
+    assert_eq!(run_json(folder, &["report", "shards/2", "shards/3", "shards/1"]), whole);
+    assert_eq!(run_json(folder, &["report", "shards"]), whole);
+
+    write_pairs(folder, "pairs.jsonl", 1..41);
+    assert_fails(folder, &arguments, &["data_hash"]);
+}
+
+#[test]
+fn reports_keep_users_text_as_text_and_record_the_template() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_pairs(folder, "pairs.jsonl", 0..2);
+    std::fs::write(folder.join("wording.json"), "\u{FEFF}{\"image\": \"Where is {caption}?\"}").unwrap();
+    let plain = evaluate(folder, "pairs.jsonl", "plain", &["--task", "match"]);
+    let report = evaluate(folder, "pairs.jsonl", "out", &["--task", "match", "--template", "wording.json"]);
+    assert_eq!(report["wording"]["image"], "Where is {caption}?");
+    assert_ne!(report["methods"]["focus"]["cost"], plain["methods"]["focus"]["cost"]);
+    let file = |format: &str| std::fs::read_to_string(folder.join(format!("out/report.{format}"))).unwrap();
+    assert_eq!(read_json(folder.join("out/report.json")), report);
+    assert!(file("csv").contains("Image by category,'=1+1 & <b>_|,FOCUS,"));
+    assert!(file("md").contains("| =1+1 \\& \\<b\\>\\_\\| |"));
+    assert!(file("tex").contains("=1+1 \\& $<$b$>$\\_$|$ & 1 &"));
+}
+
+#[test]
+fn results_of_version_1_open() {
+    let folder = root("tests/fixtures/formats/eval-v1");
+    let (report, stored) = (
+        run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]),
+        read_json(folder.join("report.json")),
+    );
+    assert_eq!(report["leakage"], stored["leakage"]);
+    assert_eq!(leakscope::internal::eval::Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
+}
+
+fn tune(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
+    let model = tiny("qwen2_5_vl");
+    let start = [
+        "tune",
+        data,
+        "--out",
+        out,
+        "--model",
+        &model,
+        "--similarity",
+        "tower",
+        "--noises",
+        "uniform,impulse",
+        "--lambdas",
+        "0.3,1",
+    ];
+    run_json(folder, &[&start[..], flags].concat())
+}
+
+fn ids(rows: &[Value]) -> BTreeSet<String> {
+    rows.iter().map(|row| row["id"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn tuning_takes_the_most_accurate_setting_and_reports_on_other_rows() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_pairs(folder, "pairs.jsonl", 4..34);
+    let report = tune(folder, "pairs.jsonl", "out", &[]);
+    let (tuning, rest) = (&report["tuning"], json_lines(folder.join("out/rows.jsonl")));
+    let used = ids(tuning["rows"].as_array().unwrap());
+    assert!(used.len() == 3 && rest.len() == 27 && used.is_disjoint(&ids(&rest)));
+    let scores: Vec<f64> =
+        tuning["grid"].as_array().unwrap().iter().map(|point| point["score"]["value"].as_f64().unwrap()).collect();
+    let best = tuning["score"]["value"].as_f64().unwrap();
+    assert!(
+        scores.len() == 44 && scores.iter().all(|&score| score <= best) && scores.iter().any(|&score| score < best)
+    );
+    assert!(["noise", "lambda", "alpha"].iter().all(|name| report["settings"][name] == tuning[name]));
+    assert_eq!(std::fs::read_to_string(folder.join("out/report.md")).unwrap().matches("Ablation of").count(), 3);
+    assert_eq!(tune(folder, "pairs.jsonl", "out", &[]), report);
+    assert_ne!(
+        ids(tune(folder, "pairs.jsonl", "seeded", &["--seed", "1"])["tuning"]["rows"].as_array().unwrap()),
+        used
+    );
+
+    // Two rows of the validation file are in the data too.
+    write_pairs(folder, "validation.jsonl", 32..36);
+    let report = tune(folder, "pairs.jsonl", "apart", &["--validation", "validation.jsonl"]);
+    assert_eq!((&report["rows"]["scored"], &report["tuning"]["score"]["n"]), (&json!(28), &json!(4)));
+    let point = &report["tuning"]["grid"][40];
+    let alone = evaluate(
+        folder,
+        "validation.jsonl",
+        "point",
+        &["--noise", "impulse", "--lambda", "1", "--alpha", &point["alpha"].to_string()],
+    );
+    assert_eq!(alone["methods"]["focus"]["scores"]["accuracy"], point["score"]);
+}
+
+#[test]
+fn twins_stay_on_one_side_of_the_split() {
+    let folder = tempfile::tempdir().unwrap();
+    let used = ids(tune(folder.path(), &data("muirbench"), "out", &[])["tuning"]["rows"].as_array().unwrap());
+    assert!([["0", "3"], ["1", "2"]].iter().any(|twins| used.iter().eq(twins)));
+}

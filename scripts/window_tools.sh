@@ -14,12 +14,13 @@ close_window() {
     window_process=
 }
 
-# Waits until the window has used next to no processor time for two seconds.
+# Waits until the program's own threads have been nearly idle for two seconds. Drawing has threads of other names.
 settle() {
     local before=-99 now
     for _ in $(seq 450); do
-        now=$(awk '{print $14 + $15}' "/proc/$window_process/stat")
-        ((now - before < 3)) && return
+        now=$(awk '$2 == "(leakscope)" {ticks += $14 + $15} END {print ticks}' "/proc/$window_process"/task/*/stat 2>/dev/null) || true
+        kill -0 "$window_process"
+        ((now - before < 15)) && return
         before=$now
         sleep 2
     done

@@ -33,11 +33,20 @@ fn slider(
             .show_value(false),
     );
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(name));
-    if response.changed() {
+    let (rail, radius) = (response.rect, response.rect.height() / 2.5);
+    let travel = rail.x_range().shrink(match ui.visuals().handle_shape {
+        egui::style::HandleShape::Circle => radius,
+        egui::style::HandleShape::Rect { aspect_ratio } => radius * aspect_ratio,
+    });
+    // egui's slider misses a tap that starts and ends within one frame.
+    let tap = response
+        .hover_pos()
+        .filter(|_| ui.input(|input| input.pointer.primary_pressed() && input.pointer.primary_released()));
+    moved = tap.map_or(moved, |at| egui::remap(at.x, travel, 0.0..=1.0).into());
+    if response.changed() || tap.is_some() {
         // Dividing gives the same number as typing it, which multiplying by the step does not.
         *value = (moved.clamp(0.0, 1.0) * steps).round() / steps;
     }
-    let rail = response.rect;
     let typed = egui::DragValue::new(value)
         .range(0.0..=most)
         .speed(0.005)
@@ -52,11 +61,7 @@ fn slider(
         .add(typed);
     ui.ctx().accesskit_node_builder(typed.id, |node| node.set_label(format!("Exact {name}")));
     ui.add_space(6.0);
-    let radius = rail.height() / 2.5;
-    let travel = rail.x_range().shrink(match ui.visuals().handle_shape {
-        egui::style::HandleShape::Circle => radius,
-        egui::style::HandleShape::Rect { aspect_ratio } => radius * aspect_ratio,
-    });
+
     move |value| Rect::from_center_size(pos2(egui::lerp(travel, value as f32), rail.bottom() + 5.0), vec2(7.0, 10.0))
 }
 

@@ -14,11 +14,11 @@ close_window() {
     window_process=
 }
 
-# Waits until the program's own threads have been nearly idle for two seconds. Drawing has threads of other names.
+# Waits until the program's own threads have been nearly idle for two seconds. Software drawing does not count.
 settle() {
     local before=-99 now
     for _ in $(seq 450); do
-        now=$(awk '$2 == "(leakscope)" {ticks += $14 + $15} END {print ticks}' "/proc/$window_process"/task/*/stat 2>/dev/null) || true
+        now=$(awk '$2 !~ /llvmpipe/ {ticks += $14 + $15} END {print ticks}' "/proc/$window_process"/task/*/stat 2>/dev/null) || true
         kill -0 "$window_process"
         ((now - before < 15)) && return
         before=$now
@@ -36,7 +36,7 @@ open_window() {
     echo "{\"dark\": $1, \"precompute\": false, \"recent\": [\"$work/run.leakscope\"]}" >"$LEAKSCOPE_CONFIG/settings.json"
     "$binary" "${@:2}" &
     window_process=$!
-    xdotool windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"
+xdotool mousemove 150 740 windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"
     settle
 }
 

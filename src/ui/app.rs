@@ -158,10 +158,10 @@ impl App {
         }
         // A focused widget has its own use for these keys.
         if context.memory(|memory| memory.focused().is_none())
-            && !context.any_popup_open()
+            && !egui::Popup::is_any_open(context)
             && !self.views.save.is_open()
         {
-            if pressed(Modifiers::NONE, Key::Escape) {
+            if state.worker.running.is_some() && pressed(Modifiers::NONE, Key::Escape) {
                 state.cancel();
             }
             for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {

@@ -15,19 +15,15 @@ pub fn opening(number: usize) -> String {
     format!("Step {number}\nQuestion:")
 }
 
-pub fn image_list(images: &[usize]) -> String {
-    images.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
+impl ChainStep {
+    pub fn image_list(&self) -> String {
+        self.images.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
+    }
 }
 
 pub fn transcript(steps: &[ChainStep]) -> String {
     let step = |(number, step): (usize, &ChainStep)| {
-        format!(
-            "{} {}\nImages: {}\nAnswer: {}\n",
-            opening(number),
-            step.question,
-            image_list(&step.images),
-            step.answer
-        )
+        format!("{} {}\nImages: {}\nAnswer: {}\n", opening(number), step.question, step.image_list(), step.answer)
     };
     (1..).zip(steps).map(step).collect()
 }
@@ -42,7 +38,7 @@ pub fn findings(steps: &[ChainStep]) -> String {
     let finding = |step: &ChainStep| {
         let asked =
             if step.question == super::fallback::DESCRIBE { String::new() } else { format!("{} ", step.question) };
-        format!("Image {}: {asked}{}\n", image_list(&step.images), step.answer)
+        format!("Image {}: {asked}{}\n", step.image_list(), step.answer)
     };
     steps.iter().map(finding).collect()
 }

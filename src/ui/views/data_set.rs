@@ -5,7 +5,7 @@ use super::leakage::shares;
 use super::widgets::{choice, colour, field, note, path_field, warning};
 use crate::study::data::Layout;
 use crate::study::eval::{Approach, EvalRequest, Table, Task};
-use crate::study::image_colour;
+use crate::study::pass_colour;
 use crate::ui::files::{self, Dialog, typed_paths};
 use crate::ui::folders::Scores;
 use crate::ui::jobs::Job;
@@ -228,11 +228,11 @@ fn scatter(ui: &mut Ui, scores: &Scores) {
         .y_axis_label("A row's C");
     let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
         let series = [
-            (Approach::Baseline, MarkerShape::Circle, image_colour(4)),
-            (Approach::Focus, MarkerShape::Cross, crate::study::pass_colour(None)),
+            (Approach::Baseline, MarkerShape::Circle, 5.5, pass_colour(Some(crate::focus::Pass::Baseline))),
+            (Approach::Focus, MarkerShape::Diamond, 4.5, pass_colour(None)),
         ];
-        for (approach, shape, ink) in series {
-            plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(3.5).color(colour(ink)));
+        for (approach, shape, radius, ink) in series {
+            plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(radius).color(colour(ink)));
         }
     });
     super::widgets::named(response.response, egui::Role::Image, "Each row's C against its images' similarity");

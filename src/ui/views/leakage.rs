@@ -106,6 +106,7 @@ impl LeakageView {
                     change = Some(Some(text).filter(|text| !text.trim().is_empty()));
                 }
                 match own {
+                    None if before.is_empty() => _ = note(ui, "optional"),
                     None => _ = note(ui, if index < 2 { "drafted by the model" } else { "the two joined" }),
                     Some(_)
                         if named(ui.small_button("yours; reset"), Role::Button, format!("Reset {name}")).clicked() =>

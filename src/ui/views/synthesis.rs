@@ -201,7 +201,7 @@ impl SynthesisView {
         for step in &record.steps {
             ui.add(
                 Label::new(
-                    styled(format!("Images {:?}: {} {}", step.images, step.question, step.answer)).small().weak(),
+                    styled(format!("Image {}: {} {}", step.image_list(), step.question, step.answer)).small().weak(),
                 )
                 .wrap(),
             );

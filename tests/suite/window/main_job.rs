@@ -123,7 +123,9 @@ fn images_come_by_path_paste_and_folder_and_can_be_reordered() {
 fn tokens_and_arrow_keys_select_a_step_with_its_exact_values() {
     let (mut window, _folder) = after_a_run();
     window.click("FOCUS step 3:");
+    window.click("Model: ");
     window.key(Key::Escape);
+    assert_eq!((window.count("Hub id or folder"), window.count("follow the sliders")), (0, 1));
     window.key(Key::ArrowRight);
     window.text("Step 4 of 8");
     let shown = window.shown();

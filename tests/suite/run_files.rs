@@ -112,5 +112,6 @@ fn users_text_stays_text_in_every_export() {
     assert!(html.contains("&#60;script&#62;") && !html.contains("<script") && !html.contains("src=\"http"));
 
     let figure = image::load_from_memory(&exported("a.PNG")).unwrap().into_luma8();
-    assert!(figure.width() > 1500 && figure.pixels().any(|pixel| pixel[0] < 50));
+    // The first line holds only text.
+    assert!(figure.width() > 1500 && figure.rows().take(80).flatten().any(|pixel| pixel[0] < 50));
 }

@@ -65,7 +65,7 @@ impl Layout {
             fail!(
                 "{} has no rows ({}); it needs a header and a row, or one JSON object a line",
                 path.display(),
-                fault.unwrap_or("it is empty".into())
+                fault.unwrap_or("only a header was found".into())
             );
         }
         Self::detect(&columns).ok_or_else(|| {

@@ -39,11 +39,11 @@ pub fn column_name(name: &str) -> String {
 
 impl Cell {
     pub fn of_text(text: &str) -> Self {
-        // Line breaks inside a cell follow the program that saved it.
+        // Line breaks and spaces inside a cell follow the program that saved it.
         if text.trim().is_empty() {
             Self::Empty
         } else {
-            Self::Text(text.trim().replace("\r\n", "\n").replace('\r', "\n"))
+            Self::Text(text.trim().replace("\r\n", "\n").replace('\r', "\n").replace('\u{A0}', " "))
         }
     }
 

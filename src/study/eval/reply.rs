@@ -11,7 +11,10 @@ fn plain(text: &str) -> String {
 }
 
 fn number(word: &str) -> Option<f64> {
-    let word = word.trim_end_matches(['.', ',']).replace(',', "");
+    let word = word.trim_end_matches(['.', ',']);
+    // A comma before three digits groups thousands. Any other is a decimal comma.
+    let groups = word.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+    let word = word.replace(',', if groups { "" } else { "." });
     let spelt = NUMBER_WORDS.split(' ').position(|name| name == word).map(|value| value as f64);
     spelt.or(word.parse().ok().filter(|value: &f64| value.is_finite()))
 }
@@ -42,6 +45,8 @@ fn replies_are_read_by_the_kind_of_their_answer() {
         ("A cat is there", "A", None),
         ("There are three.", "3", Some(true)),
         ("2.50", "2.5", Some(true)),
+        ("2.5", "2,5", Some(true)),
+        ("1200", "1,200.0", Some(true)),
         ("-4", "4", Some(false)),
         ("2 or 3", "3", None),
         ("many", "3", None),

@@ -41,7 +41,11 @@ impl Canvas {
         let mut y = self.y + LINE;
         let name = match column.label().split_once('_') {
             Some((base, index)) => {
-                format!("<tspan font-style=\"italic\">{base}</tspan><tspan dy=\"3\" font-size=\"10\">{index}</tspan>")
+                // A place of its own keeps the subscript out of a ligature.
+                format!(
+                    "<tspan font-style=\"italic\">{base}</tspan><tspan x=\"{}\" dy=\"3\" font-size=\"10\">{index}</tspan>",
+                    x + 6
+                )
             }
             None => column.label(),
         };
@@ -119,7 +123,8 @@ pub(super) fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String>
     }
     canvas.y += HEADER_HEIGHT;
     let label = |&token: &u32| {
-        (comparison.vocabulary.label(token), if token == comparison.steps[step].token { "bold" } else { "normal" })
+        let (mark, weight) = if token == comparison.steps[step].token { ("» ", "bold") } else { ("", "normal") };
+        (format!("{mark}{}", comparison.vocabulary.label(token)), weight)
     };
     for (label, weight) in table.tokens.iter().map(label).chain([("all others".into(), "normal")]) {
         let label: String =
@@ -155,7 +160,7 @@ pub(super) fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String>
     };
     let focused = Pass::Focused(0).label();
     let caption = format!(
-        "{}; {}. {focused} sees image 1 clean and the others masked.{approximate}",
+        "{}; {}. {focused} sees image 1 clean and the others masked; » is the chosen token.{approximate}",
         comparison.model.label(),
         settings.summary()
     );
@@ -174,8 +179,9 @@ pub(super) fn rasterise(svg: &str) -> Result<Vec<u8>> {
     let mut fonts = usvg::fontdb::Database::new();
     // The bundled font serves where the machine has none of those named.
     fonts.load_font_data(epaint_default_fonts::UBUNTU_LIGHT.to_vec());
-    fonts.set_sans_serif_family("Ubuntu");
     fonts.load_system_fonts();
+    // Last, since the system's configuration may name a default that is not installed.
+    fonts.set_sans_serif_family("Ubuntu");
     let font = usvg::FontdbResolver::new(|| fonts);
     let resolvers = usvg::Resolvers { font: &font, ..Default::default() };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).context(|| "cannot draw the figure")?;

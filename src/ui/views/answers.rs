@@ -46,6 +46,7 @@ impl Answers {
                 let area = ScrollArea::vertical().id_salt(is_baseline).max_height(88.0).auto_shrink([false, true]);
                 area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens(ui, state, &shown, step, is_baseline)));
             });
+            ui.add_space(3.0);
         }
         ui.horizontal_wrapped(|ui| {
             let pin = ui

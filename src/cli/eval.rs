@@ -108,7 +108,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     print(terminal, &results.report(), arguments.run.json)?;
     if results.summary.all.rows == 0 && results.summary.bad_rows > 0 {
         let first = results.summary.named_bad_rows.values().find_map(|row| row.error.clone()).unwrap_or_default();
-        fail!("every row is bad, starting with {first}; mend that and use another folder");
+        fail!("every row is bad, starting with {first}; mend that and run again");
     }
     Ok(())
 }

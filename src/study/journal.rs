@@ -93,6 +93,18 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
         self.file.set_len(whole).context(|| format!("cannot write {}", self.path.display()))
     }
 
+    /// Replaces the whole file in one step, with what `change` makes of each entry.
+    pub fn rewrite(&self, mut change: impl FnMut(T) -> Result<T>) -> Result<()> {
+        let (draft, unwritable) =
+            (self.path.with_extension("draft"), || format!("cannot write {}", self.path.display()));
+        let mut file = File::create(&draft).context(unwritable)?;
+        for line in read_lines(&self.path)? {
+            let line = serde_json::to_string(&change(line?.0)?).context(unwritable)? + "\n";
+            file.write_all(line.as_bytes()).context(unwritable)?;
+        }
+        file.sync_all().and_then(|()| std::fs::rename(&draft, &self.path)).context(unwritable)
+    }
+
     pub fn append(&mut self, entry: &T) -> Result<()> {
         let unwritable = || format!("cannot write {}; free some disk space, and the run resumes", self.path.display());
         let line = serde_json::to_string(entry).context(unwritable)? + "\n";

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, fail};
 use crate::study::data::{Dataset, Layout};
-use crate::study::eval::{Report, Results, RowResult, Tuned};
+use crate::study::eval::{Report, Results, RowResult};
 use crate::study::synth::Synthesis;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +21,6 @@ pub struct Scores {
     pub results: Results,
     pub report: Report,
     pub rows: Vec<RowResult>,
-    pub tuned: Option<Tuned>,
 }
 
 /// Whether `eval`, `tune` or `synth` has written there.
@@ -47,7 +46,5 @@ pub fn read(path: &Path) -> Result<Contents> {
     let mut rows = Vec::new();
     let results = Results::read(&[path.to_owned()], |row| rows.extend((rows.len() < MAX_ROWS).then_some(row)))?;
     rows.sort_by_key(|row| row.row);
-    Ok(Contents::Scores(
-        Scores { folder: path.to_owned(), report: results.report(), results, rows, tuned: Tuned::read(path)? }.into(),
-    ))
+    Ok(Contents::Scores(Scores { folder: path.to_owned(), report: results.report(), results, rows }.into()))
 }

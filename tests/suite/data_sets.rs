@@ -147,16 +147,46 @@ fn a_file_reads_the_same_however_a_spreadsheet_saved_it() {
         assert_eq!(read(&bytes).unwrap(), ["café, hot/two\nlines"], "{}", String::from_utf8_lossy(&bytes));
     }
     let questions = read(b"images,question,options,answer\na.png|b.png,Q,x; y,y\n\"[\"\"a.png\"\"]\",Q,,7\n").unwrap();
+    let printed =
+        read(b"images\tquestion\toptions\tanswer\n['a.png' 'b.png']\tQ\t[\"a dog's\", 'y']\tA\na.png\tQ\tx, y\tA\n")
+            .unwrap();
+    assert!(printed[0].starts_with("2 [\"a dog's\", \"y\"]") && printed[1].contains("only one option"));
     assert_eq!(questions, ["2 [\"x\", \"y\"] Letter { right: 1, count: 2 }", "1 [] Text(\"7\")"]);
 }
 
 #[test]
 fn what_does_not_fit_is_named() {
     assert_says(read(b"left,right,text\na,b,c\n"), &["left, right, text", "image_0, image_1, caption_0, caption_1"]);
+    assert_says(read(b"image_0,image_1,caption_0,caption_1\r\na,b,c,\"d\r\na.png,b.png,c,d\r\n"), &["quote on line 2"]);
     assert_says(read(b""), &["empty"]);
     assert_says(read(b"PAR1 cut off"), &["damaged"]);
     assert_says(read(b"PK\x03\x04"), &["save it as CSV"]);
     assert_says(read(b"image_0,image_1,caption_0,caption_1,Image_0\n"), &["two columns"]);
     let rows = read(b"image_0,image_1,caption_0,caption_1\na,b,red, hot,blue\na,b,c\na,b,c,d\n").unwrap();
     assert!(rows[0].contains("more cells") && rows[1].contains("caption_1") && rows[2] == "c/d");
+}
+
+#[test]
+fn a_folder_gives_one_whole_split_or_a_message() {
+    let folder = copy_of("../data/own");
+    let copy = |from: &str, to: &str| std::fs::copy(data(from), folder.path().join(to)).unwrap();
+    assert_says(Dataset::open(folder.path()), &["more than one data set"]);
+    copy("vismin/test.parquet", "x_train.parquet");
+    copy("own/pairs.csv", "x_test.csv");
+    assert_eq!(Dataset::open(folder.path()).unwrap().files, [folder.path().join("x_test.csv")]);
+
+    let tasks = copy_of("../data/mvbench/json");
+    std::fs::write(tasks.path().join("cut.json"), "[{\"video").unwrap();
+    assert_says(Dataset::open(tasks.path()), &["cut.json"]);
+}
+
+#[test]
+fn braces_in_a_benchmark_are_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let row = |text| json!({"question": text, "question_type": "", "images": [tiny("images/tall.png")], "options": ["a", "b"], "answer": "A"});
+    std::fs::write(folder.path().join("a.json"), json!([row("<image> x^{1}"), row("<image> x^{7}")]).to_string())
+        .unwrap();
+    assert_eq!(evaluate(folder.path(), "a.json", "out", &[])["rows"]["scored"], 2);
+    let rows = json_lines(folder.path().join("out/rows.jsonl"));
+    assert_eq!(rows[0]["scored"]["verdicts"]["focus"]["cost"], rows[1]["scored"]["verdicts"]["focus"]["cost"]);
 }

@@ -129,6 +129,7 @@ fn tuning_takes_the_most_accurate_setting_and_reports_on_other_rows() {
     assert!(["noise", "lambda", "alpha"].iter().all(|name| report["settings"][name] == tuning[name]));
     assert_eq!(std::fs::read_to_string(folder.join("out/report.md")).unwrap().matches("Ablation of").count(), 3);
     assert_eq!(tune(folder, "pairs.jsonl", "out", &[]), report);
+    assert_eq!(run_json(folder, &["report", "out"]), report);
     assert_ne!(
         ids(tune(folder, "pairs.jsonl", "seeded", &["--seed", "1"])["tuning"]["rows"].as_array().unwrap()),
         used
@@ -153,4 +154,14 @@ fn twins_stay_on_one_side_of_the_split() {
     let folder = tempfile::tempdir().unwrap();
     let used = ids(tune(folder.path(), &data("muirbench"), "out", &[])["tuning"]["rows"].as_array().unwrap());
     assert!([["0", "3"], ["1", "2"]].iter().any(|twins| used.iter().eq(twins)));
+}
+
+#[test]
+fn a_bad_row_is_tried_again() {
+    let folder = copy_of("../data/own");
+    let whole = evaluate(folder.path(), "pairs.csv", "whole", &[]);
+    std::fs::remove_file(folder.path().join("2.png")).unwrap();
+    assert_eq!(evaluate(folder.path(), "pairs.csv", "out", &[])["rows"]["bad"], 2);
+    std::fs::copy(data("own/2.png"), folder.path().join("2.png")).unwrap();
+    assert_eq!(evaluate(folder.path(), "pairs.csv", "out", &[]), whole);
 }

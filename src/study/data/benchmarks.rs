@@ -8,6 +8,9 @@ use crate::error::{Context, Result, fail};
 use std::path::{Path, PathBuf};
 
 pub fn case(layout: Layout, file: &Path, record: &Record) -> Result<Case> {
+    // Only our own questions place images by number. Elsewhere `{1}` is mathematics or code.
+    let record =
+        &if layout.has_pairs() || layout == Layout::Questions { record.clone() } else { record.with_braces_guarded() };
     let folder = file.parent().unwrap_or(file);
     let images = |names: &str| {
         record.get(names).items().iter().map(|cell| Source::of(cell, names, folder)).collect::<Result<Vec<_>>>()
@@ -17,6 +20,9 @@ pub fn case(layout: Layout, file: &Path, record: &Record) -> Result<Case> {
         Layout::Questions | Layout::Mantis | Layout::MuirBench => {
             let is_short = record.optional("question_type").is_some_and(|kind| kind.starts_with("short"));
             let options = if is_short { Vec::new() } else { record.texts("options")? };
+            if layout == Layout::Questions && options.len() == 1 {
+                fail!("it has only one option; put | between the options");
+            }
             Question::new(
                 images("images|image_list")?,
                 &record.text("question")?,
@@ -132,29 +138,31 @@ fn mmiu(folder: &Path, record: &Record) -> Result<Question> {
     Question::new(images, &text, options, &record.text("output")?, false)
 }
 
-/// Where MVBench's archives unpack, under `video/`.
-const VIDEO_FOLDERS: [&str; 12] = [
-    "",
-    "star/Charades_v1_480",
-    "ssv2_video",
-    "Moments_in_Time_Raw/videos",
-    "FunQA_test/test",
-    "clevrer/video_validation",
-    "perception/videos",
-    "sta/sta_video",
-    "scene_qa/video",
-    "nturgbd",
-    "vlnqa",
-    "tvqa/frames_fps3_hq",
+/// Where MVBench's archives unpack, under `video/`, and the tasks of each. Their file names overlap.
+const VIDEO_FOLDERS: [(&str, &str); 11] = [
+    ("star/Charades_v1_480", "action_sequence action_prediction object_interaction"),
+    ("ssv2_video", "action_antonym"),
+    ("Moments_in_Time_Raw/videos", "fine_grained_action"),
+    ("FunQA_test/test", "unexpected_action"),
+    (
+        "clevrer/video_validation",
+        "object_existence moving_direction moving_count moving_attribute counterfactual_inference",
+    ),
+    ("perception/videos", "object_shuffle action_count state_change character_order"),
+    ("sta/sta_video", "action_localization"),
+    ("scene_qa/video", "scene_transition"),
+    ("nturgbd", "fine_grained_pose"),
+    ("vlnqa", "egocentric_navigation"),
+    ("tvqa/frames_fps3_hq", "episodic_reasoning"),
 ];
 
 fn mvbench(file: &Path, record: &Record) -> Result<Question> {
     let (folder, video) = (file.parent().unwrap_or(file), record.text("video")?);
     let task = file.file_stem().unwrap_or_default().to_string_lossy();
     let roots = [folder.with_file_name("video"), folder.join("video"), folder.join(".."), folder.to_owned()];
-    let places =
-        roots.iter().flat_map(|root| [&*task].into_iter().chain(VIDEO_FOLDERS).map(move |place| root.join(place)));
-    let paths = [roots[0].join(&video)].into_iter().chain(places.map(|place| place.join(&video))).collect();
+    let own = VIDEO_FOLDERS.iter().find(|(_, tasks)| tasks.split(' ').any(|known| known == task));
+    let places = [own.map_or("", |(place, _)| place), &*task, ""];
+    let paths = roots.iter().flat_map(|root| places.map(|place| root.join(place).join(&video))).collect();
     let seconds = |column: &str| {
         record
             .optional(column)

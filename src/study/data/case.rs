@@ -32,7 +32,7 @@ pub struct Pair {
 
 pub struct Question {
     pub images: Vec<Source>,
-    /// Places images as `{1}`, `{2}`, as the options may.
+    /// Places images as `{1}`, `{2}`, as the options may. Both may hold a `GUARDED_BRACE`.
     pub text: String,
     /// Empty if there are none, or if `text` lists them.
     pub options: Vec<String>,
@@ -67,13 +67,17 @@ impl Source {
         }
     }
 
-    fn identity(&self) -> &[u8] {
-        match self {
-            Self::File(path) | Self::Video(Clip { path, .. }) => {
-                path.file_name().unwrap_or_default().as_encoded_bytes()
+    /// An image counts by its content. A video is too large for that.
+    fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        let content = match self {
+            Self::File(path) => std::fs::read(path).unwrap_or_else(|_| path.as_os_str().as_encoded_bytes().to_vec()),
+            Self::Embedded { bytes, .. } => bytes.to_vec(),
+            Self::Video(Clip { path, start, end }) => {
+                let length = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+                format!("{:?} {length:?} {start:?} {end:?}", path.file_name()).into()
             }
-            Self::Embedded { bytes, .. } => bytes,
-        }
+        };
+        hasher.update(blake3::hash(&content).as_bytes());
     }
 }
 
@@ -107,7 +111,7 @@ impl Case {
     pub fn text(&self) -> String {
         match self {
             Self::Pair(pair) => pair.captions.join(" | "),
-            Self::Question(question) => question.text.clone(),
+            Self::Question(question) => question.text.replace(super::GUARDED_BRACE, "{"),
         }
     }
 }
@@ -120,7 +124,10 @@ impl Row {
             (Some(group), _) => _ = hasher.update(group.as_bytes()),
             (None, Ok(case)) => {
                 hasher.update(case.text().as_bytes());
-                case.sources().iter().for_each(|source| _ = hasher.update(&[0]).update(source.identity()));
+                if let Case::Question(question) = case {
+                    hasher.update(question.options.join("\n").as_bytes());
+                }
+                case.sources().iter().for_each(|source| source.hash_into(&mut hasher));
             }
             (None, Err(_)) => _ = hasher.update(self.place.as_bytes()),
         }

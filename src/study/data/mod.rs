@@ -11,6 +11,7 @@ mod video;
 
 pub use case::{Answer, Case, Pair, Question, Row};
 pub use layout::Layout;
+pub use record::GUARDED_BRACE;
 pub use text_file::read_text;
 pub use video::check_ffmpeg;
 

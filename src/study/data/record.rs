@@ -30,11 +30,32 @@ pub struct Record {
     pub fault: Option<String>,
 }
 
+/// Stands for a `{` that must not place an image.
+pub const GUARDED_BRACE: &str = "\u{FDD1}";
+
 pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
 
 /// "Image 0" and "image_0" are one column.
 pub fn column_name(name: &str) -> String {
     name.trim().to_lowercase().replace([' ', '-'], "_")
+}
+
+/// Quoted items in brackets, as Python prints a list or NumPy an array.
+fn python_list(text: &str) -> Option<Vec<Cell>> {
+    let (mut letters, mut items) = (text.strip_prefix('[')?.strip_suffix(']')?.chars(), Vec::new());
+    while let Some(quote) = letters.find(|&letter| letter != ',' && !letter.is_whitespace()) {
+        ['\'', '"'].contains(&quote).then_some(())?;
+        let mut item = String::new();
+        loop {
+            match letters.next()? {
+                '\\' => item.push(letters.next().map(|letter| if letter == 'n' { '\n' } else { letter })?),
+                letter if letter == quote => break,
+                letter => item.push(letter),
+            }
+        }
+        items.push(Cell::of_text(&item));
+    }
+    Some(items)
 }
 
 impl Cell {
@@ -66,7 +87,21 @@ impl Cell {
             Field::Bytes(bytes) => Self::Bytes(bytes.data().into()),
             Field::ListInternal(list) => Self::List(list.elements().iter().map(Self::of_parquet).collect()),
             Field::Group(row) => Self::Struct(Record::of_parquet(row)),
+            // No layout reads these, and printing a damaged one panics.
+            Field::Date(_) | Field::TimestampMillis(_) | Field::TimestampMicros(_) => Self::Empty,
             other => Self::Text(other.to_string()),
+        }
+    }
+
+    fn guard_braces(&mut self) {
+        match self {
+            Self::Text(text) => {
+                *text = ('1'..='9').fold(text.clone(), |text, digit| {
+                    text.replace(&format!("{{{digit}"), &format!("{GUARDED_BRACE}{digit}"))
+                })
+            }
+            Self::List(items) => items.iter_mut().for_each(Self::guard_braces),
+            _ => {}
         }
     }
 
@@ -82,11 +117,13 @@ impl Cell {
             Self::Text(text) => text,
             other => return vec![other.clone()],
         };
-        let parse = |text: &str| serde_json::from_str::<Vec<Value>>(text).ok();
-        if let Some(items) = parse(text).or_else(|| parse(&text.replace('\'', "\""))) {
+        if let Ok(items) = serde_json::from_str::<Vec<Value>>(text) {
             return items.iter().map(Self::of_json).collect();
         }
-        let separator = ['\n', '|', ';'].into_iter().find(|&separator| text.contains(separator)).unwrap_or('|');
+        if let Some(items) = python_list(text) {
+            return items;
+        }
+        let separator = ['|', '\n', ';'].into_iter().find(|&separator| text.contains(separator)).unwrap_or('|');
         text.split(separator).map(Self::of_text).filter(|item| *item != Self::Empty).collect()
     }
 }
@@ -106,6 +143,12 @@ impl Record {
             Ok(_) => Self { place, fault: Some("it is not a JSON object".into()), ..Self::default() },
             Err(cause) => Self { place, fault: Some(format!("it is not valid JSON ({cause})")), ..Self::default() },
         }
+    }
+
+    pub fn with_braces_guarded(&self) -> Self {
+        let mut guarded = self.clone();
+        guarded.cells.iter_mut().for_each(|(_, cell)| cell.guard_braces());
+        guarded
     }
 
     /// The first of `names`, which `|` separates, that has a value.
@@ -157,7 +200,10 @@ pub fn read(path: &Path) -> Result<Records> {
 fn parquet_rows(path: &Path) -> Result<Records> {
     // A batch holds whole images.
     const BATCH_ROWS: usize = 8;
-    let damaged = format!("{} is damaged or cut off; download it again", path.display());
+    let damaged = format!(
+        "{} is damaged, cut off, or packed with Brotli; download it again, or write it with Snappy",
+        path.display()
+    );
     let reader = SerializedFileReader::new(std::fs::File::open(path).context(|| &damaged)?).context(|| &damaged)?;
     let rows = RowIter::from_file_into(Box::new(reader)).with_batch_size(BATCH_ROWS);
     Ok(Box::new(rows.zip(1usize..).map(move |(row, number)| {

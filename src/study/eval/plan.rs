@@ -182,7 +182,10 @@ impl Plan {
     pub(super) fn select<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = Result<Row>> {
         let wanted = self.category.as_ref().map(|category| category.to_lowercase());
         let in_category = move |row: &Row| {
-            wanted.is_none() || row.category.as_ref().map(|category| category.to_lowercase()) == wanted
+            // A row that could not be read may be of any category.
+            wanted.is_none()
+                || (row.case.is_err() && row.category.is_none())
+                || row.category.as_ref().map(|category| category.to_lowercase()) == wanted
         };
         let limited = dataset
             .rows()

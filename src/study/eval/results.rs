@@ -2,6 +2,7 @@
 
 use super::plan::{PLAN_FILE, ROWS_FILE};
 use super::score::Verdict;
+use super::search::{Search, Tuned};
 use super::summary::Summary;
 use super::{Approach, Plan, Task};
 use crate::error::{Result, fail};
@@ -48,6 +49,8 @@ pub struct Results {
     pub summary: Summary,
     /// Each shard that was found, with the number of rows that it still lacks.
     pub shards: BTreeMap<usize, usize>,
+    /// How `tune` chose the settings, if it did.
+    pub tuning: Option<(Tuned, Search)>,
 }
 
 impl Results {
@@ -68,7 +71,10 @@ impl Results {
             fail!("{} has no {PLAN_FILE}; give the --out folder of `leakscope eval`", path.display());
         }
         let folders: Vec<PathBuf> = paths.iter().flat_map(|path| Self::folders(path)).collect();
-        let mut results = Self { plan: Plan::read(&folders[0])?, summary: Summary::default(), shards: BTreeMap::new() };
+        let tuning =
+            Tuned::read(&folders[0])?.map(|best| Search::read(&folders[0]).map(|search| (best, search))).transpose()?;
+        let mut results =
+            Self { tuning, plan: Plan::read(&folders[0])?, summary: Summary::default(), shards: BTreeMap::new() };
         for folder in &folders {
             let plan = Plan::read(folder)?;
             let mut alike = plan.clone();

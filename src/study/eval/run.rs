@@ -139,26 +139,30 @@ impl Evaluation {
         plan.similarity = similarity.as_ref().map(|similarity| similarity.name.clone());
         plan.claim(&out)?;
         let mut pace = Pace { stage: "Row", done: 0, total: plan.rows_in_shard(), since: None };
-        let mut last = 0;
-        journal.replay(|row| (pace.done, last) = (pace.done + 1, row.row))?;
-        for row in plan.select(&dataset).skip(plan.shard.index - 1).step_by(plan.shard.count) {
-            let row = row?;
-            if row.number <= last {
-                continue;
-            }
-            pace.next_row(control)?;
+        let (mut last, mut had_bad_rows) = (0, false);
+        journal.replay(|row| {
+            (pace.done, last, had_bad_rows) = (pace.done + 1, row.row, had_bad_rows || row.error.is_some())
+        })?;
+        let shard = || plan.select(&dataset).skip(plan.shard.index - 1).step_by(plan.shard.count);
+        let mut result_of = |row: Row| -> Result<RowResult> {
             let result = attempt(&row, |case| score(session, &plan, similarity.as_ref(), case, &control.quiet()))?;
-            let Row { number, id, category, group, .. } = row;
-            journal.append(&RowResult {
-                row: number,
-                id,
-                category,
-                group,
-                error: result.clone().err(),
-                scored: result.ok(),
-            })?;
             // Rows share no text, and their images' encodings are on disk.
             session.engine.clear_memory();
+            let Row { number, id, category, group, .. } = row;
+            Ok(RowResult { row: number, id, category, group, error: result.clone().err(), scored: result.ok() })
+        };
+        for row in shard().filter(|row| row.as_ref().map_or(true, |row| row.number > last)) {
+            pace.next_row(control)?;
+            journal.append(&result_of(row?)?)?;
+        }
+        // Their cause may be gone, such as a missing file or a lack of memory.
+        if had_bad_rows {
+            control.report("Trying the bad rows again", 0, 1);
+            let mut rows = shard();
+            journal.rewrite(|old| match rows.next().transpose()? {
+                Some(row) if old.error.is_some() && old.row == row.number && old.row <= last => result_of(row),
+                _ => Ok(old),
+            })?;
         }
         let results = Results::read(std::slice::from_ref(&out), drop)?;
         results.report().write_all(&out, "report")?;

@@ -7,7 +7,7 @@ use crate::error::{Result, fail};
 use crate::focus::{Method, Pass, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
-use crate::study::data::{Answer, Case, Dataset, Pair, Question};
+use crate::study::data::{Answer, Case, Dataset, GUARDED_BRACE, Pair, Question};
 use crate::study::{Cost, Message, ProbeRequest, Session, Settings};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -33,6 +33,11 @@ fn letter(index: usize) -> char {
 
 fn scores<const N: usize>(scores: [(&str, f64); N]) -> BTreeMap<String, f64> {
     scores.into_iter().map(|(name, score)| (name.to_owned(), score)).collect()
+}
+
+/// For a reader that would take `{1}` for an image.
+fn loosened(text: &str) -> String {
+    text.replace(GUARDED_BRACE, "{ ")
 }
 
 impl Plan {
@@ -69,7 +74,7 @@ impl Plan {
                 if let Answer::Text(_) = question.answer {
                     reply_start.clear();
                 }
-                (self.prompt(&question), Vec::new(), None)
+                (loosened(&self.prompt(&question)), Vec::new(), None)
             }
         };
         Ok(RowInputs { pictures, prompt, reply_start, captions, merged })
@@ -187,7 +192,14 @@ impl Scorer<'_> {
     }
 
     fn question(&mut self, question: &Question, pictures: &[Picture]) -> Result<Vec<Verdict>> {
-        let (asked, parts) = (self.plan.asked(question), place_images(&self.plan.prompt(question), pictures.len()));
+        let (asked, mut parts) =
+            (loosened(&self.plan.asked(question)), place_images(&self.plan.prompt(question), pictures.len()));
+        for part in &mut parts {
+            if let Part::Text(text) = part {
+                *text = text.replace(GUARDED_BRACE, "{");
+            }
+        }
+        let options: Vec<String> = question.options.iter().map(|option| loosened(option)).collect();
         let verdict = |answer: String, is_right: Option<bool>| Verdict {
             scores: scores([("accuracy", is_right.unwrap_or(false).into())]),
             unreadable: is_right.is_none(),
@@ -197,7 +209,7 @@ impl Scorer<'_> {
         match &question.answer {
             &Answer::Letter { right, count } => {
                 let (chosen, letter_mass) = match self.approach {
-                    Approach::Chain => self.choose_by_chain(pictures, &asked, &question.options, count)?,
+                    Approach::Chain => self.choose_by_chain(pictures, &asked, &options, count)?,
                     _ => self.choose(pictures, parts, count, self.settings.method)?,
                 };
                 Ok(chosen

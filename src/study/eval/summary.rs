@@ -118,25 +118,25 @@ impl Summary {
     }
 
     /// The benchmark's own headline, where that is not the mean over rows: its name, and its figure or `gain`.
-    pub fn official(&self, plan: &Plan, approach: Approach, gain: bool) -> Option<(&'static str, Figure)> {
+    pub fn official(&self, plan: &Plan, approach: Approach, gain: bool) -> Option<(String, Figure)> {
         if !self.sentences.is_empty() {
             let mut moments = Moments::default();
             for sentence in self.sentences.values() {
                 let right = |approach| f64::from(sentence.get(&approach) == Some(&true));
                 moments.add(right(approach) - if gain { right(Approach::Baseline) } else { 0.0 });
             }
-            return Some(("Consistency over sentences", moments.figure(binary(gain))));
+            return Some((format!("Consistency over {} sentences", moments.n), moments.figure(binary(gain))));
         }
         let categories = self.by_category.keys();
         let (name, mut groups): (_, Vec<Vec<&String>>) = match plan.layout {
             Layout::Blink | Layout::Mmiu | Layout::MvBench => {
-                ("Mean over tasks", categories.map(|category| vec![category]).collect())
+                ("tasks", categories.map(|category| vec![category]).collect())
             }
             Layout::Mirb => {
                 let members = |group: &str| {
                     categories.clone().filter(|category| group.split(' ').any(|name| name == *category)).collect()
                 };
-                ("Mean over groups", MIRB_GROUPS.map(members).into())
+                ("groups", MIRB_GROUPS.map(members).into())
             }
             _ => return None,
         };
@@ -148,6 +148,6 @@ impl Summary {
                 strata.push((1.0 / (groups.len() * group.len()) as f64, totals.moments("accuracy", gain)));
             }
         }
-        (!strata.is_empty()).then(|| (name, stratified(&strata, binary(gain))))
+        (!strata.is_empty()).then(|| (format!("Mean over {} {name}", groups.len()), stratified(&strata, binary(gain))))
     }
 }

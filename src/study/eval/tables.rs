@@ -113,7 +113,7 @@ impl Results {
             Task::Qa => (&["Accuracy"], &["accuracy"]),
         };
         let official = summary.official(&self.plan, Approach::Baseline, false).map(|(name, _)| name);
-        let columns: Vec<&str> = names.iter().copied().chain(official).collect();
+        let columns: Vec<&str> = names.iter().copied().chain(official.as_deref()).collect();
         let cells = |approach, totals: &Totals, gain| -> Vec<_> {
             let official = summary.official(&self.plan, approach, gain).map(|(_, figure)| points(figure, gain));
             scores.iter().map(|score| self.cell(totals, score, gain)).chain(official).collect()
@@ -206,7 +206,7 @@ impl Results {
         let wording = if plan.wording == Wording::default() { "the default wording" } else { "a template's wording" };
         let tuned = if plan.left_out.is_empty() { "" } else { " The rows that were tuned on are left out." };
         let warnings = self.warnings();
-        Report {
+        let mut report = Report {
             heading: vec![
                 format!(
                     "Task {} on {files} ({}{category}), n = {rows} rows.{tuned}",
@@ -222,6 +222,8 @@ impl Results {
             )],
             json: self.json(&warnings),
             warnings,
-        }
+        };
+        self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, *best));
+        report
     }
 }

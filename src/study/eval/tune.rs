@@ -1,81 +1,22 @@
 //! Chooses noise, λ and α on some rows, and reports on the others.
 
-use super::interval::{Kind, Moments};
-use super::report::Report;
 use super::run::{Pace, attempt};
 use super::score::Scorer;
-use super::tables::{Table, points};
-use super::{Approach, EvalRequest, Evaluation, Figure, Task};
+use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE};
+use super::{Approach, EvalRequest, Evaluation, Grid, Report};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::focus::Noise;
 use crate::study::journal::{Journal, VERSION, difference, read_versioned, write_json};
 use crate::study::{Session, Settings};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-
-const SEARCH_FILE: &str = "search.json";
-const SEARCH_ROWS_FILE: &str = "search.jsonl";
-const TUNED_FILE: &str = "tuned.json";
-/// Below this many rows, the choice is mostly luck.
-const FEW_ROWS: usize = 30;
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Grid {
-    pub noises: Vec<Noise>,
-    pub lambdas: Vec<f64>,
-    pub alphas: Vec<f64>,
-}
+use std::path::PathBuf;
 
 pub struct TuneRequest {
     pub eval: EvalRequest,
     /// Tune on all of this, instead of on a tenth of the data.
     pub validation: Option<PathBuf>,
     pub grid: Grid,
-}
-
-/// The contents of `TUNED_FILE`, which the window can adopt.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Tuned {
-    version: u64,
-    pub noise: Noise,
-    pub lambda: f64,
-    pub alpha: f64,
-}
-
-/// A line of `SEARCH_ROWS_FILE`: the main score at each point of the grid, or none after an error.
-#[derive(Serialize, Deserialize)]
-struct SearchRow {
-    row: usize,
-    id: String,
-    scores: Vec<f64>,
-    error: Option<String>,
-}
-
-impl Tuned {
-    pub fn read(folder: &Path) -> Result<Option<Self>> {
-        folder.join(TUNED_FILE).exists().then(|| read_versioned(&folder.join(TUNED_FILE))).transpose()
-    }
-
-    pub fn over(self, settings: Settings) -> Settings {
-        Settings { noise: self.noise, lambda: self.lambda, alpha: self.alpha, ..settings }
-    }
-}
-
-impl Grid {
-    fn masks(&self) -> impl Iterator<Item = (Noise, f64)> {
-        self.noises.iter().flat_map(|&noise| self.lambdas.iter().map(move |&lambda| (noise, lambda)))
-    }
-
-    fn points(&self) -> Vec<Tuned> {
-        self.masks()
-            .flat_map(|(noise, lambda)| {
-                self.alphas.iter().map(move |&alpha| Tuned { version: VERSION, noise, lambda, alpha })
-            })
-            .collect()
-    }
 }
 
 pub struct Tuning {
@@ -112,7 +53,7 @@ impl Tuning {
         Ok(Self { grid, search, keys, rows, rest })
     }
 
-    fn search(&mut self, session: &mut Session, control: &Control) -> Result<Vec<SearchRow>> {
+    fn search(&mut self, session: &mut Session, control: &Control) -> Result<()> {
         self.search.set_settings(self.rest.plan.settings);
         self.search.set_model(session)?;
         let (plan, out) = (&self.search.plan, &self.rest.request.out);
@@ -130,13 +71,13 @@ impl Tuning {
             fail!("{} holds the results of `eval`; choose another folder", out.display());
         }
         write_json(&out.join(SEARCH_FILE), &identity)?;
-        let mut done = Vec::new();
-        journal.replay(|row| done.push(row))?;
-        let mut pace = Pace { stage: "Tuning on row", done: done.len(), total: self.rows, since: None };
+        let mut done = 0;
+        journal.replay(|_| done += 1)?;
+        let mut pace = Pace { stage: "Tuning on row", done, total: self.rows, since: None };
         let chosen = plan
             .select(&self.search.dataset)
             .filter(|row| row.as_ref().map_or(true, |row| self.keys.contains(&row.key())));
-        for row in chosen.skip(done.len()) {
+        for row in chosen.skip(done) {
             let row = row?;
             pace.next_row(control)?;
             let result = attempt(&row, |case| {
@@ -157,79 +98,24 @@ impl Tuning {
                 }
                 Ok(scores)
             })?;
-            done.push(SearchRow {
+            journal.append(&SearchRow {
                 row: row.number,
                 id: row.id,
                 error: result.clone().err(),
                 scores: result.unwrap_or_default(),
-            });
-            journal.append(&done[done.len() - 1])?;
+            })?;
         }
-        Ok(done)
+        Ok(())
     }
 
     pub fn run(mut self, session: &mut Session, control: &Control) -> Result<Report> {
-        let rows = self.search(session, control)?;
-        let (task, start, out) = (self.rest.plan.task, self.rest.plan.settings, self.rest.request.out.clone());
-        let figure = |point: usize| {
-            let mut moments = Moments::default();
-            rows.iter().filter_map(|row| row.scores.get(point)).for_each(|&score| moments.add(score));
-            moments.figure(if task == Task::Leakage { Kind::Share } else { Kind::Binary })
+        self.search(session, control)?;
+        let (search, start) = (Search::read(&self.rest.request.out)?, self.rest.plan.settings);
+        let Some(best) = search.best(self.rest.plan.task, &start) else {
+            fail!("no row could be tuned on; mend the data and use another folder\n{}", search.errors().join("\n"));
         };
-        let scored: Vec<(Tuned, Figure)> =
-            self.grid.points().into_iter().enumerate().map(|(index, point)| (point, figure(index))).collect();
-        let errors: Vec<String> = rows
-            .iter()
-            .filter_map(|row| Some(format!("Not tuned on, since it is bad: {}", row.error.as_ref()?)))
-            .collect();
-        // Among equals, the data gives no reason to move from where the settings started.
-        let distance = |point: &Tuned| {
-            f64::from(point.noise != start.noise)
-                + (point.lambda - start.lambda).abs()
-                + (point.alpha - start.alpha).abs()
-        };
-        let best = scored
-            .iter()
-            .min_by(|a, b| b.1.value.total_cmp(&a.1.value).then(distance(&a.0).total_cmp(&distance(&b.0))));
-        let Some(&(best, score)) = best.filter(|(_, score)| score.n > 0) else {
-            fail!("no row could be tuned on; mend the data and use another folder\n{}", errors.join("\n"));
-        };
-        write_json(&out.join(TUNED_FILE), &best)?;
+        write_json(&self.rest.request.out.join(TUNED_FILE), &best)?;
         self.rest.set_settings(best.over(start));
-        let mut report = self.rest.run(session, control)?.report();
-        let ties = scored.iter().filter(|(_, other)| other.value == score.value).count();
-        let (label, n) = (task.main_label(), score.n);
-        report.heading.insert(0, format!(
-            "Chosen on {n} rows for the best {label}: {} noise, λ {}, α {}. {ties} of {} settings did as well; this is the nearest to the starting one.",
-            best.noise.name(), best.lambda, best.alpha, scored.len()
-        ));
-        report.warnings.extend(
-            errors
-                .into_iter()
-                .chain((n < FEW_ROWS).then(|| format!("With only {n} rows to tune on, the choice is largely chance."))),
-        );
-        report.tables.extend(ablations(&scored, best, label));
-        let grid: Value = scored.iter().map(|(point, score)| json!({"noise": point.noise, "lambda": point.lambda, "alpha": point.alpha, "score": score})).collect();
-        let ids: Vec<_> = rows.iter().map(|row| json!({"row": row.row, "id": row.id})).collect();
-        report.json["warnings"] = json!(report.warnings);
-        report.json["tuning"] = json!({"noise": best.noise, "lambda": best.lambda, "alpha": best.alpha, "score": score, "ties": ties, "rows": ids, "grid": grid});
-        report.write_all(&out, "report").map(|()| report)
+        Ok(self.rest.run(session, control)?.report())
     }
-}
-
-/// The paper's Table 6: one setting varies while the others stay as chosen.
-fn ablations(scored: &[(Tuned, Figure)], best: Tuned, label: &str) -> [Table; 3] {
-    let names =
-        |point: &Tuned| [point.noise.name().to_owned(), format!("λ {}", point.lambda), format!("α {}", point.alpha)];
-    [0, 1, 2].map(|varied| {
-        let line = scored
-            .iter()
-            .filter(|(point, _)| (0..3).all(|other| other == varied || names(point)[other] == names(&best)[other]));
-        let rows = line.map(|(point, score)| (names(point)[varied].clone(), vec![points(*score, false)])).collect();
-        Table::new(
-            format!("Ablation of {}, on the {} tuning rows", ["the noise", "λ", "α"][varied], scored[0].1.n),
-            &[&format!("FOCUS's {label}")],
-            rows,
-        )
-    })
 }

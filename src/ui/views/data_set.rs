@@ -12,7 +12,7 @@ use crate::ui::jobs::Job;
 use crate::ui::state::State;
 use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
 use egui_plot::{Legend, MarkerShape, Plot, Points};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// More points than this would slow the frame, so the plot takes every n-th.
@@ -44,6 +44,13 @@ impl DataSet {
             Setup { data, layout, task, out: String::new(), limit: 0, category: String::new(), with_chain: false };
         setup.name_folder();
         (self.setup, self.scores) = (Some(setup), None);
+    }
+
+    pub fn is_about(&self, folder: &Path) -> bool {
+        match &self.setup {
+            Some(setup) => typed_paths(&setup.out) == [folder],
+            None => self.scores.as_ref().is_some_and(|scores| scores.folder == folder),
+        }
     }
 
     pub fn open_scores(&mut self, scores: Arc<Scores>) {
@@ -158,7 +165,7 @@ fn table(ui: &mut Ui, table: &Table) {
 fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
     let (report, plan) = (&scores.report, &scores.results.plan);
     note(ui, report.heading.join(" "));
-    if let Some(tuned) = scores.tuned
+    if let Some((tuned, _)) = scores.results.tuning
         && ui
             .button(format!(
                 "Adopt the tuned settings: {} noise, λ {}, α {}",

@@ -30,6 +30,26 @@ impl State {
         (self.background, self.loading) = (Some(Background { job, refreshed: Instant::now() }), self.loaded.is_none());
     }
 
+    pub fn stop_background(&mut self) {
+        if let Some(folder) = self.background.take().and_then(|background| background.job.folder()) {
+            self.files.send(Task::Refresh(folder));
+        }
+    }
+
+    /// Of the jobs that were asked for before the model's defaults were known.
+    pub fn waiting_settings(&mut self) -> impl Iterator<Item = &mut Settings> {
+        let background = self.background.as_mut().and_then(|background| match &mut background.job {
+            Job::Evaluate(request) => Some(&mut request.settings),
+            Job::Synthesise(request) => Some(&mut request.settings),
+            _ => None,
+        });
+        background.into_iter().chain(self.chain.as_mut().map(|request| &mut request.settings))
+    }
+
+    pub fn waiting_chain(&self) -> Option<Job> {
+        self.chain.clone().map(Job::Chain).filter(|job| !self.results.has(job))
+    }
+
     pub fn refresh_background(&mut self, context: &egui::Context) {
         let Some(background) = &mut self.background else { return };
         context.request_repaint_after(REFRESH_INTERVAL);
@@ -43,8 +63,11 @@ impl State {
     pub fn ask_for_chain(&mut self, request: ChainRequest) -> bool {
         let checked = request.check().map_err(|error| self.notify(error.to_string(), true));
         if checked.is_ok() {
-            self.chain = Some(request);
-            self.run();
+            self.notices.clear();
+            self.results.forget_failures();
+            (self.chain, self.loading) = (Some(request), self.loaded.is_none());
+            // The direct answers follow, since a run file holds them beside the chain.
+            self.resume();
         }
         checked.is_ok()
     }
@@ -55,7 +78,7 @@ impl State {
             let (run, _) = self.opened.as_ref()?;
             return Some((run.chain.clone()?, run.comparison.request.pictures.clone()));
         };
-        match self.need(Job::Chain(request.clone()))? {
+        match self.results.get(&Job::Chain(request.clone()))? {
             Output::Chain(chain) => Some((chain, request.pictures)),
             _ => None,
         }

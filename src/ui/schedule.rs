@@ -45,6 +45,10 @@ impl State {
     fn model_loaded(&mut self, defaults: Settings, revision: Option<String>) {
         if self.preferences.family_lambda.replace(defaults.lambda).is_some_and(|last| last != defaults.lambda) {
             self.preferences.settings.lambda = defaults.lambda;
+            self.waiting_settings().for_each(|settings| settings.lambda = defaults.lambda);
+        }
+        if self.preferences.detail.is_none() {
+            self.waiting_settings().for_each(|settings| settings.detail = defaults.detail);
         }
         let is_other_revision = |(run, origin): &(crate::study::Run, _)| {
             *origin != super::files::Origin::Example && run.comparison.model.revision != revision
@@ -86,7 +90,10 @@ impl State {
             .filter_map(|run| run.at_alpha(request.settings.alpha))
             .chain(self.results.comparison(&request))
             .chain(partial.cloned());
-        if let Some(best) = candidates.max_by_key(|result| (result.finished, result.steps.len())) {
+        // The model's own result outranks a stored one.
+        let is_fresh =
+            |result: &crate::study::Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
+        if let Some(best) = candidates.max_by_key(|result| (result.finished, is_fresh(result), result.steps.len())) {
             self.shown = Some(Rc::new(Shown::new(best)));
         }
         self.resolved = Some(request);
@@ -116,8 +123,6 @@ impl State {
 
     /// Returns whether the job is only computing ahead.
     pub fn schedule(&mut self) -> bool {
-        // The chain goes on in other tabs too.
-        self.chain();
         let (request, needs) = (self.request(), std::mem::take(&mut self.needs));
         let can_run = self.live && self.loaded.is_some();
         let is_answered = self.shown.as_ref().is_some_and(|shown| {
@@ -129,6 +134,7 @@ impl State {
         });
         let urgent = match () {
             () if self.loading => Some(Job::Load),
+            () if let Some(chain) = self.waiting_chain() => Some(chain),
             () if can_run && !is_answered => Some(Job::Compare(request.clone())),
             () => needs.into_iter().find(|job| can_run || !job.needs_weights()),
         };

@@ -201,10 +201,17 @@ impl State {
         self.live = (self.loaded.is_some() || self.loading) && self.request().check().is_ok();
     }
 
+    /// A long run goes on unless it is what was running.
     pub fn cancel(&mut self) {
+        let is_running = |background: &Background| {
+            self.worker.running.as_ref().is_some_and(|running| running.order.job == background.job)
+        };
+        if self.loading || self.background.as_ref().is_some_and(is_running) {
+            self.stop_background();
+        }
         (self.live, self.loading) = (false, false);
-        if let Some(folder) = self.background.take().and_then(|background| background.job.folder()) {
-            self.files.send(Task::Refresh(folder));
+        if self.waiting_chain().is_some() {
+            self.chain = None;
         }
     }
 
@@ -215,8 +222,9 @@ impl State {
     }
 
     pub fn model_changed(&mut self) {
-        self.cancel();
+        self.stop_background();
         self.results.clear();
+        self.cancel();
         self.inputs.start.tokens.clear();
         (self.loaded, self.opened, self.resolved) = (None, None, None);
         self.files.send(Task::ListModels(self.preferences.model.device));

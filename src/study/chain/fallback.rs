@@ -11,6 +11,8 @@ pub const DESCRIBE: &str = "Describe the image in one sentence.";
 /// What may stand between "which" and its verb, beside a word for an image.
 const FILLERS: &str =
     "of the these those them following given one ones two three four five six seven eight nine ten best";
+/// Words by which a question that names one image may mean others too.
+const MORE_IMAGES: &str = "other others another last next previous rest both all each images pictures photos";
 /// A verb's plain form, and its form after "the image".
 const VERBS: [(&str, &str); 11] = [
     ("show", "shows"),
@@ -105,7 +107,11 @@ impl Walk<'_> {
             return self.search(&search);
         }
         let named = mentioned(&question, count);
-        if count == 1 || (named.len() == 1 && concludes && !question.to_lowercase().contains("other")) {
+        let lower = question.to_lowercase();
+        let means_more = lower
+            .split(|letter: char| !letter.is_alphabetic())
+            .any(|word| MORE_IMAGES.split(' ').any(|more| more == word));
+        if count == 1 || (named.len() == 1 && concludes && !means_more) {
             self.take(ChainStep::asking(question, [named.first().copied().unwrap_or(0)]), false)?;
             self.chain.answer = self.chain.steps[0].answer.clone();
             return Ok(());
@@ -134,28 +140,26 @@ impl Walk<'_> {
                 self.take(ChainStep::asking(test.clone(), [image]), true)?;
             }
         }
+        let supported = self.chain.steps.iter().filter(|step| step.support() > 0.0);
+        let mut found: Vec<usize> = supported.map(|step| step.images[0]).collect();
         if *counts {
-            let found = self.chain.steps.iter().filter(|step| step.support() > 0.0).count();
-            self.chain.answer = format!("{found} of {}.", self.chain.steps.len());
-            return Ok(());
+            self.chain.answer = format!("{} of {}.", found.len(), self.chain.steps.len());
+        } else if let Some(best) = self.chain.steps.iter().rev().max_by(|a, b| a.support().total_cmp(&b.support())) {
+            let image = best.images[0];
+            self.chain.answer = if found.is_empty() {
+                format!("No image clearly {claim}; the likeliest is image {image}.")
+            } else {
+                format!("Image {image} {claim}.")
+            };
+            (self.chain.picked, found) = (Some(image), vec![image]);
         }
-        let Some(best) = self.chain.steps.iter().rev().max_by(|a, b| a.support().total_cmp(&b.support())) else {
-            return Ok(());
-        };
-        let (image, is_sure) = (best.images[0], best.support() > 0.0);
-        self.chain.picked = Some(image);
-        self.chain.answer = if is_sure {
-            format!("Image {image} {claim}.")
-        } else {
-            format!("No image clearly {claim}; the likeliest is image {image}.")
-        };
-        if let Some(follow_up) = follow_up
-            && self.has_room()
-        {
-            let mut letters = follow_up.chars();
-            let follow_up: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-            self.take(ChainStep::asking(format!("This image {claim}. {follow_up}"), [image - 1]), false)?;
-            self.chain.answer += &format!(" {}", self.chain.steps[self.chain.steps.len() - 1].answer);
+        let Some(mut letters) = follow_up.as_deref().map(str::chars) else { return Ok(()) };
+        let follow_up: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+        for image in found {
+            if self.has_room() {
+                self.take(ChainStep::asking(format!("This image {claim}. {follow_up}"), [image - 1]), false)?;
+                self.chain.answer += &format!(" {}", self.chain.steps[self.chain.steps.len() - 1].answer);
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ pub(super) mod format;
 mod planned;
 mod scoring;
 
-use super::references::renumber;
+use super::references::{mentioned, renumber};
 use super::writing::first_sentence;
 use super::{Cost, Message, ModelInfo, Request, Session, Settings};
 use crate::control::Control;
@@ -79,6 +79,16 @@ impl ChainRequest {
             self.given.iter().position(|step| step.question.trim().is_empty() || !step.fits(self.pictures.len()))
         {
             misuse!("step {} needs a question and at least one of the images", index + 1);
+        }
+        for (number, step) in (1..).zip(&self.given).filter(|(_, step)| step.edited) {
+            if let Some(image) =
+                mentioned(&step.question, self.pictures.len()).iter().find(|&image| !step.images.contains(&(image + 1)))
+            {
+                misuse!(
+                    "step {number} asks about image {}, which it is not shown; show it, or change the question",
+                    image + 1
+                );
+            }
         }
         Request {
             pictures: self.pictures.clone(),

@@ -35,7 +35,8 @@ pub struct SynthRequest {
 
 impl SynthRequest {
     pub fn images(&self) -> Result<Vec<PathBuf>> {
-        let images = image_files(&std::path::absolute(&self.folder).context(|| "name a folder of images")?)?;
+        let images =
+            image_files(&self.folder.canonicalize().context(|| format!("cannot read {}", self.folder.display()))?)?;
         if let Some(path) = images.iter().find(|path| path.to_str().is_none()) {
             fail!("the name of {} is not Unicode, which training files cannot hold; rename it", path.display());
         }
@@ -85,7 +86,8 @@ impl SynthRequest {
 
     /// `writer` takes the text-only stages, if they have a model of their own.
     pub fn run(&self, viewer: &mut Session, writer: Option<&mut Session>, control: &Control) -> Result<Synthesis> {
-        let settings = Settings { method: Method::Baseline, ..self.settings }.effective();
+        let Settings { seed, temperature, detail, .. } = self.settings;
+        let settings = Settings { method: Method::Baseline, seed, temperature, detail, ..Settings::default() };
         let text_model = writer.as_deref().unwrap_or(viewer);
         let plan = Plan {
             version: VERSION,
@@ -118,7 +120,8 @@ impl SynthRequest {
             report("Stage 3 of 4: relations", done.len(), edges.len());
             edges.get(done.len()).map(|&pair| writers.relate(pair)).transpose()
         })?;
-        let wanted = self.count.unwrap_or(plan.images.len());
+        // Rejected records are replaced.
+        let wanted = self.count.unwrap_or(plan.images.len()).saturating_add(Synthesis::read(&self.out)?.rejected.len());
         self.stage(records, |done: &[Record]| {
             let kept = done.iter().filter(|record| record.dropped.is_none()).count();
             report("Stage 4 of 4: record", kept, wanted);

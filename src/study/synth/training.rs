@@ -90,8 +90,13 @@ impl Synthesis {
             "columns": {"messages": "messages", "images": "images"},
             "tags": {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"},
         });
-        write_json(&info, &json!({DATASET: entry}))?;
-        write_atomically(&recipe, self.recipe().as_bytes())?;
+        // Users edit these two.
+        if !info.exists() {
+            write_json(&info, &json!({DATASET: entry}))?;
+        }
+        if !recipe.exists() {
+            write_atomically(&recipe, self.recipe().as_bytes())?;
+        }
         let item = |record: &Record| {
             let [human, gpt] = turns(record, "<image>\n");
             let conversations = json!([{"from": "human", "value": human}, {"from": "gpt", "value": gpt}]);

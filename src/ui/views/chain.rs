@@ -1,6 +1,6 @@
 //! The chain, step by step, with each step open to change.
 
-use super::widgets::{field, missing, named, note, thumbnail, warning};
+use super::widgets::{field, named, note, thumbnail, warning};
 use crate::focus::Method;
 use crate::picture::Picture;
 use crate::study::{Chain, ChainRequest, ChainStep};
@@ -34,9 +34,10 @@ impl ChainView {
             }
         });
         let Some((chain, pictures)) = state.chain() else {
-            if let Some(asked) = state.chain.clone() {
-                let output = state.results.get(&Job::Chain(asked)).filter(|output| matches!(output, Output::Failed(_)));
-                missing(ui, state, output, "the chain");
+            match state.chain.clone().map(|asked| state.results.get(&Job::Chain(asked))) {
+                Some(Some(Output::Failed(message))) => warning(ui, format!("Cannot compute the chain: {message}")),
+                Some(_) => _ = ui.weak("Computing the chain…"),
+                None => {}
             }
             return false;
         };

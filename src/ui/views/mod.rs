@@ -92,8 +92,14 @@ impl Views {
         }
         match contents {
             Contents::Data(path, layout) => self.data_set.open_data(path, layout),
-            Contents::Scores(scores) => self.data_set.open_scores(scores),
-            Contents::Synthesis(synthesis) => self.synthesis.open(synthesis),
+            Contents::Scores(scores) if is_asking || self.data_set.is_about(&scores.folder) => {
+                self.data_set.open_scores(scores)
+            }
+            Contents::Synthesis(synthesis) if is_asking || self.synthesis.is_about(&synthesis.folder) => {
+                self.synthesis.open(synthesis)
+            }
+            // The user has turned to another folder.
+            _ => {}
         }
     }
 

@@ -20,6 +20,8 @@ const GRAPH_EDGE: f32 = 380.0;
 pub struct SynthesisView {
     images: String,
     out: String,
+    /// 0 is one for each image.
+    count: usize,
     synthesis: Option<Arc<Synthesis>>,
     /// `None` while it is being read, or if it cannot be.
     previews: HashMap<PathBuf, Option<TextureHandle>>,
@@ -36,6 +38,10 @@ impl SynthesisView {
             (self.images, self.out) = (images.display().to_string(), synthesis.folder.display().to_string());
         }
         self.synthesis = Some(synthesis);
+    }
+
+    pub fn is_about(&self, folder: &Path) -> bool {
+        typed_paths(&self.out) == [folder] || self.synthesis.as_ref().is_some_and(|shown| shown.folder == folder)
     }
 
     pub fn add_preview(&mut self, path: PathBuf, texture: TextureHandle) {
@@ -69,19 +75,23 @@ impl SynthesisView {
         ui.horizontal(|ui| {
             field(
                 ui,
-                TextEdit::singleline(&mut self.images).hint_text("A folder of images").desired_width(240.0),
+                TextEdit::singleline(&mut self.images).hint_text("A folder of images").desired_width(170.0),
                 "Folder of images",
             );
             if let Some(path) = path_field(ui, &mut self.out, "The output folder", "Output folder") {
                 state.files.send(Task::OpenFolder(path));
             }
+            let label = ui.label("Records").on_hover_text("How many to keep. Auto is one for each image.");
+            let count = egui::DragValue::new(&mut self.count)
+                .custom_formatter(|count, _| if count == 0.0 { "auto".into() } else { count.to_string() });
+            ui.add(count).labelled_by(label.id);
             let folders = typed_paths(&self.images).pop().zip(typed_paths(&self.out).pop());
             let button = ui.add_enabled(folders.is_some() && state.background.is_none(), Button::new("Synthesise"));
             if let Some((folder, out)) = folders.filter(|_| button.clicked()) {
                 state.start_background(Job::Synthesise(SynthRequest {
                     folder,
                     out,
-                    count: None,
+                    count: Some(self.count).filter(|&count| count > 0),
                     settings: state.settings(),
                 }));
             }

@@ -65,6 +65,17 @@ fn a_saved_run_opens_by_drop_and_from_the_recent_files_without_its_model() {
 }
 
 #[test]
+fn the_models_answer_replaces_a_longer_stored_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, longer) =
+        (folder.path().join("run.leakscope"), request().with(Settings { max_tokens: 12, ..request().settings }));
+    Run::new(Comparison { request: request(), ..compare(&mut session("smolvlm"), &longer) }).save(&file).unwrap();
+    let mut window = open(folder.path(), &[file]);
+    window.click("Run");
+    assert_shows(&window, request().settings);
+}
+
+#[test]
 fn a_crash_leaves_the_run_and_a_clean_exit_does_not() {
     let (mut window, folder) = after_a_run();
     let runs = |folder: &Path| -> Vec<PathBuf> {

@@ -26,7 +26,7 @@ shoot attribution
 click 510 161
 shoot attention
 click 620 161
-click 530 184
+click 455 190
 shoot pixels
 press ctrl+5
 click 380 90

@@ -56,8 +56,12 @@ impl Tokenizer {
             }
         }
         (definition["truncation"], definition["padding"]) = (Value::Null, Value::Null);
-        let plain = tokenizers::Tokenizer::from_bytes(definition.to_string())
+        let mut plain = tokenizers::Tokenizer::from_bytes(definition.to_string())
             .context(|| format!("the tokenizer in {} is damaged; fetch it again", folder.display()))?;
+        // Its cache of words would grow with the rows of a data set, and saves nothing on prompts this short.
+        let mut model = plain.get_model().clone();
+        model.resize_cache(0);
+        plain.with_model(model);
         let alphabet = byte_alphabet();
         let bytes = |piece: String| piece.chars().filter_map(|letter| alphabet.get(&letter).copied()).collect();
         vocabulary.pieces = plain.get_vocab(false).into_iter().map(|(piece, id)| (id, bytes(piece))).collect();

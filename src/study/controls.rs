@@ -106,6 +106,19 @@ fn mirror_references(text: &str, images: usize) -> String {
     super::references::renumber(text, images, |image| Some(images - 1 - image))
 }
 
+/// An answer without an opening such as "In this image, there is", which changes with the seed and says nothing.
+fn gist(answer: &str) -> String {
+    let answer = answer.trim().to_lowercase();
+    let is_opening =
+        |clause: &str| clause.starts_with("in ") && clause.ends_with(" image") && clause.split(' ').count() <= 4;
+    let rest = answer.split_once(", ").filter(|(clause, _)| is_opening(clause)).map_or(&*answer, |(_, rest)| rest);
+    ["there is ", "there are ", "we can see "]
+        .iter()
+        .find_map(|start| rest.strip_prefix(start))
+        .unwrap_or(rest)
+        .to_owned()
+}
+
 impl Session {
     /// Reruns with other seeds, the order swapped, each image alone and targeted decoding. `pair` adds the ordinal test.
     pub fn controls(&mut self, request: &Request, pair: Option<&ProbeRequest>, control: &Control) -> Result<Controls> {
@@ -121,8 +134,8 @@ impl Session {
             let result = self.compare(request, &quiet, |_| {})?;
             let (baseline, answer) = (result.baseline_text(), result.text());
             let outcome = match expected {
-                _ if answer == baseline => Outcome::NoChange,
-                Some(expected) if expected != answer => Outcome::OtherChange,
+                _ if gist(&answer) == gist(&baseline) => Outcome::NoChange,
+                Some(expected) if gist(expected) != gist(&answer) => Outcome::OtherChange,
                 _ => Outcome::Survived,
             };
             Ok(Rerun { name, prompt: request.prompt.clone(), baseline, answer, outcome })
@@ -180,6 +193,13 @@ mod tests {
             "Are 3 cats in photo 3 or {1} or {2}?"
         );
         assert_eq!(mirror_references("Who came first?", 2), "Who came first?");
+    }
+
+    #[test]
+    fn only_an_opening_is_ignored() {
+        assert_eq!(gist(" In the first image, there is a cat."), gist("In this image, we can see a cat."));
+        assert_ne!(gist("In the first image."), gist("In the second image."));
+        assert_ne!(gist("In this image, there is a cat."), gist("In this image, there is a cat and a cup."));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::session::{Letters, Message};
 use super::{Session, Settings, Wording};
 use crate::control::Control;
 use crate::error::{Result, misuse};
-use crate::focus::{Choice, Leakage, Method, Pass, option_order};
+use crate::focus::{Choice, Leakage, Method, Pass, option_order, top_indices};
 use crate::model::Part;
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -108,6 +108,10 @@ impl Probe {
             warnings.push(format!(
                 "The letters held as little as {percent:.0}% of the probability, so the choices are weak evidence."
             ));
+        }
+        let chosen = |question: &Question| top_indices(&question.letters.logits[0], 1);
+        if !self.fixed_order && self.questions.windows(2).all(|pair| chosen(&pair[0]) == chosen(&pair[1])) {
+            warnings.push("The baseline chose the same letter in every question, so C says nothing here.".into());
         }
         let leakage = self.leakage(alpha, None);
         let (together, focus) = (leakage.together.shares(), leakage.focus.shares());

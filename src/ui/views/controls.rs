@@ -50,7 +50,10 @@ fn results(ui: &mut Ui, state: &mut State, request: &Request, controls: &Control
     if let Some(test) = &controls.ordinals {
         ui.add(Label::new(RichText::new(test.sentence()).size(14.0)).wrap());
     }
-    note(ui, "Answers are compared word for word, so read them: another wording may mean the same.");
+    note(
+        ui,
+        "Beyond an opening such as \"In this image\", answers are compared word for word, so read them: another wording may mean the same.",
+    );
     let width = (ui.available_width() - 260.0) / 2.0;
     let answer = |ui: &mut Ui, text: &str| {
         ui.vertical(|ui| {

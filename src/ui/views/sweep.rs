@@ -95,7 +95,8 @@ impl Sweep {
                     egui::FontId::proportional(12.0),
                     super::widgets::ink_on(fill),
                 );
-                ui.add(egui::Label::new(text).wrap());
+                let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+                ui.add(egui::Label::new(if line.is_empty() { "(no words)" } else { &line }).truncate());
             });
         }
     }

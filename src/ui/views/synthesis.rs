@@ -35,6 +35,11 @@ impl SynthesisView {
     pub fn open(&mut self, synthesis: Arc<Synthesis>) {
         if self.synthesis.as_ref().is_none_or(|old| old.folder != synthesis.folder) {
             let images = synthesis.plan.images.first().and_then(|image| image.parent()).unwrap_or(Path::new(""));
+            let images = std::env::current_dir()
+                .ok()
+                .and_then(|here| images.strip_prefix(here).ok())
+                .filter(|rest| *rest != "")
+                .unwrap_or(images);
             (self.images, self.out) = (images.display().to_string(), synthesis.folder.display().to_string());
         }
         self.synthesis = Some(synthesis);

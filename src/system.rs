@@ -1,30 +1,35 @@
 //! Files and memory of the machine.
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// Replaces `path` in one step, so that a crash leaves the old file or the new one.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        // Write through a symbolic link, not over it.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(".leakscope-").tempfile_in(folder.unwrap_or(Path::new(".")))?;
-        file.write_all(bytes)?;
-        if let Ok(old) = target.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(target)?;
-        Ok(())
+    write_pieces_atomically(path, [Ok(bytes)])
+}
+
+/// The same for more than fits in memory. An error among the pieces leaves the old file.
+pub fn write_pieces_atomically(path: &Path, pieces: impl IntoIterator<Item = Result<impl AsRef<[u8]>>>) -> Result<()> {
+    let unwritable = |cause: std::io::Error| {
+        let (path, cause) = (path.display(), cause.kind());
+        Error::Failed(format!("cannot write {path} (check that its folder exists, is writable and has room): {cause}"))
     };
-    write()
-        .map_err(|cause| cause.kind())
-        .context(|| format!("cannot write {} (check that its folder exists, is writable and has room)", path.display()))
+    // Write through a symbolic link, not over it.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.prefix(".leakscope-").tempfile_in(folder.unwrap_or(Path::new("."))).map_err(unwritable)?;
+    for piece in pieces {
+        file.write_all(piece?.as_ref()).map_err(unwritable)?;
+    }
+    if let Ok(old) = target.metadata() {
+        file.as_file().set_permissions(old.permissions()).map_err(unwritable)?;
+    }
+    file.as_file().sync_all().map_err(unwritable)?;
+    file.persist(target).map(drop).map_err(|failure| unwritable(failure.error))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

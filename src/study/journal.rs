@@ -1,7 +1,7 @@
 //! A folder for long work: its plan in one file, and each finished piece as a line of another. A kill loses no line.
 
 use crate::error::{Context, Result, fail};
-use crate::system::{create_folder, read_file, write_atomically};
+use crate::system::{create_folder, read_file, write_atomically, write_pieces_atomically};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -37,6 +37,12 @@ pub fn difference(old: &Value, new: &Value) -> Option<String> {
         short if short.len() < 60 && !value.is_array() => Some(format!("{name} {short}, not {}", new[name])),
         _ => Some(format!("other {}", name.replace('_', " "))),
     })
+}
+
+/// Refuses to resume `folder` with another plan than it was started with.
+pub fn check_resumable(folder: &Path, started: &Value, wanted: &Value) -> Result<()> {
+    let Some(change) = difference(started, wanted) else { return Ok(()) };
+    fail!("{} was started with {change}; resume it with the same settings, or choose another folder", folder.display())
 }
 
 /// The whole lines of a journal. A last line that a kill cut off is not one.
@@ -95,19 +101,17 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
 
     /// Replaces the whole file in one step, with what `change` makes of each entry.
     pub fn rewrite(&self, mut change: impl FnMut(T) -> Result<T>) -> Result<()> {
-        let (draft, unwritable) =
-            (self.path.with_extension("draft"), || format!("cannot write {}", self.path.display()));
-        let mut file = File::create(&draft).context(unwritable)?;
-        for line in read_lines(&self.path)? {
-            let line = serde_json::to_string(&change(line?.0)?).context(unwritable)? + "\n";
-            file.write_all(line.as_bytes()).context(unwritable)?;
-        }
-        file.sync_all().and_then(|()| std::fs::rename(&draft, &self.path)).context(unwritable)
+        let lines = read_lines(&self.path)?.map(|line| self.line(&change(line?.0)?));
+        write_pieces_atomically(&self.path, lines)
+    }
+
+    fn line(&self, entry: &T) -> Result<String> {
+        Ok(serde_json::to_string(entry).context(|| format!("cannot write {}", self.path.display()))? + "\n")
     }
 
     pub fn append(&mut self, entry: &T) -> Result<()> {
         let unwritable = || format!("cannot write {}; free some disk space, and the run resumes", self.path.display());
-        let line = serde_json::to_string(entry).context(unwritable)? + "\n";
+        let line = self.line(entry)?;
         self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data()).context(unwritable)
     }
 }

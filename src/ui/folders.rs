@@ -1,6 +1,6 @@
 //! Data sets, results folders and syntheses, as the files' thread reads them.
 
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::study::data::{Dataset, Layout};
 use crate::study::eval::{Report, Results, RowResult};
 use crate::study::synth::Synthesis;
@@ -37,11 +37,13 @@ pub fn read(path: &Path) -> Result<Contents> {
     if Synthesis::is_at(path) {
         return Ok(Contents::Synthesis(Synthesis::read(path)?.into()));
     }
-    // A data set's folder may hold its own results folder.
-    match Dataset::open(path) {
-        Ok(dataset) if Results::folders(path) != [path] => return Ok(Contents::Data(path.to_owned(), dataset.layout)),
-        Err(error) if !is_output(path) => fail!("{error}"),
-        _ => {}
+    if Results::folders(path) != [path] {
+        // A data set's folder may hold its own results folder.
+        match Dataset::open(path) {
+            Ok(dataset) => return Ok(Contents::Data(path.to_owned(), dataset.layout)),
+            Err(error) if !is_output(path) => return Err(error),
+            Err(_) => {}
+        }
     }
     let mut rows = Vec::new();
     let results = Results::read(&[path.to_owned()], |row| rows.extend((rows.len() < MAX_ROWS).then_some(row)))?;

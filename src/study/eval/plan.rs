@@ -3,7 +3,7 @@
 use crate::error::{Result, fail, misuse};
 use crate::focus::Method;
 use crate::study::data::{Dataset, Layout, Row};
-use crate::study::journal::{difference, read_versioned, write_json};
+use crate::study::journal::{check_resumable, read_versioned, write_json};
 use crate::study::{ModelInfo, Settings, Wording};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -222,12 +222,7 @@ impl Plan {
     /// Starts `folder`, or checks that it was started with this plan.
     pub(super) fn claim(&self, folder: &Path) -> Result<()> {
         if folder.join(PLAN_FILE).exists() {
-            if let Some(change) = difference(&Self::read(folder)?.identity(), &self.identity()) {
-                fail!(
-                    "{} was started with {change}; resume it with the same settings, or choose another folder",
-                    folder.display()
-                );
-            }
+            check_resumable(folder, &Self::read(folder)?.identity(), &self.identity())?;
         } else if folder.join(ROWS_FILE).metadata().is_ok_and(|rows| rows.len() > 0) {
             fail!("{} has a {ROWS_FILE} but no {PLAN_FILE}; choose another folder", folder.display());
         }

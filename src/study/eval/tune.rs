@@ -6,9 +6,9 @@ use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE
 use super::{Approach, EvalRequest, Evaluation, Grid, Report};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::study::journal::{Journal, VERSION, difference, read_versioned, write_json};
+use crate::study::journal::{Journal, VERSION, check_resumable, read_versioned, write_json};
 use crate::study::{Session, Settings};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -59,15 +59,9 @@ impl Tuning {
         let (plan, out) = (&self.search.plan, &self.rest.request.out);
         let mut journal = Journal::<SearchRow>::lock(&out.join(SEARCH_ROWS_FILE))?;
         let identity = json!({"version": VERSION, "plan": plan.identity(), "grid": self.grid, "rows": self.keys});
-        if out.join(SEARCH_FILE).exists()
-            && let Some(change) = difference(&read_versioned::<Value>(&out.join(SEARCH_FILE))?, &identity)
-        {
-            fail!(
-                "{} was started with {change}; resume it with the same settings, or choose another folder",
-                out.display()
-            );
-        }
-        if !out.join(SEARCH_FILE).exists() && out.join(super::plan::PLAN_FILE).exists() {
+        if out.join(SEARCH_FILE).exists() {
+            check_resumable(out, &read_versioned(&out.join(SEARCH_FILE))?, &identity)?;
+        } else if out.join(super::plan::PLAN_FILE).exists() {
             fail!("{} holds the results of `eval`; choose another folder", out.display());
         }
         write_json(&out.join(SEARCH_FILE), &identity)?;

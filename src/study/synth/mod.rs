@@ -8,7 +8,7 @@ mod training;
 
 pub use store::{Connection, Profile, Record, Relations, Synthesis};
 
-use super::journal::{Journal, VERSION, difference, read_versioned, write_json};
+use super::journal::{Journal, VERSION, check_resumable, read_versioned, write_json};
 use super::{Session, Settings};
 use crate::control::Control;
 use crate::error::{Context, Result, fail};
@@ -65,20 +65,10 @@ impl SynthRequest {
         let path = self.out.join(PLAN_FILE);
         let identity =
             |plan: &Plan| json!({"images": plan.images, "settings": plan.settings, "models": plan.model_hashes});
-        if path.exists()
-            && let Some(change) = difference(&identity(&read_versioned(&path)?), &identity(plan))
-        {
-            fail!(
-                "{} was started with {change}; resume it with the same settings, or choose another folder",
-                self.out.display()
-            );
-        }
-        let foreign = training::FILES
-            .iter()
-            .chain(&store::STAGE_FILES)
-            .map(|name| self.out.join(name))
-            .find(|file| file.exists());
-        if let Some(file) = foreign.filter(|_| !path.exists()) {
+        let mut files = training::FILES.iter().chain(&store::STAGE_FILES).map(|name| self.out.join(name));
+        if path.exists() {
+            check_resumable(&self.out, &identity(&read_versioned(&path)?), &identity(plan))?;
+        } else if let Some(file) = files.find(|file| file.exists()) {
             fail!("{} exists, and is not from `synth`; choose another folder", file.display());
         }
         write_json(&path, plan)

@@ -100,8 +100,9 @@ impl DataArguments {
 }
 
 pub fn eval(arguments: &EvalArguments) -> Result<()> {
-    let (mut evaluation, terminal) =
-        (Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?)?, Terminal::new());
+    let terminal = Terminal::new();
+    let mut evaluation =
+        Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?, &terminal.control)?;
     let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| Ok(arguments.run.settings(defaults)))?;
     evaluation.set_settings(settings);
     let results = evaluation.run(&mut session, &terminal.control)?;
@@ -116,9 +117,9 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let TuneArguments { data, validation, noises, lambdas, alphas, run } = arguments;
     let grid = Grid { noises: noises.clone(), lambdas: lambdas.clone(), alphas: alphas.clone() };
-    let mut tuning =
-        Tuning::prepare(TuneRequest { eval: data.request(run, Shard::WHOLE)?, validation: validation.clone(), grid })?;
+    let request = TuneRequest { eval: data.request(run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let terminal = Terminal::new();
+    let mut tuning = Tuning::prepare(request, &terminal.control)?;
     let (mut session, settings) = run.open(&terminal, |_, defaults| Ok(run.settings(defaults)))?;
     tuning.rest.set_settings(settings);
     let report = tuning.run(&mut session, &terminal.control)?;

@@ -89,12 +89,12 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     }
 
     /// Hands over what is there, and drops a line that was cut off.
-    pub fn replay(&mut self, mut each: impl FnMut(T)) -> Result<()> {
+    pub fn replay(&mut self, mut each: impl FnMut(T) -> Result<()>) -> Result<()> {
         let mut whole = 0;
         for line in read_lines(&self.path)? {
             let (entry, length) = line?;
             whole += length as u64;
-            each(entry);
+            each(entry)?;
         }
         self.file.set_len(whole).context(|| format!("cannot write {}", self.path.display()))
     }

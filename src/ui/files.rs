@@ -6,7 +6,7 @@ use super::recovery::Recovery;
 use crate::error::{Context, Result, catch_panic, fail};
 use crate::model::{Backend, DeviceChoice, Listing, list_models};
 use crate::picture::{MAX_PICTURES, Picture, expand_folders, shrink_to_fit};
-use crate::study::eval::{Plan, RowInputs};
+use crate::study::eval::{Plan, RowInputs, RowResult};
 use crate::study::synth::Synthesis;
 use crate::study::{Run, example_run, export};
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -22,7 +22,7 @@ pub enum Task {
     OpenFolder(PathBuf),
     /// Reads a running job's folder again, once it exists.
     Refresh(PathBuf),
-    OpenRow(Box<Plan>, usize),
+    OpenRow(Box<Plan>, Box<RowResult>),
     Review {
         folder: PathBuf,
         record: usize,
@@ -168,7 +168,7 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
         Task::Refresh(folder) if folders::is_output(&folder) => {
             report.send(Event::Folder(folders::read(&folder)?, false))
         }
-        Task::OpenRow(plan, row) => report.send(Event::Row(plan.clone(), plan.inputs(row)?.into())),
+        Task::OpenRow(plan, row) => report.send(Event::Row(plan.clone(), plan.inputs(&row)?.into())),
         Task::Review { folder, record, rejected } => {
             let mut synthesis = Synthesis::read(&folder)?;
             synthesis.set_rejected(record, rejected)?;

@@ -169,9 +169,9 @@ impl Runner {
                 Output::Attention(self.session()?.attention(request, prefix, *pass, control)?.into())
             }
             Job::Chain(request) => Output::Chain(self.session()?.chain(request, control)?.into()),
-            Job::Evaluate(request) => {
-                Evaluation::prepare(*request.clone())?.run(self.session()?, control).map(|_| Output::Written)?
-            }
+            Job::Evaluate(request) => Evaluation::prepare(*request.clone(), control)?
+                .run(self.session()?, control)
+                .map(|_| Output::Written)?,
             Job::Synthesise(request) => request.run(self.session()?, None, control).map(|_| Output::Written)?,
             Job::Controls(request, pair) => {
                 Output::Controls(self.session()?.controls(request, pair.as_ref(), control)?.into())

@@ -113,7 +113,7 @@ fn eval_scores_the_chain() {
     let (mut session, plan) =
         (session("qwen2_5_vl"), eval::Results::read(&[folder.path().join("winoground")], drop).unwrap().plan);
     for row in json_lines(folder.path().join("winoground/rows.jsonl")) {
-        let inputs = plan.inputs(parse(&row["row"])).unwrap();
+        let inputs = plan.inputs(&parse(&row)).unwrap();
         let mut letter = |caption: &String| {
             let question = format!("Does this image match the caption \"{caption}\"?");
             let [first, second] = [0, 1].map(|image| {
@@ -181,8 +181,10 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
     stages[1..].iter().for_each(|path| std::fs::remove_file(path).unwrap());
     request.run(&mut session, None, &control).unwrap();
     assert!(stages.map(|path| std::fs::read(path).unwrap()) == before && session.cost.passes < calls - 20);
-    let reseeded = SynthRequest { settings: Settings { seed: 1, ..request.settings }, ..request };
+    let reseeded = SynthRequest { settings: Settings { seed: 1, ..request.settings }, ..request.clone() };
     assert_says(reseeded.run(&mut session, None, &control), &["seed 0, not 1"]);
+    std::fs::copy(request.folder.join("1.png"), request.folder.join("0.png")).unwrap();
+    assert_says(request.run(&mut session, None, &control), &["images_hash"]);
 
     let arguments = [
         "synth",

@@ -111,7 +111,7 @@ fn a_category_is_kept_alone() {
     assert_eq!((&report["rows"]["scored"], report["by_category"].as_object().unwrap().len()), (&json!(4), 1));
     let request = eval::EvalRequest::new(data("vismin").into(), "none".into(), Settings::default());
     assert_says(
-        eval::Evaluation::prepare(eval::EvalRequest { category: Some("x".into()), ..request }),
+        eval::Evaluation::prepare(eval::EvalRequest { category: Some("x".into()), ..request }, &Control::default()),
         &["counting", "object"],
     );
 }

@@ -107,6 +107,13 @@ impl Case {
         Ok(self.sources().iter().map(open).collect::<Result<Vec<_>>>()?.concat())
     }
 
+    /// Changes with an image in a file of its own, which the data set's fingerprint does not.
+    pub fn images_hash(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        self.sources().iter().for_each(|source| source.hash_into(&mut hasher));
+        hasher.finalize().to_hex()[..16].to_owned()
+    }
+
     /// The captions or the question.
     pub fn text(&self) -> String {
         match self {

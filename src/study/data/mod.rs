@@ -15,10 +15,16 @@ pub use record::GUARDED_BRACE;
 pub use text_file::read_text;
 pub use video::check_ffmpeg;
 
+use crate::control::Control;
 use crate::error::{Context, Result};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub const EXTENSIONS: [&str; 5] = ["parquet", "jsonl", "json", "csv", "tsv"];
+
+/// Bytes between two looks at Cancel.
+const HASHED_AT_ONCE: u64 = 16 << 20;
 
 pub struct Dataset {
     pub layout: Layout,
@@ -50,11 +56,14 @@ impl Dataset {
     }
 
     /// A hash of the files' contents. Images in files of their own are not part of it.
-    pub fn fingerprint(&self) -> Result<String> {
+    pub fn fingerprint(&self, control: &Control) -> Result<String> {
         let mut hasher = blake3::Hasher::new();
         for path in &self.files {
-            let read = std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
-            read.context(|| format!("cannot read {}", path.display()))?;
+            let unreadable = || format!("cannot read {}", path.display());
+            let mut file = File::open(path).context(unreadable)?;
+            while std::io::copy(&mut file.by_ref().take(HASHED_AT_ONCE), &mut hasher).context(unreadable)? > 0 {
+                control.check()?;
+            }
         }
         Ok(hasher.finalize().to_hex()[..32].to_owned())
     }

@@ -6,6 +6,7 @@ use super::search::{Search, Tuned};
 use super::summary::Summary;
 use super::{Approach, Plan, Task};
 use crate::error::{Result, fail};
+use crate::study::data::Row;
 use crate::study::journal::{difference, read_lines};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -28,8 +29,18 @@ pub struct Scored {
     /// The start of the captions or the question.
     pub text: String,
     pub images: usize,
+    pub images_hash: String,
     pub similarity: Option<f64>,
     pub verdicts: BTreeMap<Approach, Verdict>,
+}
+
+impl RowResult {
+    /// Whether `row` still has the images that were scored.
+    pub(super) fn has_the_images_of(&self, row: &Row) -> bool {
+        self.scored
+            .as_ref()
+            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.images_hash() == scored.images_hash))
+    }
 }
 
 impl Scored {

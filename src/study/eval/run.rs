@@ -56,8 +56,9 @@ pub(super) fn attempt<T>(row: &Row, work: impl FnOnce(&Case) -> Result<T>) -> Re
 }
 
 impl Evaluation {
-    pub fn prepare(request: EvalRequest) -> Result<Self> {
+    pub fn prepare(request: EvalRequest, control: &Control) -> Result<Self> {
         request.settings.check(2)?;
+        control.report("Reading the data", 0, 1);
         let dataset = Dataset::open(&request.data)?;
         let (task, methods) = request.task_and_methods(dataset.layout)?;
         let data = std::path::absolute(&request.data).unwrap_or(request.data.clone());
@@ -70,7 +71,7 @@ impl Evaluation {
                 .map(|file| file.strip_prefix(base).unwrap_or(file).display().to_string())
                 .collect(),
             data: data.to_string_lossy().as_ref().into(),
-            data_hash: dataset.fingerprint()?,
+            data_hash: dataset.fingerprint(control)?,
             layout: dataset.layout,
             task,
             methods,
@@ -88,13 +89,14 @@ impl Evaluation {
             similarity: None,
         };
         let mut evaluation = Self { request, dataset, plan };
-        evaluation.count()?;
+        evaluation.count(control)?;
         Ok(evaluation)
     }
 
-    pub(super) fn count(&mut self) -> Result<()> {
+    pub(super) fn count(&mut self, control: &Control) -> Result<()> {
         let (mut rows, mut has_video) = (0, false);
         for row in self.plan.select(&self.dataset) {
+            control.check()?;
             has_video |= row?.case.is_ok_and(|case| case.needs_ffmpeg());
             rows += 1;
         }
@@ -140,10 +142,22 @@ impl Evaluation {
         plan.claim(&out)?;
         let mut pace = Pace { stage: "Row", done: 0, total: plan.rows_in_shard(), since: None };
         let (mut last, mut had_bad_rows) = (0, false);
-        journal.replay(|row| {
-            (pace.done, last, had_bad_rows) = (pace.done + 1, row.row, had_bad_rows || row.error.is_some())
-        })?;
         let shard = || plan.select(&dataset).skip(plan.shard.index - 1).step_by(plan.shard.count);
+        let mut to_do = shard();
+        control.report("Checking the rows that are done", 0, 1);
+        journal.replay(|old| {
+            control.check()?;
+            let row = to_do.find(|row| row.as_ref().map_or(true, |row| row.number >= old.row)).transpose()?;
+            if let Some(row) = row.filter(|row| !old.has_the_images_of(row)) {
+                fail!(
+                    "an image of {} has changed since it was scored into {}; restore it, or choose another folder",
+                    row.place,
+                    out.display()
+                );
+            }
+            (pace.done, last, had_bad_rows) = (pace.done + 1, old.row, had_bad_rows || old.error.is_some());
+            Ok(())
+        })?;
         let mut result_of = |row: Row| -> Result<RowResult> {
             let result = attempt(&row, |case| score(session, &plan, similarity.as_ref(), case, &control.quiet()))?;
             // Rows share no text, and their images' encodings are on disk.
@@ -151,7 +165,7 @@ impl Evaluation {
             let Row { number, id, category, group, .. } = row;
             Ok(RowResult { row: number, id, category, group, error: result.clone().err(), scored: result.ok() })
         };
-        for row in shard().filter(|row| row.as_ref().map_or(true, |row| row.number > last)) {
+        for row in to_do {
             pace.next_row(control)?;
             journal.append(&result_of(row?)?)?;
         }
@@ -181,6 +195,7 @@ fn score(
     let mut scored = Scored {
         text: case.text().chars().take(TEXT_CHARACTERS).collect(),
         images: pictures.len(),
+        images_hash: case.images_hash(),
         similarity: None,
         verdicts: Default::default(),
     };

@@ -1,13 +1,13 @@
 //! One row's scores under one approach. Approaches share passes through the engine's caches.
 
 use super::reply::is_right;
-use super::{Approach, Plan, Task};
+use super::{Approach, Plan, RowResult, Task};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::focus::{Method, Pass, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
-use crate::study::data::{Answer, Case, Dataset, GUARDED_BRACE, Pair, Question};
+use crate::study::data::{Answer, Case, Dataset, GUARDED_BRACE, Pair, Question, Row};
 use crate::study::{Cost, Message, ProbeRequest, Session, Settings};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -52,12 +52,18 @@ impl Plan {
         }
     }
 
-    /// Reads the row of this number again, for Compare. A pair gives its first question with both images.
-    pub fn inputs(&self, number: usize) -> Result<RowInputs> {
+    /// Reads a result's row again, for Compare. A pair gives its first question with both images.
+    pub fn inputs(&self, result: &RowResult) -> Result<RowInputs> {
         let dataset = Dataset::open(&self.data)?;
-        let row = dataset.rows().nth(number.saturating_sub(1)).transpose()?;
-        let Some(row) = row.filter(|_| dataset.fingerprint().is_ok_and(|hash| hash == self.data_hash)) else {
-            fail!("{} has changed since it was scored; restore it to open its rows", self.data.display());
+        let is_unchanged = |row: &Row| {
+            result.has_the_images_of(row)
+                && dataset.fingerprint(&Control::default()).is_ok_and(|hash| hash == self.data_hash)
+        };
+        let Some(row) = dataset.rows().nth(result.row.saturating_sub(1)).transpose()?.filter(is_unchanged) else {
+            fail!(
+                "{} or this row's images have changed since they were scored; restore them to open the row",
+                self.data.display()
+            );
         };
         let (case, mut reply_start) = (row.case?, self.answer_prefix.clone());
         let pictures = case.pictures()?;

@@ -29,11 +29,11 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn prepare(TuneRequest { eval, validation, grid }: TuneRequest) -> Result<Self> {
+    pub fn prepare(TuneRequest { eval, validation, grid }: TuneRequest, control: &Control) -> Result<Self> {
         grid.points().iter().try_for_each(|point| point.over(eval.settings).check(2))?;
-        let mut rest = Evaluation::prepare(eval.clone())?;
+        let mut rest = Evaluation::prepare(eval.clone(), control)?;
         let data = validation.clone().unwrap_or(eval.data.clone());
-        let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval })?;
+        let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval }, control)?;
         let mut groups = BTreeMap::new();
         for row in search.plan.select(&search.dataset) {
             let key = row?.key();
@@ -49,7 +49,7 @@ impl Tuning {
             }
         }
         rest.plan.left_out = keys.clone();
-        rest.count()?;
+        rest.count(control)?;
         Ok(Self { grid, search, keys, rows, rest })
     }
 
@@ -66,7 +66,10 @@ impl Tuning {
         }
         write_json(&out.join(SEARCH_FILE), &identity)?;
         let mut done = 0;
-        journal.replay(|_| done += 1)?;
+        journal.replay(|_| {
+            done += 1;
+            Ok(())
+        })?;
         let mut pace = Pace { stage: "Tuning on row", done, total: self.rows, since: None };
         let chosen = plan
             .select(&self.search.dataset)

@@ -33,6 +33,16 @@ pub struct SynthRequest {
     pub settings: Settings,
 }
 
+/// An unreadable file counts as empty. Its profile names it.
+fn hash_contents(images: &[PathBuf], control: &Control) -> Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    for path in images {
+        control.check()?;
+        hasher.update(blake3::hash(&std::fs::read(path).unwrap_or_default()).as_bytes());
+    }
+    Ok(hasher.finalize().to_hex()[..32].to_owned())
+}
+
 impl SynthRequest {
     pub fn images(&self) -> Result<Vec<PathBuf>> {
         let images =
@@ -53,7 +63,10 @@ impl SynthRequest {
         mut next: impl FnMut(&[T]) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
         let (mut journal, mut entries) = (Journal::lock(&self.out.join(file))?, Vec::new());
-        journal.replay(|entry| entries.push(entry))?;
+        journal.replay(|entry| {
+            entries.push(entry);
+            Ok(())
+        })?;
         while let Some(entry) = next(&entries)? {
             journal.append(&entry)?;
             entries.push(entry);
@@ -63,8 +76,7 @@ impl SynthRequest {
 
     fn claim(&self, plan: &Plan) -> Result<()> {
         let path = self.out.join(PLAN_FILE);
-        let identity =
-            |plan: &Plan| json!({"images": plan.images, "settings": plan.settings, "models": plan.model_hashes});
+        let identity = |plan: &Plan| json!({"images": plan.images, "images_hash": plan.images_hash, "settings": plan.settings, "models": plan.model_hashes});
         let mut files = training::FILES.iter().chain(&store::STAGE_FILES).map(|name| self.out.join(name));
         if path.exists() {
             check_resumable(&self.out, &identity(&read_versioned(&path)?), &identity(plan))?;
@@ -79,9 +91,11 @@ impl SynthRequest {
         let Settings { seed, temperature, detail, .. } = self.settings;
         let settings = Settings { method: Method::Baseline, seed, temperature, detail, ..Settings::default() };
         let text_model = writer.as_deref().unwrap_or(viewer);
+        let images = self.images()?;
         let plan = Plan {
             version: VERSION,
-            images: self.images()?,
+            images_hash: hash_contents(&images, control)?,
+            images,
             model: viewer.info.clone(),
             text_model: text_model.info.clone(),
             model_hashes: [viewer.checkpoint().content_hash()?, text_model.checkpoint().content_hash()?],

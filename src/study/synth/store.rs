@@ -18,6 +18,8 @@ const REVIEW_FILE: &str = "review.json";
 pub struct Plan {
     pub version: u64,
     pub images: Vec<PathBuf>,
+    /// Of their contents.
+    pub images_hash: String,
     pub model: ModelInfo,
     pub text_model: ModelInfo,
     pub model_hashes: [String; 2],

@@ -157,7 +157,7 @@ impl DataRows {
                 for place in visible {
                     let row = &scores.rows[order[place]];
                     if show_row(ui, plan.task, &columns, row, place % 2 == 0) {
-                        state.files.send(files::Task::OpenRow(plan.clone().into(), row.row));
+                        state.files.send(files::Task::OpenRow(plan.clone().into(), row.clone().into()));
                     }
                 }
             },

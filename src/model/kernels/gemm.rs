@@ -107,21 +107,33 @@ impl<W: Weight> Checked<'_, W> {
                     }
                 }
             }
-            for k in 0..depth {
-                let mut weights = [V::splat(0.0); PANELS];
-                for p in 0..PANELS {
-                    let from = right.add(p * panel_stride + k * PANEL);
-                    if size_of::<W>() == 2 {
-                        prefetch(from.wrapping_add(PREFETCH_DISTANCE));
-                    }
-                    weights[p] = W::load(from);
-                }
-                for r in 0..ROWS {
-                    let value = V::splat(*left.add(r * left_stride + k));
+            macro_rules! add_level {
+                ($k:expr) => {
+                    let mut weights = [V::splat(0.0); PANELS];
                     for p in 0..PANELS {
-                        sums[r][p] = sums[r][p].add_product(value, weights[p]);
+                        let from = right.add(p * panel_stride + $k * PANEL);
+                        if size_of::<W>() == 2 {
+                            prefetch(from.wrapping_add(PREFETCH_DISTANCE));
+                        }
+                        weights[p] = W::load(from);
                     }
-                }
+                    for r in 0..ROWS {
+                        let value = V::splat(*left.add(r * left_stride + $k));
+                        for p in 0..PANELS {
+                            sums[r][p] = sums[r][p].add_product(value, weights[p]);
+                        }
+                    }
+                };
+            }
+            let unrolled = if V::WIDE { 0 } else { depth / 4 * 4 };
+            for k in 0..unrolled / 4 {
+                add_level!(4 * k);
+                add_level!(4 * k + 1);
+                add_level!(4 * k + 2);
+                add_level!(4 * k + 3);
+            }
+            for k in unrolled..depth {
+                add_level!(k);
             }
             for r in 0..ROWS {
                 for p in 0..PANELS {

@@ -54,13 +54,15 @@ pub fn attend(isa: Isa, sequences: &[Sequence], heads: Heads, causal: bool) -> V
         groups.extend((0..heads.key_value).map(|head| Group { isa, sequence, heads, head, first_token, causal }));
         tokens += sequence.new.len() / heads.width();
     }
-    let mut result = vec![0.0; tokens * heads.query_width()];
-    let output = SharedOutput::new(&mut result);
-    groups.par_iter().for_each(|group| match group.new_tokens() {
-        1 => isa.run(SingleToken(group, &output)),
-        _ => group.attend_in_blocks(&output),
-    });
-    result
+    let fill = |output: &SharedOutput| {
+        groups.par_iter().for_each(|group| match group.new_tokens() {
+            1 => isa.run(SingleToken(group, output)),
+            _ => group.attend_in_blocks(output),
+        })
+    };
+    assert!(heads.query.is_multiple_of(heads.key_value));
+    // SAFETY: every token and query head is in a group, which writes it.
+    unsafe { SharedOutput::collect(tokens * heads.query_width(), fill) }
 }
 
 /// One sequence's query heads that share a key-value head.
@@ -186,7 +188,7 @@ struct Packed<'a> {
 }
 
 /// A decoding step, for which packing would cost more than the attention. The compiler vectorises the loops.
-struct SingleToken<'a>(&'a Group<'a>, &'a SharedOutput<'a>);
+struct SingleToken<'a>(&'a Group<'a>, &'a SharedOutput);
 
 impl Kernel for SingleToken<'_> {
     #[inline(always)]

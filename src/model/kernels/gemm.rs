@@ -107,6 +107,7 @@ impl<W: Weight> Checked<'_, W> {
                     }
                 }
             }
+            // A closure would not inherit the instruction set.
             macro_rules! add_level {
                 ($k:expr) => {
                     let mut weights = [V::splat(0.0); PANELS];
@@ -125,6 +126,7 @@ impl<W: Weight> Checked<'_, W> {
                     }
                 };
             }
+            // A narrow tile has so few products that the loop's own instructions count.
             let unrolled = if V::WIDE { 0 } else { depth / 4 * 4 };
             for k in 0..unrolled / 4 {
                 add_level!(4 * k);
@@ -148,7 +150,7 @@ impl<W: Weight> Checked<'_, W> {
 const PREFETCH_DISTANCE: usize = 1024;
 
 #[inline(always)]
-fn prefetch<W>(address: *const W) {
+pub fn prefetch<W>(address: *const W) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address.
     unsafe {

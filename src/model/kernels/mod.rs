@@ -15,21 +15,27 @@ pub use packed::{Epilogue, PackedMatrix, Values};
 pub use rows::{Activation, gate, normalise, rotate};
 
 use std::cell::RefCell;
-use std::marker::PhantomData;
 
 /// A row-major result whose tasks each write a block of their own.
-struct SharedOutput<'a> {
+struct SharedOutput {
     start: *mut f32,
     length: usize,
-    owner: PhantomData<&'a mut [f32]>,
 }
 
 // SAFETY: threads only reach the buffer through `write`, whose callers keep their ranges apart.
-unsafe impl Sync for SharedOutput<'_> {}
+unsafe impl Sync for SharedOutput {}
 
-impl<'a> SharedOutput<'a> {
-    fn new(buffer: &'a mut [f32]) -> Self {
-        Self { start: buffer.as_mut_ptr(), length: buffer.len(), owner: PhantomData }
+impl SharedOutput {
+    /// The buffer is not cleared first, since one thread would do that while the others wait.
+    ///
+    /// # Safety
+    /// `fill` must write every value.
+    unsafe fn collect(length: usize, fill: impl FnOnce(&Self)) -> Vec<f32> {
+        let mut values = Vec::with_capacity(length);
+        fill(&Self { start: values.as_mut_ptr(), length });
+        // SAFETY: the caller's promise.
+        unsafe { values.set_len(length) };
+        values
     }
 
     /// # Safety

@@ -1,6 +1,6 @@
 //! A linear layer's weights in panels, in the checkpoint's own number type, and the layer itself.
 
-use super::gemm::{PANEL, Product, TILE_ROWS, Weight, widen};
+use super::gemm::{PANEL, Product, TILE_ROWS, Weight, prefetch, widen};
 use super::{Activation, Isa, SharedOutput, with_scratch};
 use half::{bf16, f16};
 use rayon::prelude::*;
@@ -93,13 +93,12 @@ impl PackedMatrix {
 
     pub fn apply(&self, isa: Isa, input: &[f32], epilogue: Epilogue) -> Vec<f32> {
         let rows = input.len() / self.inputs;
-        let mut result = vec![0.0; rows * self.outputs];
-        let output = SharedOutput::new(&mut result);
+
         // Narrow tasks share a small layer evenly among the threads.
         let task_columns = if rows <= FEW_ROWS { TASK_COLUMNS / 2 } else { TASK_COLUMNS };
         let column_tasks = self.outputs.div_ceil(task_columns);
         let task_rows = rows.div_ceil(rows.div_ceil(TASK_ROWS).max(1)).next_multiple_of(TILE_ROWS).max(1);
-        (0..rows.div_ceil(task_rows) * column_tasks).into_par_iter().for_each(|index| {
+        let run = |index: usize, output: &SharedOutput| {
             let (row, column) = (index / column_tasks * task_rows, index % column_tasks * task_columns);
             let task = Task {
                 isa,
@@ -111,12 +110,14 @@ impl PackedMatrix {
                 columns: task_columns.min(self.outputs - column),
             };
             match &self.panels {
-                Values::Bf16(panels) => task.run(panels, epilogue, &output),
-                Values::F16(panels) => task.run(panels, epilogue, &output),
-                Values::F32(panels) => task.run(panels, epilogue, &output),
+                Values::Bf16(panels) => task.run(panels, epilogue, output),
+                Values::F16(panels) => task.run(panels, epilogue, output),
+                Values::F32(panels) => task.run(panels, epilogue, output),
             }
-        });
-        result
+        };
+        let tasks = (0..rows.div_ceil(task_rows) * column_tasks).into_par_iter();
+        // SAFETY: the tasks' blocks cover the result, and each is written whole.
+        unsafe { SharedOutput::collect(rows * self.outputs, |output| tasks.for_each(|index| run(index, output))) }
     }
 }
 
@@ -133,25 +134,48 @@ struct Task<'a> {
 
 impl Task<'_> {
     fn run<W: Weight>(&self, panels: &[W], epilogue: Epilogue, output: &SharedOutput) {
-        let width = self.columns.next_multiple_of(PANEL);
-        with_scratch((self.rows + BLOCK_DEPTH) * width, |scratch| {
-            let (sums, widened) = scratch.split_at_mut(self.rows * width);
-            self.multiply(&panels[self.column * self.matrix.inputs..], sums, widened);
-            for (index, sums) in sums.chunks_mut(width).enumerate() {
-                let sums = &mut sums[..self.columns];
-                let offset = (self.row + index) * self.matrix.outputs + self.column;
-                let add = |sums: &mut [f32], more: &[f32]| sums.iter_mut().zip(more).for_each(|(a, b)| *a += b);
-                epilogue.bias.inspect(|bias| add(sums, &bias[self.column..]));
-                epilogue.update.inspect(|update| add(sums, &update[offset..]));
-                epilogue.activation.inspect(|activation| activation.apply(sums));
-                epilogue.residual.inspect(|residual| add(sums, &residual[offset..]));
-                // SAFETY: tasks' blocks do not overlap.
-                unsafe { output.write(offset, sums) }
-            }
+        with_scratch((self.rows + BLOCK_DEPTH) * self.width(), |scratch| {
+            let (sums, widened) = scratch.split_at_mut(self.rows * self.width());
+            let finish = |row: usize, sums: &mut [f32]| self.finish(row, sums, epilogue, output);
+            self.multiply(&panels[self.column * self.matrix.inputs..], sums, widened, finish);
         });
     }
 
-    fn multiply<W: Weight>(&self, weights: &[W], sums: &mut [f32], widened: &mut [f32]) {
+    /// Of a row of sums, in whole panels.
+    fn width(&self) -> usize {
+        self.columns.next_multiple_of(PANEL)
+    }
+
+    /// Writes the rows of `sums`, which start at the task's `first_row`.
+    fn finish(&self, first_row: usize, sums: &mut [f32], epilogue: Epilogue, output: &SharedOutput) {
+        for (row, sums) in (first_row..).zip(sums.chunks_mut(self.width())) {
+            let sums = &mut sums[..self.columns];
+            let offset = (self.row + row) * self.matrix.outputs + self.column;
+            let add = |sums: &mut [f32], more: &[f32]| sums.iter_mut().zip(more).for_each(|(a, b)| *a += b);
+            epilogue.bias.inspect(|bias| add(sums, &bias[self.column..]));
+            epilogue.update.inspect(|update| add(sums, &update[offset..]));
+            epilogue.activation.inspect(|activation| activation.apply(sums));
+            epilogue.residual.inspect(|residual| add(sums, &residual[offset..]));
+            // SAFETY: tasks' blocks do not overlap.
+            unsafe { output.write(offset, sums) }
+            // The next group's rows lie too far apart for the hardware to fetch them ahead.
+            if row + GROUP_ROWS < self.rows {
+                for at in (offset + GROUP_ROWS * self.matrix.outputs..).take(self.columns).step_by(PANEL) {
+                    prefetch(output.start.wrapping_add(at));
+                    epilogue.residual.inspect(|residual| prefetch(&residual[at]));
+                }
+            }
+        }
+    }
+
+    /// `finish` gets each group of rows, with the first one's number, as soon as its sums are complete.
+    fn multiply<W: Weight>(
+        &self,
+        weights: &[W],
+        sums: &mut [f32],
+        widened: &mut [f32],
+        finish: impl Fn(usize, &mut [f32]),
+    ) {
         let (inputs, panels) = (self.matrix.inputs, self.columns.div_ceil(PANEL));
         if self.rows <= FEW_ROWS {
             let product = Product {
@@ -163,30 +187,34 @@ impl Task<'_> {
                 panel_stride: inputs * PANEL,
                 panels,
                 out: sums,
-                out_stride: panels * PANEL,
+                out_stride: self.width(),
                 accumulate: false,
             };
-            return product.compute(self.isa);
+            product.compute(self.isa);
+            return finish(0, sums);
         }
         for start in (0..inputs).step_by(BLOCK_DEPTH) {
             let depth = BLOCK_DEPTH.min(inputs - start);
             for (panel, to) in widened.chunks_mut(depth * PANEL).take(panels).enumerate() {
                 widen(self.isa, &weights[(panel * inputs + start) * PANEL..][..depth * PANEL], to);
             }
-            for row in (0..self.rows).step_by(GROUP_ROWS) {
+            for (row, sums) in (0..).step_by(GROUP_ROWS).zip(sums.chunks_mut(GROUP_ROWS * self.width())) {
                 let product = Product {
                     left: &self.input[row * inputs + start..],
                     left_stride: inputs,
-                    rows: GROUP_ROWS.min(self.rows - row),
+                    rows: sums.len() / self.width(),
                     depth,
                     right: &*widened,
                     panel_stride: depth * PANEL,
                     panels,
-                    out: &mut sums[row * panels * PANEL..],
-                    out_stride: panels * PANEL,
+                    out: sums,
+                    out_stride: self.width(),
                     accumulate: start > 0,
                 };
                 product.compute(self.isa);
+                if start + depth == inputs {
+                    finish(row, sums);
+                }
             }
         }
     }

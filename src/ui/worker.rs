@@ -7,6 +7,10 @@ use crate::error::{Result, catch_panic};
 use crate::study::{Comparison, ModelSpec};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
+/// On a core that they share, the window's thread then gets nine tenths.
+#[cfg(target_os = "linux")]
+const NICENESS: i32 = 10;
+
 #[derive(Clone)]
 pub struct Order {
     number: u64,
@@ -43,7 +47,7 @@ impl Worker {
         let mut runner =
             Runner { limits, context: context.clone(), spec: ModelSpec::default(), session: None, checkpoint: None };
         let send = notifier(&sender, context);
-        std::thread::spawn(move || {
+        spawn_in_background(move || {
             while let Ok(order) = queue.recv() {
                 let order = queue.try_iter().last().unwrap_or(order);
                 let on_step = |partial: &Comparison| send(Message::Partial(order.number, partial.clone().into()));
@@ -95,6 +99,19 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.cancel();
+    }
+}
+
+/// Runs `work`, and the kernels that it starts, on threads that give way to the window's.
+fn spawn_in_background(work: impl FnOnce() + Send + 'static) {
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| {
+        // Elsewhere this would lower the whole process.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(NICENESS);
+    });
+    match pool.build() {
+        Ok(pool) => pool.spawn(work),
+        Err(_) => drop(std::thread::spawn(work)),
     }
 }
 

@@ -13,6 +13,8 @@ const NAME_WIDTH: f32 = 76.0;
 #[derive(Default)]
 pub struct Answers {
     pinned: Option<Pinned>,
+    /// The selected step that was last scrolled into view.
+    revealed: Option<usize>,
 }
 
 /// Text only, so that it costs no memory and outlives its model.
@@ -40,11 +42,11 @@ impl Answers {
             ui.set_min_height(18.0);
             provenance(ui, state, &shown);
         });
-        let comparison = &shown.comparison;
+        let (comparison, reveal) = (&shown.comparison, self.revealed.replace(step) != Some(step));
         for (name, is_baseline) in [("Baseline", true), (comparison.settings().method.label(), false)] {
             named_row(ui, name, |ui| {
                 let area = ScrollArea::vertical().id_salt(is_baseline).max_height(88.0).auto_shrink([false, true]);
-                area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens(ui, state, &shown, step, is_baseline)));
+                area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens(ui, state, &shown, step, reveal, is_baseline)));
             });
             ui.add_space(3.0);
         }
@@ -111,7 +113,7 @@ fn provenance(ui: &mut Ui, state: &State, shown: &Shown) {
     }
 }
 
-fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, is_baseline: bool) {
+fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, reveal: bool, is_baseline: bool) {
     let (comparison, parting) = (&shown.comparison, shown.comparison.first_difference());
     let (words, name) = if is_baseline {
         (&shown.baseline_words, "Baseline")
@@ -136,24 +138,29 @@ fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, is_bas
         let has_step = !is_baseline || parting.map_or(step < shown.words.len(), |parting| step <= parting);
         let (rect, response) = ui.allocate_exact_size(vec2(galley.size().x + 2.0, 21.0), Sense::CLICK);
         let tint = shown.tints.get(step).copied().flatten().filter(|_| !is_baseline);
-        let strength = |push: f64| 0.12 + 0.45 * (push as f32 / 3.0).min(1.0);
-        ui.painter().rect_filled(
-            rect,
-            0.0,
-            tint.map_or(Color32::TRANSPARENT, |(image, push)| {
-                colour(image_colour(image)).gamma_multiply(strength(push))
-            }),
-        );
-        if step == selected && has_step {
-            ui.painter().rect_stroke(rect, 2.0, (1.5, ui.visuals().strong_text_color()), egui::StrokeKind::Inside);
+        if step == selected && has_step && reveal {
+            response.scroll_to_me(None);
         }
-        if step < comparison.forced {
-            ui.painter().hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
+        if ui.is_rect_visible(rect) {
+            let strength = |push: f64| 0.12 + 0.45 * (push as f32 / 3.0).min(1.0);
+            ui.painter().rect_filled(
+                rect,
+                0.0,
+                tint.map_or(Color32::TRANSPARENT, |(image, push)| {
+                    colour(image_colour(image)).gamma_multiply(strength(push))
+                }),
+            );
+            if step == selected && has_step {
+                ui.painter().rect_stroke(rect, 2.0, (1.5, ui.visuals().strong_text_color()), egui::StrokeKind::Inside);
+            }
+            if step < comparison.forced {
+                ui.painter().hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
+            }
+            if Some(step) == parting {
+                ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
+            }
+            ui.painter().galley(rect.center() - galley.size() / 2.0, galley, ink);
         }
-        if Some(step) == parting {
-            ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
-        }
-        ui.painter().galley(rect.center() - galley.size() / 2.0, galley, ink);
         let response = named(response, Role::Button, format_args!("{name} step {}: {}", step + 1, word.trim()))
             .on_hover_ui(|ui| {
                 ui.label(format!("Step {}: {} (token {token})", step + 1, comparison.vocabulary.label(token)));

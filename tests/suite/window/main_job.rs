@@ -159,3 +159,20 @@ fn the_score_follows_captions_and_sliders() {
         window.text(&format!("soft C {:+.1}", score.soft_c()));
     }
 }
+
+#[test]
+fn the_selected_token_of_a_long_answer_scrolls_into_view() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = serde_json::json!({"precompute": false, "settings": {"max_tokens": 700}});
+    let mut window = Window::open(folder.path(), Some(&tiny("smolvlm")), &[tiny("images/wide.png").into()], settings);
+    window.write("Prompt text", "Describe it.");
+    window.click("More settings");
+    window.write("Forced start", &" W".repeat(700));
+    window.click("Run");
+    let is_in_view =
+        |window: &Window| window.control("FOCUS step 700:").rect().center().y < window.control("Pin").rect().top();
+    assert!(!is_in_view(&window));
+    window.click("FOCUS step 700:");
+    window.0.run_steps(5);
+    assert!(is_in_view(&window));
+}

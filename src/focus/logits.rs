@@ -111,6 +111,7 @@ impl StepLogits {
     fn best_among(&self, tokens: impl Iterator<Item = u32>, alpha: f64) -> Option<u32> {
         let mut columns: Vec<usize> = tokens.filter_map(|token| self.column(token)).collect();
         columns.sort_unstable();
+        columns.dedup();
         let pick = |row: &Arc<[f32]>| columns.iter().map(|&column| row[column]).collect::<Vec<_>>();
         let mixed = self.mix(&self.rows.iter().map(pick).collect::<Vec<_>>(), alpha);
         top_indices(&mixed, 1).first().map(|&index| self.token_at(columns[index]))

@@ -1,7 +1,7 @@
 //! Outputs that have arrived, and the comparison on screen with what is derived from it.
 
 use super::jobs::{Job, Output};
-use crate::study::{AlphaMark, Comparison, Request, Settings, StepTable};
+use crate::study::{AlphaMark, Comparison, Request, Settings, Step, StepTable};
 use std::sync::Arc;
 
 pub const LIMIT_BYTES: usize = 512 << 20;
@@ -99,8 +99,17 @@ pub struct Shown {
 type TableKey = (usize, f64, bool);
 
 impl Shown {
-    pub fn new(comparison: Comparison) -> Self {
-        let tint = |step| comparison.attribution(step).and_then(|(_, split)| split.strongest_image());
+    /// Steps that were on screen `before` keep their tints, so that a streamed token costs only its own.
+    pub fn new(comparison: Comparison, before: Option<&Self>) -> Self {
+        let before = before.filter(|before| before.comparison.settings() == comparison.settings());
+        let tint = |step: usize| {
+            let Step { token, logits } = &comparison.steps[step];
+            let is_same = |old: &Step| old.token == *token && Arc::ptr_eq(&old.logits, logits);
+            match before.filter(|before| before.comparison.steps.get(step).is_some_and(is_same)) {
+                Some(before) => before.tints[step],
+                None => comparison.attribution(step).and_then(|(_, split)| split.strongest_image()),
+            }
+        };
         Self {
             baseline_words: comparison.vocabulary.spell(&comparison.baseline),
             words: comparison.vocabulary.spell(&comparison.tokens()),

@@ -94,7 +94,7 @@ impl State {
         let is_fresh =
             |result: &crate::study::Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
         if let Some(best) = candidates.max_by_key(|result| (result.finished, is_fresh(result), result.steps.len())) {
-            self.shown = Some(Rc::new(Shown::new(best)));
+            self.shown = Some(Rc::new(Shown::new(best, self.shown.as_deref())));
         }
         self.resolved = Some(request);
     }

@@ -297,7 +297,7 @@ impl State {
             }
             Origin::Example => {}
         }
-        (self.shown, self.chain) = (Some(Rc::new(Shown::new(run.comparison.clone()))), None);
+        (self.shown, self.chain) = (Some(Rc::new(Shown::new(run.comparison.clone(), None))), None);
         (self.opened, self.live, self.resolved, self.step) = (Some((run, origin)), false, None, None);
     }
 

@@ -78,19 +78,21 @@ fn frames() {
     window.write("Forced start", &" a cat and a cup of coffee,".repeat(32));
     window.press("Run");
     window.until("256 tokens", |window| window.0.state().shown().is_some_and(|shown| shown.steps.len() >= 256));
-    let mut times = Vec::new();
+    let (mut by_the_clock, mut on_the_processor) = (Vec::new(), Vec::new());
     for index in 0..600 {
         if window.0.state().is_idle() {
             window.set("λ", f64::from(index % 10) / 20.0);
         }
-        times.push(frame(&mut window));
+        let before = thread_seconds();
+        by_the_clock.push(frame(&mut window));
+        on_the_processor.push(thread_seconds() - before);
         std::thread::sleep(Duration::from_millis(16));
     }
-    let slow = quantile(times, 0.99);
-    row(
-        "A frame while the model runs, 8 images, 256 tokens; 99th percentile",
-        [&time(slow), "", ""],
-        "under 16 ms",
-        slow < FRAME,
-    );
+    for (work, times) in [
+        ("A frame while the model runs, 8 images, 256 tokens; 99th percentile, by the clock", by_the_clock),
+        ("The same frames, in the UI thread's processor time", on_the_processor),
+    ] {
+        let slow = quantile(times, 0.99);
+        row(work, [&time(slow), "", ""], "under 16 ms", slow < FRAME);
+    }
 }

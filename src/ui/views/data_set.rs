@@ -233,6 +233,9 @@ fn scatter(ui: &mut Ui, scores: &Scores) {
         .height(210.0)
         .x_axis_label(scores.results.similarity_name())
         .y_axis_label("A row's C");
+    // A single row would leave the axis without a scale.
+    let first = rows.clone().find_map(|row| row.similarity).unwrap_or(0.5);
+    let plot = plot.include_x(first - 0.005).include_x(first + 0.005);
     let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
         let series = [
             (Approach::Baseline, MarkerShape::Circle, 5.5, pass_colour(Some(crate::focus::Pass::Baseline))),

@@ -44,7 +44,7 @@ impl Thumbnails {
         }
         let (width, height) = picture.thumbnail.dimensions();
         let step = if large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
-        // Our own resize would wait for the threads that the model is using.
+        // Our own resize hands its rows to other threads, which would have to wait for a core.
         let mut pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
         masking.inspect(|masking| masking.preview(&mut pixels));
         let texture = upload(context, &pixels, TextureOptions::LINEAR);

@@ -19,6 +19,7 @@ mod engine;
 mod error;
 mod focus;
 mod model;
+mod overwrite;
 mod picture;
 mod study;
 mod system;

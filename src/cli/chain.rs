@@ -32,6 +32,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let settings = |defaults| {
         arguments.method.over(arguments.run.settings(Settings { max_tokens: arguments.max_tokens, ..defaults }), None)
     };

@@ -61,6 +61,7 @@ pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let Arguments { max_tokens, cutoff, .. } = *arguments;
     if cutoff && arguments.method.method != Some(Method::Vcd) {
         misuse!("--cutoff goes with --method vcd");

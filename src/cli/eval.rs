@@ -127,6 +127,7 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
 }
 
 pub fn report(arguments: &ReportArguments) -> Result<()> {
+    arguments.out.iter().try_for_each(|path| Report::check_destination(path))?;
     let results = Results::read(&arguments.folders, drop)?;
     let report = results.report();
     arguments.out.iter().try_for_each(|path| report.write(path))?;

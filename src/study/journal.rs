@@ -39,6 +39,15 @@ pub fn difference(old: &Value, new: &Value) -> Option<String> {
     })
 }
 
+/// Refuses a folder that has one of `files` without the `plan_file` that a run writes before them.
+pub fn check_owned(folder: &Path, plan_file: &str, files: &[&str]) -> Result<()> {
+    let has_content = |name: &&&str| folder.join(name).metadata().is_ok_and(|file| file.len() > 0);
+    if let Some(name) = files.iter().find(has_content).filter(|_| !folder.join(plan_file).exists()) {
+        fail!("{} has a {name} but no {plan_file}; choose another folder", folder.display());
+    }
+    Ok(())
+}
+
 /// Refuses to resume `folder` with another plan than it was started with.
 pub fn check_resumable(folder: &Path, started: &Value, wanted: &Value) -> Result<()> {
     let Some(change) = difference(started, wanted) else { return Ok(()) };

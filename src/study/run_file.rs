@@ -4,6 +4,7 @@ use super::{Chain, Comparison, ModelInfo, Probe, ReplyStart, Request, Settings, 
 use crate::error::{Context, Error, Result, fail};
 use crate::focus::StepLogits;
 use crate::model::Vocabulary;
+use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::system::{read_file, write_atomically};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,13 @@ const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 2_000_000_000;
 const MANIFEST: &str = "run.json";
 const LOGITS: &str = "logits.f32";
+
+const RUN_FILE: FileKind = FileKind { name: "a run file", recognises: starts_like_a_run_file };
+
+/// A zip archive names each entry before its contents, so even a file that was cut off is recognised.
+fn starts_like_a_run_file(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(MANIFEST.as_bytes()))
+}
 
 /// What a user keeps.
 #[derive(Debug, Clone)]
@@ -80,7 +88,13 @@ impl Run {
         path.extension().is_some_and(|end| end.eq_ignore_ascii_case(EXTENSION))
     }
 
+    /// For a check before the work whose result is to be saved.
+    pub fn check_destination(path: &Path) -> Result<()> {
+        RUN_FILE.check_replaceable(path)
+    }
+
     pub fn save(&self, path: &Path) -> Result<()> {
+        Self::check_destination(path)?;
         write_atomically(path, &self.to_bytes().context(|| format!("cannot save {}", path.display()))?)
     }
 

@@ -8,6 +8,7 @@ mod engine;
 mod families;
 mod hub;
 mod long_runs;
+mod overwriting;
 mod pictures;
 mod real_models;
 mod run_files;

@@ -3,7 +3,7 @@
 use crate::error::{Result, fail, misuse};
 use crate::focus::Method;
 use crate::study::data::{Dataset, Layout, Row};
-use crate::study::journal::{check_resumable, read_versioned, write_json};
+use crate::study::journal::{check_owned, check_resumable, read_versioned, write_json};
 use crate::study::{ModelInfo, Settings, Wording};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -219,12 +219,16 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The plan that `folder` was started with, if any. A folder with someone else's file of our names is refused.
+    pub(super) fn started_in(folder: &Path) -> Result<Option<Self>> {
+        check_owned(folder, PLAN_FILE, &[ROWS_FILE])?;
+        folder.join(PLAN_FILE).exists().then(|| Self::read(folder)).transpose()
+    }
+
     /// Starts `folder`, or checks that it was started with this plan.
     pub(super) fn claim(&self, folder: &Path) -> Result<()> {
-        if folder.join(PLAN_FILE).exists() {
-            check_resumable(folder, &Self::read(folder)?.identity(), &self.identity())?;
-        } else if folder.join(ROWS_FILE).metadata().is_ok_and(|rows| rows.len() > 0) {
-            fail!("{} has a {ROWS_FILE} but no {PLAN_FILE}; choose another folder", folder.display());
+        if let Some(started) = Self::started_in(folder)? {
+            check_resumable(folder, &started.identity(), &self.identity())?;
         }
         write_json(&folder.join(PLAN_FILE), self)
     }

@@ -2,12 +2,23 @@
 
 use super::Table;
 use crate::error::{Context, Result, misuse};
+use crate::overwrite::{FileKind, is_json_with};
 use crate::study::export::spreadsheet_text;
 use crate::system::write_atomically;
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
+
+/// Whether `start` opens with one of `openings`, and has the note that ends every report.
+fn is_text_report(start: &[u8], openings: [&str; 2]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    openings.iter().any(|opening| text.starts_with(opening)) && text.contains("Gains are paired.")
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
 
 #[derive(Debug, Clone)]
 pub struct Report {
@@ -96,19 +107,32 @@ impl Report {
         Ok(writer.into_inner()?)
     }
 
+    /// For a check before the work that is to be reported.
+    pub fn check_destination(path: &Path) -> Result<()> {
+        let recognises: fn(&[u8]) -> bool = match extension(path).as_str() {
+            "json" => |start| is_json_with(start, "task", "missing_shards"),
+            "csv" => |start| start.starts_with(b"table,row,column,value,"),
+            "md" => |start| is_text_report(start, ["Task ", "Chosen on "]),
+            "tex" => |start| is_text_report(start, ["\\begin{table}", "% In points"]),
+            _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), FORMATS.join(", .")),
+        };
+        FileKind { name: "a report", recognises }.check_replaceable(path)
+    }
+
     /// In the format that the extension names.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let bytes = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        Self::check_destination(path)?;
+        let bytes = match extension(path).as_str() {
             "json" => format!("{:#}\n", self.json).into_bytes(),
             "csv" => self.csv().context(|| "cannot make the CSV")?,
             "md" => self.markdown().into_bytes(),
-            "tex" => self.latex().into_bytes(),
-            _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), FORMATS.join(", .")),
+            _ => self.latex().into_bytes(),
         };
         write_atomically(path, &bytes)
     }
 
-    pub fn write_all(&self, folder: &Path, stem: &str) -> Result<()> {
-        FORMATS.iter().try_for_each(|format| self.write(&folder.join(format!("{stem}.{format}"))))
+    /// The reports of a results folder.
+    pub fn paths_in(folder: &Path) -> [PathBuf; 4] {
+        FORMATS.map(|format| folder.join(format!("report.{format}")))
     }
 }

@@ -1,8 +1,8 @@
 //! Scores a shard's rows in order, and writes each as it finishes.
 
-use super::plan::{PLAN_FILE, ROWS_FILE};
+use super::plan::ROWS_FILE;
 use super::score::Scorer;
-use super::{EvalRequest, Plan, Results, RowResult, Scored, Task};
+use super::{EvalRequest, Plan, Report, Results, RowResult, Scored, Task};
 use crate::control::Control;
 use crate::error::{Error, Result, catch_panic, fail};
 use crate::study::data::{Case, Dataset, Row, check_ffmpeg};
@@ -58,6 +58,8 @@ pub(super) fn attempt<T>(row: &Row, work: impl FnOnce(&Case) -> Result<T>) -> Re
 impl Evaluation {
     pub fn prepare(request: EvalRequest, control: &Control) -> Result<Self> {
         request.settings.check(2)?;
+        Report::paths_in(&request.out).iter().try_for_each(|path| Report::check_destination(path))?;
+        Plan::started_in(&request.out)?;
         control.report("Reading the data", 0, 1);
         let dataset = Dataset::open(&request.data)?;
         let (task, methods) = request.task_and_methods(dataset.layout)?;
@@ -134,8 +136,7 @@ impl Evaluation {
         let Self { request: EvalRequest { out, similarity, .. }, dataset, mut plan } = self;
         let mut journal = Journal::<RowResult>::lock(&out.join(ROWS_FILE))?;
         // A resumed run keeps its measure, even if CLIP has come within reach since.
-        let earlier =
-            out.join(PLAN_FILE).exists().then(|| Plan::read(&out)).transpose()?.and_then(|plan| plan.similarity);
+        let earlier = Plan::started_in(&out)?.and_then(|plan| plan.similarity);
         let choice = earlier.filter(|_| similarity == "auto").unwrap_or(similarity);
         let similarity = (plan.task == Task::Leakage).then(|| Similarity::open(&choice, control)).transpose()?;
         plan.similarity = similarity.as_ref().map(|similarity| similarity.name.clone());
@@ -179,7 +180,8 @@ impl Evaluation {
             })?;
         }
         let results = Results::read(std::slice::from_ref(&out), drop)?;
-        results.report().write_all(&out, "report")?;
+        let report = results.report();
+        Report::paths_in(&out).iter().try_for_each(|path| report.write(path))?;
         Ok(results)
     }
 }

@@ -6,7 +6,7 @@ use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE
 use super::{Approach, EvalRequest, Evaluation, Grid, Report};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::study::journal::{Journal, VERSION, check_resumable, read_versioned, write_json};
+use crate::study::journal::{Journal, VERSION, check_owned, check_resumable, read_versioned, write_json};
 use crate::study::{Session, Settings};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +31,10 @@ pub struct Tuning {
 impl Tuning {
     pub fn prepare(TuneRequest { eval, validation, grid }: TuneRequest, control: &Control) -> Result<Self> {
         grid.points().iter().try_for_each(|point| point.over(eval.settings).check(2))?;
+        check_owned(&eval.out, SEARCH_FILE, &[SEARCH_ROWS_FILE, TUNED_FILE])?;
+        if eval.out.join(SEARCH_FILE).exists() {
+            Search::read(&eval.out)?;
+        }
         let mut rest = Evaluation::prepare(eval.clone(), control)?;
         let data = validation.clone().unwrap_or(eval.data.clone());
         let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval }, control)?;

@@ -3,7 +3,10 @@
 use super::{data_url, escape};
 use crate::error::{Context, Result};
 use crate::focus::Pass;
+use crate::overwrite::FileKind;
+use crate::picture::MAX_PICTURES;
 use crate::study::{Column, Comparison, Run, StepTable, pass_colour};
+use image::ImageDecoder;
 use resvg::{tiny_skia, usvg};
 
 const MARGIN: usize = 16;
@@ -15,6 +18,28 @@ const ROWS: usize = 8;
 /// A generous mean width of a letter, for wrapping without a font.
 const LETTER_WIDTH: f32 = 7.0;
 const PNG_SCALE: f32 = 3.0;
+
+const FONTS: &str = "Helvetica, Arial, 'Liberation Sans', sans-serif";
+
+pub(super) const SVG_KIND: FileKind = FileKind { name: "a figure", recognises: is_svg_figure };
+pub(super) const PNG_KIND: FileKind = FileKind { name: "a figure", recognises: is_png_figure };
+
+fn is_svg_figure(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let root = text.lines().next().unwrap_or_default();
+    root.starts_with("<svg ") && root.ends_with(&format!("font-family=\"{FONTS}\" font-size=\"13\" fill=\"#111\">"))
+}
+
+/// A figure carries no mark, but it has an alpha channel and a width that no camera or screen has.
+fn is_png_figure(start: &[u8]) -> bool {
+    let Ok(png) = image::codecs::png::PngDecoder::new(std::io::Cursor::new(start)) else { return false };
+    let mut widths = (1..=2 * MAX_PICTURES).map(|columns| (width_for(columns) as f32 * PNG_SCALE) as u32);
+    png.color_type().has_alpha() && widths.any(|width| width == png.dimensions().0)
+}
+
+fn width_for(columns: usize) -> usize {
+    2 * MARGIN + LABEL_WIDTH + COLUMN_WIDTH * columns
+}
 
 struct Canvas {
     body: String,
@@ -103,8 +128,7 @@ fn wrap(text: &str, room: usize) -> Vec<String> {
 pub(super) fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
     let (comparison, settings) = (&run.comparison, run.comparison.settings());
     let table = StepTable::new(comparison, step, settings.alpha, scale_matched, ROWS);
-    let mut canvas =
-        Canvas { body: String::new(), width: 2 * MARGIN + LABEL_WIDTH + COLUMN_WIDTH * table.columns.len(), y: 4 };
+    let mut canvas = Canvas { body: String::new(), width: width_for(table.columns.len()), y: 4 };
     canvas.paragraph("Prompt", &comparison.request.prompt, "");
     canvas.paragraph("Baseline", &comparison.baseline_text(), "");
     canvas.paragraph(settings.method.label(), &comparison.text(), "");
@@ -169,7 +193,7 @@ pub(super) fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String>
     let (width, height) = (canvas.width, canvas.y + MARGIN);
     Ok(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
-         font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\" font-size=\"13\" fill=\"#111\">\n\
+         font-family=\"{FONTS}\" font-size=\"13\" fill=\"#111\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}</svg>\n",
         canvas.body
     ))

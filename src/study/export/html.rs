@@ -2,8 +2,14 @@
 
 use super::{command_line, data_url, escape, figure};
 use crate::error::Result;
+use crate::overwrite::FileKind;
 use crate::picture::shrink_to_fit;
 use crate::study::{Comparison, Probe, Run, StepTable};
+
+pub(super) const KIND: FileKind = FileKind {
+    name: "a report",
+    recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope report</title>"),
+};
 
 const STYLE: &str = "body{font:15px/1.5 system-ui,sans-serif;max-width:60em;margin:2em auto;padding:0 1em;color:#111;background:#fff}\
     svg{max-width:100%;height:auto}figure{display:inline-block;margin:0 1em 1em 0}img{max-height:14em}\

@@ -1,8 +1,12 @@
 //! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
 
 use crate::focus::Leakage;
+use crate::overwrite::{FileKind, is_json_with};
 use crate::study::{Chain, Comparison, ModelInfo, Probe, Run, Settings, Step};
 use serde_json::{Value, json};
+
+pub(super) const KIND: FileKind =
+    FileKind { name: "a run's JSON", recognises: |start| is_json_with(start, "prompt", "prompt_ids") };
 
 /// The shortest decimal that is this f32, without the noise of widening it.
 fn number(value: f32) -> Value {

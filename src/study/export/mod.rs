@@ -12,6 +12,7 @@ pub use table::spreadsheet_text;
 
 use super::Run;
 use crate::error::{Result, misuse};
+use crate::overwrite::check_is_no_input;
 use std::path::Path;
 
 pub const FORMATS: [&str; 5] = ["json", "csv", "svg", "png", "html"];
@@ -38,14 +39,16 @@ pub fn export(run: &Run, path: &Path, options: Options) -> Result<()> {
     if step >= steps {
         misuse!("there is no step {}; the run has {steps}", step + 1);
     }
-    let bytes = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "json" => format!("{:#}\n", json::run_json(run, options.top)).into_bytes(),
-        "csv" => table::csv(&run.comparison, options.top)?,
-        "svg" => figure::svg(run, step, options.scale_matched)?.into_bytes(),
-        "png" => figure::rasterise(&figure::svg(run, step, options.scale_matched)?)?,
-        "html" => html::report(run, step, options.scale_matched)?.into_bytes(),
+    let (kind, bytes) = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "json" => (json::KIND, format!("{:#}\n", json::run_json(run, options.top)).into_bytes()),
+        "csv" => (table::KIND, table::csv(&run.comparison, options.top)?),
+        "svg" => (figure::SVG_KIND, figure::svg(run, step, options.scale_matched)?.into_bytes()),
+        "png" => (figure::PNG_KIND, figure::rasterise(&figure::svg(run, step, options.scale_matched)?)?),
+        "html" => (html::KIND, html::report(run, step, options.scale_matched)?.into_bytes()),
         _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), FORMATS.join(", .")),
     };
+    check_is_no_input(path, run.comparison.request.pictures.iter().filter_map(|picture| picture.path.as_deref()))?;
+    kind.check_replaceable(path)?;
     crate::system::write_atomically(path, &bytes)
 }
 

@@ -1,7 +1,11 @@
 //! CSV: one row for each step, token and pass.
 
 use crate::error::{Context, Result};
+use crate::overwrite::FileKind;
 use crate::study::{Comparison, StepTable};
+
+pub(super) const KIND: FileKind =
+    FileKind { name: "a run's CSV", recognises: |start| start.starts_with(b"step,token_id,token,chosen,pass,") };
 
 /// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 pub fn spreadsheet_text(text: &str) -> String {

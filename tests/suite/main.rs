@@ -11,5 +11,6 @@ mod long_runs;
 mod overwriting;
 mod pictures;
 mod real_models;
+mod release;
 mod run_files;
 mod window;

@@ -1,0 +1,156 @@
+//! What the release 8a6655e printed and stored still holds. tools/fixtures/release.py recorded it from that binary.
+
+use crate::common::*;
+use leakscope::{Error, Inspector, Options};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+/// Processors round the kernels' sums differently.
+const TOLERANCE: f64 = 1e-3;
+/// These describe the machine, not the result.
+const LOCAL_FIELDS: [&str; 2] = ["seconds", "device"];
+
+fn recorded(name: &str) -> PathBuf {
+    root("tests/fixtures/releases/8a6655e").join(name)
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().flatten() {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_tree(&entry.path(), &copy);
+        } else {
+            std::fs::copy(entry.path(), copy).unwrap();
+        }
+    }
+}
+
+/// A folder like the one that the release ran in.
+fn workplace() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["tiny", "data"] {
+        copy_tree(&root("tests/fixtures").join(name), &folder.path().join(name));
+    }
+    folder
+}
+
+/// `now` may have more fields, but has every one of `released`, with its value.
+fn assert_keeps(now: &Value, released: &Value, place: &str) {
+    match (now, released) {
+        (Value::Object(now), Value::Object(released)) => {
+            for (name, value) in released {
+                let kept = now.get(name).unwrap_or_else(|| panic!("{place}.{name} is gone"));
+                if !LOCAL_FIELDS.contains(&name.as_str()) {
+                    assert_keeps(kept, value, &format!("{place}.{name}"));
+                }
+            }
+        }
+        (Value::Array(now), Value::Array(released)) => {
+            assert_eq!(now.len(), released.len(), "{place}");
+            for (index, (now, released)) in now.iter().zip(released).enumerate() {
+                assert_keeps(now, released, &format!("{place}[{index}]"));
+            }
+        }
+        (Value::Number(now), Value::Number(released)) if released.is_f64() => {
+            let difference = now.as_f64().unwrap() - released.as_f64().unwrap();
+            assert!(difference.abs() < TOLERANCE, "{place} was {released}, and is {now}");
+        }
+        _ => assert_eq!(now, released, "{place}"),
+    }
+}
+
+fn assert_prints_the_same(folder: &Path, record: &Value) {
+    let arguments: Vec<String> = parse(&record["arguments"]);
+    let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    assert_keeps(&run_json(folder, &words), &record["output"], &words.join(" "));
+}
+
+#[test]
+fn commands_print_what_they_printed() {
+    let folder = workplace();
+    let records = json_lines(recorded("commands.jsonl"));
+    assert_eq!(records.len(), 19);
+    for record in &records {
+        assert_prints_the_same(folder.path(), record);
+    }
+    let listing = run_json(folder.path(), &["models"]);
+    assert_eq!(listing["default"], "HuggingFaceTB/SmolVLM-256M-Instruct");
+    assert!(listing["device"].is_string() && listing["free_bytes"].is_u64());
+    for field in ["id", "download_bytes", "memory_bytes", "fits", "cached", "verified"] {
+        assert!(!listing["models"][0][field].is_null(), "{field}");
+    }
+}
+
+#[test]
+fn the_inspector_keeps_its_interface_and_results() {
+    fn is_sendable_error<E: std::error::Error + Clone + PartialEq + Send + Sync>(_: &E) {}
+    fn is_shareable<T: Send + Sync>(_: &T) {}
+    let records = json_lines(recorded("commands.jsonl"));
+    let released = |command: &str| {
+        let mut output = records.iter().find(|record| record["arguments"][0] == command).unwrap()["output"].clone();
+        output["settings"]["model"] = tiny("smolvlm").into();
+        output
+    };
+    let mut inspector: Inspector = Inspector::open(&tiny("smolvlm")).unwrap();
+    is_shareable(&inspector);
+    let images = [tiny("images/wide.png"), tiny("images/tall.png")];
+    let options = Options::default().lambda(0.9).alpha(0.4).seed(0);
+
+    let mut comparison: Value =
+        inspector.compare(&images, "Describe the first image.", &options.clone().max_tokens(4)).unwrap();
+    for step in comparison["steps"].as_array_mut().unwrap() {
+        step["candidates"].as_array_mut().unwrap().truncate(2);
+    }
+    assert_keeps(&comparison, &released("compare"), "compare");
+    assert_keeps(&inspector.probe(images.clone(), None, &options).unwrap(), &released("probe"), "probe");
+
+    assert!(matches!(inspector.compare(&images, "Which?", &options.clone().lambda(2.0)), Err(Error::Usage(_))));
+    assert!(matches!(inspector.compare(&["missing.png"], "Which?", &options), Err(Error::Failed(_))));
+    assert!(matches!(Inspector::open(&tiny("images")), Err(Error::Failed(_))));
+    is_sendable_error(&Error::Cancelled);
+}
+
+#[test]
+fn unfinished_runs_resume_to_the_same_results() {
+    let temporary = workplace();
+    let folder = temporary.path().canonicalize().unwrap();
+    let records = json_lines(recorded("unfinished.jsonl"));
+    assert_eq!(records.len(), 4);
+    for record in &records {
+        let name = record["folder"].as_str().unwrap();
+        std::fs::create_dir(folder.join(name)).unwrap();
+        let mut journals = Vec::new();
+        for file in recorded(name).read_dir().unwrap().flatten() {
+            let mut text = std::fs::read_to_string(file.path()).unwrap().replace("{work}", folder.to_str().unwrap());
+            let copy = folder.join(name).join(file.file_name());
+            if copy.extension().unwrap() == "jsonl" {
+                // A line that was computed again would lose this space.
+                text.insert(0, ' ');
+                journals.push((copy.clone(), text.clone()));
+            }
+            std::fs::write(copy, text).unwrap();
+        }
+        // The second time, the folder is in today's form.
+        for _ in 0..2 {
+            assert_prints_the_same(&folder, record);
+        }
+        for (path, stored) in journals {
+            assert!(std::fs::read_to_string(&path).unwrap().starts_with(&stored), "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn run_files_open_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let records = json_lines(recorded("run_files.jsonl"));
+    assert_eq!(records.len(), 3);
+    for record in &records {
+        let file = root("tests/fixtures").join(record["file"].as_str().unwrap());
+        let arguments = ["export", file.to_str().unwrap(), "--out", "export.json", "--top", "2"];
+        stdout(command(folder.path(), &arguments).output().unwrap());
+        assert_keeps(&read_json(folder.path().join("export.json")), &record["output"], arguments[1]);
+    }
+}

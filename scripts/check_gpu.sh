@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the CUDA build against transformers on random checkpoints, and times it.
-# Needs nvcc, a GPU with 24 GB, 10 GB of temporary disk, and benches/oracle/requirements.txt.
+# Needs nvcc, a GPU with 24 GB, 10 GB of temporary disk, and tools/requirements.txt.
 # PYTHON names the interpreter; LEAKSCOPE names a CUDA binary to use instead of building one.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,14 +14,14 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export LEAKSCOPE_CACHE=$work/cache
-"$python" scripts/make_tiny_checkpoints.py "$work"
-"$python" scripts/make_random_checkpoint.py qwen2.5-vl-3b "$work/qwen2.5-vl-3b"
+"$python" -m tools.fixtures.checkpoints "$work"
+"$python" -m tools.random_checkpoint qwen2.5-vl-3b "$work/qwen2.5-vl-3b"
 
 status=0
 check() {
     # An empty cache, so that no run is timed on another's results.
     rm -rf "$LEAKSCOPE_CACHE"
-    "$python" scripts/check_checkpoint.py "$work/$1" --binary "$binary" --device cuda "${@:2}" ||
+    "$python" -m tools.check_checkpoint "$work/$1" --binary "$binary" --device cuda "${@:2}" ||
         status=1
 }
 

@@ -15,5 +15,5 @@ press ctrl+s
 press Return
 "$binary" export "$work/run.leakscope" --out "$work/run.json"
 diff <(jq -c '[.settings.lambda, .prompt_ids, .baseline.token_ids[:24], .focus.token_ids[:24], .probe.questions_per_condition]' "$work/run.json") \
-    <(jq -c '[0.3, .prompt_ids, .baseline.token_ids, .focus.token_ids, 6]' benches/oracle/expected/paper-setting.json)
+    <(jq -c '[0.3, .prompt_ids, .baseline.token_ids, .focus.token_ids, 6]' tests/fixtures/oracle/paper-setting.json)
 echo "The window gave the oracle's answers."

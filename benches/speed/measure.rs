@@ -81,13 +81,13 @@ pub fn row(work: &str, [ours, theirs, ratio]: [&str; 3], aim: &str, reached: boo
     println!("| {work} | {ours} | {theirs} | {ratio} | {aim} | {} |", if reached { "yes" } else { "**no**" });
 }
 
-/// benches/peer.py, with its model loaded.
+/// tools/oracle/peer.py, with its model loaded.
 pub struct Peer(Child);
 
 impl Peer {
     pub fn start() -> Self {
         let mut command = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
-        command.arg(root("benches/peer.py")).args([DEFAULT_MODEL, PROMPT, OTHER_PROMPT]);
+        command.current_dir(root("")).args(["-m", "tools.oracle.peer", DEFAULT_MODEL, PROMPT, OTHER_PROMPT]);
         command.arg(Settings::default().lambda.to_string()).args(photos());
         Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("PYTHON must name an interpreter"))
     }
@@ -98,7 +98,7 @@ impl Peer {
         BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         // PyTorch's threads spin for a while after their work.
         std::thread::sleep(std::time::Duration::from_millis(300));
-        line.trim().parse().expect("the oracle failed; install benches/oracle/requirements.txt")
+        line.trim().parse().expect("the oracle failed; install tools/requirements.txt")
     }
 }
 

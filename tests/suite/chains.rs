@@ -1,4 +1,4 @@
-//! Adapters, the chain and synthesis, against scripts/make_tiny_extras.py.
+//! Adapters, the chain and synthesis, against tools/fixtures/extras.py.
 
 use crate::common::*;
 use leakscope::internal::synth::{SynthRequest, Synthesis};

@@ -1,4 +1,4 @@
-//! Each layout against the scores of scripts/make_data_fixtures.py, and users' own files.
+//! Each layout against the scores of tools/fixtures/data_sets.py, and users' own files.
 
 use crate::common::*;
 use leakscope::internal::data::{Case, Dataset};

@@ -1,4 +1,4 @@
-//! Every family against transformers, on the tiny random checkpoints of scripts/make_tiny_checkpoints.py.
+//! Every family against transformers, on the tiny random checkpoints of tools/fixtures/checkpoints.py.
 
 use crate::common::*;
 use candle_core::{DType, Device, Tensor};

@@ -1,4 +1,4 @@
-//! What users bring. The expected pixels are Pillow's, from scripts/make_picture_fixtures.py.
+//! What users bring. The expected pixels are Pillow's, from tools/fixtures/pictures.py.
 
 use crate::common::*;
 use leakscope::internal::*;

@@ -15,7 +15,7 @@ fn run(command: &str, images: &[&str], flags: &[&str]) -> Value {
 }
 
 fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
-    let expected = read_json(root(&format!("benches/oracle/expected/{case}.json")));
+    let expected = read_json(root(&format!("tests/fixtures/oracle/{case}.json")));
     let flags: Vec<&str> = ["--prompt", prompt, "--top", "8"].into_iter().chain(flags.split(' ')).collect();
     let actual = run("compare", images, &flags);
     for field in ["prompt_ids", "baseline", "focus"] {
@@ -63,7 +63,7 @@ fn compare_matches_the_oracle() {
 #[ignore = "downloads models"]
 fn the_probe_matches_the_oracle() {
     let actual = run("probe", &PAIR, &["--caption", "a cat", "--caption", "a cup of coffee"]);
-    check_probe(&actual, &read_json(root("benches/oracle/expected/probe.json")), TOLERANCE);
+    check_probe(&actual, &read_json(root("tests/fixtures/oracle/probe.json")), TOLERANCE);
 }
 
 #[test]

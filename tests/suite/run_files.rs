@@ -47,7 +47,7 @@ fn a_round_trip_keeps_the_results_and_every_alpha() {
 #[test]
 fn version_1_opens_whole() {
     let path = root("tests/fixtures/formats/run-v1.leakscope");
-    let (run, expected) = (Run::open(&path).unwrap(), read_json(root("benches/oracle/expected/two-images.json")));
+    let (run, expected) = (Run::open(&path).unwrap(), read_json(root("tests/fixtures/oracle/two-images.json")));
     assert_eq!(run.comparison.text(), expected["focus"]["text"]);
     assert_eq!(run.comparison.request.pictures[1], Picture::open(&root("assets/coffee.png")).unwrap());
     assert_eq!(run.probe.unwrap().1.questions.len(), 12);

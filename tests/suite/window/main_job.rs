@@ -5,7 +5,7 @@ use egui::Key;
 fn the_first_launch_shows_the_recorded_example() {
     let folder = tempfile::tempdir().unwrap();
     let window = Window::open(folder.path(), None, &[], json!({}));
-    let expected = read_json(root("benches/oracle/expected/two-images.json"));
+    let expected = read_json(root("tests/fixtures/oracle/two-images.json"));
     assert_eq!(window.shown().baseline_text(), expected["baseline"]["text"]);
     assert_eq!(window.shown().text(), expected["focus"]["text"]);
     for text in ["Recorded example", "Image 1: chelsea.png", "Image 2: coffee.png", "C_focus "] {

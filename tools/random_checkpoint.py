@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Writes a full-size Qwen2.5-VL checkpoint of random bf16 weights, for timing and parity checks."""
 
 import argparse
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import torch
 
-from tiny.configs import Blueprint, qwen2_5_vl
-from tiny.weights import save_shards, scaled, tensor_shapes
+from tools.tiny.configs import Blueprint, qwen2_5_vl
+from tools.tiny.weights import save_shards, scaled, tensor_shapes
 
 DECODERS = {
     "qwen2.5-vl-3b": {

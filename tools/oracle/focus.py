@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """FOCUS on unmodified Hugging Face transformers: the numerical reference and the speed peer.
 
 Greedy and float32. Prints the JSON of `leakscope compare --json`, or with --probe that of
@@ -10,16 +9,16 @@ import json
 import time
 from typing import Any
 
+import cached
 import torch
 from PIL import Image
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
-import cached
-from method import Settings, passes
-from noise import uniform
-from probe import probe
-from reference import Reference, message, open_image
-from report import Comparison
+from tools.oracle.method import Settings, passes
+from tools.oracle.noise import uniform
+from tools.oracle.probe import probe
+from tools.oracle.reference import Reference, message, open_image
+from tools.oracle.report import Comparison
 
 
 class Oracle:

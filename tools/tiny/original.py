@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from tiny import templates
-from tiny.configs import IMAGENET, TOWER, Blueprint, Json, write_json
-from tiny.vocabulary import tokenizer_config
-from tiny.weights import Tensors, save_shards
+from tools.tiny import templates
+from tools.tiny.configs import IMAGENET, TOWER, Blueprint, Json, write_json
+from tools.tiny.vocabulary import tokenizer_config
+from tools.tiny.weights import Tensors, save_shards
 
 RENAMES = {
     "multi_modal_projector.layer_norm": "mlp1.0",

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from PIL.Image import Image
 
-from method import Settings
-from probe import probe, share
-from reference import Reference
-from tiny.layouts import Layout, Row
+from tools.oracle.method import Settings
+from tools.oracle.probe import probe, share
+from tools.oracle.reference import Reference
+from tools.tiny.layouts import Layout, Row
 
 Json = dict[str, Any]
 METHODS = ["baseline", "focus", "vcd"]

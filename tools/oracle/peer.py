@@ -8,14 +8,12 @@ import statistics
 import sys
 import time
 from argparse import Namespace
-from pathlib import Path
 
 import torch
 
-sys.path.insert(0, str(Path(__file__).parent / "oracle"))
-from focus_oracle import Oracle
-from method import passes
-from reference import open_image
+from tools.oracle.focus import Oracle
+from tools.oracle.method import passes
+from tools.oracle.reference import open_image
 
 STEPS = 12
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from tiny import templates, vocabulary
-from tiny.vocabulary import qwen_tokenizer, tokenizer_config
+from tools.tiny import templates, vocabulary
+from tools.tiny.vocabulary import qwen_tokenizer, tokenizer_config
 
 Json = dict[str, Any]
 HALVES = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}

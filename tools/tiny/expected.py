@@ -9,10 +9,10 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
-from method import Settings
-from probe import probe
-from reference import Question, Reference
-from tiny.configs import Json
+from tools.oracle.method import Settings
+from tools.oracle.probe import probe
+from tools.oracle.reference import Question, Reference
+from tools.tiny.configs import Json
 
 LOW = Settings(strength=0.9, alpha=0.4, seed=0)
 NATIVE = replace(LOW, detail="native")

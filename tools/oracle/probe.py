@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from PIL import Image
 
-from method import Settings
-from reference import Reference
+from tools.oracle.method import Settings
+from tools.oracle.reference import Reference
 
 Json = dict[str, Any]
 

@@ -12,7 +12,7 @@ from typing import Any
 import datasets
 from PIL.Image import Image
 
-from tiny.images import picture
+from tools.tiny.images import picture
 
 Json = dict[str, Any]
 PICTURES = [picture((56 + 28 * (seed % 2), 56), 100 + seed) for seed in range(8)]

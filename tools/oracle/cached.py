@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from method import Settings, passes
-from reference import Question, Reference
-from report import Comparison
+from tools.oracle.method import Settings, passes
+from tools.oracle.reference import Question, Reference
+from tools.oracle.report import Comparison
 
 VISION_INPUTS = (
     "pixel_values",

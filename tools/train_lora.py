@@ -1,8 +1,7 @@
-#!/usr/bin/env python3
 """Trains a LoRA adapter on the train.jsonl of `leakscope synth`, with PEFT on one machine.
 
 The defaults are the paper's: one epoch, batch 8, rate 1e-5, warm-up 0.05, cosine schedule.
-The packages that it needs are in benches/oracle/requirements.txt.
+The packages that it needs are in tools/requirements.txt.
 """
 
 import argparse
@@ -16,9 +15,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import get_cosine_schedule_with_warmup
 
-import _oracle_path  # noqa: F401
-from method import Settings
-from reference import Reference, open_image
+from tools.oracle.method import Settings
+from tools.oracle.reference import Reference, open_image
 
 DECODER_LAYERS = r".*(text|language)_model\.layers\..*\.(q|k|v|o|gate|up|down)_proj"
 

@@ -4,7 +4,7 @@ Nothing is cached, so transformers alone decides positions and where image featu
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,18 @@ import torch
 from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoProcessor
 
-from families import FAMILIES, Family, Inputs
-from method import Settings, passes
-from noise import authors_mask, diffuse, paper_mask
+from tools.oracle.families import FAMILIES, Family, Inputs
+from tools.oracle.method import Settings, passes
+from tools.oracle.noise import authors_mask, diffuse, paper_mask
+
+
+@dataclass(frozen=True)
+class Context:
+    """What comes before the prompt."""
+
+    system: str | None = None
+    turns: list[tuple[str, str]] = field(default_factory=list)
+    """Each earlier question, with its answer."""
 
 
 @dataclass
@@ -62,6 +71,23 @@ def message(prompt: str, count: int) -> tuple[list[dict[str, str]], list[int]]:
     return content, leading + placed
 
 
+def conversation(context: Context, prompt: str, count: int) -> tuple[list[Inputs], list[int]]:
+    """The messages and their images' order. Images that no question places go first."""
+
+    def said(role: str, text: str) -> Inputs:
+        return {"role": role, "content": [{"type": "text", "text": text}]}
+
+    asked = [message(text, 0) for text in [*(question for question, _ in context.turns), prompt]]
+    placed = [image for _, images in asked for image in images]
+    leading = [k for k in range(count) if k not in placed]
+    contents = [content for content, _ in asked]
+    contents[0] = [{"type": "image"} for _ in leading] + contents[0]
+    messages = [] if context.system is None else [said("system", context.system)]
+    for content, (_, answer) in zip(contents, context.turns, strict=False):
+        messages += [{"role": "user", "content": content}, said("assistant", answer)]
+    return [*messages, {"role": "user", "content": contents[-1]}], leading + placed
+
+
 def unit(tiles: np.ndarray) -> np.ndarray:
     return tiles.astype(np.float32) / np.float32(255)
 
@@ -104,12 +130,16 @@ class Reference:
     def family(self, detail: str) -> Family:
         return FAMILIES[self.model.config.model_type](self.processor, detail)
 
-    def prepare(self, images: list[Image.Image], prompt: str, settings: Settings) -> Question:
+    def prepare(
+        self,
+        images: list[Image.Image],
+        prompt: str,
+        settings: Settings,
+        context: Context | None = None,
+    ) -> Question:
         family = self.family(settings.detail)
-        content, order = message(prompt, len(images))
-        text = self.processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
-        )
+        messages, order = conversation(context or Context(), prompt, len(images))
+        text = self.processor.apply_chat_template(messages, add_generation_prompt=True)
         inputs = family.inputs(text, [images[k] for k in order])
         tiles = [family.tiles(image, len(images) == 1) for image in images]
         clean = [family.normalise(unit(x)) for x in tiles]

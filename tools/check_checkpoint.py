@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Checks `leakscope compare` on a checkpoint against transformers, and times both.
 
 transformers is fed leakscope's tokens, so a near-tie cannot send the two down different paths.
@@ -12,14 +11,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import cached
 import torch
 from peft import PeftModel
 
-import _oracle_path  # noqa: F401
-import cached
-from method import Settings
-from reference import Question, Reference, open_image
-from tiny.images import picture
+from tools.oracle.method import Settings
+from tools.oracle.reference import Question, Reference, open_image
+from tools.tiny.images import picture
 
 
 def parser() -> argparse.ArgumentParser:

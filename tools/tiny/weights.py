@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 from transformers import AutoConfig, AutoModelForImageTextToText
 
-from tiny.configs import Blueprint, write_json
+from tools.tiny.configs import Blueprint, write_json
 
 Tensors = dict[str, torch.Tensor]
 

@@ -1,0 +1,1 @@
+"""The methods on unmodified transformers: the numerical reference, and the speed peer."""

@@ -1,10 +1,11 @@
 //! The library's stable interface. It is small on purpose: results are the command line's JSON.
 
+use crate::analysis::{ModelSpec, ProbeRequest, Request, Session, Settings};
 use crate::control::Control;
 use crate::engine::CacheLimits;
 use crate::error::Error;
 use crate::picture::Picture;
-use crate::study::{ModelSpec, ProbeRequest, Request, Session, Settings, export};
+use crate::report::{ExportOptions, comparison_json, probe_json};
 use serde_json::Value;
 use std::path::Path;
 
@@ -69,7 +70,7 @@ impl Inspector {
             ..Request::default()
         };
         let comparison = self.0.compare(&request, &Control::default(), |_| {})?;
-        Ok(export::comparison_json(&comparison, export::Options::default().top))
+        Ok(comparison_json(&comparison, ExportOptions::default().top))
     }
 
     /// What `leakscope probe --json` prints. Without `captions`, the model drafts them.
@@ -86,6 +87,6 @@ impl Inspector {
             fixed_order: false,
             settings: options.over(self.0.defaults()),
         };
-        Ok(export::probe_json(&self.0.probe(&request, &Control::default())?, request.settings.alpha, &self.0.info))
+        Ok(probe_json(&self.0.probe(&request, &Control::default())?, request.settings.alpha, &self.0.info))
     }
 }

@@ -12,16 +12,22 @@
 //! # Ok::<(), leakscope::Error>(())
 //! ```
 
+mod analysis;
 mod api;
+mod batch;
 mod cli;
+mod compute;
 mod control;
+mod dataset;
 mod engine;
 mod error;
-mod focus;
+mod hub;
+mod method;
 mod model;
 mod overwrite;
 mod picture;
-mod study;
+mod report;
+mod store;
 mod system;
 mod ui;
 
@@ -30,13 +36,4 @@ pub use error::Error;
 
 /// For this package's own binary, tests and benchmarks. Not part of the interface: it changes without notice.
 #[doc(hidden)]
-pub mod internal {
-    pub use crate::cli::run as run_command_line;
-    pub use crate::control::{Control, Progress};
-    pub use crate::engine::CacheLimits;
-    pub use crate::focus::{Mask, Method, Noise, Pass};
-    pub use crate::model::{Architecture, Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice, Hub};
-    pub use crate::picture::{Picture, image_files};
-    pub use crate::study::*;
-    pub use crate::ui::{App, Startup};
-}
+pub mod internal;

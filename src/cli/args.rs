@@ -1,16 +1,15 @@
-//! Arguments and their help. Flags may be added, never renamed or removed.
+//! The flags that several commands share. Flags may be added, never renamed or removed.
 
-use super::terminal::Terminal;
+use clap::{Args, ValueEnum};
+use clap::builder::PossibleValue;
+use crate::analysis::{ModelSpec, Session, Settings};
+use crate::batch::eval::{Approach, Task};
+use crate::compute::{Backend, DeviceChoice};
 use crate::engine::CacheLimits;
 use crate::error::{Result, misuse};
-use crate::focus::{Mask, Method, Noise};
-use crate::model::{Backend, Checkpoint, DEFAULT_MODEL, Detail, DeviceChoice};
-use crate::study::eval::{Approach, Task};
-use crate::study::{ModelSpec, Session, Settings};
-use clap::builder::PossibleValue;
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use crate::method::{Mask, Method, Noise};
+use crate::model::{Checkpoint, DEFAULT_MODEL, Detail};
+use super::terminal::Terminal;
 
 macro_rules! value_enums {
     ($($type:ty),*) => {$(
@@ -26,67 +25,6 @@ macro_rules! value_enums {
     )*};
 }
 value_enums!(Mask, Method, Noise, Detail, DeviceChoice, Task, Approach);
-
-/// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
-///
-/// Without a command, leakscope opens its window.
-#[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    /// Images, folders of images or a run file, to open in the window
-    #[arg(value_name = "IMAGE|FOLDER|RUN_FILE")]
-    pub paths: Vec<PathBuf>,
-    /// The window's model: a hub id or a folder [default: the last one used]
-    #[arg(long, value_name = "ID_OR_FOLDER")]
-    pub model: Option<String>,
-    /// A PEFT LoRA adapter for the window's model
-    #[arg(long, value_name = "FOLDER")]
-    pub adapter: Option<String>,
-    /// The window's device [default: the last one used]
-    #[arg(long)]
-    pub device: Option<DeviceChoice>,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Decode the baseline's answer and FOCUS's, with every pass's logits
-    Compare(super::compare::Arguments),
-    /// Measure the leakage score C for two images
-    Probe(super::probe::Arguments),
-    /// Write a run file as JSON, CSV, a figure or an HTML report
-    Export(ExportArguments),
-    /// Score the baseline, FOCUS and the VCD variant over a data set
-    Eval(super::eval::EvalArguments),
-    /// Merge the shards of an eval, and print its tables
-    Report(super::eval::ReportArguments),
-    /// Choose noise, λ and α on some rows, and score the others
-    Tune(super::eval::TuneArguments),
-    /// Answer a question in steps, each of which sees only the images that it needs
-    Chain(super::chain::Arguments),
-    /// Write chains to train on, from a folder of images
-    Synth(super::synth::Arguments),
-    /// List the known models, and whether they fit this machine
-    Models(super::models::Arguments),
-}
-
-#[derive(Args)]
-pub struct ExportArguments {
-    pub run_file: PathBuf,
-    /// Where to write; its extension (.json, .csv, .svg, .png or .html) chooses the format
-    #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
-    /// The step that a figure shows, from 1 [default: where the answers part]
-    #[arg(long, value_name = "N")]
-    pub step: Option<NonZeroUsize>,
-    /// Candidates for each step, in JSON and CSV
-    #[arg(long, value_name = "N", default_value = "5")]
-    pub top: NonZeroUsize,
-    /// Divide f_final by the number of images, in figures and reports
-    #[arg(long)]
-    pub scale_matched: bool,
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Model and method")]

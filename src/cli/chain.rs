@@ -1,15 +1,17 @@
 //! `leakscope chain`
 
+use crate::analysis::{Chain, ChainRequest, Request, Settings};
+use crate::error::Result;
+use crate::report::chain_json;
+use crate::store::Run;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use super::args::{MethodArgument, RunArguments};
 use super::compare::open_pictures;
 use super::terminal::Terminal;
-use crate::error::Result;
-use crate::study::{Chain, ChainRequest, Request, Run, Settings, export};
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ChainArguments {
     /// Images or folders of images, in order
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
@@ -31,7 +33,7 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &ChainArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let settings = |defaults| {
         arguments.method.over(arguments.run.settings(Settings { max_tokens: arguments.max_tokens, ..defaults }), None)
@@ -49,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Run { chain: Some(chain.clone().into()), ..Run::new(session.compare(&direct, &terminal.control, |_| {})?) }
             .save(path)
     });
-    terminal.finish(if arguments.run.json { export::chain_json(&chain).to_string() } else { readable(&chain) })?;
+    terminal.finish(if arguments.run.json { chain_json(&chain).to_string() } else { readable(&chain) })?;
     saved
 }
 

@@ -1,16 +1,18 @@
 //! `leakscope compare`
 
-use super::args::{MethodArgument, RunArguments};
-use super::terminal::{Terminal, table};
+use crate::analysis::{Comparison, ReplyStart, Request, Settings, StepTable};
 use crate::error::{Result, fail, misuse};
-use crate::focus::Method;
+use crate::method::Method;
 use crate::picture::{MAX_PICTURES, Picture, expand_folders};
-use crate::study::{Comparison, ReplyStart, Request, Run, Settings, StepTable, export};
+use crate::report::comparison_json;
+use crate::store::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use super::args::{MethodArgument, RunArguments};
+use super::terminal::{Terminal, table};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CompareArguments {
     /// Images or folders of images, in prompt order
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
@@ -60,9 +62,9 @@ pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
     Ok(pictures)
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &CompareArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
-    let Arguments { max_tokens, cutoff, .. } = *arguments;
+    let CompareArguments { max_tokens, cutoff, .. } = *arguments;
     if cutoff && arguments.method.method != Some(Method::Vcd) {
         misuse!("--cutoff goes with --method vcd");
     }
@@ -86,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| Run::new(comparison.clone()).save(path));
     let top = arguments.top.get();
     terminal.finish(if arguments.run.json {
-        export::comparison_json(&comparison, top).to_string()
+        comparison_json(&comparison, top).to_string()
     } else {
         readable(&comparison, top)
     })?;

@@ -1,13 +1,14 @@
 //! `leakscope eval`, `tune` and `report`
 
-use super::args::RunArguments;
-use super::terminal::{Terminal, table};
+use crate::analysis::{Settings, Wording};
+use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
 use crate::error::{Result, fail};
-use crate::focus::Noise;
-use crate::study::eval::{Approach, EvalRequest, Evaluation, Grid, Report, Results, Shard, Task, TuneRequest, Tuning};
-use crate::study::{Settings, Wording};
+use crate::method::Noise;
+use crate::report::Report;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use super::args::RunArguments;
+use super::terminal::{Terminal, table};
 
 #[derive(clap::Args)]
 struct DataArguments {

@@ -1,12 +1,13 @@
 //! `leakscope models`
 
-use super::terminal::{Terminal, table};
+use crate::compute::{Backend, DeviceChoice};
 use crate::error::Result;
-use crate::model::{Backend, DEFAULT_MODEL, DeviceChoice, list_models};
+use crate::model::{DEFAULT_MODEL, list_models};
 use crate::system::format_bytes;
+use super::terminal::{Terminal, table};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ModelsArguments {
     /// Whose free memory the models are held against
     #[arg(long, default_value = "auto")]
     device: DeviceChoice,
@@ -15,7 +16,7 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &ModelsArguments) -> Result<()> {
     let backend = Backend::new(arguments.device)?;
     let (device, free) = (backend.label(), backend.free_memory_bytes());
     let models = list_models(free);

@@ -1,14 +1,15 @@
 //! `leakscope probe`
 
+use crate::analysis::{ModelInfo, Probe, ProbeRequest, Settings};
+use crate::error::{Result, misuse};
+use crate::report::probe_json;
+use std::path::PathBuf;
 use super::args::{MethodArgument, RunArguments};
 use super::compare::open_pictures;
 use super::terminal::{Terminal, table};
-use crate::error::{Result, misuse};
-use crate::study::{ModelInfo, Probe, ProbeRequest, Settings, export};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ProbeArguments {
     #[arg(required = true, num_args = 2, value_name = "IMAGE", action = clap::ArgAction::Set)]
     images: Vec<PathBuf>,
     /// Give it twice, in image order [default: drafted by the model]
@@ -26,7 +27,7 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &ProbeArguments) -> Result<()> {
     let captions = match &arguments.caption[..] {
         [] => [None, None],
         [first, second] => [Some(first.clone()), Some(second.clone())],
@@ -48,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let probe = session.probe(&request, &terminal.control)?;
     terminal.finish(match arguments.run.json {
-        true => export::probe_json(&probe, settings.alpha, &session.info).to_string(),
+        true => probe_json(&probe, settings.alpha, &session.info).to_string(),
         false => readable(&probe, &session.info),
     })
 }

@@ -1,15 +1,15 @@
 //! `leakscope synth`
 
-use super::args::RunArguments;
-use super::terminal::Terminal;
+use crate::analysis::{Session, Settings};
+use crate::batch::synth::SynthRequest;
 use crate::error::Result;
-use crate::study::synth::SynthRequest;
-use crate::study::{Session, Settings};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use super::args::RunArguments;
+use super::terminal::Terminal;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SynthArguments {
     /// A folder of images
     folder: PathBuf,
     /// The folder for the stages and the training files; run the same command again to resume
@@ -25,7 +25,7 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-pub fn run(Arguments { folder, out, count, text_model, run }: &Arguments) -> Result<()> {
+pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArguments) -> Result<()> {
     let mut request = SynthRequest {
         folder: folder.clone(),
         out: out.clone(),

@@ -1,9 +1,9 @@
 //! Chooses a token.
 
-use crate::error::Result;
-use crate::focus::step_seed;
 use candle_core::{Device, Tensor};
 use candle_transformers::generation::LogitsProcessor;
+use crate::error::Result;
+use crate::method::step_seed;
 
 /// The index of the token chosen at `step`; the best one at temperature 0.
 /// Each step has one draw of its own, so that other logits replay the same draws.

@@ -1,11 +1,11 @@
 //! One image as one pass sees it.
 
-use super::cache::Key;
-use crate::focus::Masking;
+use crate::method::Masking;
 use crate::model::{Checkpoint, Layout, Size};
 use crate::picture::Picture;
 use std::borrow::Cow;
 use std::sync::Arc;
+use super::cache::Key;
 
 #[derive(Clone)]
 pub struct View {

@@ -1,10 +1,11 @@
 //! PEFT's LoRA adapters. They are applied beside the weights: merging them into 16 bits would round most of them away.
 
-use super::config::Config;
-use crate::error::{Context, Result, fail};
 use candle_core::{DType, Device, Tensor};
+use crate::error::{Context, Error, Result, fail};
+use crate::system::read_file;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use super::config::Config;
 
 /// Parts of a layer's name that differ between a checkpoint's files and the releases of transformers.
 const WRAPPERS: [&str; 6] = ["base_model", "model", "language_model", "text_model", "vision_model", "vision_tower"];
@@ -63,7 +64,7 @@ impl Adapter {
         config.expect("alora_invocation_tokens", serde_json::Value::Null)?;
         config.expect("layer_replication", serde_json::Value::Null)?;
         let (alpha, is_stabilised): (f64, bool) = (config.or("lora_alpha", 8.0)?, config.or("use_rslora", false)?);
-        let file = crate::system::read_file(&weights)?;
+        let file = read_file(&weights)?;
         let damaged = || format!("{} is damaged; save the adapter again", weights.display());
         let tensors = candle_core::safetensors::load_buffer(&file, &Device::Cpu).context(damaged)?;
         let mut layers = BTreeMap::new();
@@ -91,9 +92,9 @@ impl Adapter {
         Ok(Self { folder: folder.to_owned(), base, digest, layers })
     }
 
-    pub(super) fn misfit(&self, layer: &str) -> crate::Error {
+    pub(super) fn misfit(&self, layer: &str) -> Error {
         let (folder, base) = (self.folder.display(), if self.base.is_empty() { "another model" } else { &self.base });
-        crate::Error::Failed(format!(
+        Error::Failed(format!(
             "the adapter {folder} is for {base}, and its layer {layer} does not fit this model; choose the model that it was trained on"
         ))
     }

@@ -1,8 +1,8 @@
 //! The models that the picker and `leakscope models` offer.
 
-use super::checkpoint::memory_need_bytes;
-use super::hub::Hub;
+use crate::hub::Hub;
 use serde::Serialize;
+use super::checkpoint::memory_need_bytes;
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
 const REAL: &str = "real weights";

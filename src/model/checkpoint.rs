@@ -1,18 +1,21 @@
 //! A checkpoint's folder: what it is, and the model loaded from it.
 
+use crate::compute::Backend;
+use crate::control::Control;
+use crate::error::{Context, Result, fail};
+use crate::hub::Hub;
+use crate::model::weights;
+use crate::system::{format_bytes, read_file};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use super::adapter::Adapter;
 use super::config::Config;
 use super::decoder::{Decoder, TextConfig};
+use super::families::{InternVl, KINDS, OneVision, QwenVl, SmolVlm, TextOnly};
 use super::family::{Family, Tower};
 use super::template::ChatTemplate;
 use super::tokenizer::Tokenizer;
-use super::weights::{self, Weights};
-use super::{Backend, hub, internvl, onevision, qwen, smolvlm, text_only};
-use crate::control::Control;
-use crate::error::{Context, Result, fail};
-use crate::system::format_bytes;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use super::weights::Weights;
 
 /// Room for activations and caches beside the weights.
 const WORKING_BYTES: u64 = 500_000_000;
@@ -50,7 +53,7 @@ impl Architecture {
             fail!("{} is a quantised checkpoint ({method}); use the bf16, f16 or f32 one", folder.display());
         }
         let kind: String = config.or("model_type", "none".into())?;
-        if !SUPPORTED.contains(&kind.as_str()) && (needs_vision || !text_only::KINDS.contains(&kind.as_str())) {
+        if !SUPPORTED.contains(&kind.as_str()) && (needs_vision || !KINDS.contains(&kind.as_str())) {
             fail!(
                 "{} has the architecture {kind}, which is not supported; use SmolVLM, Qwen2-VL, Qwen2.5-VL, InternVL3 \
                  or LLaVA-OneVision (its llava-hf release)",
@@ -62,12 +65,8 @@ impl Architecture {
 
     pub fn read(folder: &Path) -> Result<Self> {
         let (config, kind) = Self::check(folder, false)?;
-        if text_only::KINDS.contains(&kind.as_str()) {
-            return Ok(Self {
-                model_type: kind,
-                family: Box::new(text_only::TextOnly),
-                text: TextConfig::parse(&config)?,
-            });
+        if KINDS.contains(&kind.as_str()) {
+            return Ok(Self { model_type: kind, family: Box::new(TextOnly), text: TextConfig::parse(&config)? });
         }
         let processor =
             match Config::read_optional(&folder.join("processor_config.json"))?.section(&["image_processor"]) {
@@ -75,12 +74,10 @@ impl Architecture {
                 None => Config::read(&folder.join("preprocessor_config.json"))?,
             };
         let family: Box<dyn Family> = match kind.as_str() {
-            "qwen2_vl" | "qwen2_5_vl" => Box::new(qwen::QwenVl::parse(&config, &processor, kind == "qwen2_5_vl")?),
-            "internvl" | "internvl_chat" => {
-                Box::new(internvl::InternVl::parse(&config, &processor, kind == "internvl_chat")?)
-            }
-            "llava_onevision" => Box::new(onevision::OneVision::parse(&config, &processor)?),
-            _ => Box::new(smolvlm::SmolVlm::parse(&config, &processor)?),
+            "qwen2_vl" | "qwen2_5_vl" => Box::new(QwenVl::parse(&config, &processor, kind == "qwen2_5_vl")?),
+            "internvl" | "internvl_chat" => Box::new(InternVl::parse(&config, &processor, kind == "internvl_chat")?),
+            "llava_onevision" => Box::new(OneVision::parse(&config, &processor)?),
+            _ => Box::new(SmolVlm::parse(&config, &processor)?),
         };
         Ok(Self { model_type: kind, family, text: TextConfig::parse(&config)? })
     }
@@ -129,7 +126,7 @@ impl Checkpoint {
         let (folder, revision) = if Path::new(name).is_dir() {
             (PathBuf::from(name), None)
         } else {
-            let mut hub = hub::Hub::from_environment();
+            let mut hub = Hub::from_environment();
             hub.offline |= !may_download;
             let folder = hub.fetch_as(name, needs_vision, backend.free_memory_bytes(), control)?;
             let commit = folder.file_name().map(|commit| commit.to_string_lossy().into_owned());
@@ -144,7 +141,7 @@ impl Checkpoint {
             Err(_) => generation.or("eos_token_id", Vec::new())?,
         };
         let tokenizer = Tokenizer::load(&folder, &settings, &model_type, stop_ids, family.conventions().stop_token)?;
-        let template = ChatTemplate::load(&folder, &settings, text_only::KINDS.contains(&model_type.as_str()))?;
+        let template = ChatTemplate::load(&folder, &settings, KINDS.contains(&model_type.as_str()))?;
         Ok(Self {
             name: name.to_owned(),
             revision,
@@ -162,7 +159,7 @@ impl Checkpoint {
     pub fn content_hash(&self) -> Result<String> {
         const SAMPLES: u64 = 256;
         let mut hasher = blake3::Hasher::new();
-        hasher.update(&crate::system::read_file(&self.folder.join("config.json"))?);
+        hasher.update(&read_file(&self.folder.join("config.json"))?);
         hasher.update(&self.adapter.as_ref().map_or([0; 32], |adapter| adapter.digest));
         for path in weights::shard_names(&self.folder)?.iter().map(|name| self.folder.join(name)) {
             let mut sample = || -> std::io::Result<()> {

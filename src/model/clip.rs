@@ -1,14 +1,14 @@
 //! CLIP's image embedding, from candle-transformers, on the CPU.
 
-use super::Hub;
-use super::config::Config;
-use crate::control::Control;
-use crate::error::{Context, Result};
-use crate::picture::{Filter, RgbImage, resize};
 use candle_core::{DType, Device, Module, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::clip::vision_model::{ClipVisionConfig, ClipVisionTransformer};
+use crate::control::Control;
+use crate::error::{Context, Result};
+use crate::hub::Hub;
+use crate::picture::{Filter, RgbImage, resize};
 use std::path::{Path, PathBuf};
+use super::config::Config;
 
 pub const DEFAULT_CLIP: &str = "openai/clip-vit-base-patch32";
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];

@@ -1,9 +1,10 @@
 //! A checkpoint's JSON files, read with errors that name the file and the field.
 
-use super::ops::Activation;
-use crate::error::{Context, Result, fail};
-use crate::focus::Normalisation;
+use crate::compute::kernels::Activation;
+use crate::error::{Context, Error, Result, fail};
+use crate::method::Normalisation;
 use crate::picture::Filter;
+use crate::system::read_file;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::path::Path;
@@ -20,7 +21,7 @@ pub struct Config {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = crate::system::read_file(path)?;
+        let bytes = read_file(path)?;
         let value =
             serde_json::from_slice(&bytes).context(|| format!("{} is damaged; fetch it again", path.display()))?;
         Ok(Self { place: format!("{}: ", path.display()), value })
@@ -45,8 +46,8 @@ impl Config {
         self.section(&[name]).ok_or_else(|| self.problem(name, "is missing"))
     }
 
-    pub fn problem(&self, name: &str, what: &str) -> crate::Error {
-        crate::Error::Failed(format!(
+    pub fn problem(&self, name: &str, what: &str) -> Error {
+        Error::Failed(format!(
             "{}{name} {what}; see docs/models.md for the checkpoints that leakscope runs",
             self.place
         ))

@@ -1,12 +1,13 @@
 //! The one text decoder: Llama, which with a bias on q, k and v is Qwen2.
 
-use super::Backend;
-use super::config::Config;
-use super::ops::{self, Activation, Heads, KvCache, Linear, Mlp, Norm, Past, Rotation};
-use super::weights::{Scope, Weights};
+use candle_core::Tensor;
+use crate::compute::{Backend, ops};
+use crate::compute::kernels::{Activation, Heads};
+use crate::compute::ops::{KvCache, Linear, Mlp, Norm, Past, Rotation};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use candle_core::Tensor;
+use super::config::Config;
+use super::weights::{Scope, Weights};
 
 /// Time, row and column. They differ only for image tokens under M-RoPE.
 pub type Position = [u32; 3];

@@ -1,13 +1,13 @@
 //! What varies between model families.
 
-use super::Backend;
-use super::weights::Weights;
+use candle_core::Tensor;
+use crate::compute::Backend;
 use crate::control::Control;
 use crate::error::Result;
-use crate::focus::Normalisation;
+use crate::method::Normalisation;
 use crate::picture::RgbImage;
-use candle_core::Tensor;
 use serde::{Deserialize, Serialize};
+use super::weights::Weights;
 
 /// How many tokens an image gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

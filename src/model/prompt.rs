@@ -1,12 +1,12 @@
 //! From a user's message to token ids, positions and the places of its images.
 
-use super::Checkpoint;
-use super::decoder::Position;
-use super::family::{Detail, Layout, Size};
-use super::tokenizer::Tokenizer;
 use crate::error::{Result, fail};
 use std::ops::Range;
 use std::sync::Arc;
+use super::checkpoint::Checkpoint;
+use super::decoder::Position;
+use super::family::{Detail, Layout, Size};
+use super::tokenizer::Tokenizer;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {

@@ -1,11 +1,12 @@
 //! The checkpoint's own chat template.
 
-use super::config::Config;
 use crate::error::{Context, Result};
-use minijinja::syntax::SyntaxConfig;
+use crate::system::read_file;
 use minijinja::{Environment, ErrorKind};
+use minijinja::syntax::SyntaxConfig;
 use serde_json::{Value, json};
 use std::path::Path;
+use super::config::Config;
 
 pub struct ChatTemplate {
     environment: Environment<'static>,
@@ -20,7 +21,7 @@ impl ChatTemplate {
     pub fn load(folder: &Path, settings: &Config, is_text_only: bool) -> Result<Self> {
         let jinja = folder.join("chat_template.jinja");
         let source = if jinja.exists() {
-            String::from_utf8_lossy(&crate::system::read_file(&jinja)?).into_owned()
+            String::from_utf8_lossy(&read_file(&jinja)?).into_owned()
         } else {
             let source = Config::read_optional(&folder.join("chat_template.json"))?.get("chat_template")?;
             match source {

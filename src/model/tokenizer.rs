@@ -1,12 +1,13 @@
 //! Byte-level BPE in which control tokens come from the template only, never from users' text.
 
-use super::config::Config;
-use super::vocabulary::Vocabulary;
 use crate::error::{Context, Result, fail};
+use crate::system::read_file;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use super::config::Config;
+use super::vocabulary::Vocabulary;
 
 /// Splits Qwen2 text before merging, for checkpoints that ship no tokenizer.json.
 const QWEN2_SPLIT: &str =
@@ -123,7 +124,7 @@ impl Tokenizer {
 }
 
 fn qwen2_definition(folder: &Path) -> Result<Value> {
-    let merges = String::from_utf8_lossy(&crate::system::read_file(&folder.join("merges.txt"))?).into_owned();
+    let merges = String::from_utf8_lossy(&read_file(&folder.join("merges.txt"))?).into_owned();
     let merges: Vec<&str> = merges.lines().filter(|line| !line.is_empty() && !line.starts_with("#version")).collect();
     let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false});
     let split = json!({"type": "Split", "pattern": {"Regex": QWEN2_SPLIT}, "behavior": "Isolated", "invert": false});

@@ -1,14 +1,12 @@
 //! Reads tensors from safetensors files, whole or sharded. Files are read and not mapped, so that resident memory
 //! holds each weight once.
 
-use super::adapter::{Adapter, Update, layer_name};
-use super::config::Config;
-use super::kernels::Values;
-use super::ops::{Linear, Norm};
-use super::{Backend, Isa};
-use crate::control::Control;
-use crate::error::{Context, Result, fail};
 use candle_core::Tensor;
+use crate::compute::Backend;
+use crate::compute::kernels::{Isa, Values};
+use crate::compute::ops::{Linear, Norm};
+use crate::control::Control;
+use crate::error::{Context, Error, Result, fail};
 use serde::Deserialize;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -16,6 +14,8 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use super::adapter::{Adapter, Update, layer_name};
+use super::config::Config;
 
 pub const SINGLE_FILE: &str = "model.safetensors";
 pub const INDEX_FILE: &str = "model.safetensors.index.json";
@@ -136,9 +136,9 @@ impl Weights {
         scopes.find(|scope| scope.has(probe)).ok_or_else(|| self.missing(&format!("{}{probe}", prefixes[0])))
     }
 
-    fn missing(&self, name: &str) -> crate::Error {
+    fn missing(&self, name: &str) -> Error {
         let folder = self.folder.display();
-        crate::Error::Failed(format!(
+        Error::Failed(format!(
             "the checkpoint in {folder} lacks the tensor {name}; save it again whole, with transformers"
         ))
     }

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result, catch_panic, fail};
 use crate::system::{format_bytes, free_memory_bytes};
-use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use image::metadata::Orientation;
 use libjpeg_turbo_rs::{ColorSpace, PixelFormat};
 
 const MAX_PIXELS: u64 = 200_000_000;

@@ -1,10 +1,10 @@
 //! TIFFs that the `image` crate cannot read (palette) or rounds differently from Pillow (CMYK).
 
-use super::decode::{check_size, damaged, light_through};
 use crate::error::Result;
-use image::metadata::Orientation;
 use image::{DynamicImage, RgbImage};
+use image::metadata::Orientation;
 use std::io::Cursor;
+use super::decode::{check_size, damaged, light_through};
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 

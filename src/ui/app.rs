@@ -1,16 +1,18 @@
 //! One frame of the window, from input to the next job.
 
-use super::files::{Dialog, Event, Files, Task, typed_paths};
-use super::preferences::Preferences;
-use super::state::State;
-use super::views::{self, Views};
-use super::worker::Worker;
+use crate::analysis::{Chain, Comparison, Request};
+use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
-use crate::model::DeviceChoice;
-use crate::study::Request;
+use crate::store::{EXTENSION, Run};
+use crate::ui::views;
 use egui::{Context, Key, Modifiers};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use super::files::{Dialog, Event, Files, Task, typed_paths};
+use super::preferences::Preferences;
+use super::state::State;
+use super::views::Views;
+use super::worker::Worker;
 
 /// Settings and the recovery file are written at most this often.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
@@ -25,7 +27,7 @@ pub struct Startup {
     pub limits: CacheLimits,
 }
 
-type Contents = (Request, bool, Option<std::sync::Arc<crate::study::Chain>>, Vec<String>);
+type Contents = (Request, bool, Option<std::sync::Arc<Chain>>, Vec<String>);
 
 pub struct App {
     state: State,
@@ -71,7 +73,7 @@ impl App {
     }
 
     /// The comparison on screen.
-    pub fn shown(&self) -> Option<&crate::study::Comparison> {
+    pub fn shown(&self) -> Option<&Comparison> {
         self.state.shown.as_ref().map(|shown| &shown.comparison)
     }
 
@@ -82,7 +84,7 @@ impl App {
                 Event::Pictures(pictures) => state.add_pictures(pictures),
                 Event::Run(run, origin) => state.open_run(*run, origin),
                 Event::Written(path) => {
-                    if crate::study::Run::is_run_file(&path) {
+                    if Run::is_run_file(&path) {
                         state.preferences.remember(&path);
                     }
                     state.notify(format!("Wrote {}", path.display()), false);
@@ -140,7 +142,7 @@ impl App {
             state.files.ask(Dialog::Open);
         }
         if pressed(Modifiers::COMMAND, Key::S) {
-            self.views.save.open(state, crate::study::EXTENSION);
+            self.views.save.open(state, EXTENSION);
         }
         for (index, key) in
             [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7].into_iter().enumerate()

@@ -1,14 +1,14 @@
 //! Work beside the main comparison: the chain, and long runs that write a folder.
 
+use crate::analysis::{Chain, ChainRequest, ReplyStart, Settings};
+use crate::batch::eval::{Plan, RowInputs};
+use crate::method::Method;
+use crate::picture::Picture;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 use super::files::Task;
 use super::jobs::{Job, Output};
 use super::state::{Inputs, State};
-use crate::focus::Method;
-use crate::picture::Picture;
-use crate::study::eval::{Plan, RowInputs};
-use crate::study::{Chain, ChainRequest, ReplyStart, Settings};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 /// How often a running job's folder is read again.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(2);

@@ -1,17 +1,20 @@
 //! The thread for disks, dialogs and the clipboard, so that neither the window nor the model waits for them.
 
-use super::folders::{self, Contents};
-use super::preferences::Preferences;
-use super::recovery::Recovery;
+use crate::batch::eval::{Plan, RowInputs, RowResult};
+use crate::batch::synth::Synthesis;
+use crate::compute::{Backend, DeviceChoice};
 use crate::error::{Context, Result, catch_panic, fail};
-use crate::model::{Backend, DeviceChoice, Listing, list_models};
-use crate::picture::{MAX_PICTURES, Picture, expand_folders, shrink_to_fit};
-use crate::study::eval::{Plan, RowInputs, RowResult};
-use crate::study::synth::Synthesis;
-use crate::study::{Run, example_run, export};
+use crate::model::{Listing, list_models};
+use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files, shrink_to_fit};
+use crate::report::{ExportOptions, export};
+use crate::store::{Run, example_run};
+use crate::ui::folders;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use super::folders::Contents;
+use super::preferences::Preferences;
+use super::recovery::Recovery;
 
 pub enum Task {
     /// Opens these paths or, without any, a crashed window's run or else the example.
@@ -35,7 +38,7 @@ pub enum Task {
     Write {
         run: Box<Run>,
         path: PathBuf,
-        options: export::Options,
+        options: ExportOptions,
         replace: bool,
     },
     Autosave(Box<Run>),
@@ -188,7 +191,7 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
         )?),
         Task::Write { path, replace: false, .. } if path.exists() => report.send(Event::Exists),
         Task::Write { run, path, options, .. } => {
-            if Run::is_run_file(&path) { run.save(&path) } else { export::export(&run, &path, options) }?;
+            if Run::is_run_file(&path) { run.save(&path) } else { export(&run, &path, options) }?;
             report.send(Event::Written(std::path::absolute(&path).unwrap_or(path)));
         }
         Task::Autosave(run) => recovery.map_or(Ok(()), |recovery| recovery.save(&run))?,
@@ -208,9 +211,8 @@ fn open(paths: &[PathBuf], report: &Reporter) {
     for path in runs {
         report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
     }
-    let is_data = |path: &PathBuf| {
-        folders::is_data_file(path) || (folders::is_output(path) && crate::picture::image_files(path).is_err())
-    };
+    let is_data =
+        |path: &PathBuf| folders::is_data_file(path) || (folders::is_output(path) && image_files(path).is_err());
     let (data, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(is_data);
     for path in data {
         report.problem(folders::read(&path).map(|contents| report.send(Event::Folder(contents, true))));

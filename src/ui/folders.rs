@@ -1,9 +1,10 @@
 //! Data sets, results folders and syntheses, as the files' thread reads them.
 
+use crate::batch::eval::{Results, RowResult};
+use crate::batch::synth::Synthesis;
+use crate::dataset::{Dataset, EXTENSIONS, Layout};
 use crate::error::Result;
-use crate::study::data::{Dataset, Layout};
-use crate::study::eval::{Report, Results, RowResult};
-use crate::study::synth::Synthesis;
+use crate::report::Report;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -29,8 +30,7 @@ pub fn is_output(path: &Path) -> bool {
 }
 
 pub fn is_data_file(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| crate::study::data::EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|end| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
 }
 
 pub fn read(path: &Path) -> Result<Contents> {

@@ -1,18 +1,16 @@
 //! What the window can ask of the model. A job holds all that its output depends on, so it is also the output's key.
 
-use super::textures::TileTexture;
+use crate::analysis::{Attention, Chain, ChainRequest, Comparison, Continuation, Controls, Estimate, ModelSpec, Probe, ProbeRequest, Request, Session, Settings};
+use crate::batch::eval::{EvalRequest, Evaluation};
+use crate::batch::synth::SynthRequest;
+use crate::compute::Backend;
 use crate::control::Control;
 use crate::engine::CacheLimits;
 use crate::error::{Result, fail};
-use crate::focus::Pass;
-use crate::model::{Backend, Checkpoint};
-use crate::study::eval::{EvalRequest, Evaluation};
-use crate::study::synth::SynthRequest;
-use crate::study::{
-    Attention, Chain, ChainRequest, Comparison, Continuation, Controls, Estimate, ModelSpec, Probe, ProbeRequest,
-    Request, Session, Settings,
-};
+use crate::method::Pass;
+use crate::model::Checkpoint;
 use std::sync::Arc;
+use super::textures::TileTexture;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Job {

@@ -1,12 +1,13 @@
 //! Opens the native window, or says why it cannot.
 
-use super::{App, Startup};
+use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::error::{Context, Result, catch_panic, fail};
-use crate::model::DeviceChoice;
+use crate::system::{config_folder, variable};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use super::app::{App, Startup};
 
 const REMEDY: &str = "The window needs a desktop session with OpenGL. On Debian or Ubuntu, install libgl1, libegl1, \
     libgl1-mesa-dri, libxkbcommon-x11-0, libxcursor1 and libxi6. Without a display, use `leakscope compare`.";
@@ -23,7 +24,7 @@ pub fn open_window(
     let mut options = eframe::NativeOptions { viewport: viewport.with_drag_and_drop(true), ..Default::default() };
     // winit gets no file drops under Wayland, so prefer XWayland where it runs.
     #[cfg(target_os = "linux")]
-    if crate::system::variable("DISPLAY").is_some() {
+    if variable("DISPLAY").is_some() {
         use winit::platform::x11::EventLoopBuilderExtX11;
         options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_x11()));
     }
@@ -35,14 +36,8 @@ pub fn open_window(
             report_panic(panic);
         }
     }));
-    let startup = Startup {
-        paths,
-        model,
-        adapter,
-        device,
-        config_folder: crate::system::config_folder(),
-        limits: CacheLimits::default(),
-    };
+    let startup =
+        Startup { paths, model, adapter, device, config_folder: config_folder(), limits: CacheLimits::default() };
     let result = catch_panic(|| {
         let create = |context: &eframe::CreationContext| {
             opened.store(true, Ordering::Relaxed);

@@ -1,8 +1,9 @@
 //! What survives a restart.
 
+use crate::analysis::{ModelSpec, Settings};
 use crate::error::{Context, Result, fail};
 use crate::model::Detail;
-use crate::study::{ModelSpec, Settings};
+use crate::picture::MAX_PICTURES;
 use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -60,7 +61,7 @@ impl Preferences {
             if loaded.version > VERSION {
                 fail!("it is from a newer leakscope");
             }
-            loaded.settings.check(crate::picture::MAX_PICTURES).map(|()| loaded)
+            loaded.settings.check(MAX_PICTURES).map(|()| loaded)
         };
         parse().context(|| {
             let aside = path.with_extension("unread.json");

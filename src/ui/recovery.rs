@@ -1,7 +1,7 @@
 //! A copy of the latest run, which only a crash leaves behind.
 
 use crate::error::{Context, Result};
-use crate::study::{EXTENSION, Run};
+use crate::store::{EXTENSION, Run};
 use crate::system::create_folder;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;

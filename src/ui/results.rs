@@ -1,8 +1,8 @@
 //! Outputs that have arrived, and the comparison on screen with what is derived from it.
 
-use super::jobs::{Job, Output};
-use crate::study::{AlphaMark, Comparison, Request, Settings, Step, StepTable};
+use crate::analysis::{AlphaMark, Comparison, Request, Settings, Step, StepTable};
 use std::sync::Arc;
+use super::jobs::{Job, Output};
 
 pub const LIMIT_BYTES: usize = 512 << 20;
 const TABLE_ROWS: usize = 7;

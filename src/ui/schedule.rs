@@ -1,11 +1,13 @@
 //! Each frame: take in what has arrived, choose what to show, and give the model the most urgent job.
 
+use crate::analysis::{Comparison, Request, Settings};
+use crate::error::Error;
+use crate::store::Run;
+use std::rc::Rc;
+use super::files::{Origin, Task};
 use super::jobs::{Job, Output};
 use super::results::{LIMIT_BYTES, Shown};
 use super::state::State;
-use crate::error::Error;
-use crate::study::{Request, Settings};
-use std::rc::Rc;
 
 /// The λ slider moves in steps of one over this.
 pub const LAMBDA_STEPS: u32 = 20;
@@ -24,7 +26,7 @@ impl State {
                 (result, job) if let Some(folder) = job.folder() => {
                     self.background.take_if(|background| background.job == job);
                     match result {
-                        Ok(_) => self.files.send(super::files::Task::Refresh(folder)),
+                        Ok(_) => self.files.send(Task::Refresh(folder)),
                         Err(error) => self.notify(error.to_string(), true),
                     }
                 }
@@ -50,9 +52,8 @@ impl State {
         if self.preferences.detail.is_none() {
             self.waiting_settings().for_each(|settings| settings.detail = defaults.detail);
         }
-        let is_other_revision = |(run, origin): &(crate::study::Run, _)| {
-            *origin != super::files::Origin::Example && run.comparison.model.revision != revision
-        };
+        let is_other_revision =
+            |(run, origin): &(Run, _)| *origin != Origin::Example && run.comparison.model.revision != revision;
         if self.opened.as_ref().is_some_and(is_other_revision) {
             self.notify(
                 "The opened run was made with another revision of this model, so new results may differ from it.",
@@ -61,7 +62,7 @@ impl State {
         }
         (self.loaded, self.loading) = (Some(defaults), false);
         self.results.forget_failures();
-        self.files.send(super::files::Task::ListModels(self.preferences.model.device));
+        self.files.send(Task::ListModels(self.preferences.model.device));
     }
 
     /// Shows the best there is for the inputs. If there is nothing, the last result stays, labelled as out of date.
@@ -74,7 +75,7 @@ impl State {
             .and_then(|running| running.partial.as_ref())
             .filter(|partial| partial.request == request);
         let shown = self.shown.as_ref().map(|shown| &shown.comparison).filter(|shown| shown.request == request);
-        let length = |result: &crate::study::Comparison| (result.steps.len(), result.baseline.len());
+        let length = |result: &Comparison| (result.steps.len(), result.baseline.len());
         let has_grown = partial.is_some_and(|partial| {
             shown.is_none_or(|shown| {
                 !shown.finished && length(partial).0 >= length(shown).0 && length(partial) != length(shown)
@@ -91,8 +92,7 @@ impl State {
             .chain(self.results.comparison(&request))
             .chain(partial.cloned());
         // The model's own result outranks a stored one.
-        let is_fresh =
-            |result: &crate::study::Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
+        let is_fresh = |result: &Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
         if let Some(best) = candidates.max_by_key(|result| (result.finished, is_fresh(result), result.steps.len())) {
             self.shown = Some(Rc::new(Shown::new(best, self.shown.as_deref())));
         }

@@ -1,5 +1,14 @@
 //! What the user has entered, and what is on screen.
 
+use crate::analysis::{ChainRequest, ModelInfo, Probe, ProbeRequest, ReplyStart, Request, Settings, Watch};
+use crate::method::Method;
+use crate::model::Listing;
+use crate::picture::{MAX_PICTURES, Picture};
+use crate::store::Run;
+use egui::util::undoer::Undoer;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 use super::errands::Background;
 use super::files::{Files, Origin, Task};
 use super::jobs::{Job, Output};
@@ -7,14 +16,6 @@ use super::preferences::Preferences;
 use super::results::{Results, Shown};
 use super::textures::Thumbnails;
 use super::worker::Worker;
-use crate::focus::Method;
-use crate::model::Listing;
-use crate::picture::{MAX_PICTURES, Picture};
-use crate::study::{ChainRequest, ModelInfo, Probe, ProbeRequest, ReplyStart, Request, Run, Settings, Watch};
-use egui::util::undoer::Undoer;
-use std::collections::BTreeMap;
-use std::rc::Rc;
-use std::sync::Arc;
 
 /// What Undo restores, with the settings.
 #[derive(Clone, Default, PartialEq)]

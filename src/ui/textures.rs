@@ -1,6 +1,6 @@
 //! Pictures on the GPU.
 
-use crate::focus::Masking;
+use crate::method::Masking;
 use crate::picture::{Picture, RgbImage};
 use egui::{ColorImage, Context, TextureHandle, TextureOptions, Vec2, vec2};
 

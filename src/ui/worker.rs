@@ -1,11 +1,11 @@
 //! The model's thread. The newest job replaces a waiting one and cancels a running one.
 
-use super::jobs::{Job, Output, Runner};
+use crate::analysis::{Comparison, ModelSpec};
 use crate::control::{Control, Progress};
 use crate::engine::CacheLimits;
 use crate::error::{Result, catch_panic};
-use crate::study::{Comparison, ModelSpec};
 use crossbeam_channel::{Receiver, Sender, unbounded};
+use super::jobs::{Job, Output, Runner};
 
 /// On a core that they share, the window's thread then gets nine tenths.
 #[cfg(target_os = "linux")]

@@ -1,7 +1,6 @@
 //! Adapters, the chain and synthesis, against tools/fixtures/extras.py.
 
 use crate::common::*;
-use leakscope::internal::synth::{SynthRequest, Synthesis};
 use leakscope::internal::*;
 use serde_json::json;
 use std::path::Path;
@@ -67,7 +66,7 @@ fn a_tuned_models_chain_is_followed_and_saved() {
     );
     let stored = Run::open(&folder.path().join("run.leakscope")).unwrap().chain.unwrap();
     assert_eq!(stored.text(), read_json(tiny("expected/extras.json"))["chain"]);
-    assert_eq!(export::chain_json(&stored), chain);
+    assert_eq!(chain_json(&stored), chain);
     let cut = run_json(folder.path(), &[&start[..], &["--max-steps", "1"]].concat());
     assert_eq!((cut["steps"].as_array().unwrap().len(), &cut["reached_limit"]), (1, &json!(true)));
 }
@@ -111,7 +110,7 @@ fn eval_scores_the_chain() {
         );
     }
     let (mut session, plan) =
-        (session("qwen2_5_vl"), eval::Results::read(&[folder.path().join("winoground")], drop).unwrap().plan);
+        (session("qwen2_5_vl"), Results::read(&[folder.path().join("winoground")], drop).unwrap().plan);
     for row in json_lines(folder.path().join("winoground/rows.jsonl")) {
         let inputs = plan.inputs(&parse(&row)).unwrap();
         let mut letter = |caption: &String| {

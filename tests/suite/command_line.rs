@@ -95,9 +95,9 @@ fn a_copied_command_reproduces_its_run() {
     };
     let comparison = compare(&mut session("smolvlm"), &request);
     let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &(export::command_line(&comparison) + " --json")]).current_dir(folder.path());
+    shell.args(["-c", &(command_line(&comparison) + " --json")]).current_dir(folder.path());
     let programs = Path::new(env!("CARGO_BIN_EXE_leakscope")).parent().unwrap();
     shell.env("PATH", format!("{}:/usr/bin:/bin", programs.display())).env("LEAKSCOPE_CACHE", folder.path());
     let printed = serde_json::from_str(&stdout(shell.output().unwrap())).unwrap();
-    assert_eq!(timeless(printed), timeless(export::comparison_json(&comparison, 5)));
+    assert_eq!(timeless(printed), timeless(comparison_json(&comparison, 5)));
 }

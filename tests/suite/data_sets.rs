@@ -1,8 +1,8 @@
 //! Each layout against the scores of tools/fixtures/data_sets.py, and users' own files.
 
 use crate::common::*;
-use leakscope::internal::data::{Case, Dataset};
 use leakscope::internal::*;
+use leakscope::internal::{Case, Dataset};
 use serde_json::{Value, json};
 
 fn check(name: &str, expected: &Value) {
@@ -109,9 +109,9 @@ fn a_category_is_kept_alone() {
     let folder = tempfile::tempdir().unwrap();
     let report = evaluate(folder.path(), &data("vismin"), "out", &["--task", "match", "--category", "Object"]);
     assert_eq!((&report["rows"]["scored"], report["by_category"].as_object().unwrap().len()), (&json!(4), 1));
-    let request = eval::EvalRequest::new(data("vismin").into(), "none".into(), Settings::default());
+    let request = EvalRequest::new(data("vismin").into(), "none".into(), Settings::default());
     assert_says(
-        eval::Evaluation::prepare(eval::EvalRequest { category: Some("x".into()), ..request }, &Control::default()),
+        Evaluation::prepare(EvalRequest { category: Some("x".into()), ..request }, &Control::default()),
         &["counting", "object"],
     );
 }
@@ -119,7 +119,7 @@ fn a_category_is_kept_alone() {
 fn read(bytes: &[u8]) -> Result<Vec<String>, leakscope::Error> {
     let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
     std::fs::write(file.path(), bytes).unwrap();
-    let text = |row: data::Row| match row.case {
+    let text = |row: leakscope::internal::Row| match row.case {
         Ok(Case::Pair(pair)) => pair.captions.join("/"),
         Ok(Case::Question(question)) => {
             format!("{} {:?} {:?}", question.images.len(), question.options, question.answer)

@@ -79,7 +79,7 @@ fn check(folder: &str, family: &str, backend: Backend) {
         "attention of {folder}"
     );
     let probe = session.probe(&probe_request(), &control).unwrap();
-    check_probe(&export::probe_json(&probe, 0.4, &session.info), &expected.json["probe"], TOLERANCE);
+    check_probe(&probe_json(&probe, 0.4, &session.info), &expected.json["probe"], TOLERANCE);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Resuming, shards, reports and tuning.
 
 use crate::common::*;
-use leakscope::internal::{Control, Settings, eval};
+use leakscope::internal::*;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -86,7 +86,7 @@ fn results_of_version_1_open() {
         read_json(folder.join("report.json")),
     );
     assert_eq!(report["leakage"], stored["leakage"]);
-    assert_eq!(eval::Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
+    assert_eq!(Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
 }
 
 fn tune(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
@@ -172,7 +172,7 @@ fn a_changed_image_is_neither_resumed_over_nor_opened_as_its_row() {
     let (temporary, model) = (copy_of("../data/own"), tiny("qwen2_5_vl"));
     let folder = temporary.path();
     let whole = evaluate(folder, "pairs.csv", "out", &[]);
-    let (plan, row): (eval::Plan, _) =
+    let (plan, row): (Plan, _) =
         (parse(&read_json(folder.join("out/eval.json"))), parse(&json_lines(folder.join("out/rows.jsonl"))[0]));
     std::fs::copy(data("own/5.png"), folder.join("0.png")).unwrap();
     let arguments = ["eval", "pairs.csv", "--out", "out", "--model", &model, "--similarity", "tower"];
@@ -186,7 +186,7 @@ fn a_changed_image_is_neither_resumed_over_nor_opened_as_its_row() {
 #[test]
 fn reading_the_data_can_be_cancelled() {
     let (request, control) =
-        (eval::EvalRequest::new(data("own/pairs.csv").into(), "out".into(), Settings::default()), Control::default());
+        (EvalRequest::new(data("own/pairs.csv").into(), "out".into(), Settings::default()), Control::default());
     control.cancel();
-    assert_eq!(eval::Evaluation::prepare(request, &control).err(), Some(leakscope::Error::Cancelled));
+    assert_eq!(Evaluation::prepare(request, &control).err(), Some(leakscope::Error::Cancelled));
 }

@@ -33,7 +33,7 @@ fn with_manifest(file: &[u8], edit: impl Fn(&mut serde_json::Value)) -> Vec<u8> 
 fn a_round_trip_keeps_the_results_and_every_alpha() {
     let run = run_of("Déjà 猫 🙂?");
     let opened = Run::from_bytes(&run.to_bytes().unwrap()).unwrap();
-    assert_eq!(export::comparison_json(&opened.comparison, 5), export::comparison_json(&run.comparison, 5));
+    assert_eq!(comparison_json(&opened.comparison, 5), comparison_json(&run.comparison, 5));
     assert_eq!((&opened.comparison.request, &opened.probe), (&run.comparison.request, &run.probe));
     for (stored, full) in opened.comparison.steps.iter().zip(&run.comparison.steps) {
         assert!(!stored.logits.is_complete());
@@ -95,10 +95,7 @@ fn users_text_stays_text_in_every_export() {
         std::fs::read(folder.path().join(name)).unwrap()
     };
     let json: serde_json::Value = serde_json::from_slice(&exported("a.json")).unwrap();
-    assert_eq!(
-        (&json["prompt"], &json["steps"]),
-        (&prompt.into(), &export::comparison_json(&run.comparison, 5)["steps"])
-    );
+    assert_eq!((&json["prompt"], &json["steps"]), (&prompt.into(), &comparison_json(&run.comparison, 5)["steps"]));
 
     let rows: Vec<_> = csv::Reader::from_reader(&exported("a.csv")[..]).into_records().map(Result::unwrap).collect();
     assert!(rows.len() >= 8 * 5 * 5 && rows.iter().all(|row| row[8] == format!("'{prompt}")));

@@ -1,12 +1,13 @@
 //! The two answers, token by token, and a pinned run below them.
 
-use super::widgets::{colour, named, note, warning};
+use crate::analysis::ReplyStart;
 use crate::model::visible;
-use crate::study::{ReplyStart, image_colour};
+use crate::report::image_colour;
 use crate::ui::files::Origin;
 use crate::ui::results::Shown;
 use crate::ui::state::State;
 use egui::{Color32, FontId, Role, ScrollArea, Sense, Ui, vec2};
+use super::widgets::{colour, named, note, warning};
 
 const NAME_WIDTH: f32 = 76.0;
 

@@ -1,13 +1,13 @@
 //! Where the model looked when it chose the selected token.
 
-use super::distribution::step_picker;
-use super::widgets::{FULL_TEXTURE, missing, named, note, paint_picture};
-use crate::focus::Pass;
-use crate::study::Attention;
+use crate::analysis::Attention;
+use crate::method::Pass;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{Color32, ColorImage, Role, Sense, TextureHandle, TextureOptions, Ui, vec2};
 use std::sync::Arc;
+use super::distribution::step_picker;
+use super::widgets::{FULL_TEXTURE, missing, named, note, paint_picture};
 
 const MAP_SIDE: usize = 96;
 const PICTURE_EDGE: f32 = 300.0;

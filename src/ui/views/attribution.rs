@@ -1,12 +1,12 @@
 //! The chosen token's margin over a rival, split by image.
 
-use super::distribution::{fixed_plot, step_picker};
-use super::widgets::{colour, named, note, paint_picture};
-use crate::focus::Pass;
-use crate::study::pass_colour;
+use crate::method::Pass;
+use crate::report::pass_colour;
 use crate::ui::state::State;
 use egui::{Align2, FontId, Rect, RichText, Role, Sense, Ui, vec2};
 use egui_plot::{Bar, BarChart, PlotBounds, VLine};
+use super::distribution::{fixed_plot, step_picker};
+use super::widgets::{colour, named, note, paint_picture};
 
 const ROW: f32 = 44.0;
 const LABEL_WIDTH: f32 = 210.0;

@@ -1,12 +1,12 @@
 //! The chain, step by step, with each step open to change.
 
-use super::widgets::{field, named, note, thumbnail, warning};
-use crate::focus::Method;
+use crate::analysis::{Chain, ChainRequest, ChainStep};
+use crate::method::Method;
 use crate::picture::Picture;
-use crate::study::{Chain, ChainRequest, ChainStep};
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{DragValue, Label, RichText, Role, TextEdit, Ui, vec2};
+use super::widgets::{field, named, note, thumbnail, warning};
 
 #[derive(Default)]
 pub struct ChainView {

@@ -1,10 +1,10 @@
 //! One action that tests whether the method's change is more than luck.
 
-use super::widgets::{missing, note, thumbnail, warning};
-use crate::study::{Controls, Outcome, ProbeRequest, Request};
+use crate::analysis::{Controls, Outcome, ProbeRequest, Request};
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{Grid, Label, RichText, Ui, vec2};
+use super::widgets::{missing, note, thumbnail, warning};
 
 #[derive(Default)]
 pub struct ControlsView {

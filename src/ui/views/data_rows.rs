@@ -1,11 +1,11 @@
 //! A data set's rows: sort, filter, and open one in Compare.
 
-use super::widgets::{choice, named, note};
-use crate::study::eval::{Approach, Plan, RowResult, Scored, Task};
+use crate::batch::eval::{Approach, Plan, RowResult, Scored, Task};
 use crate::ui::files;
 use crate::ui::folders::Scores;
 use crate::ui::state::State;
 use egui::{Align2, Button, FontId, Role, ScrollArea, Sense, Ui, vec2};
+use super::widgets::{choice, named, note};
 
 const ROW_HEIGHT: f32 = 19.0;
 const COLUMN_WIDTH: f32 = 86.0;

@@ -1,12 +1,11 @@
 //! The Data set tab: start a run, and read its figures.
 
-use super::data_rows::DataRows;
-use super::leakage::shares;
-use super::widgets::{choice, colour, field, note, path_field, warning};
-use crate::study::data::Layout;
-use crate::study::eval::{Approach, EvalRequest, Table, Task};
-use crate::study::pass_colour;
-use crate::ui::files::{self, Dialog, typed_paths};
+use crate::batch::eval::{Approach, EvalRequest, Task, Totals};
+use crate::dataset::Layout;
+use crate::method::Pass;
+use crate::report::{Table, pass_colour};
+use crate::ui::files;
+use crate::ui::files::{Dialog, typed_paths};
 use crate::ui::folders::Scores;
 use crate::ui::jobs::Job;
 use crate::ui::state::State;
@@ -14,6 +13,9 @@ use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
 use egui_plot::{Legend, MarkerShape, Plot, Points};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use super::data_rows::DataRows;
+use super::leakage::shares;
+use super::widgets::{choice, colour, field, named, note, path_field, warning};
 
 /// More points than this would slow the frame, so the plot takes every n-th.
 const MAX_POINTS: usize = 1500;
@@ -180,7 +182,7 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
     }
     let shown = match scores.results.summary.all.methods.get(&Approach::Baseline) {
         Some(baseline) if plan.task == Task::Leakage => {
-            let values = |totals: &crate::study::eval::Totals, ending: &str| {
+            let values = |totals: &Totals, ending: &str| {
                 ["accuracy", "distractor", "merged"]
                     .map(|score| totals.figure(plan.task, &format!("{score}{ending}"), false).value)
             };
@@ -238,12 +240,12 @@ fn scatter(ui: &mut Ui, scores: &Scores) {
     let plot = plot.include_x(first - 0.005).include_x(first + 0.005);
     let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
         let series = [
-            (Approach::Baseline, MarkerShape::Circle, 5.5, pass_colour(Some(crate::focus::Pass::Baseline))),
+            (Approach::Baseline, MarkerShape::Circle, 5.5, pass_colour(Some(Pass::Baseline))),
             (Approach::Focus, MarkerShape::Diamond, 4.5, pass_colour(None)),
         ];
         for (approach, shape, radius, ink) in series {
             plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(radius).color(colour(ink)));
         }
     });
-    super::widgets::named(response.response, egui::Role::Image, "Each row's C against its images' similarity");
+    named(response.response, egui::Role::Image, "Each row's C against its images' similarity");
 }

@@ -1,13 +1,14 @@
 //! One step: every pass and `f_final` side by side, on shared token rows and one axis.
 
-use super::widgets::{colour, field, named, note, paint_picture, pass_help, symbol, was_entered};
-use crate::focus::Pass;
-use crate::study::{Column, Continuation, StepTable, pass_colour};
+use crate::analysis::{Column, Continuation, StepTable};
+use crate::method::Pass;
+use crate::report::pass_colour;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::results::Shown;
 use crate::ui::state::State;
 use egui::{Align2, Button, FontId, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, pos2, vec2};
 use egui_plot::{Bar, BarChart, Plot, PlotBounds};
+use super::widgets::{colour, field, named, note, paint_picture, pass_help, symbol, was_entered};
 
 const ROW: f32 = 21.0;
 const TITLE: f32 = 20.0;

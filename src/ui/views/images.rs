@@ -1,9 +1,9 @@
 //! The prompt's images: add, reorder, remove.
 
-use super::widgets::{field, named, note, thumbnail, was_entered};
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
 use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
+use super::widgets::{field, named, note, thumbnail, was_entered};
 
 const PER_ROW: usize = 3;
 

@@ -1,12 +1,12 @@
 //! The leakage score of one pair: captions, shares and figures.
 
-use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
-use crate::focus::{Choice, Leakage};
-use crate::study::Probe;
+use crate::analysis::Probe;
+use crate::method::{Choice, Leakage};
 use crate::ui::jobs::Output;
 use crate::ui::state::State;
 use egui::{Align2, ComboBox, FontId, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
 use std::sync::Arc;
+use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
 
 /// Target, distractor and merged: apart from the images' colours, and from each other in lightness.
 pub const CHOICE_COLOURS: [[u8; 3]; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];

@@ -1,10 +1,10 @@
 //! How much each image leaks into questions about each other one.
 
-use super::widgets::{cell, choice, diverging, missing, note, thumbnail, warning};
-use crate::focus::Leakage;
+use crate::method::Leakage;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{ScrollArea, Ui, vec2};
+use super::widgets::{cell, choice, diverging, missing, note, thumbnail, warning};
 
 /// Each pair is a probe of its own, so the work grows with the square of this.
 const MAX_IMAGES: usize = 16;

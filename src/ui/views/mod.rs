@@ -9,6 +9,7 @@ mod data_rows;
 mod data_set;
 mod distribution;
 mod images;
+mod layout;
 mod leakage;
 mod matrix;
 mod pixels;
@@ -19,170 +20,10 @@ mod sliders;
 mod status;
 mod sweep;
 mod synthesis;
+mod tab;
 mod top_bar;
 mod widgets;
 
+pub use layout::Views;
+pub use tab::Tab;
 pub use widgets::install_style;
-
-use super::folders::Contents;
-use super::state::State;
-use crate::focus::Pass;
-use egui::{CentralPanel, Panel, ScrollArea, Ui};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Tab {
-    #[default]
-    Compare,
-    Explain,
-    Leakage,
-    Sweep,
-    Controls,
-    DataSet,
-    Chain,
-}
-
-impl Tab {
-    pub const ALL: [Self; 7] =
-        [Self::Compare, Self::Explain, Self::Leakage, Self::Sweep, Self::Controls, Self::DataSet, Self::Chain];
-
-    fn name(self) -> &'static str {
-        ["Compare", "Explain", "Leakage", "Sweep", "Controls", "Data set", "Chain"][self as usize]
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Explanation {
-    #[default]
-    Attribution,
-    Attention,
-    Pixels,
-}
-
-#[derive(Default)]
-pub struct Views {
-    pub tab: Tab,
-    pub save: save::SaveDialog,
-    pub is_computing_ahead: bool,
-    explanation: Explanation,
-    /// The pass of "Where it looked" and "What it saw", as its row.
-    pass: usize,
-    top_bar: top_bar::TopBar,
-    images: images::Images,
-    answers: answers::Answers,
-    distribution: distribution::Distribution,
-    attribution: attribution::AttributionView,
-    attention: attention::AttentionView,
-    leakage: leakage::LeakageView,
-    matrix: matrix::Matrix,
-    sweep: sweep::Sweep,
-    controls: controls::ControlsView,
-    data_set: data_set::DataSet,
-    chain: chain::ChainView,
-    /// The Chain tab shows the training data.
-    is_on_synthesis: bool,
-    pub synthesis: synthesis::SynthesisView,
-}
-
-impl Views {
-    /// Goes to its tab if the user `is_asking` for it.
-    pub fn open_folder(&mut self, contents: Contents, is_asking: bool) {
-        if is_asking {
-            self.is_on_synthesis = matches!(contents, Contents::Synthesis(_));
-            self.tab = if self.is_on_synthesis { Tab::Chain } else { Tab::DataSet };
-        }
-        match contents {
-            Contents::Data(path, layout) => self.data_set.open_data(path, layout),
-            Contents::Scores(scores) if is_asking || self.data_set.is_about(&scores.folder) => {
-                self.data_set.open_scores(scores)
-            }
-            Contents::Synthesis(synthesis) if is_asking || self.synthesis.is_about(&synthesis.folder) => {
-                self.synthesis.open(synthesis)
-            }
-            // The user has turned to another folder.
-            _ => {}
-        }
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &mut self.tab, &mut self.save));
-        Panel::bottom("status").show(ui, |ui| status::show(ui, state, self.is_computing_ahead));
-        Panel::left("inputs").resizable(false).exact_size(312.0).show(ui, |ui| {
-            ScrollArea::vertical().show(ui, |ui| {
-                self.images.show(ui, state);
-                sidebar::show(ui, state);
-            });
-        });
-        // After the sliders, so that they act in the frame in which they move.
-        state.choose_shown();
-        CentralPanel::default_margins().show(ui, |ui| {
-            status::notices(ui, state);
-            ScrollArea::vertical().id_salt(self.tab.name()).auto_shrink(false).show(ui, |ui| self.show_tab(ui, state));
-        });
-        self.controls.keep_running(state);
-        self.save.show(ui.ctx(), state);
-        images::drop_hint(ui.ctx());
-    }
-
-    fn show_tab(&mut self, ui: &mut Ui, state: &mut State) {
-        match self.tab {
-            Tab::Compare => {
-                self.answers.show(ui, state);
-                if let Some(rival) = self.distribution.show(ui, state) {
-                    (self.attribution.rival, self.tab, self.explanation) =
-                        (Some(rival), Tab::Explain, Explanation::Attribution);
-                }
-                if state.shown.is_some() {
-                    ui.separator();
-                    self.leakage.show(ui, state, false);
-                }
-            }
-            Tab::Explain => {
-                self.answers.show(ui, state);
-                self.explain(ui, state);
-            }
-            Tab::Leakage => {
-                self.leakage.show(ui, state, true);
-                self.matrix.show(ui, state);
-            }
-            Tab::Sweep => self.sweep.show(ui, state),
-            Tab::Controls => self.controls.show(ui, state),
-            Tab::DataSet => self.data_set.show(ui, state),
-            Tab::Chain => {
-                ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.is_on_synthesis, false, "Answer in steps");
-                    ui.selectable_value(&mut self.is_on_synthesis, true, "Training data");
-                });
-                if self.is_on_synthesis {
-                    self.synthesis.show(ui, state);
-                } else if self.chain.show(ui, state) {
-                    self.tab = Tab::Compare;
-                }
-            }
-        }
-    }
-
-    fn explain(&mut self, ui: &mut Ui, state: &mut State) {
-        ui.horizontal(|ui| {
-            ui.selectable_value(&mut self.explanation, Explanation::Attribution, "Which image pushed");
-            ui.selectable_value(&mut self.explanation, Explanation::Attention, "Where it looked");
-            ui.selectable_value(&mut self.explanation, Explanation::Pixels, "What it saw");
-        });
-        if self.explanation == Explanation::Attribution {
-            return self.attribution.show(ui, state);
-        }
-        let passes: Vec<Pass> = state.request().passes();
-        self.pass = self.pass.min(passes.len() - 1);
-        ui.horizontal_wrapped(|ui| {
-            ui.label("Pass");
-            for (row, &pass) in passes.iter().enumerate() {
-                let name = widgets::symbol(ui, &pass.label());
-                ui.selectable_value(&mut self.pass, row, name)
-                    .on_hover_text(widgets::pass_help(Some(pass), state.method()));
-            }
-        });
-        match self.explanation {
-            Explanation::Attention => self.attention.show(ui, state, passes[self.pass]),
-            _ => pixels::show(ui, state, passes[self.pass]),
-        }
-    }
-}

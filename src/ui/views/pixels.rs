@@ -1,12 +1,12 @@
 //! Exactly what a pass is given: the templated prompt, its cost, and the pixels at full size.
 
-use super::sidebar::estimate;
-use super::widgets::{FULL_TEXTURE, missing, named, note};
-use crate::focus::Pass;
+use crate::method::Pass;
 use crate::system::format_bytes;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{Color32, Rect, RichText, Role, ScrollArea, Sense, Ui};
+use super::sidebar::estimate;
+use super::widgets::{FULL_TEXTURE, missing, named, note};
 
 pub fn show(ui: &mut Ui, state: &mut State, pass: Pass) {
     let plan = match estimate(state) {

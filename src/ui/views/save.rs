@@ -1,16 +1,17 @@
 //! Asks where to save or export. It has a path field, since a system's file dialog may be missing.
 
-use super::widgets::{field, note, warning, was_entered};
-use crate::study::{EXTENSION, Run, export};
+use crate::report::ExportOptions;
+use crate::store::{EXTENSION, Run};
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
 use egui::{Context, Modal, TextEdit};
 use std::path::PathBuf;
+use super::widgets::{field, note, warning, was_entered};
 
 struct Pending {
     /// As it was when the dialog opened.
     run: Run,
-    options: export::Options,
+    options: ExportOptions,
     extension: &'static str,
     path: String,
     exists: bool,
@@ -23,7 +24,7 @@ pub struct SaveDialog(Option<Pending>);
 impl SaveDialog {
     pub fn open(&mut self, state: &mut State, extension: &'static str) {
         let (step, scale_matched) = (state.selection().map(|(_, step)| step), state.preferences.scale_matched);
-        let options = export::Options { step, scale_matched, ..export::Options::default() };
+        let options = ExportOptions { step, scale_matched, ..ExportOptions::default() };
         let folder =
             state.preferences.recent.first().and_then(|path| path.parent().map(PathBuf::from)).or_else(dirs::home_dir);
         let path = folder.unwrap_or_default().join(format!("run.{extension}")).to_string_lossy().into_owned();

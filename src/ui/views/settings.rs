@@ -1,10 +1,10 @@
 //! "More settings".
 
-use super::widgets::{choice, field};
-use crate::focus::{Mask, Method, Noise};
+use crate::method::{Mask, Method, Noise};
 use crate::model::Detail;
 use crate::ui::state::State;
 use egui::{DragValue, TextEdit, Ui};
+use super::widgets::{choice, field};
 
 fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| {

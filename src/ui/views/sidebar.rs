@@ -1,11 +1,12 @@
 //! The prompt, Run, and the settings below them.
 
-use super::widgets::{field, note, warning};
-use super::{settings, sliders};
+use crate::method::Mask;
 use crate::system::format_bytes;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
+use crate::ui::views::{settings, sliders};
 use egui::{Button, RichText, TextEdit, Ui, vec2};
+use super::widgets::{field, note, warning};
 
 pub fn show(ui: &mut Ui, state: &mut State) {
     ui.separator();
@@ -62,6 +63,6 @@ pub fn estimate(state: &mut State) -> Option<Output> {
     let mut request = state.request().without_alpha();
     // λ counts only by being 1 or less, so that moving it asks nothing new.
     request.settings.lambda =
-        if request.settings.mask == crate::focus::Mask::Authors { request.settings.lambda.floor() } else { 0.0 };
+        if request.settings.mask == Mask::Authors { request.settings.lambda.floor() } else { 0.0 };
     if request.pictures.is_empty() { None } else { state.need(Job::Estimate(request)) }
 }

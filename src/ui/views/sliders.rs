@@ -1,10 +1,10 @@
 //! λ with its ready values, and α with its breakpoints.
 
-use super::widgets::{named, note};
-use crate::focus::MAX_ALPHA;
+use crate::method::MAX_ALPHA;
 use crate::ui::schedule::{LAMBDA_STEPS, lambda_at};
 use crate::ui::state::State;
 use egui::{Rect, Role, Sense, Slider, SliderClamping, Ui, pos2, vec2};
+use super::widgets::{named, note};
 
 const WIDTH: f32 = 216.0;
 const LAMBDA_HELP: &str = "λ is how much noise covers a masked image: 0 leaves it clean, and 1 hides it completely.";

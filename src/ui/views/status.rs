@@ -1,9 +1,9 @@
 //! Progress with Cancel, and messages.
 
-use super::widgets::named;
 use crate::ui::jobs::Job;
 use crate::ui::state::State;
 use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
+use super::widgets::named;
 
 pub fn show(ui: &mut Ui, state: &mut State, is_computing_ahead: bool) {
     ui.add_space(2.0);

@@ -1,10 +1,10 @@
 //! A λ×α heat map. Every cell is computed; none is interpolated.
 
-use super::widgets::{cell, choice, colour, diverging, missing, note};
-use crate::study::Settings;
+use crate::analysis::Settings;
 use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{Color32, Sense, Ui, vec2};
+use super::widgets::{cell, choice, colour, diverging, ink_on, missing, note};
 
 const STEPS: u32 = 10;
 /// Paul Tol's muted colours, for answers that differ from the baseline's.
@@ -93,7 +93,7 @@ impl Sweep {
                     egui::Align2::CENTER_CENTER,
                     name,
                     egui::FontId::proportional(12.0),
-                    super::widgets::ink_on(fill),
+                    ink_on(fill),
                 );
                 let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
                 ui.add(egui::Label::new(if line.is_empty() { "(no words)" } else { &line }).truncate());

@@ -1,7 +1,6 @@
 //! Training data: run the synthesis, see its image graph, and review its records.
 
-use super::widgets::{FULL_TEXTURE, field, named, note, path_field, warning};
-use crate::study::synth::{Record, SynthRequest, Synthesis};
+use crate::batch::synth::{Record, SynthRequest, Synthesis};
 use crate::ui::files::{Task, typed_paths};
 use crate::ui::jobs::Job;
 use crate::ui::state::State;
@@ -9,6 +8,7 @@ use egui::{Button, Color32, Label, Rect, RichText, Role, Sense, StrokeKind, Text
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use super::widgets::{FULL_TEXTURE, field, named, note, path_field, warning};
 
 const PAGE_RECORDS: usize = 8;
 /// With more images, the graph shows those of the records on this page.

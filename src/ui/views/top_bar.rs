@@ -1,15 +1,16 @@
 //! The model picker, the tabs and the file menus.
 
-use super::Tab;
-use super::save::SaveDialog;
-use super::widgets::{choice, field, note, path_field, was_entered};
-use crate::model::DeviceChoice;
-use crate::study::{EXTENSION, export};
+use crate::compute::DeviceChoice;
+use crate::report::{EXPORT_FORMATS, command_line};
+use crate::store::EXTENSION;
 use crate::system::format_bytes;
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
-use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
+use egui::containers::menu::{MenuButton, MenuConfig};
+use super::save::SaveDialog;
+use super::tab::Tab;
+use super::widgets::{choice, field, note, path_field, was_entered};
 
 #[derive(Default)]
 pub struct TopBar {
@@ -124,7 +125,7 @@ fn file_menus(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) {
     ui.add_enabled_ui(selection.is_some(), |ui| {
         ui.menu_button("Export", |ui| {
             let names = ["JSON…", "CSV…", "SVG figure…", "PNG figure…", "HTML report…"];
-            for (format, name) in export::FORMATS.into_iter().zip(names) {
+            for (format, name) in EXPORT_FORMATS.into_iter().zip(names) {
                 if ui.button(name).clicked() {
                     save.open(state, format);
                 }
@@ -132,7 +133,7 @@ fn file_menus(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) {
             if ui.button("Copy as command").clicked()
                 && let Some((shown, _)) = &selection
             {
-                ui.ctx().copy_text(export::command_line(&shown.comparison));
+                ui.ctx().copy_text(command_line(&shown.comparison));
                 let has_files = shown.comparison.request.pictures.iter().all(|picture| picture.path.is_some());
                 let caveat =
                     if has_files { "" } else { " Images without a file must be saved first, under the names in it." };

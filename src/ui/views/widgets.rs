@@ -1,15 +1,13 @@
 //! The look of the window, and small pieces that several views use.
 
-use crate::focus::{Masking, Method, Pass};
+use crate::method::{Masking, Method, Pass};
 use crate::picture::Picture;
-use crate::study::image_colour;
+use crate::report::image_colour;
+use crate::ui::files::typed_paths;
 use crate::ui::jobs::Output;
 use crate::ui::state::State;
+use egui::{Align, Align2, Color32, Context, FontId, Rect, Response, RichText, Role, Sense, StrokeKind, TextFormat, TextStyle, Theme, Ui, Vec2, WidgetInfo, pos2, vec2};
 use egui::text::LayoutJob;
-use egui::{
-    Align, Align2, Color32, Context, FontId, Rect, Response, RichText, Role, Sense, StrokeKind, TextFormat, TextStyle,
-    Theme, Ui, Vec2, WidgetInfo, pos2, vec2,
-};
 
 pub fn install_style(context: &Context) {
     // The bundled monospace font has the arrows and symbols that the proportional one lacks.
@@ -111,7 +109,7 @@ pub fn was_entered(ui: &Ui, field: &Response) -> bool {
 /// Gives the path that was typed, when Enter is pressed.
 pub fn path_field(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> Option<std::path::PathBuf> {
     let typed = field(ui, egui::TextEdit::singleline(text).hint_text(hint).desired_width(330.0), name);
-    was_entered(ui, &typed).then(|| crate::ui::files::typed_paths(text).pop()).flatten()
+    was_entered(ui, &typed).then(|| typed_paths(text).pop()).flatten()
 }
 
 /// One row of `options` to choose from. Returns whether the choice changed.

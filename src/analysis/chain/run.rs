@@ -1,0 +1,40 @@
+//! Follows the steps of the model, or else falls back.
+
+use crate::analysis::session::{Cost, Session};
+use crate::control::Control;
+use crate::error::Result;
+use super::steps::{Chain, ChainRequest};
+use super::walk::Walk;
+
+impl Session {
+    pub fn chain(&mut self, request: &ChainRequest, control: &Control) -> Result<Chain> {
+        self.walk(request, true, control)
+    }
+
+    /// Without `concludes`, the model writes no final answer.
+    pub fn walk(&mut self, request: &ChainRequest, concludes: bool, control: &Control) -> Result<Chain> {
+        request.check()?;
+        let before = self.cost;
+        let chain = Chain {
+            question: request.question.clone(),
+            steps: Vec::new(),
+            answer: String::new(),
+            picked: None,
+            fallback: false,
+            reached_limit: false,
+            settings: request.settings.effective(),
+            model: self.info.clone(),
+            cost: Cost::default(),
+        };
+        let mut walk = Walk { session: self, request, control, chain };
+        control.report("Splitting the question", 0, 1);
+        if !walk.follow_the_model(concludes)? {
+            walk.chain.fallback = true;
+            walk.ask_each_image(concludes)?;
+        }
+        let mut chain = walk.chain;
+        chain.steps.last_mut().into_iter().for_each(|step| step.stop = true);
+        chain.cost = Cost { passes: self.cost.passes - before.passes, tokens: self.cost.tokens - before.tokens };
+        Ok(chain)
+    }
+}

@@ -1,0 +1,150 @@
+//! Questions about one step, answered on demand: watched words, attention, and the exact pixels.
+
+use crate::control::Control;
+use crate::engine::{Row, View};
+use crate::error::Result;
+use crate::method::{Pass, StepLogits, log_total};
+use crate::model::{Checkpoint, Prompt, Region};
+use crate::picture::RgbImage;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use super::compare::Request;
+use super::session::Session;
+use super::table::final_logits;
+
+/// A word that is plotted in every pass.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Watch {
+    pub text: String,
+    /// Empty until a model has split it.
+    pub tokens: Vec<u32>,
+}
+
+/// Every pass's logits at each token of a word, with the word's earlier tokens forced.
+#[derive(Debug, Clone)]
+pub struct Continuation {
+    pub tokens: Vec<u32>,
+    pub steps: Vec<Arc<StepLogits>>,
+}
+
+impl Continuation {
+    /// The first token's logit in each pass, and then in `f_final`.
+    pub fn first_logits(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
+        let (&token, step) = self.tokens.first().zip(self.steps.first())?;
+        let mut logits = step.logits_of(token)?;
+        logits.push(final_logits(step, alpha, scale_matched)[step.column(token)?]);
+        Some(logits)
+    }
+
+    /// The word's log-probability in each pass, and then in `f_final`. `None` if a run file lacks a token.
+    pub fn log_probabilities(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
+        let mut sums = vec![0.0; self.steps.first()?.rows().len() + 1];
+        for (&token, step) in self.tokens.iter().zip(&self.steps) {
+            let (column, mixed) = (step.column(token)?, final_logits(step, alpha, scale_matched));
+            let passes = step.rows().iter().zip(step.log_totals()).map(|(row, total)| row[column] - total);
+            sums.iter_mut().zip(passes.chain([mixed[column] - log_total(&mixed)])).for_each(|(sum, term)| *sum += term);
+        }
+        Some(sums)
+    }
+}
+
+/// Where the token before a step looked, averaged over layers and heads. Attention is not cause.
+#[derive(Debug, Clone)]
+pub struct Attention {
+    /// On each token so far.
+    pub weights: Vec<f32>,
+    /// For each image, its tokens' regions and weights.
+    pub images: Vec<Vec<(Option<Region>, f32)>>,
+}
+
+impl Attention {
+    pub fn share(&self, image: usize) -> f32 {
+        self.images[image].iter().map(|(_, weight)| weight).sum()
+    }
+
+    /// Attention for each unit of area on a square grid over `image`, with overlapping tiles added up. The peak is 1.
+    pub fn heat_map(&self, image: usize, side: usize) -> Vec<f32> {
+        let mut cells = vec![0.0; side * side];
+        let covered =
+            |from: f32, to: f32| (from * side as f32).round() as usize..((to * side as f32).round() as usize).min(side);
+        for ([left, top, right, bottom], weight) in
+            self.images[image].iter().filter_map(|&(region, weight)| Some((region?, weight)))
+        {
+            for row in covered(top, bottom) {
+                covered(left, right)
+                    .for_each(|column| cells[row * side + column] += weight / ((right - left) * (bottom - top)));
+            }
+        }
+        let peak = cells.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        cells.into_iter().map(|cell| cell / peak).collect()
+    }
+}
+
+impl Request {
+    /// The tiles of each image as `pass` gets them, back in 8 bits. Diffusion noise beyond that range is clipped.
+    pub fn tiles_seen(&self, checkpoint: &Checkpoint, pass: Pass) -> Result<Vec<Vec<RgbImage>>> {
+        let (prompt, normalisation) = (self.estimate(checkpoint)?.prompt, checkpoint.family.normalisation());
+        let images = self.pictures.iter().zip(&prompt.layouts).enumerate().map(|(position, (picture, layout))| {
+            let tiles = View::new(picture, layout, self.settings.masking(pass, position)).pixels(checkpoint);
+            let displayable = |tile: Vec<f32>| {
+                let levels = tile.into_iter().enumerate().map(|(index, value)| normalisation.level(index, value));
+                RgbImage::from_raw(layout.tile.width as u32, layout.tile.height as u32, levels.collect())
+            };
+            tiles.into_iter().filter_map(displayable).collect()
+        });
+        Ok(images.collect())
+    }
+}
+
+impl Session {
+    fn rows_after(
+        &mut self,
+        request: &Request,
+        passes: &[Pass],
+        prefix: &[u32],
+        control: &Control,
+    ) -> Result<(Prompt, Vec<Row>)> {
+        let (prompt, mut rows) = self.start(&request.message(), &request.settings, passes, control)?;
+        for &token in prefix {
+            self.engine.step(&mut rows, &vec![token; passes.len()], control)?;
+        }
+        Ok((prompt, rows))
+    }
+
+    /// The tokens of `text` as a word within a sentence: with a space before it, unless it starts with punctuation.
+    pub fn split_word(&self, text: &str) -> Result<Vec<u32>> {
+        let space = if text.starts_with(char::is_alphabetic) { " " } else { "" };
+        self.checkpoint().tokenizer.encode(&format!("{space}{text}"))
+    }
+
+    /// Scores `tokens` as the continuation of the reply `prefix`.
+    pub fn continuation(
+        &mut self,
+        request: &Request,
+        prefix: &[u32],
+        tokens: &[u32],
+        control: &Control,
+    ) -> Result<Continuation> {
+        let (_, mut rows) = self.rows_after(request, &request.passes(), prefix, control)?;
+        let (mixer, mut steps) = (request.settings.effective().mixer(request.pictures.len()), Vec::new());
+        for (index, &token) in tokens.iter().enumerate() {
+            steps.push(Arc::new(StepLogits::new(mixer, rows.iter().map(|row| row.logits.clone()).collect())));
+            if index + 1 < tokens.len() {
+                self.engine.step(&mut rows, &vec![token; mixer.images + 2], control)?;
+            }
+        }
+        Ok(Continuation { tokens: tokens.to_vec(), steps })
+    }
+
+    /// The attention behind the token that follows the reply `prefix` in `pass`.
+    pub fn attention(&mut self, request: &Request, prefix: &[u32], pass: Pass, control: &Control) -> Result<Attention> {
+        let (prompt, rows) = self.rows_after(request, &[pass], prefix, control)?;
+        let weights = self.engine.attention(&rows[0], control)?;
+        let mut images = vec![Vec::new(); request.pictures.len()];
+        for (image, chunk) in prompt.chunks.iter().filter_map(|chunk| Some((chunk.image?, chunk))) {
+            let places = prompt.layouts[image].regions.iter().zip(&chunk.image_tokens);
+            images[image].extend(places.map(|(&region, &place)| (region, weights[place])));
+        }
+        Ok(Attention { weights, images })
+    }
+}

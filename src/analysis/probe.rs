@@ -1,0 +1,205 @@
+//! The leakage probe: which of three captions fits an image, alone and beside the other?
+
+use crate::control::Control;
+use crate::error::{Result, misuse};
+use crate::method::{Choice, Leakage, Method, Pass, option_order, top_indices};
+use crate::model::Part;
+use crate::picture::Picture;
+use serde::{Deserialize, Serialize};
+use super::session::{Letters, Message, Session};
+use super::settings::Settings;
+use super::wording::Wording;
+
+const CAPTION_PROMPT: &str = "Describe the image in one short sentence.";
+const CAPTION_TOKENS: usize = 32;
+/// Below this, the letters' order says little about what the model would answer.
+const LOW_LETTER_MASS: f32 = 0.5;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ProbeRequest {
+    pub pictures: [Picture; 2],
+    /// `None` has the model draft it.
+    pub captions: [Option<String>; 2],
+    /// `None` joins the captions.
+    pub merged: Option<String>,
+    /// Keep the merged option at C, as the authors do.
+    pub fixed_order: bool,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Caption {
+    pub text: String,
+    /// Written by the model, from the image alone.
+    pub drafted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// From 0.
+    pub image: usize,
+    pub together: bool,
+    pub order: [Choice; 3],
+    /// Alone, the baseline's; together, every pass's.
+    pub letters: Letters,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    pub settings: Settings,
+    pub captions: [Caption; 2],
+    pub merged: String,
+    pub fixed_order: bool,
+    pub questions: Vec<Question>,
+}
+
+fn joined([first, second]: &[Caption; 2]) -> String {
+    format!("{} and {}", first.text, second.text)
+}
+
+impl Probe {
+    /// The method's letter logits for a question with both images. Targeted decoding aims at the image asked about.
+    pub fn mixed(&self, question: &Question, alpha: f64) -> Vec<f32> {
+        Settings { target: Some(question.image + 1), ..self.settings }.mixer(2).sum(&question.letters.logits, alpha)
+    }
+
+    /// The score at any α, over the questions about `image` or about both.
+    pub fn leakage(&self, alpha: f64, image: Option<usize>) -> Leakage {
+        let mut leakage = Leakage::default();
+        for question in self.questions.iter().filter(|question| image.is_none_or(|image| image == question.image)) {
+            if question.together {
+                leakage.together.add(question.order, &question.letters.logits[0]);
+                leakage.focus.add(question.order, &self.mixed(question, alpha));
+            } else {
+                leakage.alone.add(question.order, &question.letters.logits[0]);
+            }
+        }
+        leakage
+    }
+
+    /// The merged caption, unless it is just the two joined.
+    pub fn own_merged(&self) -> Option<&str> {
+        Some(self.merged.as_str()).filter(|merged| *merged != joined(&self.captions))
+    }
+
+    /// Whether this is the result of `request`, given that the pictures and the model are the same.
+    pub fn answers(&self, request: &ProbeRequest) -> bool {
+        let asked =
+            |Settings { method, mask, noise, lambda, seed, detail, .. }| (method, mask, noise, lambda, seed, detail);
+        let written = self.captions.each_ref().map(|caption| (!caption.drafted).then(|| caption.text.clone()));
+        asked(self.settings) == asked(request.settings)
+            && (written, self.fixed_order) == (request.captions.clone(), request.fixed_order)
+            && self.merged == request.merged.clone().unwrap_or_else(|| joined(&self.captions))
+    }
+
+    /// The least probability that the three letters held, over the baseline's questions.
+    pub fn letter_mass(&self) -> f32 {
+        self.questions.iter().map(|question| question.letters.mass).fold(1.0, f32::min)
+    }
+
+    /// Reasons not to take the score at face value.
+    pub fn warnings(&self, alpha: f64) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.captions[0].text.eq_ignore_ascii_case(&self.captions[1].text) {
+            warnings
+                .push("The two captions are the same, so the score means nothing. Write captions that differ.".into());
+        }
+        if self.letter_mass() < LOW_LETTER_MASS {
+            let percent = 100.0 * self.letter_mass();
+            warnings.push(format!(
+                "The letters held as little as {percent:.0}% of the probability, so the choices are weak evidence."
+            ));
+        }
+        let chosen = |question: &Question| top_indices(&question.letters.logits[0], 1);
+        if !self.fixed_order && self.questions.windows(2).all(|pair| chosen(&pair[0]) == chosen(&pair[1])) {
+            warnings.push("The baseline chose the same letter in every question, so C says nothing here.".into());
+        }
+        let leakage = self.leakage(alpha, None);
+        let (together, focus) = (leakage.together.shares(), leakage.focus.shares());
+        if focus.merged < together.merged && focus.distractor > together.distractor {
+            let method = self.settings.method.label();
+            warnings.push(format!("{method} merges less, but picks the other image's caption more often."));
+        }
+        warnings
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        self.questions.iter().all(|Question { image, together, letters, .. }| {
+            *image < 2
+                && letters.logits.len() == if *together { 4 } else { 1 }
+                && letters.logits.iter().all(|row| row.len() == 3)
+        })
+    }
+}
+
+impl Session {
+    pub fn draft_caption(&mut self, picture: &Picture, settings: &Settings, control: &Control) -> Result<String> {
+        let plain = Settings {
+            method: Method::Baseline,
+            max_tokens: CAPTION_TOKENS,
+            detail: settings.detail,
+            ..Settings::default()
+        };
+        let reply = self.generate(&Message::plain(std::slice::from_ref(picture), CAPTION_PROMPT), &plain, control)?;
+        let sentence = reply.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
+        Ok(sentence.trim_end_matches('.').to_owned())
+    }
+
+    pub fn probe(&mut self, request: &ProbeRequest, control: &Control) -> Result<Probe> {
+        self.probe_passes(request, &Pass::all(2).collect::<Vec<_>>(), &Wording::default(), control)
+    }
+
+    /// Runs only `passes`, which start with the baseline, and leaves the others' logits at zero.
+    pub fn probe_passes(
+        &mut self,
+        request: &ProbeRequest,
+        passes: &[Pass],
+        wording: &Wording,
+        control: &Control,
+    ) -> Result<Probe> {
+        let settings = Settings { target: None, cutoff: false, ..request.settings }.effective();
+        Settings { target: Some(1), ..settings }.check(2)?;
+        if request.captions.iter().chain([&request.merged]).flatten().any(|caption| caption.trim().is_empty()) {
+            misuse!("a caption is empty; write one, or leave it out for the model to draft");
+        }
+        let mut caption = |image: usize| -> Result<Caption> {
+            let Some(text) = request.captions[image].clone() else {
+                control.report("Drafting captions", image, 2);
+                return Ok(Caption {
+                    text: self.draft_caption(&request.pictures[image], &settings, &control.quiet())?,
+                    drafted: true,
+                });
+            };
+            Ok(Caption { text, drafted: false })
+        };
+        let captions = [caption(0)?, caption(1)?];
+        let merged = request.merged.clone().unwrap_or_else(|| joined(&captions));
+        let rotations = if request.fixed_order { 1 } else { 3 };
+        let mut questions = Vec::new();
+        for (together, image) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
+            for order in (0..rotations).map(|rotation| option_order(image, rotation)) {
+                control.report("Asking the leakage questions", questions.len(), 4 * rotations);
+                let options =
+                    order.map(|choice| [&captions[image].text, &captions[1 - image].text, &merged][choice as usize]);
+                let (which, pictures, passes) = match together {
+                    true => (Some(image), &request.pictures[..], passes),
+                    false => (None, &request.pictures[image..=image], &[Pass::Baseline][..]),
+                };
+                let text = wording.choice(&wording.caption(which), &options);
+                let mut letters =
+                    self.letters(pictures, vec![Part::Text(text)], 3, &settings, passes, &control.quiet())?;
+                if together {
+                    let row = |pass| {
+                        passes
+                            .iter()
+                            .position(|&run| run == pass)
+                            .map_or(vec![0.0; 3], |index| letters.logits[index].clone())
+                    };
+                    letters.logits = Pass::all(2).map(row).collect();
+                }
+                questions.push(Question { image, together, order, letters });
+            }
+        }
+        Ok(Probe { settings, captions, merged, fixed_order: request.fixed_order, questions })
+    }
+}

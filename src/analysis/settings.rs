@@ -1,0 +1,118 @@
+//! Everything that a result depends on, besides the model, the images and the text.
+
+use crate::error::{Result, misuse};
+use crate::method::{MAX_ALPHA, Mask, Masking, Method, Mixer, Noise, Pass};
+use crate::model::Detail;
+use serde::{Deserialize, Serialize};
+
+pub const MAX_TOKENS: usize = 100_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub method: Method,
+    /// The image of targeted decoding, from 1.
+    pub target: Option<usize>,
+    pub mask: Mask,
+    pub noise: Noise,
+    pub lambda: f64,
+    pub alpha: f64,
+    /// VCD's cut-off for tokens that the baseline finds implausible.
+    pub cutoff: bool,
+    pub seed: u64,
+    /// 0 is greedy.
+    pub temperature: f64,
+    pub max_tokens: usize,
+    pub detail: Detail,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            method: Method::Focus,
+            target: None,
+            mask: Mask::Paper,
+            noise: Noise::Uniform,
+            lambda: 0.9,
+            alpha: 0.4,
+            cutoff: false,
+            seed: 0,
+            temperature: 0.0,
+            max_tokens: 64,
+            detail: Detail::Low,
+        }
+    }
+}
+
+impl Settings {
+    pub fn with_paper_values(self) -> Self {
+        Self {
+            method: Method::Focus,
+            mask: Mask::Paper,
+            noise: Noise::Uniform,
+            lambda: 0.3,
+            alpha: 0.4,
+            temperature: 0.2,
+            ..self
+        }
+    }
+
+    /// Clears what the method ignores, so that results record only what acted.
+    pub fn effective(mut self) -> Self {
+        self.target = self.target.filter(|_| self.method == Method::Targeted);
+        self.cutoff &= self.method == Method::Vcd;
+        if self.method == Method::Vcd {
+            self.noise = Noise::Diffusion;
+        }
+        if self.noise == Noise::Diffusion {
+            self.mask = Mask::Paper;
+        }
+        self
+    }
+
+    pub fn check(&self, images: usize) -> Result<()> {
+        for (name, value, most) in
+            [("lambda", self.lambda, 1.0), ("alpha", self.alpha, MAX_ALPHA), ("temperature", self.temperature, 100.0)]
+        {
+            if !(0.0..=most).contains(&value) {
+                misuse!("{name} is {value}; it must be from 0 to {most}");
+            }
+        }
+        if !(1..=MAX_TOKENS).contains(&self.max_tokens) {
+            misuse!("max-tokens is {}; it must be from 1 to {MAX_TOKENS}", self.max_tokens);
+        }
+        if self.method == Method::Targeted && !self.target.is_some_and(|target| (1..=images).contains(&target)) {
+            misuse!(
+                "targeted decoding needs a target from 1 to {images}, the number of the image that the question is about"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn is_greedy(&self) -> bool {
+        self.temperature == 0.0
+    }
+
+    pub fn mixer(&self, images: usize) -> Mixer {
+        Mixer { method: self.method, images, target: self.target.unwrap_or(1).saturating_sub(1), cutoff: self.cutoff }
+    }
+
+    /// How `pass` hides the image at `position`, if it does.
+    pub fn masking(&self, pass: Pass, position: usize) -> Option<Masking> {
+        let Self { mask, noise, lambda, seed, .. } = self.effective();
+        let masking = Masking { mask, noise, lambda, seed, position };
+        pass.masks(position).then(|| if pass == Pass::Noise { masking.in_noise_pass() } else { masking })
+    }
+
+    /// One line for a caption.
+    pub fn summary(&self) -> String {
+        let Self { method, mask, noise, lambda, alpha, seed, temperature, detail, .. } = self;
+        let target = self.target.map_or(String::new(), |target| format!(" at image {target}"));
+        let cutoff = if self.cutoff { " with cut-off" } else { "" };
+        let choice = if self.is_greedy() { "greedy".to_owned() } else { format!("temperature {temperature}") };
+        let (method, mask, noise, detail) = (method.label(), mask.name(), noise.name(), detail.name());
+        format!(
+            "{method}{target}{cutoff}, λ {lambda}, α {alpha}, {mask} mask, {noise} noise, seed {seed}, {choice}, {detail} detail"
+        )
+    }
+}

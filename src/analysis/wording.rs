@@ -1,0 +1,83 @@
+//! The prompts of the probe and of data sets, which a template file can replace.
+
+use crate::dataset::read_text;
+use crate::error::{Context, Result, fail};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wording {
+    /// Every question with options.
+    choice: String,
+    /// Every question without.
+    short: String,
+    /// The question of the probe and of the Text score.
+    caption: String,
+    /// The question of the Image score.
+    image: String,
+    /// The question about one of NLVR2's sentences.
+    statement: String,
+}
+
+impl Default for Wording {
+    fn default() -> Self {
+        Self {
+            choice: "{question}\n{options}Answer with the letter.".into(),
+            short: "{question}\nAnswer with one word, number or letter.".into(),
+            caption: "Which caption describes the {image}?".into(),
+            image: "Which image matches the caption \"{caption}\"?".into(),
+            statement: "The first image is the left one, and the second is the right one. Is this true? {statement}"
+                .into(),
+        }
+    }
+}
+
+impl Wording {
+    pub fn read(path: &Path) -> Result<Self> {
+        let wording: Self = serde_json::from_str(&read_text(path)?)
+            .context(|| format!("{} is not a JSON template; see docs/data-sets.md", path.display()))?;
+        let Self { choice, short, caption, image, statement } = &wording;
+        for (key, text, slot) in [
+            ("choice", choice, "{question}"),
+            ("choice", choice, "{options}"),
+            ("short", short, "{question}"),
+            ("caption", caption, "{image}"),
+            ("image", image, "{caption}"),
+            ("statement", statement, "{statement}"),
+        ] {
+            if !text.contains(slot) {
+                fail!("\"{key}\" in {} lacks {slot}; add it", path.display());
+            }
+        }
+        Ok(wording)
+    }
+
+    pub fn choice(&self, question: &str, options: &[impl AsRef<str>]) -> String {
+        let lines: String =
+            ('A'..).zip(options).map(|(letter, option)| format!("{letter}. {}\n", option.as_ref())).collect();
+        // Split first, so that a slot's name in the user's text stays text.
+        self.choice
+            .split("{options}")
+            .map(|piece| piece.replace("{question}", question))
+            .collect::<Vec<_>>()
+            .join(&lines)
+    }
+
+    pub fn short(&self, question: &str) -> String {
+        self.short.replace("{question}", question)
+    }
+
+    /// About the first or second image, or the only one.
+    pub fn caption(&self, image: Option<usize>) -> String {
+        self.caption.replace("{image}", image.map_or("image", |image| ["first image", "second image"][image]))
+    }
+
+    pub fn image(&self, caption: &str) -> String {
+        self.image.replace("{caption}", caption)
+    }
+
+    pub fn statement(&self, statement: &str) -> String {
+        self.statement.replace("{statement}", statement)
+    }
+}

@@ -1,0 +1,142 @@
+//! Reads results folders, and merges their shards.
+
+use crate::batch::journal::{difference, read_lines};
+use crate::dataset::Row;
+use crate::error::{Result, fail};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use super::plan::{Approach, PLAN_FILE, Plan, ROWS_FILE, Task};
+use super::score::Verdict;
+use super::search::{Search, Tuned};
+use super::summary::Summary;
+
+/// A line of `ROWS_FILE`. It has `scored` or `error`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RowResult {
+    /// From 1, in the data set.
+    pub row: usize,
+    pub id: String,
+    pub category: Option<String>,
+    pub group: Option<String>,
+    pub scored: Option<Scored>,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Scored {
+    /// The start of the captions or the question.
+    pub text: String,
+    pub images: usize,
+    pub images_hash: String,
+    pub similarity: Option<f64>,
+    pub verdicts: BTreeMap<Approach, Verdict>,
+}
+
+impl RowResult {
+    /// Whether `row` still has the images that were scored.
+    pub fn has_the_images_of(&self, row: &Row) -> bool {
+        self.scored
+            .as_ref()
+            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.images_hash() == scored.images_hash))
+    }
+}
+
+impl Scored {
+    pub fn score(&self, approach: Approach, name: &str) -> f64 {
+        self.verdicts.get(&approach).and_then(|verdict| verdict.scores.get(name)).copied().unwrap_or(0.0)
+    }
+
+    /// Above 0 the approach fixed this row, and below it broke it.
+    pub fn gain(&self, task: Task, approach: Approach) -> f64 {
+        self.score(approach, task.main_score()) - self.score(Approach::Baseline, task.main_score())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Results {
+    pub plan: Plan,
+    pub summary: Summary,
+    /// Each shard that was found, with the number of rows that it still lacks.
+    pub shards: BTreeMap<usize, usize>,
+    /// How `tune` chose the settings, if it did.
+    pub tuning: Option<(Tuned, Search)>,
+}
+
+impl Results {
+    /// The results folders at `path`: itself, or those directly in it.
+    pub fn folders(path: &Path) -> Vec<PathBuf> {
+        if path.join(PLAN_FILE).exists() {
+            return vec![path.to_owned()];
+        }
+        let inner = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut folders: Vec<PathBuf> = inner.filter(|folder| folder.join(PLAN_FILE).exists()).collect();
+        folders.sort();
+        folders
+    }
+
+    /// `each` sees every row.
+    pub fn read(paths: &[PathBuf], mut each: impl FnMut(RowResult)) -> Result<Self> {
+        if let Some(path) = paths.iter().find(|path| Self::folders(path).is_empty()) {
+            fail!("{} has no {PLAN_FILE}; give the --out folder of `leakscope eval`", path.display());
+        }
+        let folders: Vec<PathBuf> = paths.iter().flat_map(|path| Self::folders(path)).collect();
+        let tuning =
+            Tuned::read(&folders[0])?.map(|best| Search::read(&folders[0]).map(|search| (best, search))).transpose()?;
+        let mut results =
+            Self { tuning, plan: Plan::read(&folders[0])?, summary: Summary::default(), shards: BTreeMap::new() };
+        for folder in &folders {
+            let plan = Plan::read(folder)?;
+            let mut alike = plan.clone();
+            alike.shard.index = results.plan.shard.index;
+            if let Some(change) = difference(&alike.identity(), &results.plan.identity()) {
+                fail!(
+                    "{} is not a shard of the run in {}: it has {change}; report them apart",
+                    folder.display(),
+                    folders[0].display()
+                );
+            }
+            let (mut done, mut last) = (0, 0);
+            for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
+                let (row, _) = line?;
+                if row.row <= last {
+                    fail!(
+                        "{} has row {} twice or out of order; run it again in another folder",
+                        folder.join(ROWS_FILE).display(),
+                        row.row
+                    );
+                }
+                (done, last) = (done + 1, row.row);
+                results.summary.add(&plan, &row);
+                each(row);
+            }
+            if results.shards.insert(plan.shard.index, plan.rows_in_shard().saturating_sub(done)).is_some() {
+                fail!(
+                    "shard {}/{} is given twice, the second time in {}; leave one out",
+                    plan.shard.index,
+                    plan.shard.count,
+                    folder.display()
+                );
+            }
+        }
+        Ok(results)
+    }
+
+    pub fn missing_shards(&self) -> Vec<usize> {
+        (1..=self.plan.shard.count).filter(|shard| !self.shards.contains_key(shard)).collect()
+    }
+
+    /// What keeps these figures from covering the whole run.
+    pub fn gaps(&self) -> Vec<String> {
+        let count = self.plan.shard.count;
+        let missing: Vec<String> = self.missing_shards().iter().map(|shard| format!("{shard}/{count}")).collect();
+        let missing =
+            (!missing.is_empty()).then(|| format!("Partial results. Missing shards: {}.", missing.join(", ")));
+        let name = |shard| if count == 1 { "The run".into() } else { format!("Shard {shard}/{count}") };
+        let unfinished = self.shards.iter().filter(|(_, left)| **left > 0);
+        missing
+            .into_iter()
+            .chain(unfinished.map(|(shard, left)| format!("Partial results. {} has {left} rows to go.", name(shard))))
+            .collect()
+    }
+}

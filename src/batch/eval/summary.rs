@@ -1,0 +1,154 @@
+//! Running totals over rows, whose size does not grow with them.
+
+use crate::analysis::Cost;
+use crate::dataset::Layout;
+use std::collections::BTreeMap;
+use super::interval::{Figure, Kind, Moments, stratified};
+use super::plan::{Approach, Plan, Task};
+use super::results::{RowResult, Scored};
+
+/// Reports name this many bad rows. The rows' file has them all.
+const NAMED_BAD_ROWS: usize = 100;
+const MIRB_GROUPS: [&str; 4] =
+    ["food sightseeing", "codeu plot_code analogy 3d_scene", "image_jigsaw count attribute", "visual_chain arxiv"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Totals {
+    /// Each score, and its difference from the baseline's on the same rows.
+    scores: BTreeMap<String, [Moments; 2]>,
+    pub fixed: usize,
+    pub broke: usize,
+    pub unreadable: usize,
+    pub cost: Cost,
+}
+
+/// The totals of some of the rows.
+#[derive(Debug, Clone, Default)]
+pub struct Group {
+    pub rows: usize,
+    pub methods: BTreeMap<Approach, Totals>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Summary {
+    pub all: Group,
+    pub by_category: BTreeMap<String, Group>,
+    pub by_images: BTreeMap<usize, Group>,
+    pub similarity: Moments,
+    /// Rows in which the letters held under half of the baseline's probability.
+    pub weak_rows: usize,
+    /// How often the baseline chose each letter.
+    pub letters: BTreeMap<char, usize>,
+    pub bad_rows: usize,
+    pub named_bad_rows: BTreeMap<usize, RowResult>,
+    /// For each of NLVR2's sentences, whether every pair was right.
+    sentences: BTreeMap<String, BTreeMap<Approach, bool>>,
+}
+
+impl Totals {
+    fn moments(&self, score: &str, gain: bool) -> Moments {
+        self.scores.get(score).map_or(Moments::default(), |moments| moments[usize::from(gain)])
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.scores.keys().map(String::as_str)
+    }
+
+    /// A score, or its `gain` over the baseline.
+    pub fn figure(&self, task: Task, score: &str, gain: bool) -> Figure {
+        self.moments(score, gain).figure(match task {
+            Task::Leakage if gain || ["c", "soft_c"].contains(&score) => Kind::Difference,
+            Task::Leakage => Kind::Share,
+            _ => binary(gain),
+        })
+    }
+}
+
+fn binary(gain: bool) -> Kind {
+    if gain { Kind::BinaryGain } else { Kind::Binary }
+}
+
+impl Group {
+    fn add(&mut self, task: Task, row: &Scored) {
+        self.rows += 1;
+        for (&approach, verdict) in &row.verdicts {
+            let totals = self.methods.entry(approach).or_default();
+            for (name, &score) in &verdict.scores {
+                let [own, gain] = totals.scores.entry(name.clone()).or_default();
+                own.add(score);
+                gain.add(score - row.score(Approach::Baseline, name));
+            }
+            totals.fixed += usize::from(row.gain(task, approach) > 0.0);
+            totals.broke += usize::from(row.gain(task, approach) < 0.0);
+            totals.unreadable += usize::from(verdict.unreadable);
+            totals.cost += verdict.cost;
+        }
+    }
+}
+
+impl Summary {
+    pub fn add(&mut self, plan: &Plan, row: &RowResult) {
+        let Some(scored) = &row.scored else {
+            self.bad_rows += 1;
+            self.named_bad_rows.insert(row.row, row.clone());
+            if self.named_bad_rows.len() > NAMED_BAD_ROWS {
+                self.named_bad_rows.pop_last();
+            }
+            return;
+        };
+        self.all.add(plan.task, scored);
+        self.by_images.entry(scored.images).or_default().add(plan.task, scored);
+        if let Some(category) = &row.category {
+            self.by_category.entry(category.clone()).or_default().add(plan.task, scored);
+        }
+        scored.similarity.inspect(|&similarity| self.similarity.add(similarity));
+        if let Some(verdict) = scored.verdicts.get(&Approach::Baseline)
+            && let Some(mass) = verdict.letter_mass
+        {
+            self.weak_rows += usize::from(mass < 0.5);
+            // The first two letters of a match are about single images.
+            let letters = verdict.answer.chars().skip(if plan.task == Task::Match { 2 } else { 0 });
+            letters.for_each(|letter| *self.letters.entry(letter).or_default() += 1);
+        }
+        if let Some(sentence) = row.group.as_ref().filter(|_| plan.layout != Layout::MuirBench) {
+            for &approach in scored.verdicts.keys() {
+                *self.sentences.entry(sentence.clone()).or_default().entry(approach).or_insert(true) &=
+                    scored.score(approach, "accuracy") == 1.0;
+            }
+        }
+    }
+
+    /// The benchmark's own headline, where that is not the mean over rows: its name, and its figure or `gain`.
+    pub fn official(&self, plan: &Plan, approach: Approach, gain: bool) -> Option<(String, Figure)> {
+        if !self.sentences.is_empty() {
+            let mut moments = Moments::default();
+            for sentence in self.sentences.values() {
+                let right = |approach| f64::from(sentence.get(&approach) == Some(&true));
+                moments.add(right(approach) - if gain { right(Approach::Baseline) } else { 0.0 });
+            }
+            return Some((format!("Consistency over {} sentences", moments.n), moments.figure(binary(gain))));
+        }
+        let categories = self.by_category.keys();
+        let (name, mut groups): (_, Vec<Vec<&String>>) = match plan.layout {
+            Layout::Blink | Layout::Mmiu | Layout::MvBench => {
+                ("tasks", categories.map(|category| vec![category]).collect())
+            }
+            Layout::Mirb => {
+                let members = |group: &str| {
+                    categories.clone().filter(|category| group.split(' ').any(|name| name == *category)).collect()
+                };
+                ("groups", MIRB_GROUPS.map(members).into())
+            }
+            _ => return None,
+        };
+        groups.retain(|group| !group.is_empty());
+        let mut strata = Vec::new();
+        for group in &groups {
+            for category in group {
+                let totals = self.by_category[*category].methods.get(&approach)?;
+                strata.push((1.0 / (groups.len() * group.len()) as f64, totals.moments("accuracy", gain)));
+            }
+        }
+        (!strata.is_empty()).then(|| (format!("Mean over {} {name}", groups.len()), stratified(&strata, binary(gain))))
+    }
+}

@@ -1,0 +1,123 @@
+//! Chooses noise, λ and α on some rows, and reports on the others.
+
+use crate::analysis::{Session, Settings};
+use crate::batch::journal::{Journal, VERSION, check_owned, check_resumable, read_versioned, write_json};
+use crate::control::Control;
+use crate::error::{Result, fail};
+use crate::report::Report;
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use super::plan::{Approach, EvalRequest, PLAN_FILE};
+use super::run::{Evaluation, Pace, attempt};
+use super::score::Scorer;
+use super::search::{Grid, SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE};
+
+pub struct TuneRequest {
+    pub eval: EvalRequest,
+    /// Tune on all of this, instead of on a tenth of the data.
+    pub validation: Option<PathBuf>,
+    pub grid: Grid,
+}
+
+pub struct Tuning {
+    grid: Grid,
+    search: Evaluation,
+    /// The keys of the rows of `search` that are used.
+    keys: BTreeSet<String>,
+    rows: usize,
+    pub rest: Evaluation,
+}
+
+impl Tuning {
+    pub fn prepare(TuneRequest { eval, validation, grid }: TuneRequest, control: &Control) -> Result<Self> {
+        grid.points().iter().try_for_each(|point| point.over(eval.settings).check(2))?;
+        check_owned(&eval.out, SEARCH_FILE, &[SEARCH_ROWS_FILE, TUNED_FILE])?;
+        if eval.out.join(SEARCH_FILE).exists() {
+            Search::read(&eval.out)?;
+        }
+        let mut rest = Evaluation::prepare(eval.clone(), control)?;
+        let data = validation.clone().unwrap_or(eval.data.clone());
+        let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval }, control)?;
+        let mut groups = BTreeMap::new();
+        for row in search.plan.select(&search.dataset) {
+            let key = row?.key();
+            let draw = *blake3::hash(format!("{} {key}", search.plan.settings.seed).as_bytes()).as_bytes();
+            *groups.entry((draw, key)).or_insert(0) += 1;
+        }
+        let wanted = if validation.is_some() { search.plan.rows } else { search.plan.rows.div_ceil(10) };
+        let (mut keys, mut rows) = (BTreeSet::new(), 0);
+        for ((_, key), size) in groups {
+            if rows < wanted {
+                keys.insert(key);
+                rows += size;
+            }
+        }
+        rest.plan.left_out = keys.clone();
+        rest.count(control)?;
+        Ok(Self { grid, search, keys, rows, rest })
+    }
+
+    fn search(&mut self, session: &mut Session, control: &Control) -> Result<()> {
+        self.search.set_settings(self.rest.plan.settings);
+        self.search.set_model(session)?;
+        let (plan, out) = (&self.search.plan, &self.rest.request.out);
+        let mut journal = Journal::<SearchRow>::lock(&out.join(SEARCH_ROWS_FILE))?;
+        let identity = json!({"version": VERSION, "plan": plan.identity(), "grid": self.grid, "rows": self.keys});
+        if out.join(SEARCH_FILE).exists() {
+            check_resumable(out, &read_versioned(&out.join(SEARCH_FILE))?, &identity)?;
+        } else if out.join(PLAN_FILE).exists() {
+            fail!("{} holds the results of `eval`; choose another folder", out.display());
+        }
+        write_json(&out.join(SEARCH_FILE), &identity)?;
+        let mut done = 0;
+        journal.replay(|_| {
+            done += 1;
+            Ok(())
+        })?;
+        let mut pace = Pace { stage: "Tuning on row", done, total: self.rows, since: None };
+        let chosen = plan
+            .select(&self.search.dataset)
+            .filter(|row| row.as_ref().map_or(true, |row| self.keys.contains(&row.key())));
+        for row in chosen.skip(done) {
+            let row = row?;
+            pace.next_row(control)?;
+            let result = attempt(&row, |case| {
+                let (pictures, mut scores) = (case.pictures()?, Vec::new());
+                for (noise, lambda) in self.grid.masks() {
+                    let settings = Settings { noise, lambda, ..plan.settings };
+                    let mut scorer = Scorer {
+                        session,
+                        plan,
+                        approach: Approach::Focus,
+                        settings,
+                        alphas: &self.grid.alphas,
+                        control: &control.quiet(),
+                    };
+                    scores.extend(
+                        scorer.score(case, &pictures)?.iter().map(|verdict| verdict.scores[plan.task.main_score()]),
+                    );
+                }
+                Ok(scores)
+            })?;
+            journal.append(&SearchRow {
+                row: row.number,
+                id: row.id,
+                error: result.clone().err(),
+                scores: result.unwrap_or_default(),
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn run(mut self, session: &mut Session, control: &Control) -> Result<Report> {
+        self.search(session, control)?;
+        let (search, start) = (Search::read(&self.rest.request.out)?, self.rest.plan.settings);
+        let Some(best) = search.best(self.rest.plan.task, &start) else {
+            fail!("no row could be tuned on; mend the data and use another folder\n{}", search.errors().join("\n"));
+        };
+        write_json(&self.rest.request.out.join(TUNED_FILE), &best)?;
+        self.rest.set_settings(best.over(start));
+        Ok(self.rest.run(session, control)?.report())
+    }
+}

@@ -1,0 +1,182 @@
+//! What a synthesis keeps in its folder. Images count from 0, in the order of the plan's list.
+
+use crate::analysis::{ChainStep, ModelInfo, Settings};
+use crate::batch::journal::{VERSION, read_lines, read_versioned, write_json};
+use crate::error::{Result, fail};
+use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use super::checks::Reason;
+
+pub const PLAN_FILE: &str = "synth.json";
+pub const STAGE_FILES: [&str; 4] = ["profiles.jsonl", "connections.jsonl", "relations.jsonl", "records.jsonl"];
+const REVIEW_FILE: &str = "review.json";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub version: u64,
+    pub images: Vec<PathBuf>,
+    /// Of their contents.
+    pub images_hash: String,
+    pub model: ModelInfo,
+    pub text_model: ModelInfo,
+    pub model_hashes: [String; 2],
+    /// LLaMA-Factory's name for the model's chat template.
+    pub template: Option<String>,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Profile {
+    pub overall: String,
+    pub background: String,
+    pub attributes: String,
+    pub interactions: String,
+    pub embedding: Vec<f32>,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Connection {
+    pub pair: [usize; 2],
+    pub similarity: f64,
+    pub yes_odds: f32,
+    /// Words that both profiles use.
+    pub shared: Vec<String>,
+    pub connected: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Relations {
+    pub pair: [usize; 2],
+    pub temporal: String,
+    pub spatial: String,
+    pub semantic: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub id: usize,
+    pub images: Vec<usize>,
+    pub question: String,
+    /// Their images are places in `images`, from 1.
+    pub steps: Vec<ChainStep>,
+    pub answer: String,
+    pub dropped: Option<Reason>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Review {
+    version: u64,
+    rejected: BTreeSet<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Synthesis {
+    pub folder: PathBuf,
+    pub plan: Plan,
+    pub profiles: Vec<Profile>,
+    pub connections: Vec<Connection>,
+    pub relations: Vec<Relations>,
+    pub records: Vec<Record>,
+    /// The ids of the records that a user rejected.
+    pub rejected: BTreeSet<usize>,
+}
+
+impl Profile {
+    pub fn text(&self) -> String {
+        format!("{} {} {} {}", self.overall, self.background, self.attributes, self.interactions)
+    }
+}
+
+impl Relations {
+    pub fn text(&self) -> String {
+        format!("{} {} {}", self.temporal, self.spatial, self.semantic)
+    }
+}
+
+fn entries<T: DeserializeOwned>(path: PathBuf) -> Result<Vec<T>> {
+    read_lines(&path)?.map(|line| line.map(|(entry, _)| entry)).collect()
+}
+
+impl Synthesis {
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(PLAN_FILE).exists()
+    }
+
+    /// As far as it has come.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let ([profiles, connections, relations, records], review) =
+            (STAGE_FILES.map(|name| folder.join(name)), folder.join(REVIEW_FILE));
+        let synthesis = Self {
+            folder: folder.to_owned(),
+            plan: read_versioned(&folder.join(PLAN_FILE))?,
+            profiles: entries(profiles)?,
+            connections: entries(connections)?,
+            relations: entries(relations)?,
+            records: entries(records)?,
+            rejected: if review.exists() { read_versioned::<Review>(&review)?.rejected } else { BTreeSet::new() },
+        };
+        let mut named = synthesis
+            .connections
+            .iter()
+            .flat_map(|connection| &connection.pair)
+            .chain(synthesis.records.iter().flat_map(|record| &record.images));
+        if named.any(|&image| image >= synthesis.plan.images.len()) {
+            fail!("the files in {} do not fit each other; start again in another folder", folder.display());
+        }
+        Ok(synthesis)
+    }
+
+    /// The records that go into the training files.
+    pub fn kept(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().filter(|record| record.dropped.is_none() && !self.rejected.contains(&record.id))
+    }
+
+    pub fn set_rejected(&mut self, id: usize, rejected: bool) -> Result<()> {
+        _ = if rejected { self.rejected.insert(id) } else { self.rejected.remove(&id) };
+        write_json(&self.folder.join(REVIEW_FILE), &Review { version: VERSION, rejected: self.rejected.clone() })?;
+        self.write_training_files()
+    }
+
+    fn dropped(&self) -> [(&'static str, usize); 3] {
+        Reason::ALL
+            .map(|reason| (reason.name(), self.records.iter().filter(|record| record.dropped == Some(reason)).count()))
+    }
+
+    pub fn bad_images(&self) -> Vec<&String> {
+        self.profiles.iter().filter_map(|profile| profile.error.as_ref()).collect()
+    }
+
+    fn connected(&self) -> usize {
+        self.connections.iter().filter(|connection| connection.connected).count()
+    }
+
+    pub fn summary(&self) -> String {
+        let (images, pairs, connected) =
+            (self.profiles.len() - self.bad_images().len(), self.connections.len(), self.connected());
+        let dropped = self.dropped().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+        format!(
+            "{images} images profiled; {connected} of {pairs} shortlisted pairs connected. {} records kept of {} written; dropped: {dropped}; rejected: {}.",
+            self.kept().count(),
+            self.records.len(),
+            self.rejected.len()
+        )
+    }
+
+    pub fn json(&self) -> Value {
+        json!({
+            "images": self.plan.images.len(),
+            "bad_images": self.bad_images(),
+            "pairs": self.connections.len(),
+            "connected": self.connected(),
+            "written": self.records.len(),
+            "records": self.kept().count(),
+            "dropped": self.dropped().into_iter().collect::<Value>(),
+            "rejected": self.rejected.len(),
+            "source": self.source(),
+        })
+    }
+}

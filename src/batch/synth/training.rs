@@ -1,0 +1,107 @@
+//! The records in the forms that LLaMA-Factory and LLaVA-NeXT read.
+
+use crate::analysis::{FINAL, instruction, transcript};
+use crate::batch::journal::write_json;
+use crate::error::Result;
+use crate::model::Checkpoint;
+use crate::system::write_atomically;
+use serde_json::{Value, json};
+use super::store::{Record, Synthesis};
+
+pub const FILES: [&str; 4] = ["train.jsonl", "dataset_info.json", "lora.yaml", "llava.json"];
+const DATASET: &str = "leakscope_chains";
+
+/// `None` for a family that LLaMA-Factory cannot train.
+pub fn template_name(checkpoint: &Checkpoint) -> Option<&'static str> {
+    match checkpoint.model_type.as_str() {
+        "qwen2_vl" | "qwen2_5_vl" => Some("qwen2_vl"),
+        "internvl" => Some("intern_vl"),
+        _ => None,
+    }
+}
+
+fn turns(record: &Record, marker: &str) -> [String; 2] {
+    [
+        marker.repeat(record.images.len()) + &instruction(&record.question),
+        format!("{}{FINAL} {}", transcript(&record.steps), record.answer),
+    ]
+}
+
+impl Synthesis {
+    pub fn source(&self) -> Value {
+        let (model, text_model) = (&self.plan.model, &self.plan.text_model);
+        json!({
+            "written_by": "model",
+            "model": model.name,
+            "revision": model.revision,
+            "adapter": model.adapter,
+            "text_model": text_model.name,
+            "seed": self.plan.settings.seed,
+        })
+    }
+
+    /// The paper's settings. Its model stands in where LLaMA-Factory cannot train the one that wrote the records.
+    fn recipe(&self) -> String {
+        let own = self.plan.template.as_deref().map(|template| (self.plan.model.name.as_str(), template));
+        let (model, template) = own.unwrap_or(("Qwen/Qwen2-VL-7B-Instruct", "qwen2_vl"));
+        let folder = std::path::absolute(&self.folder).unwrap_or_default();
+        let settings = json!({
+            "model_name_or_path": model,
+            "template": template,
+            "stage": "sft",
+            "do_train": true,
+            "finetuning_type": "lora",
+            "lora_target": "all",
+            "dataset": DATASET,
+            "dataset_dir": folder.to_string_lossy(),
+            "output_dir": folder.join("adapter").to_string_lossy(),
+            "cutoff_len": 32768,
+            "num_train_epochs": 1,
+            "per_device_train_batch_size": 1,
+            "gradient_accumulation_steps": 8,
+            "warmup_ratio": 0.05,
+            "lr_scheduler_type": "cosine",
+            "bf16": true,
+        });
+        // JSON's values are YAML's too, but YAML 1.1 takes 1e-5 for text.
+        let lines: String =
+            settings.as_object().into_iter().flatten().map(|(key, value)| format!("{key}: {value}\n")).collect();
+        format!(
+            "# llamafactory-cli train lora.yaml\n# The batch is 8 on one GPU; with more, lower gradient_accumulation_steps.\n{lines}learning_rate: 1.0e-5\n"
+        )
+    }
+
+    pub fn write_training_files(&self) -> Result<()> {
+        let [train, info, recipe, llava] = FILES.map(|name| self.folder.join(name));
+        let paths =
+            |record: &Record| json!(record.images.iter().map(|&image| &self.plan.images[image]).collect::<Vec<_>>());
+        let line = |record: &Record| {
+            let [user, assistant] = turns(record, "<image>");
+            let messages = json!([{"role": "user", "content": user}, {"role": "assistant", "content": assistant}]);
+            format!(
+                "{}\n",
+                json!({"id": record.id, "messages": messages, "images": paths(record), "source": self.source()})
+            )
+        };
+        write_atomically(&train, self.kept().map(line).collect::<String>().as_bytes())?;
+        let entry = json!({
+            "file_name": FILES[0],
+            "formatting": "sharegpt",
+            "columns": {"messages": "messages", "images": "images"},
+            "tags": {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"},
+        });
+        // Users edit these two.
+        if !info.exists() {
+            write_json(&info, &json!({DATASET: entry}))?;
+        }
+        if !recipe.exists() {
+            write_atomically(&recipe, self.recipe().as_bytes())?;
+        }
+        let item = |record: &Record| {
+            let [human, gpt] = turns(record, "<image>\n");
+            let conversations = json!([{"from": "human", "value": human}, {"from": "gpt", "value": gpt}]);
+            json!({"id": record.id.to_string(), "image": paths(record), "conversations": conversations, "source": self.source()})
+        };
+        write_json(&llava, &self.kept().map(item).collect::<Value>())
+    }
+}

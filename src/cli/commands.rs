@@ -1,0 +1,73 @@
+//! The commands and their help. Flags may be added, never renamed or removed.
+
+use clap::{Args, Parser, Subcommand};
+use crate::compute::DeviceChoice;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use super::chain::ChainArguments;
+use super::compare::CompareArguments;
+use super::eval::{EvalArguments, ReportArguments, TuneArguments};
+use super::models::ModelsArguments;
+use super::probe::ProbeArguments;
+use super::synth::SynthArguments;
+
+/// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
+///
+/// Without a command, leakscope opens its window.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Images, folders of images or a run file, to open in the window
+    #[arg(value_name = "IMAGE|FOLDER|RUN_FILE")]
+    pub paths: Vec<PathBuf>,
+    /// The window's model: a hub id or a folder [default: the last one used]
+    #[arg(long, value_name = "ID_OR_FOLDER")]
+    pub model: Option<String>,
+    /// A PEFT LoRA adapter for the window's model
+    #[arg(long, value_name = "FOLDER")]
+    pub adapter: Option<String>,
+    /// The window's device [default: the last one used]
+    #[arg(long)]
+    pub device: Option<DeviceChoice>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Decode the baseline's answer and FOCUS's, with every pass's logits
+    Compare(CompareArguments),
+    /// Measure the leakage score C for two images
+    Probe(ProbeArguments),
+    /// Write a run file as JSON, CSV, a figure or an HTML report
+    Export(ExportArguments),
+    /// Score the baseline, FOCUS and the VCD variant over a data set
+    Eval(EvalArguments),
+    /// Merge the shards of an eval, and print its tables
+    Report(ReportArguments),
+    /// Choose noise, λ and α on some rows, and score the others
+    Tune(TuneArguments),
+    /// Answer a question in steps, each of which sees only the images that it needs
+    Chain(ChainArguments),
+    /// Write chains to train on, from a folder of images
+    Synth(SynthArguments),
+    /// List the known models, and whether they fit this machine
+    Models(ModelsArguments),
+}
+
+#[derive(Args)]
+pub struct ExportArguments {
+    pub run_file: PathBuf,
+    /// Where to write; its extension (.json, .csv, .svg, .png or .html) chooses the format
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The step that a figure shows, from 1 [default: where the answers part]
+    #[arg(long, value_name = "N")]
+    pub step: Option<NonZeroUsize>,
+    /// Candidates for each step, in JSON and CSV
+    #[arg(long, value_name = "N", default_value = "5")]
+    pub top: NonZeroUsize,
+    /// Divide f_final by the number of images, in figures and reports
+    #[arg(long)]
+    pub scale_matched: bool,
+}

@@ -1,0 +1,39 @@
+//! From the arguments to a command, and from its result to an exit code.
+
+use clap::Parser;
+use crate::error::{Error, Result, catch_panic};
+use crate::report::{ExportOptions, export};
+use crate::store::Run;
+use crate::ui::open_window;
+use std::process::ExitCode;
+use super::{chain, compare, eval, models, probe, synth};
+use super::commands::{Arguments, Command};
+
+pub fn run_command_line() -> ExitCode {
+    match catch_panic(|| dispatch(Arguments::parse())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn dispatch(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        None => open_window(arguments.paths, arguments.model, arguments.adapter, arguments.device),
+        Some(Command::Compare(arguments)) => compare::run(&arguments),
+        Some(Command::Probe(arguments)) => probe::run(&arguments),
+        Some(Command::Eval(arguments)) => eval::eval(&arguments),
+        Some(Command::Tune(arguments)) => eval::tune(&arguments),
+        Some(Command::Report(arguments)) => eval::report(&arguments),
+        Some(Command::Chain(arguments)) => chain::run(&arguments),
+        Some(Command::Synth(arguments)) => synth::run(&arguments),
+        Some(Command::Models(arguments)) => models::run(&arguments),
+        Some(Command::Export(arguments)) => {
+            let step = arguments.step.map(|step| step.get() - 1);
+            let options = ExportOptions { step, top: arguments.top.get(), scale_matched: arguments.scale_matched };
+            export(&Run::open(&arguments.run_file)?, &arguments.out, options)
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Attention, a block of queries at a time, so that the full score matrix never exists.
+
+use rayon::prelude::*;
+use rten_simd::SimdOp;
+use rten_vecmath::Softmax;
+use super::buffers::{SharedOutput, aligned, with_scratch};
+use super::gemm::{PANEL, Product, TILE_ROWS};
+use super::lanes::{Isa, Kernel, Lanes};
+
+const QUERY_BLOCK: usize = 8 * TILE_ROWS;
+const VALUE_BLOCK: usize = 256;
+
+/// A token's row holds all its query heads, then its key heads, then its value heads.
+#[derive(Debug, Clone, Copy)]
+pub struct Heads {
+    pub query: usize,
+    pub key_value: usize,
+    pub size: usize,
+}
+
+impl Heads {
+    pub fn query_width(self) -> usize {
+        self.query * self.size
+    }
+
+    /// Of keys and values together.
+    pub fn key_value_width(self) -> usize {
+        2 * self.key_value * self.size
+    }
+
+    pub fn width(self) -> usize {
+        self.query_width() + self.key_value_width()
+    }
+
+    pub fn scale(self) -> f32 {
+        (self.size as f32).sqrt().recip()
+    }
+}
+
+/// Tokens that attend to each other.
+pub struct Sequence<'a> {
+    /// Keys and values of earlier tokens, in pieces.
+    pub past: Vec<&'a [f32]>,
+    /// Queries, keys and values of the new tokens.
+    pub new: &'a [f32],
+}
+
+/// A row of `heads.query_width()` for each new token, in order.
+pub fn attend(isa: Isa, sequences: &[Sequence], heads: Heads, causal: bool) -> Vec<f32> {
+    let mut groups = Vec::new();
+    let mut tokens = 0;
+    for sequence in sequences {
+        let first_token = tokens;
+        groups.extend((0..heads.key_value).map(|head| Group { isa, sequence, heads, head, first_token, causal }));
+        tokens += sequence.new.len() / heads.width();
+    }
+    let fill = |output: &SharedOutput| {
+        groups.par_iter().for_each(|group| match group.new_tokens() {
+            1 => isa.run(SingleToken(group, output)),
+            _ => group.attend_in_blocks(output),
+        })
+    };
+    assert!(heads.query.is_multiple_of(heads.key_value));
+    // SAFETY: every token and query head is in a group, which writes it.
+    unsafe { SharedOutput::collect(tokens * heads.query_width(), fill) }
+}
+
+/// One sequence's query heads that share a key-value head.
+struct Group<'a> {
+    isa: Isa,
+    sequence: &'a Sequence<'a>,
+    heads: Heads,
+    head: usize,
+    first_token: usize,
+    causal: bool,
+}
+
+impl Group<'_> {
+    fn new_tokens(&self) -> usize {
+        self.sequence.new.len() / self.heads.width()
+    }
+
+    fn query_heads(&self) -> std::ops::Range<usize> {
+        let count = self.heads.query / self.heads.key_value;
+        self.head * count..(self.head + 1) * count
+    }
+
+    fn query(&self, token: usize, head: usize) -> &[f32] {
+        &self.sequence.new[token * self.heads.width() + head * self.heads.size..][..self.heads.size]
+    }
+
+    /// Every token's key and value.
+    fn keys_and_values(&self) -> Vec<(&[f32], &[f32])> {
+        let Heads { size, key_value, .. } = self.heads;
+        let past = self.sequence.past.iter().flat_map(|piece| piece.chunks(self.heads.key_value_width()));
+        let new = self.sequence.new.chunks(self.heads.width()).map(|row| &row[self.heads.query_width()..]);
+        past.chain(new)
+            .map(|row| (&row[self.head * size..][..size], &row[(key_value + self.head) * size..][..size]))
+            .collect()
+    }
+
+    fn write(&self, output: &SharedOutput, token: usize, head: usize, values: &[f32]) {
+        let offset = (self.first_token + token) * self.heads.query_width() + head * self.heads.size;
+        // SAFETY: each token and query head belongs to one task.
+        unsafe { output.write(offset, &values[..self.heads.size]) }
+    }
+
+    fn attend_in_blocks(&self, output: &SharedOutput) {
+        let (size, tokens) = (self.heads.size, self.keys_and_values());
+        let key_length = tokens.len().next_multiple_of(PANEL) * size;
+        let length = key_length + size.next_multiple_of(PANEL) * tokens.len();
+        let mut buffer = vec![0.0; length + PANEL];
+        let (keys, values) = aligned(&mut buffer, length).split_at_mut(key_length);
+        for (token, (key, value)) in tokens.iter().enumerate() {
+            let column = keys[token / PANEL * PANEL * size + token % PANEL..].iter_mut().step_by(PANEL);
+            column.zip(*key).for_each(|(to, from)| *to = from * self.heads.scale());
+            for (panel, part) in value.chunks(PANEL).enumerate() {
+                values[(panel * tokens.len() + token) * PANEL..][..part.len()].copy_from_slice(part);
+            }
+        }
+        let starts = || (0..self.new_tokens()).step_by(QUERY_BLOCK);
+        let blocks: Vec<_> = self.query_heads().flat_map(|head| starts().map(move |start| (head, start))).collect();
+        let packed = Packed { keys, values, tokens: tokens.len() };
+        blocks.into_par_iter().for_each(|(head, start)| self.attend_block(&packed, head, start, output));
+    }
+
+    fn attend_block(&self, packed: &Packed, head: usize, start: usize, output: &SharedOutput) {
+        let size = self.heads.size;
+        let rows = QUERY_BLOCK.min(self.new_tokens() - start);
+        let past = packed.tokens - self.new_tokens();
+        let visible = |row: usize| if self.causal { past + start + row + 1 } else { packed.tokens };
+        let seen = visible(rows - 1);
+        // The extra panel keeps the rows out of each other's cache sets.
+        let (score_stride, sum_stride) = (seen.next_multiple_of(PANEL) + PANEL, size.next_multiple_of(PANEL));
+        with_scratch(rows * (score_stride + sum_stride + size), |scratch| {
+            let (scores, rest) = scratch.split_at_mut(rows * score_stride);
+            let (sums, queries) = rest.split_at_mut(rows * sum_stride);
+            for (row, query) in queries.chunks_mut(size).enumerate() {
+                query.copy_from_slice(self.query(start + row, head));
+            }
+            let product = Product {
+                left: queries,
+                left_stride: size,
+                rows,
+                depth: size,
+                right: packed.keys,
+                panel_stride: size * PANEL,
+                panels: seen.div_ceil(PANEL),
+                out: scores,
+                out_stride: score_stride,
+                accumulate: false,
+            };
+            product.compute(self.isa);
+            for (row, scores) in scores.chunks_mut(score_stride).enumerate() {
+                let (visible, hidden) = scores[..seen].split_at_mut(visible(row));
+                softmax(visible);
+                hidden.fill(0.0);
+            }
+            for first in (0..seen).step_by(VALUE_BLOCK) {
+                let product = Product {
+                    left: &scores[first..],
+                    left_stride: score_stride,
+                    rows,
+                    depth: VALUE_BLOCK.min(seen - first),
+                    right: &packed.values[first * PANEL..],
+                    panel_stride: packed.tokens * PANEL,
+                    panels: sum_stride / PANEL,
+                    out: sums,
+                    out_stride: sum_stride,
+                    accumulate: first > 0,
+                };
+                product.compute(self.isa);
+            }
+            sums.chunks(sum_stride).enumerate().for_each(|(row, sums)| self.write(output, start + row, head, sums));
+        });
+    }
+}
+
+fn softmax(scores: &mut [f32]) {
+    Softmax::new_mut(scores).dispatch();
+}
+
+/// Scaled keys with tokens as columns, and values with tokens as rows, both in panels.
+struct Packed<'a> {
+    keys: &'a [f32],
+    values: &'a [f32],
+    tokens: usize,
+}
+
+/// A decoding step, for which packing would cost more than the attention. The compiler vectorises the loops.
+struct SingleToken<'a>(&'a Group<'a>, &'a SharedOutput);
+
+impl Kernel for SingleToken<'_> {
+    #[inline(always)]
+    unsafe fn run<V: Lanes>(self) {
+        let Self(group, output) = self;
+        let (tokens, size) = (group.keys_and_values(), group.heads.size);
+        let heads = group.query_heads();
+        let mut scores = vec![0.0; heads.len() * tokens.len()];
+        let mut sums = vec![0.0; heads.len() * size];
+        // Tokens are the outer loop, so that each key and value is fetched once for all its heads.
+        for (token, (key, _)) in tokens.iter().enumerate() {
+            for (index, head) in heads.clone().enumerate() {
+                scores[index * tokens.len() + token] = dot(group.query(0, head), key) * group.heads.scale();
+            }
+        }
+        scores.chunks_mut(tokens.len()).for_each(softmax);
+        for (token, (_, value)) in tokens.iter().enumerate() {
+            for (index, sums) in sums.chunks_exact_mut(size).enumerate() {
+                let weight = scores[index * tokens.len() + token];
+                for (sum, value) in sums.iter_mut().zip(*value) {
+                    *sum += weight * value;
+                }
+            }
+        }
+        heads.zip(sums.chunks(size)).for_each(|(head, sums)| group.write(output, 0, head, sums));
+    }
+}
+
+#[inline(always)]
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}

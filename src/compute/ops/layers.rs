@@ -1,0 +1,152 @@
+//! Linear layers, norms and feed-forward blocks.
+
+use candle_core::{DType, Tensor};
+use crate::compute::kernels;
+use crate::compute::backend::Backend;
+use crate::compute::kernels::{Activation, Epilogue, Isa, PackedMatrix, Values};
+use crate::error::Result;
+use std::sync::Arc;
+use super::custom::{Borrowed, custom_op};
+
+#[derive(Clone)]
+enum Matrix {
+    Packed(Isa, Arc<PackedMatrix>),
+    Plain(Tensor),
+}
+
+/// Clones share the weights.
+#[derive(Clone)]
+pub struct Linear {
+    weight: Matrix,
+    bias: Option<Tensor>,
+    /// An adapter's two layers, whose result is added before the activation.
+    update: Option<Arc<[Linear; 2]>>,
+}
+
+impl Linear {
+    pub fn new(backend: &Backend, weight: Values, shape: [usize; 2], bias: Option<Tensor>) -> Result<Self> {
+        let weight = match backend.isa {
+            Some(isa) => Matrix::Packed(isa, Arc::new(PackedMatrix::new(weight, shape[0], shape[1]))),
+            None => Matrix::Plain(backend.tensor_of(weight, &shape)?),
+        };
+        Ok(Self { weight, bias, update: None })
+    }
+
+    pub fn with_update(self, down: Self, up: Self) -> Self {
+        Self { update: Some(Arc::new([down, up])), ..self }
+    }
+
+    /// The same layer with f32 results on a GPU too, as logits need. The CPU always sums in f32.
+    pub fn with_f32_output(mut self) -> Result<Self> {
+        if let Matrix::Plain(weight) = &mut self.weight {
+            *weight = weight.to_dtype(DType::F32)?;
+        }
+        Ok(self)
+    }
+
+    pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
+        self.fused(input, None, None)
+    }
+
+    /// `activation(input · weightᵀ + bias) + residual`
+    pub fn fused(&self, input: &Tensor, activation: Option<Activation>, residual: Option<&Tensor>) -> Result<Tensor> {
+        let update = self.update.as_deref().map(|[down, up]| up.forward(&down.forward(input)?)).transpose()?;
+        match &self.weight {
+            Matrix::Packed(isa, matrix) => {
+                let update = Borrowed::optional(update.as_ref())?;
+                let (bias, residual) = (Borrowed::optional(self.bias.as_ref())?, Borrowed::optional(residual)?);
+                let epilogue = Epilogue {
+                    bias: bias.as_deref(),
+                    update: update.as_deref(),
+                    activation,
+                    residual: residual.as_deref(),
+                };
+                custom_op("linear", input, matrix.outputs, |input| matrix.apply(*isa, input, epilogue))
+            }
+            Matrix::Plain(weight) => {
+                let mut output = input.to_dtype(weight.dtype())?.contiguous()?.matmul(&weight.t()?)?;
+                if let Some(bias) = &self.bias {
+                    output = output.broadcast_add(bias)?;
+                }
+                if let Some(update) = update {
+                    output = (update.to_dtype(output.dtype())? + output)?;
+                }
+                if let Some(activation) = activation {
+                    output = activate(&output, activation)?;
+                }
+                Ok(match residual {
+                    Some(residual) => (output + residual)?,
+                    None => output,
+                })
+            }
+        }
+    }
+
+    /// The weight's rows for `ids`, which makes this an embedding table.
+    pub fn lookup(&self, ids: &[u32]) -> Result<Tensor> {
+        Ok(match &self.weight {
+            Matrix::Packed(_, matrix) => {
+                let rows: Vec<f32> = ids.iter().flat_map(|&id| matrix.row(id as usize)).collect();
+                Tensor::from_vec(rows, (ids.len(), matrix.inputs), &candle_core::Device::Cpu)?
+            }
+            Matrix::Plain(weight) => weight.index_select(&Tensor::new(ids, weight.device())?, 0)?,
+        })
+    }
+}
+
+fn activate(input: &Tensor, activation: Activation) -> candle_core::Result<Tensor> {
+    match activation {
+        Activation::Gelu => input.gelu_erf(),
+        Activation::GeluTanh => input.gelu(),
+        Activation::QuickGelu => input * candle_nn::ops::sigmoid(&(input * 1.702)?)?,
+        Activation::Silu => input.silu(),
+    }
+}
+
+/// LayerNorm with a bias, RMSNorm without one.
+pub struct Norm {
+    pub weight: Tensor,
+    pub bias: Option<Tensor>,
+    pub epsilon: f32,
+    pub tuned: bool,
+}
+
+impl Norm {
+    pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
+        if self.tuned {
+            let (weight, bias) = (Borrowed::new(&self.weight)?, Borrowed::optional(self.bias.as_ref())?);
+            let kernel = |input: &[f32]| kernels::normalise(input, &weight, bias.as_deref(), self.epsilon);
+            return custom_op("norm", input, weight.len(), kernel);
+        }
+        Ok(match &self.bias {
+            Some(bias) => candle_nn::ops::layer_norm(&input.contiguous()?, &self.weight, bias, self.epsilon)?,
+            None => candle_nn::ops::rms_norm(&input.contiguous()?, &self.weight, self.epsilon)?,
+        })
+    }
+}
+
+pub struct Mlp {
+    /// When `gated`, the gate's outputs and then the value's.
+    pub up: Linear,
+    pub down: Linear,
+    pub activation: Activation,
+    pub gated: bool,
+}
+
+impl Mlp {
+    pub fn forward(&self, input: &Tensor, residual: Option<&Tensor>) -> Result<Tensor> {
+        let mut hidden = self.up.fused(input, Some(self.activation).filter(|_| !self.gated), None)?;
+        if self.gated {
+            let width = hidden.dim(1)? / 2;
+            hidden = match self.up.weight {
+                Matrix::Packed(..) => {
+                    custom_op("gate", &hidden, width, |both| kernels::gate(both, width, self.activation))?
+                }
+                Matrix::Plain(_) => {
+                    (activate(&hidden.narrow(1, 0, width)?, self.activation)? * hidden.narrow(1, width, width)?)?
+                }
+            };
+        }
+        self.down.fused(&hidden, None, residual)
+    }
+}

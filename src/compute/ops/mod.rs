@@ -1,0 +1,13 @@
+//! The operations that models are built from. Each has two forms: our kernels behind a candle custom op on the
+//! CPU, and candle's own ops for GPUs. Activations are always `[tokens, width]`.
+
+mod attention;
+mod custom;
+mod layers;
+mod rotary;
+#[cfg(test)]
+mod tests;
+
+pub use attention::{KvCache, Past, attend, last_token_attention};
+pub use layers::{Linear, Mlp, Norm};
+pub use rotary::{Rotation, frequencies};

@@ -1,0 +1,112 @@
+//! Each kernel, in every instruction set that this processor has, against candle's own ops.
+
+use candle_core::{DType, Device, Tensor};
+use crate::compute::backend::Backend;
+use crate::compute::kernels::{Activation, Heads, Isa, Values};
+use crate::error::Result;
+use half::{bf16, f16};
+use super::*;
+
+fn numbers(count: usize, seed: usize) -> Vec<f32> {
+    let mut bytes = vec![0; count];
+    blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof().fill(&mut bytes);
+    bytes.into_iter().map(|byte| f32::from(byte) / 127.3 - 1.0).collect()
+}
+
+fn tensor(shape: &[usize], seed: usize) -> Tensor {
+    Tensor::from_vec(numbers(shape.iter().product(), seed), shape, &Device::Cpu).unwrap()
+}
+
+#[track_caller]
+fn check(case: impl std::fmt::Debug, op: impl Fn(&Backend) -> Result<Tensor>) {
+    let expected = op(&Backend::plain_cpu(DType::F32)).unwrap();
+    for isa in Isa::available() {
+        let actual = op(&Backend::cpu(isa)).unwrap();
+        assert_eq!(actual.dims(), expected.dims());
+        let errors = (actual - &expected).unwrap().flatten_all().unwrap().to_vec1::<f32>().unwrap();
+        assert!(errors.iter().all(|error| error.abs() < 1e-4), "{case:?} with {isa:?}");
+    }
+}
+
+fn linear(backend: &Backend, outputs: usize, inputs: usize, kind: usize) -> Result<Linear> {
+    let weights = numbers(outputs * inputs, 1).into_iter().map(|weight| weight / (inputs as f32).sqrt());
+    let weights = match kind % 3 {
+        0 => Values::Bf16(weights.map(bf16::from_f32).collect()),
+        1 => Values::F16(weights.map(f16::from_f32).collect()),
+        _ => Values::F32(weights.collect()),
+    };
+    Linear::new(backend, weights, [outputs, inputs], Some(tensor(&[outputs], 2)))
+}
+
+#[test]
+fn linear_layers() {
+    use Activation::*;
+    let activations = [None, Some(Gelu), Some(GeluTanh), Some(QuickGelu), Some(Silu)];
+    let sizes = [(1, 1), (17, 3), (64, 256), (147, 531)];
+    let shapes = [1, 2, 3, 4, 5, 6, 7, 25, 53, 531].into_iter().flat_map(|rows| sizes.map(|size| (rows, size)));
+    for (case, (rows, (outputs, inputs))) in shapes.enumerate() {
+        check((rows, outputs, inputs), |backend| {
+            let residual = tensor(&[rows, outputs], 3);
+            linear(backend, outputs, inputs, case)?.fused(
+                &tensor(&[rows, inputs], 4),
+                activations[case % 5],
+                Some(&residual),
+            )
+        });
+    }
+    check("lookup", |backend| linear(backend, 37, 5, 0)?.lookup(&[36, 0, 17]));
+}
+
+#[test]
+fn a_rows_result_does_not_depend_on_its_batch() {
+    let layer = linear(&Backend::cpu(Isa::best()), 147, 531, 0).unwrap();
+    let input = tensor(&[61, 531], 5);
+    let last = |input: &Tensor| layer.forward(input).unwrap().to_vec2::<f32>().unwrap().pop();
+    assert_eq!(last(&input), last(&input.narrow(0, 60, 1).unwrap()));
+}
+
+#[test]
+fn norms_gates_and_rotation() {
+    for (rows, width) in [(1, 3), (70, 37)] {
+        for bias in [None, Some(tensor(&[width], 1))] {
+            check(("norm", rows, width), |backend| {
+                let norm = Norm {
+                    weight: tensor(&[width], 2),
+                    bias: bias.clone(),
+                    epsilon: 1e-5,
+                    tuned: backend.isa.is_some(),
+                };
+                norm.forward(&tensor(&[rows, width], 3))
+            });
+        }
+        check(("gate", rows, width), |backend| {
+            let (up, down) = (linear(backend, 2 * 19, width, 0)?, linear(backend, width, 19, 1)?);
+            Mlp { up, down, activation: Activation::Silu, gated: true }.forward(&tensor(&[rows, width], 4), None)
+        });
+        let heads = Heads { query: 3, key_value: 1, size: 2 * width };
+        check(("rotation", rows, width), |backend| {
+            Rotation::new(backend, &numbers(rows * width, 5), heads)?.apply(&tensor(&[rows, heads.width()], 6))
+        });
+    }
+}
+
+#[test]
+fn attention() {
+    for (query, key_value, size) in [(1, 1, 2), (6, 2, 10), (2, 2, 72)] {
+        let heads = Heads { query, key_value, size };
+        let lengths = [1, 7, 7, 301];
+        check((heads, "windows"), |backend| attend(backend, &tensor(&[316, heads.width()], 1), heads, &lengths, None));
+        for (segments, tokens) in [(&[][..], 50), (&[3, 1, 260][..], 1), (&[17][..], 5)] {
+            let mut caches = vec![KvCache::default(); 2];
+            for (row, cache) in caches.iter_mut().enumerate() {
+                segments
+                    .iter()
+                    .for_each(|&length| cache.push(tensor(&[2, length, heads.key_value_width()], length + row)));
+            }
+            check((heads, segments, tokens), |backend| {
+                let past = Past::new(backend, &caches)?;
+                attend(backend, &tensor(&[2 * tokens, heads.width()], 2), heads, &[tokens; 2], Some((&past, 1)))
+            });
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! From a path to the data set that is there.
+
+use crate::error::{Context, Result};
+use std::path::Path;
+use super::discover::in_folder;
+use super::files::Dataset;
+use super::layout::Layout;
+
+impl Dataset {
+    /// A file, or a folder in which one data set's files are found.
+    pub fn open(path: &Path) -> Result<Self> {
+        let path = std::path::absolute(path)
+            .and_then(|path| path.metadata().map(|_| path))
+            .context(|| format!("cannot read {}", path.display()))?;
+        if path.is_dir() { in_folder(&path) } else { Ok(Self { layout: Layout::of(&path)?, files: vec![path] }) }
+    }
+}

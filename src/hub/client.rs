@@ -1,0 +1,178 @@
+//! Requests to the hub. Each waits on a thread of its own, so that cancelling never waits for the network.
+
+use crate::control::Control;
+use crate::error::{Error, Result, fail};
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use std::io::Read;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use super::settings::Hub;
+use ureq::{Agent, Body};
+use ureq::http::{Method, Request, Response};
+use ureq::tls::{RootCerts, TlsConfig};
+
+const MAX_REDIRECTS: usize = 8;
+const BLOCK_BYTES: usize = 1 << 18;
+
+/// A file on the hub.
+pub struct Remote {
+    pub name: String,
+    pub commit: String,
+    /// The content's SHA-256, or its git hash for a small file.
+    pub etag: String,
+    pub size: u64,
+}
+
+pub struct Client {
+    agent: Agent,
+    hub: Hub,
+    id: String,
+    control: Control,
+}
+
+/// A response body that arrives block by block.
+pub struct Stream {
+    /// The offset in the file of the first block.
+    pub start: u64,
+    blocks: Receiver<std::io::Result<Vec<u8>>>,
+}
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+impl Client {
+    pub fn new(hub: &Hub, id: &str, control: &Control) -> Self {
+        #[allow(deprecated)] // The other provider adds post-quantum key exchange, and minutes of C to every build.
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(crypto)
+            .build();
+        let config = Agent::config_builder()
+            .tls_config(tls)
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(hub.patience))
+            .user_agent(concat!("leakscope/", env!("CARGO_PKG_VERSION")));
+        Self { agent: config.build().new_agent(), hub: hub.clone(), id: id.to_owned(), control: control.clone() }
+    }
+
+    fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
+        let (id, endpoint) = (&self.id, &self.hub.endpoint);
+        Error::Failed(format!(
+            "cannot download {id} from {endpoint} ({cause}); check the network and try again, and the download resumes"
+        ))
+    }
+
+    /// `None` when the sender has finished.
+    fn wait<T>(&self, receiver: &Receiver<T>) -> Result<Option<T>> {
+        let start = Instant::now();
+        while start.elapsed() < self.hub.patience {
+            self.control.check()?;
+            match receiver.recv_timeout(Duration::from_millis(20)) {
+                Err(RecvTimeoutError::Timeout) => {}
+                received => return Ok(received.ok()),
+            }
+        }
+        Err(self.unreachable("the server stopped answering"))
+    }
+
+    /// Follows redirects until `is_enough`. The token goes to the hub only, never to a storage host.
+    fn request(
+        &self,
+        method: Method,
+        revision: &str,
+        name: &str,
+        from: u64,
+        is_enough: fn(&Response<Body>) -> bool,
+    ) -> Result<Response<Body>> {
+        let mut url = format!("{}/{}/resolve/{revision}/{name}", self.hub.endpoint, self.id);
+        for _ in 0..MAX_REDIRECTS {
+            let mut request = Request::builder().method(method.clone()).uri(&url).header("Accept-Encoding", "identity");
+            if let Some(token) = self.hub.token.as_ref().filter(|_| url.starts_with(&format!("{}/", self.hub.endpoint)))
+            {
+                request = request.header("Authorization", format!("Bearer {token}"));
+            }
+            if from > 0 {
+                request = request.header("Range", format!("bytes={from}-"));
+            }
+            let request = request.body(()).map_err(|cause| self.unreachable(cause))?;
+            let (agent, (sender, receiver)) = (self.agent.clone(), bounded(1));
+            std::thread::spawn(move || drop(sender.send(agent.run(request))));
+            let response = self
+                .wait(&receiver)?
+                .ok_or_else(|| self.unreachable("no answer"))?
+                .map_err(|cause| self.unreachable(cause))?;
+            match (response.status().as_u16(), header(&response, "location")) {
+                (300..=399, Some(next)) if !is_enough(&response) => {
+                    let origin = url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+                    url = if next.starts_with('/') { origin + next } else { next.to_owned() };
+                }
+                (status @ (401 | 403), _) => fail!(
+                    "{} refused {} (HTTP {status}). It may be gated, private or misspelt: accept its terms on its page and \
+                     set HF_TOKEN, or give a local folder",
+                    self.hub.endpoint,
+                    self.id
+                ),
+                (200..=399 | 404, _) => return Ok(response),
+                (status, _) => return Err(self.unreachable(format!("HTTP {status}"))),
+            }
+        }
+        Err(self.unreachable("too many redirects"))
+    }
+
+    pub fn look_up(&self, revision: &str, name: &str) -> Result<Option<Remote>> {
+        // The hub describes a large file in the redirect to its storage.
+        let response =
+            self.request(Method::HEAD, revision, name, 0, |response| header(response, "x-linked-size").is_some())?;
+        if response.status() == 404 {
+            return Ok(None);
+        }
+        let either = |first, second| header(&response, first).or(header(&response, second));
+        let is_hash = |text: &&str| text.len() >= 16 && text.chars().all(|letter| letter.is_ascii_hexdigit());
+        let etag =
+            either("x-linked-etag", "etag").map(|etag| etag.trim_start_matches("W/").trim_matches('"')).filter(is_hash);
+        let commit = header(&response, "x-repo-commit").or(Some(revision)).filter(is_hash);
+        match (commit, etag, either("x-linked-size", "content-length").and_then(|size| size.parse().ok())) {
+            (Some(commit), Some(etag), Some(size)) => {
+                Ok(Some(Remote { name: name.into(), commit: commit.into(), etag: etag.into(), size }))
+            }
+            _ => Err(self.unreachable("the answer is not a model hub's; a proxy or a sign-in page may be in the way")),
+        }
+    }
+
+    /// Asks for `file` from the offset `from`. A server may send it from the start instead.
+    pub fn open(&self, file: &Remote, from: u64) -> Result<Stream> {
+        let response = self.request(Method::GET, &file.commit, &file.name, from, |_| false)?;
+        let range_start = header(&response, "content-range")
+            .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
+        let start = match (response.status().as_u16(), range_start) {
+            (200, _) => 0,
+            (206, Some(start)) if start <= from => start,
+            (status, _) => return Err(self.unreachable(format!("HTTP {status} for {}", file.name))),
+        };
+        let (sender, blocks) = bounded(8);
+        let mut body = response.into_body().into_reader();
+        std::thread::spawn(move || {
+            let mut buffer = vec![0; BLOCK_BYTES];
+            loop {
+                let block = body.read(&mut buffer).map(|length| buffer[..length].to_vec());
+                let is_last = block.as_ref().map_or(true, Vec::is_empty);
+                if sender.send(block).is_err() || is_last {
+                    return;
+                }
+            }
+        });
+        Ok(Stream { start, blocks })
+    }
+
+    /// The next bytes of a file that is not yet complete.
+    pub fn next_block(&self, stream: &Stream) -> Result<Vec<u8>> {
+        match self.wait(&stream.blocks)? {
+            Some(Ok(block)) if !block.is_empty() => Ok(block),
+            Some(Err(cause)) => Err(self.unreachable(cause)),
+            _ => Err(self.unreachable("the connection closed early")),
+        }
+    }
+}

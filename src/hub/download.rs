@@ -1,0 +1,99 @@
+//! One file into the cache: resumed, checked against its hash, and only then given its name.
+
+use crate::control::Control;
+use crate::error::{Context, Error, Result, fail};
+use crate::system::create_folder;
+use sha2::Digest;
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::time::Duration;
+use super::client::{Client, Remote};
+
+/// Attempts in a row that may bring nothing new.
+const ATTEMPTS: u32 = 3;
+
+pub fn fetch_blob(
+    client: &Client,
+    remote: &Remote,
+    repository: &Path,
+    report: &dyn Fn(u64),
+    control: &Control,
+) -> Result<()> {
+    create_folder(&repository.join("blobs"))?;
+    let blob = repository.join("blobs").join(&remote.etag);
+    let _lock = lock(repository, &remote.etag, control)?;
+    if blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
+        return Ok(());
+    }
+    let partial = blob.with_extension("incomplete");
+    let unwritable =
+        || format!("cannot write {}; free some disk space or set HF_HOME, and the download resumes", partial.display());
+    let mut file =
+        File::options().create(true).truncate(false).read(true).write(true).open(&partial).context(unwritable)?;
+    let (mut length, mut failures) = (file.metadata().context(unwritable)?.len(), 0);
+    let mut furthest = length;
+    while length < remote.size {
+        let mut receive = || -> Result<std::io::Result<()>> {
+            let stream = client.open(remote, length)?;
+            length = stream.start;
+            let mut written = file.seek(std::io::SeekFrom::Start(length)).map(drop);
+            while written.is_ok() && length < remote.size {
+                let block = client.next_block(&stream)?;
+                written = file.write_all(&block);
+                length += block.len() as u64;
+                report(length.min(remote.size));
+            }
+            Ok(written)
+        };
+        match receive() {
+            Ok(written) => written.context(unwritable)?,
+            Err(error) => {
+                failures = if length > furthest { 0 } else { failures + 1 };
+                furthest = furthest.max(length);
+                if error == Error::Cancelled || failures == ATTEMPTS {
+                    return Err(error);
+                }
+                std::thread::sleep(Duration::from_millis(100) * failures);
+            }
+        }
+    }
+    file.sync_all().and_then(|()| file.rewind()).context(unwritable)?;
+    let intact = length == remote.size
+        && match remote.etag.len() {
+            64 => digest(sha2::Sha256::new(), &mut file, control)? == remote.etag,
+            40 => digest(sha1::Sha1::new_with_prefix(format!("blob {length}\0")), &mut file, control)? == remote.etag,
+            _ => true,
+        };
+    drop(file);
+    if !intact {
+        let _ = std::fs::remove_file(&partial);
+        fail!("{} arrived damaged and was discarded; try again", remote.name);
+    }
+    std::fs::rename(&partial, &blob).context(unwritable)
+}
+
+fn digest(mut hasher: impl Digest, file: &mut File, control: &Control) -> Result<String> {
+    let mut buffer = vec![0; 1 << 20];
+    loop {
+        control.check()?;
+        match file.read(&mut buffer).context(|| "cannot check the download")? {
+            0 => return Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
+            length => hasher.update(&buffer[..length]),
+        }
+    }
+}
+
+/// The lock that Python's library takes too. It goes with the file handle, so a crash leaves none.
+fn lock(repository: &Path, etag: &str, control: &Control) -> Result<File> {
+    let folder = repository.with_file_name(".locks").join(repository.file_name().unwrap_or_default());
+    create_folder(&folder)?;
+    let file = File::create(folder.join(format!("{etag}.lock")))
+        .context(|| format!("cannot write in {}", folder.display()))?;
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        control.report("Waiting for another program's download", 0, 1);
+        control.check()?;
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(file)
+}

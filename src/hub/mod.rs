@@ -1,0 +1,8 @@
+//! Fetches checkpoints into the Hugging Face cache, in the layout that Python's library reads and writes.
+
+mod client;
+mod download;
+mod settings;
+mod snapshot;
+
+pub use settings::Hub;

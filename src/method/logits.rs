@@ -1,0 +1,186 @@
+//! Every pass's logits at one step.
+
+use std::sync::Arc;
+use super::breakpoints::{Breakpoint, Line, envelope};
+use super::mixer::{Attribution, Mixer, cut_off};
+
+/// How many of each pass's best tokens are remembered, and stored in run files.
+const BEST_PER_PASS: usize = 32;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StepLogits {
+    mixer: Mixer,
+    /// The ascending token ids of the columns. `None` is the whole vocabulary.
+    ids: Option<Vec<u32>>,
+    rows: Vec<Arc<[f32]>>,
+    /// Each pass's log-sum-exp over the whole vocabulary, so its probabilities stay exact in a subset.
+    log_totals: Vec<f32>,
+    best: Vec<Vec<u32>>,
+    breakpoints: Vec<Breakpoint>,
+}
+
+impl StepLogits {
+    pub fn new(mixer: Mixer, rows: Vec<Arc<[f32]>>) -> Self {
+        let log_totals = rows.iter().map(|row| log_total(row)).collect();
+        Self::from_parts(mixer, None, rows, log_totals)
+    }
+
+    pub fn from_parts(mixer: Mixer, ids: Option<Vec<u32>>, rows: Vec<Arc<[f32]>>, log_totals: Vec<f32>) -> Self {
+        let mut step = Self { mixer, ids, rows, log_totals, best: Vec::new(), breakpoints: Vec::new() };
+        step.best = step.rows.iter().map(|row| step.top_tokens(row, BEST_PER_PASS)).collect();
+        step.breakpoints = envelope(step.lines());
+        step
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        let flat = |column| Line { token: self.token_at(column), intercept: 0.0, slope: 0.0 };
+        let mut lines: Vec<Line> = (0..self.rows[0].len()).map(flat).collect();
+        let weights = self.mixer.weights(0.0).into_iter().zip(self.mixer.weights(1.0));
+        for (row, (at_zero, at_one)) in self.rows.iter().zip(weights).filter(|(_, pair)| *pair != (0.0, 0.0)) {
+            for (line, &logit) in lines.iter_mut().zip(row.iter()) {
+                line.intercept += at_zero * f64::from(logit);
+                line.slope += (at_one - at_zero) * f64::from(logit);
+            }
+        }
+        if self.mixer.cutoff {
+            let (floor, mut baseline) = (self.floor(), self.rows[0].iter());
+            lines.retain(|_| baseline.next().is_some_and(|&logit| logit >= floor));
+        }
+        lines
+    }
+
+    fn floor(&self) -> f32 {
+        self.mixer.floor(self.column(self.best[0][0]).map_or(0.0, |column| self.rows[0][column]))
+    }
+
+    fn token_at(&self, column: usize) -> u32 {
+        self.ids.as_ref().map_or(column as u32, |ids| ids[column])
+    }
+
+    /// Where `token` is in a row, or in the result of `mixed`.
+    pub fn column(&self, token: u32) -> Option<usize> {
+        match &self.ids {
+            Some(ids) => ids.binary_search(&token).ok(),
+            None => Some(token as usize).filter(|&column| column < self.rows[0].len()),
+        }
+    }
+
+    /// False for a step from a run file, which holds the tokens that matter and no others.
+    pub fn is_complete(&self) -> bool {
+        self.ids.is_none()
+    }
+
+    pub fn mixer(&self) -> &Mixer {
+        &self.mixer
+    }
+
+    pub fn rows(&self) -> &[Arc<[f32]>] {
+        &self.rows
+    }
+
+    pub fn log_totals(&self) -> &[f32] {
+        &self.log_totals
+    }
+
+    pub fn breakpoints(&self) -> &[Breakpoint] {
+        &self.breakpoints
+    }
+
+    /// The best tokens of the pass in row `pass`, best first.
+    pub fn best(&self, pass: usize) -> &[u32] {
+        &self.best[pass]
+    }
+
+    /// The logit of `token` in each pass.
+    pub fn logits_of(&self, token: u32) -> Option<Vec<f32>> {
+        self.column(token).map(|column| self.rows.iter().map(|row| row[column]).collect())
+    }
+
+    /// `f_final` for every column. Tokens under VCD's cut-off get −∞.
+    pub fn mixed(&self, alpha: f64) -> Vec<f32> {
+        self.mix(&self.rows, alpha)
+    }
+
+    fn mix(&self, rows: &[impl AsRef<[f32]>], alpha: f64) -> Vec<f32> {
+        let mut sum = self.mixer.sum(rows, alpha);
+        cut_off(&mut sum, rows[0].as_ref(), self.floor());
+        sum
+    }
+
+    /// The best of `tokens` by `f_final`, with the arithmetic of `mixed`; the lowest id on a tie.
+    fn best_among(&self, tokens: impl Iterator<Item = u32>, alpha: f64) -> Option<u32> {
+        let mut columns: Vec<usize> = tokens.filter_map(|token| self.column(token)).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let pick = |row: &Arc<[f32]>| columns.iter().map(|&column| row[column]).collect::<Vec<_>>();
+        let mixed = self.mix(&self.rows.iter().map(pick).collect::<Vec<_>>(), alpha);
+        top_indices(&mixed, 1).first().map(|&index| self.token_at(columns[index]))
+    }
+
+    /// The greedy choice at `alpha`, without a pass over the vocabulary.
+    pub fn greedy(&self, alpha: f64) -> u32 {
+        self.best_among(self.breakpoints.iter().map(|point| point.token), alpha).unwrap_or(self.best[0][0])
+    }
+
+    /// What `chosen` is measured against: the baseline's favourite, or else the strongest of the passes' other favourites.
+    pub fn rival(&self, chosen: u32, alpha: f64) -> Option<u32> {
+        let others = self.best.iter().flat_map(|best| best.iter().take(4).copied());
+        Some(self.best[0][0])
+            .filter(|&favourite| favourite != chosen)
+            .or_else(|| self.best_among(others.filter(|&token| token != chosen), alpha))
+            .or(self.best[0].get(1).copied())
+    }
+
+    pub fn attribute(&self, chosen: u32, rival: u32, alpha: f64) -> Option<Attribution> {
+        Some(self.mixer.attribute(&self.logits_of(chosen)?, &self.logits_of(rival)?, alpha))
+    }
+
+    /// The best tokens of `scores`, which has this step's columns.
+    pub fn top_tokens(&self, scores: &[f32], count: usize) -> Vec<u32> {
+        top_indices(scores, count).into_iter().map(|column| self.token_at(column)).collect()
+    }
+
+    /// The ascending ids worth storing: `wanted`, each pass's best, every winner at some α,
+    /// and the best of `f_final` at `alpha` and along the slider.
+    pub fn tokens_to_keep(&self, alpha: f64, wanted: &[u32]) -> Vec<u32> {
+        let mut ids = self.ids.clone().unwrap_or_else(|| {
+            let mut ids = [&self.best.concat(), wanted].concat();
+            ids.extend(self.breakpoints.iter().map(|point| point.token));
+            for alpha in [alpha, 0.0, 0.25, 0.5, 0.75, 1.0] {
+                ids.extend(self.top_tokens(&self.mixed(alpha), BEST_PER_PASS));
+            }
+            ids
+        });
+        ids.retain(|&token| self.column(token).is_some());
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.rows.len() * self.rows[0].len() * size_of::<f32>()
+    }
+}
+
+/// ln Σ exp.
+pub fn log_total(logits: &[f32]) -> f32 {
+    use rten_simd::SimdOp;
+    let best = rten_vecmath::MaxNum::new(logits).dispatch();
+    best + rten_vecmath::SumExpSub::new(logits, best).dispatch().ln()
+}
+
+/// The places of the `count` highest finite values, best first; the earlier of equal ones first.
+pub fn top_indices(values: &[f32], count: usize) -> Vec<usize> {
+    let mut best: Vec<usize> = Vec::new();
+    let mut to_beat = f32::NEG_INFINITY;
+    for (index, &value) in values.iter().enumerate() {
+        if value > to_beat {
+            best.insert(best.partition_point(|&other| values[other] >= value), index);
+            best.truncate(count);
+            if best.len() == count {
+                to_beat = best.last().map_or(f32::INFINITY, |&last| values[last]);
+            }
+        }
+    }
+    best
+}

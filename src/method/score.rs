@@ -1,0 +1,116 @@
+//! The leakage score C, from the letter logits of three-way questions.
+
+use serde::{Deserialize, Serialize};
+use super::logits::top_indices;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Choice {
+    /// The caption of the image that was asked about.
+    Target,
+    /// The other image's caption.
+    Distractor,
+    /// Both captions joined.
+    Merged,
+}
+
+impl Choice {
+    pub const ALL: [Self; 3] = [Self::Target, Self::Distractor, Self::Merged];
+
+    pub fn name(self) -> &'static str {
+        ["target", "distractor", "merged"][self as usize]
+    }
+}
+
+/// What A, B and C stand for in a question about `image` (0 or 1). Rotation 0 is first caption, second, merged.
+pub fn option_order(image: usize, rotation: usize) -> [Choice; 3] {
+    let mut order = Choice::ALL;
+    order.swap(0, image);
+    order.rotate_left(rotation);
+    order
+}
+
+/// Choices and probabilities summed over questions, indexed by `Choice`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    choices: [u32; 3],
+    probabilities: [f64; 3],
+}
+
+/// Percentages.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Shares {
+    pub target: f64,
+    pub distractor: f64,
+    pub merged: f64,
+}
+
+impl Shares {
+    pub fn values(&self) -> [f64; 3] {
+        [self.target, self.distractor, self.merged]
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, order: [Choice; 3], letter_logits: &[f32]) {
+        let best = top_indices(letter_logits, 1).first().copied().unwrap_or(0);
+        self.choices[order[best] as usize] += 1;
+        let odds = [0, 1, 2].map(|letter| f64::from(letter_logits[letter] - letter_logits[best]).exp());
+        for (choice, own) in order.into_iter().zip(odds) {
+            self.probabilities[choice as usize] += own / odds.iter().sum::<f64>();
+        }
+    }
+
+    pub fn questions(&self) -> u32 {
+        self.choices.iter().sum()
+    }
+
+    fn percentages(&self, totals: [f64; 3]) -> Shares {
+        let [target, distractor, merged] = totals.map(|total| 100.0 * total / f64::from(self.questions().max(1)));
+        Shares { target, distractor, merged }
+    }
+
+    pub fn shares(&self) -> Shares {
+        self.percentages(self.choices.map(f64::from))
+    }
+
+    /// The options' mean probabilities among the three letters.
+    pub fn soft_shares(&self) -> Shares {
+        self.percentages(self.probabilities)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Leakage {
+    pub alone: Tally,
+    pub together: Tally,
+    /// Both images, decoded with the chosen method.
+    pub focus: Tally,
+}
+
+impl Leakage {
+    pub fn c(&self) -> f64 {
+        self.together.shares().merged - self.alone.shares().merged
+    }
+
+    pub fn c_focus(&self) -> f64 {
+        self.focus.shares().merged - self.alone.shares().merged
+    }
+
+    pub fn soft_c(&self) -> f64 {
+        self.together.soft_shares().merged - self.alone.soft_shares().merged
+    }
+
+    pub fn summary(&self) -> String {
+        let (alone, together) = (self.alone.shares().merged, self.together.shares().merged);
+        let (c, c_focus, soft_c, questions) = (self.c(), self.c_focus(), self.soft_c(), self.alone.questions());
+        format!(
+            "R_s {alone:.1}, R_m {together:.1}, C {c:+.1}, C_focus {c_focus:+.1}, soft C {soft_c:+.1} \
+             (points, from {questions} questions a condition)"
+        )
+    }
+
+    pub fn soft_c_focus(&self) -> f64 {
+        self.focus.soft_shares().merged - self.alone.soft_shares().merged
+    }
+}

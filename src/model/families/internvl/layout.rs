@@ -1,0 +1,42 @@
+//! How an image becomes tiles and tokens.
+
+use crate::error::Result;
+use crate::method::Normalisation;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::RgbImage;
+use super::config::{InternVl, MERGE};
+use super::tower::InternTower;
+
+impl Family for InternVl {
+    fn conventions(&self) -> Conventions {
+        let (placeholder, inline_image) =
+            if self.original { ("<image>", "<image>\n") } else { ("<IMG_CONTEXT>", "<IMG_CONTEXT>\n") };
+        Conventions { placeholder, inline_image, image_token: "<IMG_CONTEXT>", ..Conventions::QWEN2 }
+    }
+
+    fn normalisation(&self) -> Normalisation {
+        self.normalisation
+    }
+
+    fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {
+        let split = Some(self.best_grid(size)).filter(|grid| detail == Detail::Native && grid.area() > 1);
+        let tiles = split.into_iter().flat_map(|grid| divide(WHOLE, grid)).chain([WHOLE]);
+        let regions: Vec<_> =
+            tiles.flat_map(|tile| divide(tile, Size::square(self.vision.side() / MERGE))).map(Some).collect();
+        let text = format!("<img>{}</img>", "<IMG_CONTEXT>".repeat(regions.len()));
+        Layout { tile: Size::square(self.vision.image_size), split, token_grid: None, text, regions }
+    }
+
+    fn tiles(&self, image: &RgbImage, layout: &Layout) -> Vec<RgbImage> {
+        let edge = self.vision.image_size;
+        let mut tiles =
+            layout.split.map_or(Vec::new(), |grid| cut(&resize(image, grid.times(edge), self.filter), edge));
+        tiles.push(resize(image, layout.tile, self.filter));
+        tiles
+    }
+
+    fn load_tower(&self, weights: &Weights, text_width: usize) -> Result<Box<dyn Tower>> {
+        Ok(Box::new(InternTower::load(weights, self, text_width)?))
+    }
+}

@@ -1,0 +1,111 @@
+//! InternViT with its class token and layer scales, a pixel shuffle and a two-layer projector.
+
+use candle_core::Tensor;
+use crate::compute::Backend;
+use crate::compute::kernels::Activation;
+use crate::compute::ops::{Linear, Mlp, Norm};
+use crate::control::Control;
+use crate::error::Result;
+use crate::model::families::vit::{Block, BlockNames, TileConfig, pixel_shuffle};
+use crate::model::family::{Layout, Tower};
+use crate::model::weights::Weights;
+use super::config::{InternVl, MERGE};
+
+struct Names {
+    towers: &'static [&'static str],
+    class_token: &'static str,
+    patches: &'static str,
+    positions: &'static str,
+    layers: &'static str,
+    block: BlockNames,
+    projectors: &'static [&'static str],
+    /// The projector's norm and two layers.
+    projector: [&'static str; 3],
+}
+
+const ORIGINAL: Names = Names {
+    towers: &["vision_model."],
+    class_token: "embeddings.class_embedding",
+    patches: "embeddings.patch_embedding",
+    positions: "embeddings.position_embedding",
+    layers: "encoder.layers",
+    block: BlockNames {
+        norms: ["norm1", "norm2"],
+        qkv: &["attn.qkv"],
+        projection: "attn.proj",
+        up: &["mlp.fc1"],
+        down: "mlp.fc2",
+        scales: Some(["ls1", "ls2"]),
+    },
+    projectors: &["mlp1."],
+    projector: ["0", "1", "3"],
+};
+
+const TRANSFORMERS: Names = Names {
+    towers: &["vision_tower.", "model.vision_tower."],
+    class_token: "embeddings.cls_token",
+    patches: "embeddings.patch_embeddings.projection",
+    positions: "embeddings.position_embeddings",
+    layers: "encoder.layer",
+    block: BlockNames {
+        norms: ["layernorm_before", "layernorm_after"],
+        qkv: &["attention.q_proj", "attention.k_proj", "attention.v_proj"],
+        projection: "attention.projection_layer",
+        scales: Some(["lambda_1", "lambda_2"]),
+        ..ORIGINAL.block
+    },
+    projectors: &["multi_modal_projector.", "model.multi_modal_projector."],
+    projector: ["layer_norm", "linear_1", "linear_2"],
+};
+
+pub struct InternTower {
+    config: TileConfig,
+    backend: Backend,
+    class_token: Tensor,
+    patch_embedding: Linear,
+    position_embedding: Tensor,
+    layers: Vec<Block>,
+    projector_norm: Norm,
+    projector: Mlp,
+}
+
+impl InternTower {
+    pub fn load(weights: &Weights, family: &InternVl, text_width: usize) -> Result<Self> {
+        let (config, names) = (family.vision, if family.original { &ORIGINAL } else { &TRANSFORMERS });
+        let [norm, first, second] = names.projector;
+        let tower = weights.find(names.towers, names.class_token)?;
+        let projector = weights.find(names.projectors, &format!("{norm}.weight"))?;
+        let (width, merged) = (config.block.width, config.block.width * MERGE * MERGE);
+        Ok(Self {
+            config,
+            backend: tower.backend().clone(),
+            class_token: tower.matrix(names.class_token, 1, width)?,
+            patch_embedding: tower.linear(names.patches, width, 3 * config.patch_size.pow(2), true)?,
+            position_embedding: tower.matrix(names.positions, 1 + config.side().pow(2), width)?,
+            layers: Block::load_all(&tower.at(names.layers), config.layers, &config.block, &names.block)?,
+            projector_norm: projector.norm(norm, merged, 1e-5, true)?,
+            projector: Mlp {
+                up: projector.linear(first, text_width, merged, true)?,
+                down: projector.linear(second, text_width, text_width, true)?,
+                activation: Activation::Gelu,
+                gated: false,
+            },
+        })
+    }
+}
+
+impl Tower for InternTower {
+    fn encode(&self, tiles: &[Vec<f32>], _layout: &Layout, control: &Control) -> Result<Tensor> {
+        let side = self.config.side();
+        let features = tiles.iter().map(|tile| {
+            let patches = self.patch_embedding.forward(&self.config.patches(&self.backend, tile)?)?;
+            let mut hidden = (Tensor::cat(&[&self.class_token, &patches], 0)? + &self.position_embedding)?;
+            for layer in &self.layers {
+                hidden = layer.forward(&hidden, &[1 + side * side], None, control)?;
+            }
+            let merged = pixel_shuffle(&hidden.narrow(0, 1, side * side)?, side, MERGE)?;
+            self.projector.forward(&self.projector_norm.forward(&merged)?, None)
+        });
+        Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
+    }
+}

@@ -1,0 +1,7 @@
+//! LLaVA-OneVision.
+
+mod config;
+mod layout;
+mod tower;
+
+pub use config::OneVision;

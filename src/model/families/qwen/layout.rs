@@ -1,0 +1,48 @@
+//! How an image becomes tiles and tokens.
+
+use crate::error::Result;
+use crate::method::Normalisation;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::RgbImage;
+use super::config::QwenVl;
+use super::tower::QwenTower;
+
+const LOW_TOKENS: usize = 256;
+/// The checkpoints allow 16,384, which few machines can afford N + 2 times.
+const NATIVE_TOKENS: usize = 4096;
+
+impl Family for QwenVl {
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            placeholder: "<|image_pad|>",
+            inline_image: "<|vision_start|><|image_pad|><|vision_end|>",
+            image_token: "<|image_pad|>",
+            grid_positions: true,
+            ..Conventions::QWEN2
+        }
+    }
+
+    fn normalisation(&self) -> Normalisation {
+        self.normalisation
+    }
+
+    fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {
+        let grid = self.token_grid(size, if detail == Detail::Low { LOW_TOKENS } else { NATIVE_TOKENS });
+        Layout {
+            tile: grid.times(self.patch_size * self.spatial_merge_size),
+            split: None,
+            token_grid: Some(grid),
+            text: "<|image_pad|>".repeat(grid.area()),
+            regions: divide(WHOLE, grid).map(Some).collect(),
+        }
+    }
+
+    fn tiles(&self, image: &RgbImage, layout: &Layout) -> Vec<RgbImage> {
+        vec![resize(image, layout.tile, self.filter)]
+    }
+
+    fn load_tower(&self, weights: &Weights, text_width: usize) -> Result<Box<dyn Tower>> {
+        Ok(Box::new(QwenTower::load(weights, self, text_width)?))
+    }
+}

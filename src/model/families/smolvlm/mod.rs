@@ -1,0 +1,7 @@
+//! SmolVLM and Idefics3.
+
+mod config;
+mod layout;
+mod tower;
+
+pub use config::SmolVlm;

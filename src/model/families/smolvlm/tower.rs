@@ -1,0 +1,50 @@
+//! SigLIP, a pixel shuffle and one linear layer.
+
+use candle_core::Tensor;
+use crate::compute::ops::{Linear, Norm};
+use crate::control::Control;
+use crate::error::Result;
+use crate::model::families::vit::{Siglip, pixel_shuffle};
+use crate::model::family::{Layout, Tower};
+use crate::model::weights::Weights;
+use super::config::SmolVlm;
+
+pub struct SmolTower {
+    config: SmolVlm,
+    vision_model: Siglip,
+    post_layernorm: Norm,
+    modality_projection: Linear,
+}
+
+impl SmolTower {
+    pub fn load(weights: &Weights, config: &SmolVlm, text_width: usize) -> Result<Self> {
+        let vision = weights.find(&["model.vision_model."], Siglip::PROBE)?;
+        let connector = weights.find(&["model.connector.modality_projection."], "proj.weight")?;
+        let block = config.vision.block;
+        Ok(Self {
+            config: config.clone(),
+            vision_model: Siglip::load(&vision, &config.vision)?,
+            post_layernorm: vision.norm("post_layernorm", block.width, block.epsilon, true)?,
+            modality_projection: connector.linear(
+                "proj",
+                text_width,
+                block.width * config.scale_factor.pow(2),
+                false,
+            )?,
+        })
+    }
+}
+
+impl Tower for SmolTower {
+    fn encode(&self, tiles: &[Vec<f32>], _layout: &Layout, control: &Control) -> Result<Tensor> {
+        let features = tiles.iter().map(|tile| {
+            let hidden = self.post_layernorm.forward(&self.vision_model.forward(tile, control)?)?;
+            self.modality_projection.forward(&pixel_shuffle(
+                &hidden,
+                self.config.vision.side(),
+                self.config.scale_factor,
+            )?)
+        });
+        Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
+    }
+}

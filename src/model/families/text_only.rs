@@ -1,0 +1,41 @@
+//! A Llama or Qwen2 chat model without a tower, for the text-only stages of synthesis.
+
+use crate::control::Control;
+use crate::error::{Result, fail};
+use crate::method::Normalisation;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower};
+use crate::model::weights::Weights;
+use crate::picture::RgbImage;
+
+pub const KINDS: [&str; 2] = ["llama", "qwen2"];
+
+/// Its images have no tiles and no tokens, so a prompt with one is refused.
+pub struct TextOnly;
+
+impl Family for TextOnly {
+    fn conventions(&self) -> Conventions {
+        Conventions::QWEN2
+    }
+
+    fn normalisation(&self) -> Normalisation {
+        Normalisation { mean: [0.0; 3], std: [1.0; 3] }
+    }
+
+    fn layout(&self, size: Size, _: Detail, _: bool) -> Layout {
+        Layout { tile: size, split: None, token_grid: None, text: String::new(), regions: Vec::new() }
+    }
+
+    fn tiles(&self, _: &RgbImage, _: &Layout) -> Vec<RgbImage> {
+        Vec::new()
+    }
+
+    fn load_tower(&self, _: &Weights, _: usize) -> Result<Box<dyn Tower>> {
+        Ok(Box::new(Self))
+    }
+}
+
+impl Tower for TextOnly {
+    fn encode(&self, _: &[Vec<f32>], _: &Layout, _: &Control) -> Result<candle_core::Tensor> {
+        fail!("this model reads only text; choose a vision-language model")
+    }
+}

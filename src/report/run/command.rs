@@ -1,0 +1,45 @@
+//! A POSIX shell line that reproduces a run.
+
+use crate::analysis::Comparison;
+
+pub fn command_line(comparison: &Comparison) -> String {
+    let (request, settings, model) = (&comparison.request, comparison.settings(), &comparison.model);
+    let quote = |text: &str| shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned();
+    let mut words = vec!["leakscope compare".to_owned()];
+    // An image without a file, such as a pasted one, must be saved under its name first.
+    let paths = request
+        .pictures
+        .iter()
+        .map(|picture| picture.path.clone().unwrap_or_else(|| std::path::Path::new(".").join(&picture.name)));
+    words.extend(paths.map(|path| quote(&path.to_string_lossy())));
+    let pinned = model
+        .revision
+        .as_ref()
+        .filter(|_| !model.name.contains('@'))
+        .map(|revision| format!("{}@{revision}", model.name));
+    let tokens: Vec<String> = request.start.tokens.iter().map(u32::to_string).collect();
+    let flags = [
+        ("prompt", request.prompt.clone()),
+        ("reply-tokens", tokens.join(",")),
+        ("reply-start", request.start.text.clone()),
+        ("model", pinned.unwrap_or(model.name.clone())),
+        ("adapter", model.adapter.clone().unwrap_or_default()),
+        ("device", model.device.split(' ').next().unwrap_or_default().to_lowercase()),
+        ("method", settings.method.name().into()),
+        ("target", settings.target.map_or(String::new(), |target| target.to_string())),
+        ("mask", settings.mask.name().into()),
+        ("noise", settings.noise.name().into()),
+        ("lambda", settings.lambda.to_string()),
+        ("alpha", settings.alpha.to_string()),
+        ("seed", settings.seed.to_string()),
+        ("temperature", settings.temperature.to_string()),
+        ("max-tokens", settings.max_tokens.to_string()),
+        ("detail", settings.detail.name().into()),
+    ];
+    // With `=`, a value may start with a hyphen.
+    words.extend(
+        flags.iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={}", quote(value))),
+    );
+    words.extend(settings.cutoff.then(|| "--cutoff".to_owned()));
+    words.join(" ")
+}

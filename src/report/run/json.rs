@@ -1,0 +1,130 @@
+//! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
+
+use crate::analysis::{Chain, Comparison, ModelInfo, Probe, Settings, Step};
+use crate::method::Leakage;
+use crate::overwrite::{FileKind, is_json_with};
+use crate::store::Run;
+use serde_json::{Value, json};
+
+pub const KIND: FileKind =
+    FileKind { name: "a run's JSON", recognises: |start| is_json_with(start, "prompt", "prompt_ids") };
+
+/// The shortest decimal that is this f32, without the noise of widening it.
+fn number(value: f32) -> Value {
+    json!(value.to_string().parse::<f64>().ok())
+}
+
+fn numbers(values: &[f32]) -> Vec<Value> {
+    values.iter().copied().map(number).collect()
+}
+
+pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
+    let mut result = json!(settings);
+    (result["model"], result["revision"], result["device"]) =
+        (json!(model.name), json!(model.revision), json!(model.device));
+    result["adapter"] = json!(model.adapter);
+    result
+}
+
+pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
+    let Comparison { request, vocabulary, model, .. } = comparison;
+    let step = |Step { token, logits }: &Step| {
+        let mixed = logits.mixed(request.settings.alpha);
+        let candidate = |id: u32| {
+            let passes = logits.logits_of(id)?;
+            let [baseline, focused @ .., noise] = &passes[..] else { return None };
+            Some(json!({
+                "id": id,
+                "text": vocabulary.text(id),
+                "baseline": number(*baseline),
+                "focused": numbers(focused),
+                "noise": number(*noise),
+                "final": number(mixed[logits.column(id)?]),
+            }))
+        };
+        json!({"token_id": token, "candidates": logits.top_tokens(&mixed, top).into_iter().filter_map(candidate).collect::<Vec<_>>()})
+    };
+    json!({
+        "prompt": request.prompt,
+        "images": request.pictures.iter().map(|picture| &picture.name).collect::<Vec<_>>(),
+        "settings": settings_json(&request.settings, model),
+        "prompt_ids": comparison.prompt_ids,
+        "forced_tokens": comparison.forced,
+        "baseline": {"text": comparison.baseline_text(), "token_ids": comparison.baseline},
+        "focus": {"text": comparison.text(), "token_ids": comparison.tokens()},
+        "steps": comparison.steps.iter().map(step).collect::<Vec<_>>(),
+        "seconds": {"run": comparison.seconds},
+    })
+}
+
+pub fn run_json(run: &Run, top: usize) -> Value {
+    let mut result = comparison_json(&run.comparison, top);
+    if let Some((pair, probe)) = &run.probe {
+        result["probe"] = probe_json(probe, run.comparison.settings().alpha, &run.comparison.model);
+        result["probe"]["images"] = json!(pair.map(|image| image + 1));
+    }
+    if let Some(chain) = &run.chain {
+        result["chain"] = chain_json(chain);
+    }
+    result
+}
+
+pub fn chain_json(chain: &Chain) -> Value {
+    json!({
+        "prompt": chain.question,
+        "steps": chain.steps,
+        "answer": chain.answer,
+        "fallback": chain.fallback,
+        "reached_limit": chain.reached_limit,
+        "notes": chain.notes(),
+        "cost": chain.cost,
+        "settings": settings_json(&chain.settings, &chain.model),
+    })
+}
+
+/// In points.
+fn leakage_json(leakage: &Leakage) -> Value {
+    let (alone, together, focus) = (leakage.alone.shares(), leakage.together.shares(), leakage.focus.shares());
+    json!({
+        "acc_s": alone.target,
+        "acc_m": together.target,
+        "r_s": alone.merged,
+        "r_m": together.merged,
+        "c": leakage.c(),
+        "c_focus": leakage.c_focus(),
+        "soft_c": leakage.soft_c(),
+        "soft_c_focus": leakage.soft_c_focus(),
+        "shares": {"alone": alone, "together": together, "focus": focus},
+        "questions_per_condition": leakage.alone.questions(),
+    })
+}
+
+pub fn probe_json(probe: &Probe, alpha: f64, model: &ModelInfo) -> Value {
+    let questions = probe.questions.iter().map(|question| {
+        let logits = match &question.letters.logits[..] {
+            [baseline, first, second, noise] => json!({
+                "baseline": numbers(baseline),
+                "focused": [numbers(first), numbers(second)],
+                "noise": numbers(noise),
+                "final": numbers(&probe.mixed(question, alpha)),
+            }),
+            alone => json!({"baseline": numbers(&alone[0])}),
+        };
+        json!({
+            "image": question.image + 1,
+            "together": question.together,
+            "order": question.order,
+            "prompt_ids": question.letters.prompt_ids,
+            "logits": logits,
+            "letter_mass": number(question.letters.mass),
+        })
+    });
+    let mut result = leakage_json(&probe.leakage(alpha, None));
+    result["captions"] = json!(probe.captions);
+    result["merged"] = json!(probe.merged);
+    result["settings"] = settings_json(&Settings { alpha, ..probe.settings }, model);
+    result["settings"]["fixed_order"] = json!(probe.fixed_order);
+    result["warnings"] = json!(probe.warnings(alpha));
+    result["questions"] = questions.collect();
+    result
+}

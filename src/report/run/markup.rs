@@ -1,0 +1,25 @@
+//! Users' text and images inside SVG and HTML.
+
+use crate::error::Result;
+use crate::picture::{RgbImage, encode_png};
+
+/// Text for SVG or HTML, in an element or an attribute.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        match letter {
+            '&' | '<' | '>' | '"' | '\'' => escaped += &format!("&#{};", u32::from(letter)),
+            // XML cannot hold these at all.
+            '\0'..='\u{8}' | '\u{B}' | '\u{C}' | '\u{E}'..='\u{1F}' | '\u{FFFE}' | '\u{FFFF}' => {
+                escaped.push(char::REPLACEMENT_CHARACTER)
+            }
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+pub fn data_url(image: &RgbImage) -> Result<String> {
+    use base64::Engine;
+    Ok(format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(encode_png(image)?)))
+}

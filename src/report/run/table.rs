@@ -1,0 +1,49 @@
+//! CSV: one row for each step, token and pass.
+
+use crate::analysis::{Comparison, StepTable};
+use crate::error::{Context, Result};
+use crate::overwrite::FileKind;
+
+pub const KIND: FileKind =
+    FileKind { name: "a run's CSV", recognises: |start| start.starts_with(b"step,token_id,token,chosen,pass,") };
+
+/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
+pub fn spreadsheet_text(text: &str) -> String {
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}") } else { text.to_owned() }
+}
+
+pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
+    let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let (mut writer, settings) = (csv::Writer::from_writer(Vec::new()), comparison.settings());
+        writer.write_record([
+            "step",
+            "token_id",
+            "token",
+            "chosen",
+            "pass",
+            "logit",
+            "probability",
+            "approximate",
+            "prompt",
+            "model",
+            "settings",
+        ])?;
+        let run = [&comparison.request.prompt, &comparison.model.label(), &settings.summary()]
+            .map(|text| spreadsheet_text(text));
+        for (index, step) in comparison.steps.iter().enumerate() {
+            let table = StepTable::new(comparison, index, settings.alpha, false, top);
+            for (row, &token) in table.tokens.iter().enumerate() {
+                let text = spreadsheet_text(&comparison.vocabulary.text(token));
+                for column in &table.columns {
+                    // A token under VCD's cut-off has no logit.
+                    let logit = Some(column.logits[row]).filter(|logit| logit.is_finite());
+                    let values = (column.label(), logit, column.probabilities[row], column.approximate);
+                    writer.serialize((index + 1, token, &text, token == step.token, values, &run))?;
+                }
+            }
+        }
+        Ok(writer.into_inner()?)
+    };
+    write().context(|| "cannot make the CSV")
+}

@@ -1,0 +1,138 @@
+//! A report in each format.
+
+use crate::error::{Context, Result, misuse};
+use crate::overwrite::{FileKind, is_json_with};
+use crate::report::run::spreadsheet_text;
+use crate::system::write_atomically;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use super::tables::Table;
+
+const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
+
+/// Whether `start` opens with one of `openings`, and has the note that ends every report.
+fn is_text_report(start: &[u8], openings: [&str; 2]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    openings.iter().any(|opening| text.starts_with(opening)) && text.contains("Gains are paired.")
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[derive(Debug, Clone)]
+pub struct Report {
+    /// What was run.
+    pub heading: Vec<String>,
+    pub warnings: Vec<String>,
+    pub tables: Vec<Table>,
+    /// How to read the tables.
+    pub notes: Vec<String>,
+    pub json: Value,
+}
+
+fn markdown_text(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '\\' | '`' | '*' | '_' | '|' | '<' | '>' | '[' | '#' | '&' | '$' | '~' => format!("\\{letter}"),
+        _ if letter.is_control() => " ".into(),
+        _ => letter.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+fn latex_text(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{letter}"),
+        '\\' => "\\textbackslash{}".into(),
+        '~' | '^' => format!("\\{letter}{{}}"),
+        '<' | '>' | '|' => format!("${letter}$"),
+        // After a row's end, these would be taken for its arguments.
+        '[' | '*' => format!("{{{letter}}}"),
+        'λ' => "$\\lambda$".into(),
+        'α' => "$\\alpha$".into(),
+        _ if letter.is_control() => " ".into(),
+        _ => letter.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+impl Report {
+    fn markdown(&self) -> String {
+        let mut blocks: Vec<String> =
+            self.heading.iter().chain(&self.warnings).map(|line| markdown_text(line)).collect();
+        for table in &self.tables {
+            let mut lines: Vec<String> =
+                table.texts(markdown_text).iter().map(|cells| format!("| {} |", cells.join(" | "))).collect();
+            lines.insert(1, format!("| --- |{}", " ---: |".repeat(table.columns.len())));
+            blocks.push(format!("**{}**\n\n{}", markdown_text(&table.title), lines.join("\n")));
+        }
+        blocks.extend(self.notes.iter().map(|line| markdown_text(line)));
+        blocks.join("\n\n") + "\n"
+    }
+
+    fn latex(&self) -> String {
+        let context = latex_text(&[&self.heading[..], &self.warnings].concat().join(" "));
+        let table = |table: &Table| {
+            let lines: Vec<String> =
+                table.texts(latex_text).iter().map(|cells| cells.join(" & ") + " \\\\\n").collect();
+            let (title, columns, header, body) =
+                (latex_text(&table.title), "r".repeat(table.columns.len()), &lines[0], lines[1..].concat());
+            format!(
+                "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{title}. {context}}}\n\\begin{{tabular}}{{l{columns}}}\n\\hline\n\
+                 {header}\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n\n"
+            )
+        };
+        self.tables.iter().map(table).chain(self.notes.iter().map(|note| format!("% {}\n", latex_text(note)))).collect()
+    }
+
+    /// One line for each figure.
+    fn csv(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(["table", "row", "column", "value", "low", "high", "n"])?;
+        for table in &self.tables {
+            for (name, cells) in &table.rows {
+                for (column, cell) in table.columns.iter().zip(cells) {
+                    let Some(figure) = cell.map(|cell| cell.figure) else { continue };
+                    let [low, high] = figure.interval.map_or([None; 2], |ends| ends.map(Some));
+                    writer.serialize((
+                        [&table.title, name, column].map(|text| spreadsheet_text(text)),
+                        figure.value,
+                        low,
+                        high,
+                        figure.n,
+                    ))?;
+                }
+            }
+        }
+        Ok(writer.into_inner()?)
+    }
+
+    /// For a check before the work that is to be reported.
+    pub fn check_destination(path: &Path) -> Result<()> {
+        let recognises: fn(&[u8]) -> bool = match extension(path).as_str() {
+            "json" => |start| is_json_with(start, "task", "missing_shards"),
+            "csv" => |start| start.starts_with(b"table,row,column,value,"),
+            "md" => |start| is_text_report(start, ["Task ", "Chosen on "]),
+            "tex" => |start| is_text_report(start, ["\\begin{table}", "% In points"]),
+            _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), FORMATS.join(", .")),
+        };
+        FileKind { name: "a report", recognises }.check_replaceable(path)
+    }
+
+    /// In the format that the extension names.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        Self::check_destination(path)?;
+        let bytes = match extension(path).as_str() {
+            "json" => format!("{:#}\n", self.json).into_bytes(),
+            "csv" => self.csv().context(|| "cannot make the CSV")?,
+            "md" => self.markdown().into_bytes(),
+            _ => self.latex().into_bytes(),
+        };
+        write_atomically(path, &bytes)
+    }
+
+    /// The reports of a results folder.
+    pub fn paths_in(folder: &Path) -> [PathBuf; 4] {
+        FORMATS.map(|format| folder.join(format!("report.{format}")))
+    }
+}

@@ -1,0 +1,8 @@
+//! The first launch's example, recorded from the real model by `cargo run --release --example record_example`.
+
+use crate::error::Result;
+use super::run_file::Run;
+
+pub fn example_run() -> Result<Run> {
+    Run::from_bytes(include_bytes!("../../assets/example.leakscope"))
+}

@@ -1,0 +1,7 @@
+//! Run files.
+
+mod example;
+mod run_file;
+
+pub use example::example_run;
+pub use run_file::{EXTENSION, Run};

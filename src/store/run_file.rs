@@ -1,0 +1,239 @@
+//! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
+
+use crate::analysis::{Chain, Comparison, ModelInfo, Probe, ReplyStart, Request, Settings, Step, Watch};
+use crate::error::{Context, Error, Result, fail};
+use crate::method::StepLogits;
+use crate::model::Vocabulary;
+use crate::overwrite::FileKind;
+use crate::picture::{MAX_PICTURES, Picture};
+use crate::system::{read_file, write_atomically};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::io::{Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub const EXTENSION: &str = "leakscope";
+const VERSION: u64 = 1;
+const MAX_BYTES: u64 = 2_000_000_000;
+const MANIFEST: &str = "run.json";
+const LOGITS: &str = "logits.f32";
+
+const RUN_FILE: FileKind = FileKind { name: "a run file", recognises: starts_like_a_run_file };
+
+/// A zip archive names each entry before its contents, so even a file that was cut off is recognised.
+fn starts_like_a_run_file(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(MANIFEST.as_bytes()))
+}
+
+/// What a user keeps.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub comparison: Comparison,
+    /// The probe, and which two of the images it is about (from 0).
+    pub probe: Option<([usize; 2], Arc<Probe>)>,
+    pub watched: Vec<Watch>,
+    /// On the same images.
+    pub chain: Option<Arc<Chain>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    version: u64,
+    model: ModelInfo,
+    images: Vec<StoredImage>,
+    prompt: String,
+    start: ReplyStart,
+    settings: Settings,
+    prompt_ids: Vec<u32>,
+    baseline: Vec<u32>,
+    steps: Vec<StoredStep>,
+    forced: usize,
+    finished: bool,
+    seconds: f64,
+    vocabulary: Vocabulary,
+    probe: Option<([usize; 2], Arc<Probe>)>,
+    watched: Vec<Watch>,
+    chain: Option<Arc<Chain>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredImage {
+    name: String,
+    path: Option<String>,
+}
+
+/// Its logits are in `LOGITS`: for each pass, one value for each of `ids`.
+#[derive(Serialize, Deserialize)]
+struct StoredStep {
+    token: u32,
+    ids: Vec<u32>,
+    log_totals: Vec<f32>,
+}
+
+fn image_entry(index: usize) -> String {
+    format!("images/{}", index + 1)
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Failed(format!("it is damaged or not a run file ({cause}); use another copy, or run the comparison again"))
+}
+
+impl Run {
+    pub fn new(comparison: Comparison) -> Self {
+        Self { comparison, probe: None, watched: Vec::new(), chain: None }
+    }
+
+    pub fn is_run_file(path: &Path) -> bool {
+        path.extension().is_some_and(|end| end.eq_ignore_ascii_case(EXTENSION))
+    }
+
+    /// For a check before the work whose result is to be saved.
+    pub fn check_destination(path: &Path) -> Result<()> {
+        RUN_FILE.check_replaceable(path)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        Self::check_destination(path)?;
+        write_atomically(path, &self.to_bytes().context(|| format!("cannot save {}", path.display()))?)
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+            fail!("{} is over the limit of 2 GB for a run file; save it again with smaller images", path.display());
+        }
+        Self::from_bytes(&read_file(path)?).context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let Comparison { request, steps, baseline, .. } = &self.comparison;
+        let watched: Vec<u32> = self.watched.iter().flat_map(|watch| watch.tokens.clone()).collect();
+        let mut used: BTreeSet<u32> = baseline.iter().chain(&watched).copied().collect();
+        let (mut values, mut stored) = (Vec::new(), Vec::new());
+        for Step { token, logits } in steps {
+            let ids = logits.tokens_to_keep(request.settings.alpha, &[&watched[..], &[*token]].concat());
+            for row in logits.rows() {
+                values.extend(
+                    ids.iter().filter_map(|&id| logits.column(id)).flat_map(|column| row[column].to_le_bytes()),
+                );
+            }
+            used.extend(&ids);
+            stored.push(StoredStep { token: *token, ids, log_totals: logits.log_totals().to_vec() });
+        }
+        let image = |picture: &Picture| StoredImage {
+            name: picture.name.clone(),
+            path: picture.path.as_ref().and_then(|path| Some(path.to_str()?.to_owned())),
+        };
+        let manifest = Manifest {
+            version: VERSION,
+            model: self.comparison.model.clone(),
+            images: request.pictures.iter().map(image).collect(),
+            prompt: request.prompt.clone(),
+            start: request.start.clone(),
+            settings: request.settings,
+            prompt_ids: self.comparison.prompt_ids.to_vec(),
+            baseline: baseline.clone(),
+            steps: stored,
+            forced: self.comparison.forced,
+            finished: self.comparison.finished,
+            seconds: self.comparison.seconds,
+            vocabulary: self.comparison.vocabulary.subset(&used),
+            probe: self.probe.clone(),
+            watched: self.watched.clone(),
+            chain: self.chain.clone(),
+        };
+        let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
+        let images = request.pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file));
+        let entries: Vec<_> =
+            [(MANIFEST.to_owned(), &manifest), (LOGITS.to_owned(), &values)].into_iter().chain(images).collect();
+        if entries.iter().map(|(name, bytes)| (bytes.len() + 2 * name.len() + 200) as u64).sum::<u64>() > MAX_BYTES {
+            fail!("it would be over the limit of 2 GB for a run file; use smaller images");
+        }
+        let write = || -> zip::result::ZipResult<Vec<u8>> {
+            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            for (name, bytes) in entries {
+                archive.start_file(
+                    name,
+                    zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+                )?;
+                archive.write_all(bytes)?;
+            }
+            Ok(archive.finish()?.into_inner())
+        };
+        write().context(|| "cannot write the archive")
+    }
+
+    pub fn from_bytes(file: &[u8]) -> Result<Self> {
+        let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(damaged)?;
+        let mut budget = MAX_BYTES;
+        let mut entry = |name: &str| -> Result<Vec<u8>> {
+            let (entry, mut bytes) = (archive.by_name(name).map_err(damaged)?, Vec::new());
+            let size = entry.size();
+            budget = budget.checked_sub(size).ok_or_else(|| damaged("it unpacks to more than the limit of 2 GB"))?;
+            entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged)?;
+            Ok(bytes)
+        };
+        let manifest = entry(MANIFEST)?;
+        #[derive(Deserialize)]
+        struct Header {
+            version: u64,
+        }
+        let Header { version } = serde_json::from_slice(&manifest).map_err(damaged)?;
+        if version > VERSION {
+            fail!("it has format version {version}, and this leakscope reads up to {VERSION}; update leakscope");
+        }
+        let manifest: Manifest = serde_json::from_slice(&manifest).map_err(damaged)?;
+        let count = manifest.images.len();
+        let probe_fits = manifest
+            .probe
+            .as_ref()
+            .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
+        let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
+        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits || !chain_fits {
+            return Err(damaged("its images do not fit its results"));
+        }
+        manifest.settings.check(count).map_err(damaged)?;
+        let steps = read_steps(manifest.steps, &entry(LOGITS)?, &manifest.settings, count)?;
+        let images = manifest.images.into_iter().enumerate();
+        let pictures = images.map(|(index, image)| {
+            Picture::from_bytes(&image.name, image.path.map(PathBuf::from), entry(&image_entry(index))?)
+        });
+        let comparison = Comparison {
+            request: Request {
+                pictures: pictures.collect::<Result<_>>()?,
+                prompt: manifest.prompt,
+                start: manifest.start,
+                settings: manifest.settings,
+            },
+            model: manifest.model,
+            vocabulary: Arc::new(manifest.vocabulary),
+            prompt_ids: manifest.prompt_ids.into(),
+            baseline: manifest.baseline,
+            steps,
+            forced: manifest.forced,
+            finished: manifest.finished,
+            seconds: manifest.seconds,
+        };
+        Ok(Self { comparison, probe: manifest.probe, watched: manifest.watched, chain: manifest.chain })
+    }
+}
+
+fn read_steps(stored: Vec<StoredStep>, logits: &[u8], settings: &Settings, images: usize) -> Result<Vec<Step>> {
+    let mut values = logits.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+    let expected: usize = stored.iter().map(|step| step.ids.len() * (images + 2)).sum();
+    let is_sound = |step: &StoredStep| {
+        step.log_totals.len() == images + 2 && step.ids.is_sorted_by(|a, b| a < b) && step.ids.contains(&step.token)
+    };
+    if stored.is_empty()
+        || values.len() != expected
+        || !stored.iter().all(is_sound)
+        || !values.clone().all(|value| value.abs() < 1e30)
+    {
+        return Err(damaged("its logits do not fit its steps"));
+    }
+    let step = |StoredStep { token, ids, log_totals }| {
+        let rows = (0..images + 2).map(|_| values.by_ref().take(ids.len()).collect()).collect();
+        Step { token, logits: Arc::new(StepLogits::from_parts(settings.mixer(images), Some(ids), rows, log_totals)) }
+    };
+    Ok(stored.into_iter().map(step).collect())
+}

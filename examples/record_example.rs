@@ -12,11 +12,12 @@ fn main() -> Result<(), Error> {
     let pictures = [picture("chelsea.png")?, picture("coffee.png")?];
     let (spec, control) = (ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() }, Control::default());
     let mut session = Session::open(&spec, &CacheLimits { folder: None, ..CacheLimits::default() }, &control)?;
-    let settings = session.defaults();
+    let settings = Settings::defaults_for(session.checkpoint(), session.backend());
     let prompt = "Describe the first image in one sentence.".into();
     let request = Request { pictures: pictures.to_vec(), prompt, settings, ..Request::default() };
     let comparison = session.compare(&request, &control, |_| {})?;
-    let probe = ProbeRequest { pictures, captions: [None, None], merged: None, fixed_order: false, settings };
+    let probe =
+        ProbeRequest { pictures, system: None, captions: [None, None], merged: None, fixed_order: false, settings };
     let probe = session.probe(&probe, &control)?;
     println!("{}\n{}\n{:?}", comparison.baseline_text(), comparison.text(), probe.captions);
     Run { probe: Some(([0, 1], Arc::new(probe))), ..Run::new(comparison) }.save(&assets.join("example.leakscope"))

@@ -1,11 +1,13 @@
 //! The library's stable interface. It is small on purpose: results are the command line's JSON.
 
-use crate::analysis::{ModelSpec, ProbeRequest, Request, Session, Settings};
+use crate::analysis::{ProbeRequest, Request, Settings};
 use crate::control::Control;
 use crate::engine::CacheLimits;
 use crate::error::Error;
+use crate::model::ModelSpec;
 use crate::picture::Picture;
 use crate::report::{ExportOptions, comparison_json, probe_json};
+use crate::service::{Ask, Host, Load, ModelFacts};
 use serde_json::Value;
 use std::path::Path;
 
@@ -51,13 +53,27 @@ impl Options {
 }
 
 /// A loaded model with its caches.
-pub struct Inspector(Session);
+pub struct Inspector {
+    host: Host,
+    model: ModelFacts,
+}
+
+/// Released programs know a lack of memory as `Failed`.
+fn as_released(error: Error) -> Error {
+    if error == Error::OutOfMemory { Error::Failed(error.to_string()) } else { error }
+}
 
 impl Inspector {
     /// Loads a hub id, which is downloaded if need be, or a folder.
     pub fn open(model: &str) -> Result<Self, Error> {
         let spec = ModelSpec { name: model.into(), ..ModelSpec::default() };
-        Session::open(&spec, &CacheLimits::default(), &Control::default()).map(Self)
+        let mut host = Host::new(spec, CacheLimits::default());
+        let model = host.ask(&Load, &Control::default()).map_err(as_released)?;
+        Ok(Self { host, model })
+    }
+
+    fn ask<Q: Ask>(&mut self, query: &Q) -> Result<Q::Answer, Error> {
+        self.host.ask(query, &Control::default()).map_err(as_released)
     }
 
     /// What `leakscope compare --json` prints.
@@ -66,10 +82,10 @@ impl Inspector {
         let request = Request {
             pictures,
             prompt: prompt.into(),
-            settings: options.over(self.0.defaults()),
+            settings: options.over(self.model.defaults),
             ..Request::default()
         };
-        let comparison = self.0.compare(&request, &Control::default(), |_| {})?;
+        let comparison = self.ask(&request)?;
         Ok(comparison_json(&comparison, ExportOptions::default().top))
     }
 
@@ -83,10 +99,11 @@ impl Inspector {
         let request = ProbeRequest {
             pictures: [Picture::open(images[0].as_ref())?, Picture::open(images[1].as_ref())?],
             captions: captions.map_or([None, None], |captions| captions.map(|caption| Some(caption.into()))),
+            system: None,
             merged: None,
             fixed_order: false,
-            settings: options.over(self.0.defaults()),
+            settings: options.over(self.model.defaults),
         };
-        Ok(probe_json(&self.0.probe(&request, &Control::default())?, request.settings.alpha, &self.0.info))
+        Ok(probe_json(&self.ask(&request)?, request.settings.alpha, &self.model.info))
     }
 }

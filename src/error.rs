@@ -15,6 +15,13 @@ pub enum Error {
     /// Anything else, such as an unreadable file or a failed download.
     #[error("{0}")]
     Failed(String),
+    /// A device could not allocate. `Inspector` gives it as `Failed`, which released programs expect.
+    #[doc(hidden)]
+    #[error(
+        "the device ran out of memory, so leakscope's caches were emptied; run again with fewer images, low detail, \
+         a smaller model or the cpu device"
+    )]
+    OutOfMemory,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,17 +1,25 @@
 //! What this package's own binary, tests and benchmarks reach into.
 
-pub use crate::analysis::{ChainRequest, ChainStep, Comparison, Message, ModelSpec, ProbeRequest, ReplyStart, Request, Session, Settings, Step};
+pub use crate::analysis::{
+    ChainRequest, ChainStep, Comparison, Exchange, Message, ProbeRequest, ReplyStart, Request, Session, Settings, Step,
+    Watch,
+};
 pub use crate::batch::eval::{EvalRequest, Evaluation, Plan, Results, Tuned};
 pub use crate::batch::synth::{SynthRequest, Synthesis};
 pub use crate::cli::run_command_line;
+pub use crate::compute::kernels::Isa;
 pub use crate::compute::{Backend, DeviceChoice};
 pub use crate::control::Control;
 pub use crate::dataset::{Case, Dataset, Row};
-pub use crate::engine::CacheLimits;
+pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
 pub use crate::method::{Mask, Method, Noise, Pass};
-pub use crate::model::{Architecture, Checkpoint, DEFAULT_MODEL, Detail};
+pub use crate::model::{Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Span, Tower};
 pub use crate::picture::{Picture, image_files};
-pub use crate::report::{chain_json, command_line, comparison_json, probe_json};
+pub use crate::report::{ExportOptions, chain_json, command_line, comparison_json, export, probe_json};
+pub use crate::service::{
+    AnswerCache, AnswerOnly, Ask, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query, ReadPasses,
+    RunControls, ScoreWord, ShowPixels, SplitWord, SweepWord,
+};
 pub use crate::store::Run;
-pub use crate::ui::{App, Startup};
+pub use crate::ui::{App, Startup, open_window};

@@ -27,6 +27,7 @@ mod model;
 mod overwrite;
 mod picture;
 mod report;
+mod service;
 mod store;
 mod system;
 mod ui;

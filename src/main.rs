@@ -1,3 +1,5 @@
+use leakscope::internal::{open_window, run_command_line};
+
 fn main() -> std::process::ExitCode {
-    leakscope::internal::run_command_line()
+    run_command_line(open_window)
 }

@@ -12,7 +12,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 /// The same for more than fits in memory. An error among the pieces leaves the old file.
 pub fn write_pieces_atomically(path: &Path, pieces: impl IntoIterator<Item = Result<impl AsRef<[u8]>>>) -> Result<()> {
     let unwritable = |cause: std::io::Error| {
-        let (path, cause) = (path.display(), cause.kind());
+        let path = path.display();
+        let cause = cause.kind();
         Error::Failed(format!("cannot write {path} (check that its folder exists, is writable and has room): {cause}"))
     };
     // Write through a symbolic link, not over it.

@@ -44,8 +44,8 @@ pub fn against(peer: &mut Peer) {
 
     let mut token = 1000;
     let step = in_turns(peer, "step", || {
-        let message = Message::plain(&first.pictures, PROMPT);
-        let (_, mut rows) = session.start(&message, &first.settings, &first.passes(), &control).unwrap();
+        let message = Message::plain(None, &first.pictures, PROMPT);
+        let (_, mut rows) = session.start(&message, &first.settings, &first.recipe().passes(), &control).unwrap();
         // A new token each time, so that no cache answers.
         let mut step = || {
             token += 1;

@@ -1,60 +1,16 @@
 //! The baseline's answer beside the method's, with every pass's logits at every step.
 
+use super::request::Request;
+use super::session::Session;
+use super::settings::Settings;
 use crate::control::Control;
-use crate::engine::sample;
+use crate::engine::{Writer, Written};
 use crate::error::{Result, misuse};
-use crate::method::{Attribution, Pass, StepLogits};
-use crate::model::{Checkpoint, Vocabulary, place_images};
-use crate::picture::Picture;
-use serde::{Deserialize, Serialize};
+use crate::method::{Attribution, Method, Recipe, StepLogits};
+use crate::model::{ModelInfo, Vocabulary};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
-use super::session::{Estimate, Message, ModelInfo, Session, estimate};
-use super::settings::Settings;
-
-/// What both answers are made to start with: `tokens`, and then `text`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct ReplyStart {
-    pub tokens: Vec<u32>,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Request {
-    pub pictures: Vec<Picture>,
-    /// May place images as `{1}`, `{2}`.
-    pub prompt: String,
-    pub start: ReplyStart,
-    pub settings: Settings,
-}
-
-impl Request {
-    pub fn with(&self, settings: Settings) -> Self {
-        Self { settings, ..self.clone() }
-    }
-
-    pub fn passes(&self) -> Vec<Pass> {
-        Pass::all(self.pictures.len()).collect()
-    }
-
-    pub fn message(&self) -> Message<'_> {
-        Message { pictures: &self.pictures, parts: place_images(&self.prompt, self.pictures.len()), reply_start: "" }
-    }
-
-    pub fn check(&self) -> Result<()> {
-        if self.pictures.is_empty() {
-            misuse!("there is no image; add at least one");
-        }
-        if self.prompt.trim().is_empty() {
-            misuse!("the prompt is empty; type a question about the images");
-        }
-        self.settings.check(self.pictures.len())
-    }
-
-    pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {
-        estimate(checkpoint, &self.pictures, &self.message().parts, "", &self.settings, self.pictures.len() + 2)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -66,6 +22,8 @@ pub struct Step {
 #[derive(Debug, Clone)]
 pub struct Comparison {
     pub request: Request,
+    /// The passes that were run, and their weights.
+    pub recipe: Arc<Recipe>,
     pub model: ModelInfo,
     pub vocabulary: Arc<Vocabulary>,
     pub prompt_ids: Arc<[u32]>,
@@ -134,7 +92,8 @@ impl Comparison {
     /// Where the greedy answer changes as α moves away from its value, in ascending order. A mark at a later step
     /// is left out once an earlier step has changed, since that step would no longer be reached.
     pub fn alpha_marks(&self) -> Vec<AlphaMark> {
-        let (mut above, mut below) = (Vec::new(), Vec::new());
+        let mut above = Vec::new();
+        let mut below = Vec::new();
         for (step, Step { logits, .. }) in
             self.steps.iter().enumerate().skip(self.forced).filter(|_| self.settings().is_greedy())
         {
@@ -161,7 +120,8 @@ impl Comparison {
 
     /// The default rival at `step`, and the split of the chosen token's margin over it.
     pub fn attribution(&self, step: usize) -> Option<(u32, Attribution)> {
-        let (Step { token, logits }, alpha) = (self.steps.get(step)?, self.settings().alpha);
+        let Step { token, logits } = self.steps.get(step)?;
+        let alpha = self.settings().alpha;
         let rival = logits.rival(*token, alpha)?;
         Some((rival, logits.attribute(*token, rival, alpha)?))
     }
@@ -179,64 +139,49 @@ impl Session {
         control: &Control,
         mut on_step: impl FnMut(&Comparison),
     ) -> Result<Comparison> {
+        const METHOD: usize = 0;
         let began = Instant::now();
         request.check()?;
         let settings = request.settings.effective();
         let forced = [request.start.tokens.clone(), self.checkpoint().tokenizer.encode(&request.start.text)?].concat();
-        let (prompt, mut rows) = self.start(&request.message(), &settings, &request.passes(), control)?;
-        let vocabulary = self.checkpoint().tokenizer.vocabulary.clone();
+        if let Some(token) = forced.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
+            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
+        }
+        let recipe = Arc::new(request.recipe());
+        let (prompt, rows) = self.start(&request.message(), &settings, &recipe.passes(), control)?;
+        let baseline = Writer {
+            recipe: Settings { method: Method::BASELINE, ..settings }.recipe(request.pictures.len()).weighed().into(),
+            rows: vec![rows[Recipe::BASELINE_ROW].clone()],
+        };
+        let writers = vec![Writer { recipe: recipe.clone(), rows }, baseline];
         let mut result = Comparison {
             request: request.with(settings),
+            recipe: recipe.clone(),
             model: self.info.clone(),
-            vocabulary: vocabulary.clone(),
-            prompt_ids: prompt.ids.into(),
+            vocabulary: self.checkpoint().tokenizer.vocabulary.clone(),
+            prompt_ids: prompt.ids.as_slice().into(),
             baseline: Vec::new(),
             steps: Vec::new(),
             forced: forced.len(),
             finished: false,
             seconds: 0.0,
         };
-        if let Some(token) = forced.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
-            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
-        }
-        let mut baseline_row = Some(rows[0].clone());
-        for step in 0..settings.max_tokens {
-            control.report("Decoding", step, settings.max_tokens);
-            let choose = |logits: &[f32]| {
-                forced
-                    .get(step)
-                    .map_or_else(|| sample(logits, settings.temperature, settings.seed, step), |&token| Ok(token))
-            };
-            let mut tokens = Vec::new();
-            if !rows.is_empty() {
-                let logits = StepLogits::new(
-                    settings.mixer(request.pictures.len()),
-                    rows.iter().map(|row| row.logits.clone()).collect(),
-                );
-                let token = choose(&logits.mixed(settings.alpha))?;
-                result.steps.push(Step { token, logits: Arc::new(logits) });
-                if vocabulary.stop.contains(&token) {
-                    rows.clear();
-                }
-                tokens.resize(rows.len(), token);
-            }
-            let method_rows = rows.len();
-            if let Some(row) = baseline_row.take() {
-                let token = choose(&row.logits)?;
-                result.baseline.push(token);
-                if !vocabulary.stop.contains(&token) {
-                    rows.push(row);
-                    tokens.push(token);
+        self.engine.decode(writers, &settings.decoding(&forced), control, |step| {
+            let goes_on = step.iter().any(|written| !written.is_last);
+            for Written { writer, token, logits, .. } in step {
+                match writer {
+                    METHOD => result.steps.push(Step { token, logits: StepLogits::new(recipe.clone(), logits).into() }),
+                    _ => result.baseline.push(token),
                 }
             }
-            if rows.is_empty() || step + 1 == settings.max_tokens {
-                break;
+            if goes_on {
+                control.report("Decoding", result.steps.len().max(result.baseline.len()), settings.max_tokens);
+                on_step(&result);
             }
-            on_step(&result);
-            self.engine.step(&mut rows, &tokens, control)?;
-            baseline_row = rows.split_off(method_rows).pop();
-        }
-        (result.finished, result.seconds) = (true, began.elapsed().as_secs_f64());
+            ControlFlow::Continue(())
+        })?;
+        result.finished = true;
+        result.seconds = began.elapsed().as_secs_f64();
         Ok(result)
     }
 }

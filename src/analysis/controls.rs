@@ -1,33 +1,30 @@
 //! Does the method's change to the answer survive things that should not matter?
 
+use super::message::Message;
+use super::probe::{Probe, ProbeRequest, other_of_pair};
+use super::references::renumber_words;
+use super::request::{Exchange, ReplyStart, Request};
+use super::session::Session;
+use super::settings::Settings;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::{Choice, Method, Tally};
-use crate::model::Part;
-use super::compare::{ReplyStart, Request};
-use super::probe::{Probe, ProbeRequest};
-use super::references::renumber;
-use super::session::{Message, Session};
-use super::settings::Settings;
+use crate::method::{Method, PassName, Tally};
 
 const MORE_SEEDS: u64 = 3;
 /// The least difference, in points, that counts as following the question.
 const ORDINAL_GAP: f64 = 25.0;
 
 /// A rerun, against the original run.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
 pub enum Outcome {
     /// The method gave the same answer, and the baseline another.
+    #[strum(to_string = "same change")]
     Survived,
     /// The method changed the baseline's answer to something else.
+    #[strum(to_string = "another change")]
     OtherChange,
+    #[strum(to_string = "no change")]
     NoChange,
-}
-
-impl Outcome {
-    pub fn label(self) -> &'static str {
-        ["same change", "another change", "no change"][self as usize]
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -48,18 +45,20 @@ pub struct OrdinalTest {
 }
 
 impl OrdinalTest {
-    pub fn of(probe: &Probe) -> Self {
-        let (mut clean, mut masked) = (Tally::default(), Tally::default());
+    /// `None` if the method has no focused passes.
+    pub fn of(probe: &Probe) -> Option<Self> {
+        let mut clean = Tally::default();
+        let mut masked = Tally::default();
         for question in probe.questions.iter().filter(|question| question.together) {
-            clean.add(question.order, &question.letters.logits[1 + question.image]);
-            masked.add(question.order, &question.letters.logits[2 - question.image]);
+            let with_clean = |image: usize| question.letters.logits.get(&PassName::Focused(image));
+            clean.add(question.order, with_clean(question.image)?);
+            masked.add(question.order, with_clean(other_of_pair(question.image))?);
         }
-        let share = |tally: Tally, choice: Choice| tally.shares().values()[choice as usize];
-        Self {
-            asked_about_clean: share(clean, Choice::Target),
-            asked_about_masked: share(masked, Choice::Distractor),
+        Some(Self {
+            asked_about_clean: clean.shares().target,
+            asked_about_masked: masked.shares().distractor,
             questions: clean.questions(),
-        }
+        })
     }
 
     pub fn sentence(&self) -> String {
@@ -86,7 +85,8 @@ pub struct Controls {
 impl Controls {
     pub fn sentence(&self) -> String {
         let count = |outcome| self.seeds.iter().filter(|rerun| rerun.outcome == outcome).count();
-        let (method, seeds) = (self.method.label(), self.seeds.len());
+        let method = self.method.label();
+        let seeds = self.seeds.len();
         if self.original.outcome == Outcome::NoChange {
             let changed = seeds - count(Outcome::NoChange);
             return format!(
@@ -105,9 +105,37 @@ impl Controls {
     }
 }
 
-/// Rewrites "first image", "image 1" and `{1}` for the reverse order, so that a text still means the same pictures.
+/// Rewrites "first image" and "image 1" for the reverse order, so that a text still means the same pictures.
+/// `{1}` is a place and stays, or the pictures would not move.
 fn mirror_references(text: &str, images: usize) -> String {
-    renumber(text, images, |image| Some(images - 1 - image))
+    renumber_words(text, images, |image| Some(images - 1 - image))
+}
+
+/// The same request with its pictures standing in the reverse order, wherever the text places them.
+fn reversed(request: &Request) -> Request {
+    let images = request.pictures.len();
+    let mut order = Vec::new();
+    for image in request.message().conversation.with_all_placed(images).placed_images() {
+        if !order.contains(&image) {
+            order.push(image);
+        }
+    }
+    let mut counterpart = vec![0; images];
+    for (&image, &other) in order.iter().zip(order.iter().rev()) {
+        counterpart[image] = other;
+    }
+    let mirror = |text: &str| mirror_references(text, images);
+    let turn = |turn: &Exchange| Exchange { question: mirror(&turn.question), answer: mirror(&turn.answer) };
+    let target =
+        request.settings.target.and_then(|target| counterpart.get(target.checked_sub(1)?)).map(|image| image + 1);
+    Request {
+        pictures: counterpart.iter().map(|&image| request.pictures[image].clone()).collect(),
+        system: request.system.as_deref().map(mirror),
+        turns: request.turns.iter().map(turn).collect(),
+        prompt: mirror(&request.prompt),
+        start: request.start.clone(),
+        settings: Settings { target, ..request.settings },
+    }
 }
 
 /// An answer without an opening such as "In this image, there is", which changes with the seed and says nothing.
@@ -127,7 +155,9 @@ impl Session {
     /// Reruns with other seeds, the order swapped, each image alone and targeted decoding. `pair` adds the ordinal test.
     pub fn controls(&mut self, request: &Request, pair: Option<&ProbeRequest>, control: &Control) -> Result<Controls> {
         let request = Request { start: ReplyStart::default(), ..request.clone() };
-        let (images, settings, quiet) = (request.pictures.len(), request.settings, control.quiet());
+        let images = request.pictures.len();
+        let settings = request.settings;
+        let quiet = control.quiet();
         let mut done = 0;
         let mut begin = |name: &str| {
             control.report(format!("Controls: {name}"), done, 3 + MORE_SEEDS as usize + images);
@@ -136,7 +166,8 @@ impl Session {
         let mut rerun = |name: String, request: &Request, expected: Option<&str>| -> Result<Rerun> {
             begin(&name);
             let result = self.compare(request, &quiet, |_| {})?;
-            let (baseline, answer) = (result.baseline_text(), result.text());
+            let baseline = result.baseline_text();
+            let answer = result.text();
             let outcome = match expected {
                 _ if gist(&answer) == gist(&baseline) => Outcome::NoChange,
                 Some(expected) if gist(expected) != gist(&answer) => Outcome::OtherChange,
@@ -150,16 +181,9 @@ impl Session {
             rerun(format!("seed {seed}"), &request.with(Settings { seed, ..settings }), Some(&original.answer))
         });
         let seeds = seeds.collect::<Result<_>>()?;
-        let reversed = Request {
-            pictures: request.pictures.iter().rev().cloned().collect(),
-            prompt: mirror_references(&request.prompt, images),
-            ..request.with(Settings {
-                target: settings.target.map(|target| (images + 1).saturating_sub(target)),
-                ..settings
-            })
-        };
-        let swapped = (images > 1)
-            .then(|| rerun("order swapped".into(), &reversed, Some(&mirror_references(&original.answer, images))));
+        let swapped = (images > 1).then(|| {
+            rerun("order swapped".into(), &reversed(&request), Some(&mirror_references(&original.answer, images)))
+        });
         let mut controls = Controls {
             method: settings.method,
             swapped: swapped.transpose()?,
@@ -170,16 +194,16 @@ impl Session {
         };
         for image in 0..images {
             begin(&format!("image {} alone and targeted", image + 1));
-            let mut alone = Message { pictures: &request.pictures[image..=image], ..request.message() };
-            alone.parts.retain(|part| matches!(part, Part::Text(_)));
+            let conversation = request.message().conversation.without_places();
+            let alone = Message { pictures: &request.pictures[image..=image], conversation, reply_start: "" };
             let alone =
-                self.generate(&alone, &Settings { method: Method::Baseline, ..settings }.effective(), &quiet)?;
-            let targeted = Settings { method: Method::Targeted, target: Some(image + 1), ..settings }.effective();
+                self.generate(&alone, &Settings { method: Method::BASELINE, ..settings }.effective(), &quiet)?;
+            let targeted = Settings { method: Method::TARGETED, target: Some(image + 1), ..settings }.effective();
             controls.images.push([alone, self.generate(&request.message(), &targeted, &quiet)?]);
         }
         if let Some(pair) = pair {
             begin("first or second");
-            controls.ordinals = Some(OrdinalTest::of(&self.probe(pair, &quiet)?));
+            controls.ordinals = OrdinalTest::of(&self.probe(pair, &quiet)?);
         }
         Ok(controls)
     }
@@ -194,7 +218,7 @@ mod tests {
         assert_eq!(mirror_references("First image, or the second?", 2), "Second image, or the first?");
         assert_eq!(
             mirror_references("Are 3 cats in photo 1 or {3} or {2}?", 3),
-            "Are 3 cats in photo 3 or {1} or {2}?"
+            "Are 3 cats in photo 3 or {3} or {2}?"
         );
         assert_eq!(mirror_references("Who came first?", 2), "Who came first?");
     }
@@ -212,8 +236,10 @@ mod tests {
         let sentence = |original, seeds: [Outcome; 3], swapped| {
             let rerun =
                 |outcome| Rerun { name: "".into(), prompt: "".into(), baseline: "".into(), answer: "".into(), outcome };
-            let (original, seeds, swapped) = (rerun(original), seeds.map(rerun).into(), Some(rerun(swapped)));
-            Controls { method: Method::Focus, original, seeds, swapped, images: Vec::new(), ordinals: None }.sentence()
+            let original = rerun(original);
+            let seeds = seeds.map(rerun).into();
+            let swapped = Some(rerun(swapped));
+            Controls { method: Method::FOCUS, original, seeds, swapped, images: Vec::new(), ordinals: None }.sentence()
         };
         assert!(
             sentence(Survived, [Survived; 3], Survived).starts_with("FOCUS's change survived: it held under 3 of 3")

@@ -1,16 +1,17 @@
-//! Questions about one step, answered on demand: watched words, attention, and the exact pixels.
+//! Questions about one step, answered on demand: watched words, taps, attention, and the exact pixels.
 
+use super::request::Request;
+use super::session::Session;
+use super::settings::Settings;
+use super::table::final_logits;
 use crate::control::Control;
-use crate::engine::{Row, View};
+use crate::engine::{Reading, Tap, View};
 use crate::error::Result;
 use crate::method::{Pass, StepLogits, log_total};
-use crate::model::{Checkpoint, Prompt, Region};
-use crate::picture::RgbImage;
+use crate::model::{Checkpoint, Region};
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use super::compare::Request;
-use super::session::Session;
-use super::table::final_logits;
 
 /// A word that is plotted in every pass.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,7 +41,8 @@ impl Continuation {
     pub fn log_probabilities(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
         let mut sums = vec![0.0; self.steps.first()?.rows().len() + 1];
         for (&token, step) in self.tokens.iter().zip(&self.steps) {
-            let (column, mixed) = (step.column(token)?, final_logits(step, alpha, scale_matched));
+            let column = step.column(token)?;
+            let mixed = final_logits(step, alpha, scale_matched);
             let passes = step.rows().iter().zip(step.log_totals()).map(|(row, total)| row[column] - total);
             sums.iter_mut().zip(passes.chain([mixed[column] - log_total(&mixed)])).for_each(|(sum, term)| *sum += term);
         }
@@ -53,7 +55,7 @@ impl Continuation {
 pub struct Attention {
     /// On each token so far.
     pub weights: Vec<f32>,
-    /// For each image, its tokens' regions and weights.
+    /// For each image place, its tokens' regions and weights.
     pub images: Vec<Vec<(Option<Region>, f32)>>,
 }
 
@@ -82,33 +84,41 @@ impl Attention {
 
 impl Request {
     /// The tiles of each image as `pass` gets them, back in 8 bits. Diffusion noise beyond that range is clipped.
-    pub fn tiles_seen(&self, checkpoint: &Checkpoint, pass: Pass) -> Result<Vec<Vec<RgbImage>>> {
-        let (prompt, normalisation) = (self.estimate(checkpoint)?.prompt, checkpoint.family.normalisation());
-        let images = self.pictures.iter().zip(&prompt.layouts).enumerate().map(|(position, (picture, layout))| {
-            let tiles = View::new(picture, layout, self.settings.masking(pass, position)).pixels(checkpoint);
+    pub fn tiles_seen(&self, checkpoint: &Checkpoint, pass: &Pass) -> Result<Vec<Vec<RgbImage>>> {
+        let message = self.message();
+        let passes = std::slice::from_ref(pass);
+        let prompt = message.estimate(checkpoint, &self.settings, passes)?.prompt;
+        let normalisation = checkpoint.family.normalisation();
+        let tiles = |view: &View| {
             let displayable = |tile: Vec<f32>| {
                 let levels = tile.into_iter().enumerate().map(|(index, value)| normalisation.level(index, value));
-                RgbImage::from_raw(layout.tile.width as u32, layout.tile.height as u32, levels.collect())
+                RgbImage::from_raw(view.layout.tile.width as u32, view.layout.tile.height as u32, levels.collect())
             };
-            tiles.into_iter().filter_map(displayable).collect()
-        });
-        Ok(images.collect())
+            view.pixels(checkpoint).into_iter().filter_map(displayable).collect()
+        };
+        Ok(message
+            .inputs(checkpoint, &self.settings, passes, &prompt)?
+            .iter()
+            .flat_map(|input| &input.views)
+            .map(tiles)
+            .collect())
     }
 }
 
 impl Session {
-    fn rows_after(
+    /// What `tap` reads from each of `passes`, with `reply` held fixed. `request.start` plays no part.
+    pub fn read(
         &mut self,
         request: &Request,
         passes: &[Pass],
-        prefix: &[u32],
+        reply: &[u32],
+        tap: &Tap,
         control: &Control,
-    ) -> Result<(Prompt, Vec<Row>)> {
-        let (prompt, mut rows) = self.start(&request.message(), &request.settings, passes, control)?;
-        for &token in prefix {
-            self.engine.step(&mut rows, &vec![token; passes.len()], control)?;
-        }
-        Ok((prompt, rows))
+    ) -> Result<Vec<Reading>> {
+        request.check()?;
+        let settings = Settings { max_tokens: reply.len(), ..request.settings };
+        let (_, rows) = self.start(&request.message(), &settings, passes, control)?;
+        self.engine.read(&rows, reply, tap, control)
     }
 
     /// The tokens of `text` as a word within a sentence: with a space before it, unless it starts with punctuation.
@@ -125,25 +135,35 @@ impl Session {
         tokens: &[u32],
         control: &Control,
     ) -> Result<Continuation> {
-        let (_, mut rows) = self.rows_after(request, &request.passes(), prefix, control)?;
-        let (mixer, mut steps) = (request.settings.effective().mixer(request.pictures.len()), Vec::new());
-        for (index, &token) in tokens.iter().enumerate() {
-            steps.push(Arc::new(StepLogits::new(mixer, rows.iter().map(|row| row.logits.clone()).collect())));
-            if index + 1 < tokens.len() {
-                self.engine.step(&mut rows, &vec![token; mixer.images + 2], control)?;
-            }
-        }
-        Ok(Continuation { tokens: tokens.to_vec(), steps })
+        let recipe = Arc::new(request.recipe());
+        let (_, mut rows) = self.start(&request.message(), &request.settings, &recipe.passes(), control)?;
+        self.engine.feed(&mut rows, prefix, control)?;
+        let by_pass = self.engine.logits_along(&rows, tokens, control)?;
+        let step = |index: usize| {
+            Arc::new(StepLogits::new(recipe.clone(), by_pass.iter().map(|logits| logits[index].clone()).collect()))
+        };
+        Ok(Continuation { tokens: tokens.to_vec(), steps: (0..tokens.len()).map(step).collect() })
     }
 
     /// The attention behind the token that follows the reply `prefix` in `pass`.
-    pub fn attention(&mut self, request: &Request, prefix: &[u32], pass: Pass, control: &Control) -> Result<Attention> {
-        let (prompt, rows) = self.rows_after(request, &[pass], prefix, control)?;
-        let weights = self.engine.attention(&rows[0], control)?;
+    pub fn attention(
+        &mut self,
+        request: &Request,
+        prefix: &[u32],
+        pass: &Pass,
+        control: &Control,
+    ) -> Result<Attention> {
+        let tap = Tap::Attention { layers: 0..usize::MAX };
+        let message = request.message();
+        let passes = std::slice::from_ref(pass);
+        let layers = self.read(request, passes, prefix, &tap, control)?.concat();
+        let mean = |token: usize| layers.iter().map(|layer| layer[token]).sum::<f32>() / layers.len() as f32;
+        let weights: Vec<f32> = (0..layers[0].len()).map(mean).collect();
+        let prompt = message.prompt(self.checkpoint(), request.settings.detail, pass)?;
         let mut images = vec![Vec::new(); request.pictures.len()];
-        for (image, chunk) in prompt.chunks.iter().filter_map(|chunk| Some((chunk.image?, chunk))) {
-            let places = prompt.layouts[image].regions.iter().zip(&chunk.image_tokens);
-            images[image].extend(places.map(|(&region, &place)| (region, weights[place])));
+        for placed in &prompt.images {
+            let places = prompt.layouts[placed.image].regions.iter().zip(&placed.tokens);
+            images[placed.image].extend(places.map(|(&region, &place)| (region, weights[place])));
         }
         Ok(Attention { weights, images })
     }

@@ -1,23 +1,26 @@
 //! The leakage probe: which of three captions fits an image, alone and beside the other?
 
-use crate::control::Control;
-use crate::error::{Result, misuse};
-use crate::method::{Choice, Leakage, Method, Pass, option_order, top_indices};
-use crate::model::Part;
-use crate::picture::Picture;
-use serde::{Deserialize, Serialize};
-use super::session::{Letters, Message, Session};
+use super::letters::Letters;
+use super::message::Message;
+use super::session::Session;
 use super::settings::Settings;
 use super::wording::Wording;
+use crate::control::Control;
+use crate::error::{Result, misuse};
+use crate::method::{Choice, Leakage, Method, Pass, PassName, Recipe, option_order, top_indices};
+use crate::picture::Picture;
+use serde::{Deserialize, Serialize};
 
 const CAPTION_PROMPT: &str = "Describe the image in one short sentence.";
 const CAPTION_TOKENS: usize = 32;
 /// Below this, the letters' order says little about what the model would answer.
 const LOW_LETTER_MASS: f32 = 0.5;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProbeRequest {
     pub pictures: [Picture; 2],
+    /// For the questions. Captions are drafted without it.
+    pub system: Option<String>,
     /// `None` has the model draft it.
     pub captions: [Option<String>; 2],
     /// `None` joins the captions.
@@ -47,20 +50,41 @@ pub struct Question {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
     pub settings: Settings,
+    pub system: Option<String>,
     pub captions: [Caption; 2],
     pub merged: String,
     pub fixed_order: bool,
     pub questions: Vec<Question>,
 }
 
+pub fn other_of_pair(image: usize) -> usize {
+    1 - image
+}
+
 fn joined([first, second]: &[Caption; 2]) -> String {
     format!("{} and {}", first.text, second.text)
 }
 
+/// Targeted decoding aims at the image that is asked about.
+fn recipe_about(image: usize, settings: &Settings) -> Recipe {
+    Settings { target: Some(image + 1), ..*settings }.recipe(2).weighed()
+}
+
+impl ProbeRequest {
+    /// The baseline, and the passes that the method weighs in some question.
+    pub fn weighed_passes(&self) -> Vec<Pass> {
+        let is_weighed =
+            |pass: &Pass| (0..2).any(|image| recipe_about(image, &self.settings).row_of(&pass.name).is_some());
+        let mut passes = self.settings.recipe(2).passes();
+        passes.retain(|pass| pass.name == PassName::Baseline || is_weighed(pass));
+        passes
+    }
+}
+
 impl Probe {
-    /// The method's letter logits for a question with both images. Targeted decoding aims at the image asked about.
+    /// The method's letter logits for a question with both images.
     pub fn mixed(&self, question: &Question, alpha: f64) -> Vec<f32> {
-        Settings { target: Some(question.image + 1), ..self.settings }.mixer(2).sum(&question.letters.logits, alpha)
+        question.letters.mixed(&recipe_about(question.image, &self.settings), alpha)
     }
 
     /// The score at any α, over the questions about `image` or about both.
@@ -68,10 +92,10 @@ impl Probe {
         let mut leakage = Leakage::default();
         for question in self.questions.iter().filter(|question| image.is_none_or(|image| image == question.image)) {
             if question.together {
-                leakage.together.add(question.order, &question.letters.logits[0]);
+                leakage.together.add(question.order, question.letters.baseline());
                 leakage.focus.add(question.order, &self.mixed(question, alpha));
             } else {
-                leakage.alone.add(question.order, &question.letters.logits[0]);
+                leakage.alone.add(question.order, question.letters.baseline());
             }
         }
         leakage
@@ -88,7 +112,9 @@ impl Probe {
             |Settings { method, mask, noise, lambda, seed, detail, .. }| (method, mask, noise, lambda, seed, detail);
         let written = self.captions.each_ref().map(|caption| (!caption.drafted).then(|| caption.text.clone()));
         asked(self.settings) == asked(request.settings)
-            && (written, self.fixed_order) == (request.captions.clone(), request.fixed_order)
+            && self.system == request.system
+            && written == request.captions
+            && self.fixed_order == request.fixed_order
             && self.merged == request.merged.clone().unwrap_or_else(|| joined(&self.captions))
     }
 
@@ -110,12 +136,13 @@ impl Probe {
                 "The letters held as little as {percent:.0}% of the probability, so the choices are weak evidence."
             ));
         }
-        let chosen = |question: &Question| top_indices(&question.letters.logits[0], 1);
+        let chosen = |question: &Question| top_indices(question.letters.baseline(), 1);
         if !self.fixed_order && self.questions.windows(2).all(|pair| chosen(&pair[0]) == chosen(&pair[1])) {
             warnings.push("The baseline chose the same letter in every question, so C says nothing here.".into());
         }
         let leakage = self.leakage(alpha, None);
-        let (together, focus) = (leakage.together.shares(), leakage.focus.shares());
+        let together = leakage.together.shares();
+        let focus = leakage.focus.shares();
         if focus.merged < together.merged && focus.distractor > together.distractor {
             let method = self.settings.method.label();
             warnings.push(format!("{method} merges less, but picks the other image's caption more often."));
@@ -125,9 +152,11 @@ impl Probe {
 
     pub fn is_well_formed(&self) -> bool {
         self.questions.iter().all(|Question { image, together, letters, .. }| {
+            let has_run = |name: &PassName| letters.logits.contains_key(name);
             *image < 2
-                && letters.logits.len() == if *together { 4 } else { 1 }
-                && letters.logits.iter().all(|row| row.len() == 3)
+                && has_run(&PassName::Baseline)
+                && (!together || recipe_about(*image, &self.settings).terms.iter().all(|term| has_run(&term.pass.name)))
+                && letters.logits.values().all(|row| row.len() == 3)
         })
     }
 }
@@ -135,21 +164,22 @@ impl Probe {
 impl Session {
     pub fn draft_caption(&mut self, picture: &Picture, settings: &Settings, control: &Control) -> Result<String> {
         let plain = Settings {
-            method: Method::Baseline,
+            method: Method::BASELINE,
             max_tokens: CAPTION_TOKENS,
             detail: settings.detail,
             ..Settings::default()
         };
-        let reply = self.generate(&Message::plain(std::slice::from_ref(picture), CAPTION_PROMPT), &plain, control)?;
+        let reply =
+            self.generate(&Message::plain(None, std::slice::from_ref(picture), CAPTION_PROMPT), &plain, control)?;
         let sentence = reply.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
         Ok(sentence.trim_end_matches('.').to_owned())
     }
 
     pub fn probe(&mut self, request: &ProbeRequest, control: &Control) -> Result<Probe> {
-        self.probe_passes(request, &Pass::all(2).collect::<Vec<_>>(), &Wording::default(), control)
+        self.probe_passes(request, &request.settings.recipe(2).passes(), &Wording::default(), control)
     }
 
-    /// Runs only `passes`, which start with the baseline, and leaves the others' logits at zero.
+    /// Runs only `passes`, which start with the baseline and hold all that the method weighs.
     pub fn probe_passes(
         &mut self,
         request: &ProbeRequest,
@@ -179,27 +209,28 @@ impl Session {
         for (together, image) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
             for order in (0..rotations).map(|rotation| option_order(image, rotation)) {
                 control.report("Asking the leakage questions", questions.len(), 4 * rotations);
-                let options =
-                    order.map(|choice| [&captions[image].text, &captions[1 - image].text, &merged][choice as usize]);
+                let options = order.map(|choice| match choice {
+                    Choice::Target => &captions[image].text,
+                    Choice::Distractor => &captions[other_of_pair(image)].text,
+                    Choice::Merged => &merged,
+                });
                 let (which, pictures, passes) = match together {
                     true => (Some(image), &request.pictures[..], passes),
-                    false => (None, &request.pictures[image..=image], &[Pass::Baseline][..]),
+                    false => (None, &request.pictures[image..=image], &[Pass::baseline(1)][..]),
                 };
                 let text = wording.choice(&wording.caption(which), &options);
-                let mut letters =
-                    self.letters(pictures, vec![Part::Text(text)], 3, &settings, passes, &control.quiet())?;
-                if together {
-                    let row = |pass| {
-                        passes
-                            .iter()
-                            .position(|&run| run == pass)
-                            .map_or(vec![0.0; 3], |index| letters.logits[index].clone())
-                    };
-                    letters.logits = Pass::all(2).map(row).collect();
-                }
+                let message = Message::plain(request.system.as_deref(), pictures, &text);
+                let letters = self.letters(message, 3, &settings, passes, &control.quiet())?;
                 questions.push(Question { image, together, order, letters });
             }
         }
-        Ok(Probe { settings, captions, merged, fixed_order: request.fixed_order, questions })
+        Ok(Probe {
+            settings,
+            system: request.system.clone(),
+            captions,
+            merged,
+            fixed_order: request.fixed_order,
+            questions,
+        })
     }
 }

@@ -1,13 +1,21 @@
 //! Places where a text names one of the images: "first image", "image 1" or `{1}`.
 
-
 const ORDINALS: [&str; 10] =
     ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 const AFTER_ORDINALS: [&str; 8] = ["one", "and", "or", "to", "is", "has", "shows", "than"];
 pub const IMAGE_WORDS: [&str; 3] = ["image", "picture", "photo"];
 
 /// Rewrites each reference to one of `images`, from 0, as the image that `new` gives for it.
-pub fn renumber(text: &str, images: usize, mut new: impl FnMut(usize) -> Option<usize>) -> String {
+pub fn renumber(text: &str, images: usize, new: impl FnMut(usize) -> Option<usize>) -> String {
+    rewrite(text, images, true, new)
+}
+
+/// The same for words alone: `{1}` stays.
+pub fn renumber_words(text: &str, images: usize, new: impl FnMut(usize) -> Option<usize>) -> String {
+    rewrite(text, images, false, new)
+}
+
+fn rewrite(text: &str, images: usize, with_placeholders: bool, mut new: impl FnMut(usize) -> Option<usize>) -> String {
     let letters: Vec<char> = text.chars().collect();
     let words: Vec<String> =
         letters.chunk_by(|a, b| a.is_alphanumeric() == b.is_alphanumeric()).map(String::from_iter).collect();
@@ -32,11 +40,9 @@ pub fn renumber(text: &str, images: usize, mut new: impl FnMut(usize) -> Option<
     };
     let rewritten = |(at, original): (usize, &String)| {
         let is_placeholder = word(at.checked_sub(1)).ends_with('{') && word(Some(at + 1)).starts_with('}');
-        if let Some(number) = original
-            .parse::<usize>()
-            .ok()
-            .filter(|number| (1..=images).contains(number) && (is_placeholder || is_listed(at)))
-        {
+        if let Some(number) = original.parse::<usize>().ok().filter(|number| {
+            (1..=images).contains(number) && if is_placeholder { with_placeholders } else { is_listed(at) }
+        }) {
             return new(number - 1).map_or(original.clone(), |image| (image + 1).to_string());
         }
         let place = ORDINALS.iter().take(images).position(|ordinal| original.eq_ignore_ascii_case(ordinal));

@@ -1,11 +1,14 @@
 //! Everything that a result depends on, besides the model, the images and the text.
 
+use crate::compute::Backend;
+use crate::engine::Decoding;
 use crate::error::{Result, misuse};
-use crate::method::{MAX_ALPHA, Mask, Masking, Method, Mixer, Noise, Pass};
-use crate::model::Detail;
+use crate::method::{Cover, MAX_ALPHA, Mask, Masking, Method, Noise, Parameter, Parameters, Recipe};
+use crate::model::{Checkpoint, Detail, SMOLVLM};
 use serde::{Deserialize, Serialize};
 
 pub const MAX_TOKENS: usize = 100_000;
+const PAPER_LAMBDA: f64 = 0.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,7 +32,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            method: Method::Focus,
+            method: Method::FOCUS,
             target: None,
             mask: Mask::Paper,
             noise: Noise::Uniform,
@@ -47,23 +50,28 @@ impl Default for Settings {
 impl Settings {
     pub fn with_paper_values(self) -> Self {
         Self {
-            method: Method::Focus,
+            method: Method::FOCUS,
             mask: Mask::Paper,
             noise: Noise::Uniform,
-            lambda: 0.3,
+            lambda: PAPER_LAMBDA,
             alpha: 0.4,
             temperature: 0.2,
             ..self
         }
     }
 
+    /// Low detail unless there is a GPU, and the paper's λ unless the model sees through it, as SmolVLM does.
+    pub fn defaults_for(checkpoint: &Checkpoint, backend: &Backend) -> Self {
+        let detail = if backend.is_gpu() { Detail::Native } else { Detail::Low };
+        let lambda = if checkpoint.family_name == SMOLVLM { Self::default().lambda } else { PAPER_LAMBDA };
+        Self { lambda, detail, ..Self::default() }
+    }
+
     /// Clears what the method ignores, so that results record only what acted.
     pub fn effective(mut self) -> Self {
-        self.target = self.target.filter(|_| self.method == Method::Targeted);
-        self.cutoff &= self.method == Method::Vcd;
-        if self.method == Method::Vcd {
-            self.noise = Noise::Diffusion;
-        }
+        self.target = self.target.filter(|_| self.method.takes(Parameter::Target));
+        self.cutoff &= self.method.takes(Parameter::Cutoff);
+        self.noise = self.method.definition().noise.unwrap_or(self.noise);
         if self.noise == Noise::Diffusion {
             self.mask = Mask::Paper;
         }
@@ -81,7 +89,7 @@ impl Settings {
         if !(1..=MAX_TOKENS).contains(&self.max_tokens) {
             misuse!("max-tokens is {}; it must be from 1 to {MAX_TOKENS}", self.max_tokens);
         }
-        if self.method == Method::Targeted && !self.target.is_some_and(|target| (1..=images).contains(&target)) {
+        if self.method.takes(Parameter::Target) && !self.target.is_some_and(|target| (1..=images).contains(&target)) {
             misuse!(
                 "targeted decoding needs a target from 1 to {images}, the number of the image that the question is about"
             );
@@ -93,15 +101,25 @@ impl Settings {
         self.temperature == 0.0
     }
 
-    pub fn mixer(&self, images: usize) -> Mixer {
-        Mixer { method: self.method, images, target: self.target.unwrap_or(1).saturating_sub(1), cutoff: self.cutoff }
+    pub fn recipe(&self, images: usize) -> Recipe {
+        let target = self.target.unwrap_or(1).saturating_sub(1);
+        (self.method.definition().recipe)(Parameters { images, target, cutoff: self.cutoff })
     }
 
-    /// How `pass` hides the image at `position`, if it does.
-    pub fn masking(&self, pass: Pass, position: usize) -> Option<Masking> {
+    /// How `cover` hides the image at `position`, if it does.
+    pub fn masking(&self, cover: Cover, position: usize) -> Option<Masking> {
         let Self { mask, noise, lambda, seed, .. } = self.effective();
         let masking = Masking { mask, noise, lambda, seed, position };
-        pass.masks(position).then(|| if pass == Pass::Noise { masking.in_noise_pass() } else { masking })
+        match cover {
+            Cover::Clean => None,
+            Cover::Masked => Some(masking),
+            Cover::Noise => Some(masking.in_noise_pass()),
+        }
+    }
+
+    pub fn decoding<'a>(&self, forced: &'a [u32]) -> Decoding<'a> {
+        let Self { alpha, temperature, seed, max_tokens, .. } = *self;
+        Decoding { alpha, temperature, seed, max_tokens, forced }
     }
 
     /// One line for a caption.
@@ -110,7 +128,7 @@ impl Settings {
         let target = self.target.map_or(String::new(), |target| format!(" at image {target}"));
         let cutoff = if self.cutoff { " with cut-off" } else { "" };
         let choice = if self.is_greedy() { "greedy".to_owned() } else { format!("temperature {temperature}") };
-        let (method, mask, noise, detail) = (method.label(), mask.name(), noise.name(), detail.name());
+        let method = method.label();
         format!(
             "{method}{target}{cutoff}, λ {lambda}, α {alpha}, {mask} mask, {noise} noise, seed {seed}, {choice}, {detail} detail"
         )

@@ -1,10 +1,10 @@
 //! How alike two images are: the cosine of CLIP's embeddings, or else of the model's own tower's.
 
+use super::session::Session;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::model::{Clip, DEFAULT_CLIP, Detail};
 use crate::picture::Picture;
-use super::session::Session;
 
 pub const TOWER: &str = "tower";
 

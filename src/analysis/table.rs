@@ -1,7 +1,7 @@
 //! One step's distributions on shared token rows: what the window plots and the figures draw.
 
-use crate::method::{Pass, StepLogits, log_total};
 use super::compare::Comparison;
+use crate::method::{Pass, PassName, StepLogits, Term, log_total};
 
 #[derive(Debug, Clone)]
 pub struct Column {
@@ -17,8 +17,12 @@ pub struct Column {
 }
 
 impl Column {
+    pub fn name(&self) -> Option<&PassName> {
+        self.pass.as_ref().map(|pass| &pass.name)
+    }
+
     pub fn label(&self) -> String {
-        self.pass.map_or("f_final".into(), Pass::label)
+        self.name().map_or("f_final".into(), PassName::to_string)
     }
 }
 
@@ -32,28 +36,38 @@ pub struct StepTable {
 
 /// `f_final`, divided by the number of rows that it sums if `scale_matched`.
 pub fn final_logits(logits: &StepLogits, alpha: f64, scale_matched: bool) -> Vec<f32> {
-    let divisor = if scale_matched { logits.mixer().scale() } else { 1.0 };
+    let divisor = if scale_matched { logits.recipe().scale() } else { 1.0 };
     logits.mixed(alpha).into_iter().map(|logit| logit / divisor).collect()
 }
 
-/// A column's pass, logits, their log-sum-exp, and best tokens.
-type Source<'a> = (Option<Pass>, &'a [f32], f32, &'a [u32]);
+/// What a column is made from.
+struct Source<'a> {
+    pass: Option<&'a Pass>,
+    row: &'a [f32],
+    /// The row's log-sum-exp.
+    total: f32,
+    best: &'a [u32],
+}
 
 impl StepTable {
     /// Rows for the chosen token and each column's favourite, and then up to `rows` for the likeliest in any column.
-    pub fn new(comparison: &Comparison, step: usize, alpha: f64, scale_matched: bool, rows: usize) -> Self {
-        let (chosen, logits) = (comparison.steps[step].token, &comparison.steps[step].logits);
+    pub fn new<'a>(comparison: &'a Comparison, step: usize, alpha: f64, scale_matched: bool, rows: usize) -> Self {
+        let chosen = comparison.steps[step].token;
+        let logits = &comparison.steps[step].logits;
         let mixed = final_logits(logits, alpha, scale_matched);
         let best_mixed = logits.top_tokens(&mixed, rows);
-        let passes = comparison.request.passes().into_iter().enumerate();
-        let sources: Vec<Source> = passes
-            .map(|(index, pass)| (Some(pass), &*logits.rows()[index], logits.log_totals()[index], logits.best(index)))
-            .chain([(None, &*mixed, log_total(&mixed), &*best_mixed)])
-            .collect();
+        let of_pass = |(index, term): (usize, &'a Term)| Source {
+            pass: Some(&term.pass),
+            row: &logits.rows()[index],
+            total: logits.log_totals()[index],
+            best: logits.best(index),
+        };
+        let mut sources: Vec<Source> = comparison.recipe.terms.iter().enumerate().map(of_pass).collect();
+        sources.push(Source { pass: None, row: &mixed, total: log_total(&mixed), best: &best_mixed });
         let logit = |row: &[f32], token| logits.column(token).map_or(f32::NEG_INFINITY, |column| row[column]);
 
         let mut candidates = vec![(f32::INFINITY, chosen)];
-        for &(_, row, total, best) in &sources {
+        for &Source { row, total, best, .. } in &sources {
             let ranked = best.iter().take(rows).enumerate();
             candidates.extend(
                 ranked.map(|(rank, &token)| (if rank == 0 { f32::INFINITY } else { logit(row, token) - total }, token)),
@@ -68,12 +82,12 @@ impl StepTable {
         }
         tokens.sort_by(|&a, &b| logit(&mixed, b).total_cmp(&logit(&mixed, a)));
 
-        let column = |&(pass, row, total, _): &Source| {
+        let column = |&Source { pass, row, total, .. }: &Source| {
             let values: Vec<f32> = tokens.iter().map(|&token| logit(row, token)).collect();
             let probabilities: Vec<f32> = values.iter().map(|logit| (logit - total).exp()).collect();
             let remaining = (1.0 - probabilities.iter().sum::<f32>()).max(0.0);
             Column {
-                pass,
+                pass: pass.cloned(),
                 logits: values,
                 probabilities,
                 remaining,

@@ -1,9 +1,7 @@
 //! The prompts of the probe and of data sets, which a template file can replace.
 
-use crate::dataset::read_text;
 use crate::error::{Context, Result, fail};
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,9 +32,10 @@ impl Default for Wording {
 }
 
 impl Wording {
-    pub fn read(path: &Path) -> Result<Self> {
-        let wording: Self = serde_json::from_str(&read_text(path)?)
-            .context(|| format!("{} is not a JSON template; see docs/data-sets.md", path.display()))?;
+    /// `file` names the template in messages.
+    pub fn parse(json: &str, file: impl std::fmt::Display) -> Result<Self> {
+        let wording: Self =
+            serde_json::from_str(json).context(|| format!("{file} is not a JSON template; see docs/data-sets.md"))?;
         let Self { choice, short, caption, image, statement } = &wording;
         for (key, text, slot) in [
             ("choice", choice, "{question}"),
@@ -47,7 +46,7 @@ impl Wording {
             ("statement", statement, "{statement}"),
         ] {
             if !text.contains(slot) {
-                fail!("\"{key}\" in {} lacks {slot}; add it", path.display());
+                fail!("\"{key}\" in {file} lacks {slot}; add it");
             }
         }
         Ok(wording)
@@ -70,7 +69,12 @@ impl Wording {
 
     /// About the first or second image, or the only one.
     pub fn caption(&self, image: Option<usize>) -> String {
-        self.caption.replace("{image}", image.map_or("image", |image| ["first image", "second image"][image]))
+        let name = match image {
+            None => "image",
+            Some(0) => "first image",
+            Some(_) => "second image",
+        };
+        self.caption.replace("{image}", name)
     }
 
     pub fn image(&self, caption: &str) -> String {

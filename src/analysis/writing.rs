@@ -1,12 +1,14 @@
 //! Has the model write a reply, or score given ones.
 
-use crate::control::Control;
-use crate::engine::sample;
-use crate::error::Result;
-use crate::method::{Pass, log_total};
-use crate::picture::Picture;
-use super::session::{Message, Session};
+use super::message::Message;
+use super::session::Session;
 use super::settings::Settings;
+use crate::control::Control;
+use crate::engine::{Tap, Writer};
+use crate::error::Result;
+use crate::method::Pass;
+use crate::picture::Picture;
+use std::ops::ControlFlow;
 
 /// Up to the end of the first sentence or line, once that has been written.
 pub fn first_sentence(text: &str) -> Option<&str> {
@@ -40,26 +42,22 @@ impl Session {
         wanted: fn(&str) -> Option<&str>,
         control: &Control,
     ) -> Result<String> {
-        let mixer = settings.mixer(message.pictures.len());
-        let passes = mixer.passes();
-        let (_, mut rows) = self.start(message, settings, &passes, control)?;
-        let (vocabulary, mut tokens) = (self.checkpoint().tokenizer.vocabulary.clone(), Vec::new());
-        loop {
-            let logits: Vec<&[f32]> = rows.iter().map(|row| &*row.logits).collect();
-            let token = sample(
-                &mixer.sum_of(&passes, &logits, settings.alpha),
-                settings.temperature,
-                settings.seed,
-                tokens.len(),
-            )?;
-            tokens.push(token);
-            let reply = vocabulary.decode(&tokens);
-            if wanted(&reply).is_some() || vocabulary.stop.contains(&token) || tokens.len() >= settings.max_tokens {
-                return Ok(wanted(&reply).unwrap_or(&reply).trim().to_owned());
+        let recipe = settings.recipe(message.pictures.len()).weighed();
+        let (_, rows) = self.start(message, settings, &recipe.passes(), control)?;
+        let passes = rows.len();
+        let vocabulary = self.checkpoint().tokenizer.vocabulary.clone();
+        let mut tokens = Vec::new();
+        self.engine.decode(vec![Writer { recipe: recipe.into(), rows }], &settings.decoding(&[]), control, |step| {
+            tokens.extend(step.iter().map(|written| written.token));
+            if wanted(&vocabulary.decode(&tokens)).is_some() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
             }
-            self.engine.step(&mut rows, &vec![token; passes.len()], control)?;
-            self.cost.tokens += passes.len();
-        }
+        })?;
+        self.cost.tokens += passes * tokens.len().saturating_sub(1);
+        let reply = vocabulary.decode(&tokens);
+        Ok(wanted(&reply).unwrap_or(&reply).trim().to_owned())
     }
 
     /// The baseline's log-probability of going on with each of `options`.
@@ -70,17 +68,12 @@ impl Session {
         settings: &Settings,
         control: &Control,
     ) -> Result<Vec<f32>> {
-        let (_, start) = self.start(message, &Settings { max_tokens: 8, ..*settings }, &[Pass::Baseline], control)?;
+        let baseline = Pass::baseline(message.pictures.len());
+        let (_, rows) = self.start(message, &Settings { max_tokens: 8, ..*settings }, &[baseline], control)?;
         let score = |option: &String| {
-            let (tokens, mut rows, mut total) = (self.checkpoint().tokenizer.encode(option)?, start.clone(), 0.0);
-            for (index, &token) in tokens.iter().enumerate() {
-                total += rows[0].logits.get(token as usize).unwrap_or(&f32::MIN) - log_total(&rows[0].logits);
-                if index + 1 < tokens.len() {
-                    self.engine.step(&mut rows, &[token], control)?;
-                    self.cost.tokens += 1;
-                }
-            }
-            Ok(total)
+            let tokens = self.checkpoint().tokenizer.encode(option)?;
+            self.cost.tokens += tokens.len().saturating_sub(1);
+            Ok(self.engine.read(&rows, &tokens, &Tap::LogProbabilities, control)?.iter().flatten().flatten().sum())
         };
         options.iter().map(score).collect()
     }
@@ -88,14 +81,19 @@ impl Session {
     /// The log-odds of "Yes" against "No".
     pub fn yes_or_no(
         &mut self,
+        system: Option<&str>,
         pictures: &[Picture],
         question: &str,
         settings: &Settings,
         control: &Control,
     ) -> Result<f32> {
         let options = ["Yes", "No"].map(|word| self.reply_opening(word));
-        let scores =
-            self.score_options(&Message::plain(pictures, &yes_or_no_prompt(question)), &options, settings, control)?;
+        let scores = self.score_options(
+            &Message::plain(system, pictures, &yes_or_no_prompt(question)),
+            &options,
+            settings,
+            control,
+        )?;
         Ok(scores[0] - scores[1])
     }
 

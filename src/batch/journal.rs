@@ -10,20 +10,18 @@ use std::io::{BufRead, BufReader, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-pub const VERSION: u64 = 1;
-
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).context(|| format!("cannot write {}", path.display()))?;
     write_atomically(path, (text + "\n").as_bytes())
 }
 
-/// A JSON file of ours, which has a `version`.
-pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+/// A JSON file of ours, whose `version` may be up to `newest`.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u64) -> Result<T> {
     let damaged = || format!("{} is damaged; restore it, or start again in another folder", path.display());
     let value: Value = serde_json::from_slice(&read_file(path)?).context(damaged)?;
-    if let Some(version) = value["version"].as_u64().filter(|&version| version > VERSION) {
+    if let Some(version) = value["version"].as_u64().filter(|&version| version > newest) {
         fail!(
-            "{} has format version {version}, and this leakscope reads up to {VERSION}; update leakscope",
+            "{} has format version {version}, and this leakscope reads up to {newest}; update leakscope",
             path.display()
         );
     }

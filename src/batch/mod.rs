@@ -3,4 +3,3 @@
 pub mod eval;
 mod journal;
 pub mod synth;
-

@@ -1,30 +1,30 @@
 //! The flags that several commands share. Flags may be added, never renamed or removed.
 
-use clap::{Args, ValueEnum};
-use clap::builder::PossibleValue;
-use crate::analysis::{ModelSpec, Session, Settings};
-use crate::batch::eval::{Approach, Task};
-use crate::compute::{Backend, DeviceChoice};
+use super::terminal::Terminal;
+use crate::analysis::Settings;
+use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::error::{Result, misuse};
-use crate::method::{Mask, Method, Noise};
-use crate::model::{Checkpoint, DEFAULT_MODEL, Detail};
-use super::terminal::Terminal;
+use crate::method::{Mask, Method, Noise, Parameter};
+use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
+use crate::service::{Describe, Host};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::fmt::Display;
+use strum::VariantArray;
 
-macro_rules! value_enums {
-    ($($type:ty),*) => {$(
-        impl ValueEnum for $type {
-            fn value_variants<'a>() -> &'a [Self] {
-                &Self::ALL
-            }
-
-            fn to_possible_value(&self) -> Option<PossibleValue> {
-                Some(PossibleValue::new(self.name()))
-            }
-        }
-    )*};
+/// Reads one of `values` by its name, and lists the names in the help.
+pub fn one_of<T: Clone + Display + Send + Sync + 'static>(
+    values: impl IntoIterator<Item = T>,
+) -> impl TypedValueParser<Value = T> {
+    let values: Vec<T> = values.into_iter().collect();
+    PossibleValuesParser::new(values.iter().map(T::to_string))
+        .try_map(move |name| values.iter().find(|value| value.to_string() == name).cloned().ok_or("unknown name"))
 }
-value_enums!(Mask, Method, Noise, Detail, DeviceChoice, Task, Approach);
+
+pub fn variant<T: VariantArray + Clone + Display + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    one_of(T::VARIANTS.iter().cloned())
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Model and method")]
@@ -32,16 +32,16 @@ pub struct RunArguments {
     /// A hub id, optionally with @COMMIT, or a folder
     #[arg(long, value_name = "ID_OR_FOLDER", default_value = DEFAULT_MODEL)]
     model: String,
-    #[arg(long, default_value = "auto")]
+    #[arg(long, default_value = "auto", value_parser = variant::<DeviceChoice>())]
     device: DeviceChoice,
     /// A PEFT LoRA adapter for the model
     #[arg(long, value_name = "FOLDER")]
     adapter: Option<String>,
     /// Mask the resized pixels as in the paper, or the source image as in its authors' code
-    #[arg(long, default_value = "paper")]
+    #[arg(long, default_value = "paper", value_parser = variant::<Mask>())]
     mask: Mask,
     /// The vcd method always uses diffusion
-    #[arg(long, default_value = "uniform")]
+    #[arg(long, default_value = "uniform", value_parser = variant::<Noise>())]
     noise: Noise,
     /// Mask strength, from 0 to 1 [default: 0.9 for SmolVLM, else 0.3]
     #[arg(long, allow_negative_numbers = true)]
@@ -56,7 +56,7 @@ pub struct RunArguments {
     #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
     temperature: f64,
     /// Tokens for each image [default: low on a CPU, native on a GPU]
-    #[arg(long)]
+    #[arg(long, value_parser = variant::<Detail>())]
     detail: Option<Detail>,
     /// Print one JSON document
     #[arg(long)]
@@ -66,16 +66,23 @@ pub struct RunArguments {
 #[derive(Args)]
 pub struct MethodArgument {
     /// How the passes are weighted [default: focus]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(Method::all()))]
     pub method: Option<Method>,
+}
+
+#[derive(Args)]
+pub struct SystemArgument {
+    /// A system prompt [default: the chat template's own]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub system: Option<String>,
 }
 
 impl MethodArgument {
     /// `target` alone selects targeted decoding.
     pub fn over(&self, settings: Settings, target: Option<usize>) -> Result<Settings> {
-        let method = self.method.unwrap_or(if target.is_some() { Method::Targeted } else { Method::Focus });
-        if target.is_some() && method != Method::Targeted {
-            misuse!("--target goes with targeted decoding; leave out --method {}", method.name());
+        let method = self.method.unwrap_or(if target.is_some() { Method::TARGETED } else { Method::FOCUS });
+        if target.is_some() && !method.takes(Parameter::Target) {
+            misuse!("--target goes with targeted decoding; leave out --method {method}");
         }
         Ok(Settings { method, target, ..settings })
     }
@@ -84,20 +91,17 @@ impl MethodArgument {
 impl RunArguments {
     pub fn settings(&self, defaults: Settings) -> Settings {
         let Self { mask, noise, alpha, seed, temperature, .. } = *self;
-        let (lambda, detail) = (self.lambda.unwrap_or(defaults.lambda), self.detail.unwrap_or(defaults.detail));
+        let lambda = self.lambda.unwrap_or(defaults.lambda);
+        let detail = self.detail.unwrap_or(defaults.detail);
         Settings { mask, noise, lambda, alpha, seed, temperature, detail, ..defaults }
     }
 
-    /// Loads the model, but only after `prepare` has accepted its checkpoint and defaults.
-    pub fn open<T>(
-        &self,
-        terminal: &Terminal,
-        prepare: impl FnOnce(&Checkpoint, Settings) -> Result<T>,
-    ) -> Result<(Session, T)> {
-        let backend = Backend::new(self.device)?;
+    /// The model and its defaults. Its weights are loaded by the first query that needs them.
+    pub fn open(&self, terminal: &Terminal) -> Result<(Host, Settings)> {
         let spec = ModelSpec { name: self.model.clone(), device: self.device, adapter: self.adapter.clone() };
-        let checkpoint = spec.checkpoint(&backend, true, &terminal.control)?;
-        let prepared = prepare(&checkpoint, Settings::defaults_for(&checkpoint, &backend))?;
-        Ok((Session::load(checkpoint, backend, &CacheLimits::default(), &terminal.control)?, prepared))
+        let mut host = Host::new(spec, CacheLimits::default());
+        let facts = host.ask(&Describe, &terminal.control)?;
+        facts.fallback.inspect(|reason| terminal.warn(reason));
+        Ok((host, facts.defaults))
     }
 }

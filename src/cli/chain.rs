@@ -1,14 +1,14 @@
 //! `leakscope chain`
 
-use crate::analysis::{Chain, ChainRequest, Request, Settings};
+use super::args::{MethodArgument, RunArguments, SystemArgument};
+use super::compare::open_pictures;
+use super::terminal::Terminal;
+use crate::analysis::{Chain, ChainRequest, Settings};
 use crate::error::Result;
 use crate::report::chain_json;
 use crate::store::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use super::args::{MethodArgument, RunArguments};
-use super::compare::open_pictures;
-use super::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct ChainArguments {
@@ -18,6 +18,8 @@ pub struct ChainArguments {
     /// The question
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: String,
+    #[command(flatten)]
+    system: SystemArgument,
     /// [default: three more than there are images]
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroUsize>,
@@ -41,15 +43,15 @@ pub fn run(arguments: &ChainArguments) -> Result<()> {
     let mut request =
         ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, settings(Settings::default())?);
     request.max_steps = arguments.max_steps.map_or(request.max_steps, NonZeroUsize::get);
+    request.system.clone_from(&arguments.system.system);
     request.check()?;
     let terminal = Terminal::new();
-    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| settings(defaults))?;
-    request.settings = settings;
-    let chain = session.chain(&request, &terminal.control)?;
+    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    request.settings = settings(defaults)?;
+    let chain = host.ask(&request, &terminal.control)?;
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| {
-        let direct = Request { pictures: request.pictures, prompt: request.question, settings, ..Request::default() };
-        Run { chain: Some(chain.clone().into()), ..Run::new(session.compare(&direct, &terminal.control, |_| {})?) }
-            .save(path)
+        let direct = host.ask(&request.direct(), &terminal.control)?;
+        Run { chain: Some(chain.clone().into()), ..Run::new(direct) }.save(path)
     });
     terminal.finish(if arguments.run.json { chain_json(&chain).to_string() } else { readable(&chain) })?;
     saved

@@ -1,15 +1,16 @@
 //! The commands and their help. Flags may be added, never renamed or removed.
 
-use clap::{Args, Parser, Subcommand};
-use crate::compute::DeviceChoice;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use super::args::variant;
 use super::chain::ChainArguments;
 use super::compare::CompareArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
 use super::models::ModelsArguments;
 use super::probe::ProbeArguments;
 use super::synth::SynthArguments;
+use crate::compute::DeviceChoice;
+use clap::{Args, Parser, Subcommand};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 /// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
 ///
@@ -29,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FOLDER")]
     pub adapter: Option<String>,
     /// The window's device [default: the last one used]
-    #[arg(long)]
+    #[arg(long, value_parser = variant::<DeviceChoice>())]
     pub device: Option<DeviceChoice>,
 }
 

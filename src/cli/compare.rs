@@ -1,15 +1,16 @@
 //! `leakscope compare`
 
-use crate::analysis::{Comparison, ReplyStart, Request, Settings, StepTable};
+use super::args::{MethodArgument, RunArguments, SystemArgument};
+use super::terminal::{Terminal, table};
+use crate::analysis::{Comparison, Exchange, ReplyStart, Request, Settings, StepTable};
 use crate::error::{Result, fail, misuse};
-use crate::method::Method;
+use crate::method::Parameter;
 use crate::picture::{MAX_PICTURES, Picture, expand_folders};
 use crate::report::comparison_json;
+use crate::service::EstimateCost;
 use crate::store::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use super::args::{MethodArgument, RunArguments};
-use super::terminal::{Terminal, table};
 
 #[derive(clap::Args)]
 pub struct CompareArguments {
@@ -19,6 +20,11 @@ pub struct CompareArguments {
     /// The question; {1}, {2} place images inside it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: String,
+    #[command(flatten)]
+    system: SystemArgument,
+    /// An earlier question and its answer; repeat it for more. Images go in the first question unless placed
+    #[arg(long, num_args = 2, value_names = ["QUESTION", "ANSWER"], allow_hyphen_values = true)]
+    turn: Vec<String>,
     /// Decode targeted at this image, from 1: a control, not FOCUS
     #[arg(long, value_name = "K")]
     target: Option<usize>,
@@ -65,25 +71,28 @@ pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
 pub fn run(arguments: &CompareArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let CompareArguments { max_tokens, cutoff, .. } = *arguments;
-    if cutoff && arguments.method.method != Some(Method::Vcd) {
+    if cutoff && !arguments.method.method.is_some_and(|method| method.takes(Parameter::Cutoff)) {
         misuse!("--cutoff goes with --method vcd");
     }
     let settings = |defaults| {
         arguments.method.over(arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }), arguments.target)
     };
-    let request = Request {
+    let turn = |[question, answer]: &[String; 2]| Exchange { question: question.clone(), answer: answer.clone() };
+    let mut request = Request {
         settings: settings(Settings::default())?,
         pictures: open_pictures(&arguments.images)?,
+        system: arguments.system.system.clone(),
+        turns: arguments.turn.as_chunks().0.iter().map(turn).collect(),
         prompt: arguments.prompt.clone(),
         start: ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() },
     };
     request.check()?;
     let terminal = Terminal::new();
-    let (mut session, request) = arguments.run.open(&terminal, |checkpoint, defaults| {
-        let request = request.with(settings(defaults)?);
-        request.estimate(checkpoint).map(|_| request)
-    })?;
-    let comparison = session.compare(&request, &terminal.control, |_| {})?;
+    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    request.settings = settings(defaults)?;
+    // What cannot run is refused before the weights are loaded.
+    host.ask(&EstimateCost(request.clone()), &terminal.control)?;
+    let comparison = host.ask(&request, &terminal.control)?;
     // The result is printed even if it cannot be saved.
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| Run::new(comparison.clone()).save(path));
     let top = arguments.top.get();
@@ -96,7 +105,8 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
 }
 
 fn readable(comparison: &Comparison, top: usize) -> String {
-    let (settings, vocabulary) = (comparison.settings(), &comparison.vocabulary);
+    let settings = comparison.settings();
+    let vocabulary = &comparison.vocabulary;
     let answer = |name: &str, tokens: &[u32]| {
         let ending = if tokens.last().is_some_and(|last| vocabulary.stop.contains(last)) {
             ""
@@ -121,7 +131,9 @@ fn readable(comparison: &Comparison, top: usize) -> String {
             .map(|column| format!("{:.3} ({:.2})", column.probabilities[row], column.logits[row]));
         rows.push([vocabulary.label(token)].into_iter().chain(cells).collect());
     }
-    let (model, summary, seconds) = (&comparison.model, settings.summary(), comparison.seconds);
+    let model = &comparison.model;
+    let summary = settings.summary();
+    let seconds = comparison.seconds;
     format!(
         "{answers}\n\n{heading}; probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}",
         table(&rows, 1)

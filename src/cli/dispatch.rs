@@ -1,16 +1,20 @@
 //! From the arguments to a command, and from its result to an exit code.
 
-use clap::Parser;
+use super::commands::{Arguments, Command};
+use super::{chain, compare, eval, models, probe, synth};
+use crate::compute::DeviceChoice;
 use crate::error::{Error, Result, catch_panic};
 use crate::report::{ExportOptions, export};
 use crate::store::Run;
-use crate::ui::open_window;
+use clap::Parser;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use super::{chain, compare, eval, models, probe, synth};
-use super::commands::{Arguments, Command};
 
-pub fn run_command_line() -> ExitCode {
-    match catch_panic(|| dispatch(Arguments::parse())) {
+/// Takes the paths, the model, the adapter and the device.
+pub type OpenWindow = fn(Vec<PathBuf>, Option<String>, Option<String>, Option<DeviceChoice>) -> Result<()>;
+
+pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
+    match catch_panic(|| dispatch(Arguments::parse(), open_window)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -19,7 +23,7 @@ pub fn run_command_line() -> ExitCode {
     }
 }
 
-fn dispatch(arguments: Arguments) -> Result<()> {
+fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
     match arguments.command {
         None => open_window(arguments.paths, arguments.model, arguments.adapter, arguments.device),
         Some(Command::Compare(arguments)) => compare::run(&arguments),

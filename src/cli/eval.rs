@@ -1,14 +1,15 @@
 //! `leakscope eval`, `tune` and `report`
 
+use super::args::{RunArguments, SystemArgument, one_of, variant};
+use super::terminal::{Terminal, table};
 use crate::analysis::{Settings, Wording};
 use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
+use crate::dataset::read_text;
 use crate::error::{Result, fail};
 use crate::method::Noise;
 use crate::report::Report;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use super::args::RunArguments;
-use super::terminal::{Terminal, table};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 struct DataArguments {
@@ -18,10 +19,10 @@ struct DataArguments {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// [default: leakage for pairs, qa for questions]
-    #[arg(long)]
+    #[arg(long, value_parser = variant::<Task>())]
     task: Option<Task>,
     /// What is scored beside the baseline [default: focus,vcd]
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Approach::all()))]
     method: Vec<Approach>,
     /// Keep only this category
     #[arg(long, value_name = "NAME")]
@@ -29,6 +30,8 @@ struct DataArguments {
     /// Keep only the first N rows, before they are split into shards
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
+    #[command(flatten)]
+    system: SystemArgument,
     /// A JSON file that replaces the prompts' wording
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
@@ -59,7 +62,7 @@ pub struct TuneArguments {
     #[arg(long, value_name = "DATA")]
     validation: Option<PathBuf>,
     /// The noises to try
-    #[arg(long, value_delimiter = ',', default_value = "uniform,gaussian,impulse")]
+    #[arg(long, value_delimiter = ',', default_value = "uniform,gaussian,impulse", value_parser = variant::<Noise>())]
     noises: Vec<Noise>,
     /// The values of λ to try
     #[arg(long, value_delimiter = ',', default_value = "0.1,0.3,0.5,0.7,0.9,1")]
@@ -86,13 +89,16 @@ pub struct ReportArguments {
 
 impl DataArguments {
     fn request(&self, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
+        Report::check_folder(&self.out)?;
+        let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
         Ok(EvalRequest {
+            system: self.system.system.clone(),
             task: self.task,
             methods: self.method.clone(),
             category: self.category.clone(),
             limit: self.limit.map(NonZeroUsize::get),
             shard,
-            wording: self.template.as_deref().map_or(Ok(Wording::default()), Wording::read)?,
+            wording: self.template.as_deref().map_or(Ok(Wording::default()), read_wording)?,
             fixed_order: self.fixed_order,
             similarity: self.similarity.clone(),
             ..EvalRequest::new(self.data.clone(), self.out.clone(), run.settings(Settings::default()))
@@ -104,10 +110,13 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let terminal = Terminal::new();
     let mut evaluation =
         Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?, &terminal.control)?;
-    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| Ok(arguments.run.settings(defaults)))?;
-    evaluation.set_settings(settings);
-    let results = evaluation.run(&mut session, &terminal.control)?;
-    print(terminal, &results.report(), arguments.run.json)?;
+    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    evaluation.set_settings(arguments.run.settings(defaults));
+    let session = host.session(&terminal.control)?;
+    let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
+    let report = results.report();
+    report.write_into(&arguments.data.out)?;
+    print(terminal, &report, arguments.run.json)?;
     if results.summary.all.rows == 0 && results.summary.bad_rows > 0 {
         let first = results.summary.named_bad_rows.values().find_map(|row| row.error.clone()).unwrap_or_default();
         fail!("every row is bad, starting with {first}; mend that and run again");
@@ -121,9 +130,10 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let request = TuneRequest { eval: data.request(run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, &terminal.control)?;
-    let (mut session, settings) = run.open(&terminal, |_, defaults| Ok(run.settings(defaults)))?;
-    tuning.rest.set_settings(settings);
-    let report = tuning.run(&mut session, &terminal.control)?;
+    let (mut host, defaults) = run.open(&terminal)?;
+    tuning.rest.set_settings(run.settings(defaults));
+    let report = tuning.run(host.session(&terminal.control)?, &terminal.control)?.report();
+    report.write_into(&data.out)?;
     print(terminal, &report, run.json)
 }
 

@@ -1,15 +1,16 @@
 //! `leakscope models`
 
+use super::args::variant;
+use super::terminal::{Terminal, table};
 use crate::compute::{Backend, DeviceChoice};
 use crate::error::Result;
 use crate::model::{DEFAULT_MODEL, list_models};
 use crate::system::format_bytes;
-use super::terminal::{Terminal, table};
 
 #[derive(clap::Args)]
 pub struct ModelsArguments {
     /// Whose free memory the models are held against
-    #[arg(long, default_value = "auto")]
+    #[arg(long, default_value = "auto", value_parser = variant::<DeviceChoice>())]
     device: DeviceChoice,
     /// Print one JSON document
     #[arg(long)]
@@ -18,10 +19,13 @@ pub struct ModelsArguments {
 
 pub fn run(arguments: &ModelsArguments) -> Result<()> {
     let backend = Backend::new(arguments.device)?;
-    let (device, free) = (backend.label(), backend.free_memory_bytes());
+    let device = backend.label();
+    let free = backend.free_memory_bytes();
     let models = list_models(free);
+    let terminal = Terminal::new();
+    backend.fallback.inspect(|reason| terminal.warn(reason));
     if arguments.json {
-        return Terminal::new().finish(
+        return terminal.finish(
             serde_json::json!({"default": DEFAULT_MODEL, "device": device, "free_bytes": free, "models": models}),
         );
     }
@@ -32,5 +36,5 @@ pub fn run(arguments: &ModelsArguments) -> Result<()> {
         rows.push([[model.id, model.verified].map(String::from), sizes, marks].concat());
     }
     let note = "The first is the default. --model takes any other hub id or folder of these families.";
-    Terminal::new().finish(format!("{}\n\n{device} has {} free. {note}", table(&rows, 2), format_bytes(free)))
+    terminal.finish(format!("{}\n\n{device} has {} free. {note}", table(&rows, 2), format_bytes(free)))
 }

@@ -1,12 +1,14 @@
 //! `leakscope probe`
 
-use crate::analysis::{ModelInfo, Probe, ProbeRequest, Settings};
-use crate::error::{Result, misuse};
-use crate::report::probe_json;
-use std::path::PathBuf;
-use super::args::{MethodArgument, RunArguments};
+use super::args::{MethodArgument, RunArguments, SystemArgument};
 use super::compare::open_pictures;
 use super::terminal::{Terminal, table};
+use crate::analysis::{Probe, ProbeRequest, Settings};
+use crate::error::{Result, misuse};
+use crate::model::ModelInfo;
+use crate::report::probe_json;
+use crate::service::Describe;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct ProbeArguments {
@@ -18,6 +20,8 @@ pub struct ProbeArguments {
     /// The option that describes both images [default: the captions joined by "and"]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     merged: Option<String>,
+    #[command(flatten)]
+    system: SystemArgument,
     /// Keep the merged option at C, as the paper's authors do, instead of rotating the options
     #[arg(long)]
     fixed_order: bool,
@@ -39,23 +43,27 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         misuse!("the probe takes exactly two images; give two files");
     };
     let terminal = Terminal::new();
-    let (mut session, settings) = arguments.run.open(&terminal, |_, defaults| settings(defaults))?;
+    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let settings = settings(defaults)?;
     let request = ProbeRequest {
         pictures,
+        system: arguments.system.system.clone(),
         captions,
         merged: arguments.merged.clone(),
         fixed_order: arguments.fixed_order,
         settings,
     };
-    let probe = session.probe(&request, &terminal.control)?;
+    let probe = host.ask(&request, &terminal.control)?;
+    let model = host.ask(&Describe, &terminal.control)?.info;
     terminal.finish(match arguments.run.json {
-        true => probe_json(&probe, settings.alpha, &session.info).to_string(),
-        false => readable(&probe, &session.info),
+        true => probe_json(&probe, settings.alpha, &model).to_string(),
+        false => readable(&probe, &model),
     })
 }
 
 fn readable(probe: &Probe, model: &ModelInfo) -> String {
-    let (settings, score) = (probe.settings, probe.leakage(probe.settings.alpha, None));
+    let settings = probe.settings;
+    let score = probe.leakage(probe.settings.alpha, None);
     let mut lines = Vec::new();
     for (number, caption) in (1..).zip(&probe.captions) {
         lines.push(format!(

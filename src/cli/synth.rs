@@ -1,12 +1,12 @@
 //! `leakscope synth`
 
+use super::args::RunArguments;
+use super::terminal::Terminal;
 use crate::analysis::{Session, Settings};
 use crate::batch::synth::SynthRequest;
 use crate::error::Result;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use super::args::RunArguments;
-use super::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct SynthArguments {
@@ -26,20 +26,21 @@ pub struct SynthArguments {
 }
 
 pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArguments) -> Result<()> {
-    let mut request = SynthRequest {
+    let request = SynthRequest {
         folder: folder.clone(),
         out: out.clone(),
         count: count.map(NonZeroUsize::get),
         settings: run.settings(Settings::default()),
     };
     request.settings.check(1)?;
-    request.images()?;
     let terminal = Terminal::new();
-    let (mut viewer, settings) = run.open(&terminal, |_, defaults| Ok(run.settings(defaults)))?;
-    request.settings = settings;
+    let mut synthesiser = request.prepare(&terminal.control)?;
+    let (mut host, defaults) = run.open(&terminal)?;
+    synthesiser.request.settings = run.settings(defaults);
+    let viewer = host.session(&terminal.control)?;
     let mut writer =
-        text_model.as_deref().map(|name| Session::open_for_text(name, &viewer, &terminal.control)).transpose()?;
-    let synthesis = request.run(&mut viewer, writer.as_mut(), &terminal.control)?;
+        text_model.as_deref().map(|name| Session::open_for_text(name, viewer, &terminal.control)).transpose()?;
+    let synthesis = synthesiser.run(viewer, writer.as_mut(), &terminal.control)?;
     if run.json {
         return terminal.finish(synthesis.json());
     }

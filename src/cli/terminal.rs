@@ -20,7 +20,8 @@ impl Terminal {
         let style =
             ProgressStyle::with_template("{bar:24} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(1000).with_style(style);
-        let (shown, last_line) = (bar.clone(), Mutex::new(Instant::now()));
+        let shown = bar.clone();
+        let last_line = Mutex::new(Instant::now());
         let control = Control::new(move |Progress { stage, fraction }| {
             if !shown.is_hidden() {
                 shown.set_position((fraction * 1000.0) as u64);
@@ -31,6 +32,10 @@ impl Terminal {
             }
         });
         Self { bar, control }
+    }
+
+    pub fn warn(&self, message: &str) {
+        self.bar.suspend(|| _ = writeln!(std::io::stderr(), "warning: {message}"));
     }
 
     /// Prints the result. A reader that has had enough, such as `head`, is no error.

@@ -1,13 +1,16 @@
 //! The device that a model runs on.
 
-use candle_core::{DType, Device, Tensor};
-use crate::system;
-use crate::error::{Error, Result, fail, misuse};
-use serde::{Deserialize, Serialize};
+use super::failure::without_backtrace;
 use super::kernels::{Isa, Values};
+use crate::error::{Error, Result, fail, misuse};
+use crate::system;
+use candle_core::{DType, Device, Tensor};
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum DeviceChoice {
     /// A GPU if this build and this machine have one, else the CPU.
     #[default]
@@ -18,10 +21,12 @@ pub enum DeviceChoice {
 }
 
 impl DeviceChoice {
-    pub const ALL: [Self; 4] = [Self::Auto, Self::Cpu, Self::Cuda, Self::Metal];
-
-    pub fn name(self) -> &'static str {
-        ["auto", "cpu", "cuda", "metal"][self as usize]
+    fn is_compiled(self) -> bool {
+        match self {
+            Self::Auto | Self::Cpu => true,
+            Self::Cuda => cfg!(feature = "cuda"),
+            Self::Metal => cfg!(feature = "metal"),
+        }
     }
 }
 
@@ -32,26 +37,37 @@ pub struct Backend {
     pub dtype: DType,
     /// Our kernels' instruction set. `None` selects candle's own ops.
     pub isa: Option<Isa>,
+    /// Why `auto` is on the CPU, although this build supports a GPU.
+    pub fallback: Option<String>,
 }
 
 impl Backend {
     pub fn new(choice: DeviceChoice) -> Result<Self> {
-        let (device, compiled) = match choice {
-            DeviceChoice::Cpu => return Ok(Self::cpu(Isa::best())),
-            DeviceChoice::Auto => {
-                return [DeviceChoice::Cuda, DeviceChoice::Metal]
-                    .into_iter()
-                    .map(Self::new)
-                    .find(|backend| !matches!(backend, Err(Error::Failed(_))))
-                    .unwrap_or_else(|| Self::new(DeviceChoice::Cpu));
+        match choice {
+            DeviceChoice::Cpu => Ok(Self::cpu(Isa::best())),
+            DeviceChoice::Auto => Self::first_that_starts(
+                [DeviceChoice::Cuda, DeviceChoice::Metal].into_iter().filter(|gpu| gpu.is_compiled()),
+            ),
+            DeviceChoice::Cuda => Self::gpu(choice, Device::new_cuda(0)),
+            DeviceChoice::Metal => Self::gpu(choice, Device::new_metal(0)),
+        }
+    }
+
+    fn first_that_starts(gpus: impl Iterator<Item = DeviceChoice>) -> Result<Self> {
+        let mut fallback = None;
+        for gpu in gpus {
+            match Self::new(gpu) {
+                Err(Error::Failed(cause)) => fallback = Some(format!("the model runs on the CPU: {cause}")),
+                started => return started,
             }
-            DeviceChoice::Cuda => (Device::new_cuda(0), cfg!(feature = "cuda")),
-            DeviceChoice::Metal => (Device::new_metal(0), cfg!(feature = "metal")),
-        };
-        let name = choice.name();
-        let device = match device {
+        }
+        Ok(Self { fallback, ..Self::cpu(Isa::best()) })
+    }
+
+    fn gpu(name: DeviceChoice, device: candle_core::Result<Device>) -> Result<Self> {
+        let device = match device.map_err(without_backtrace) {
             Ok(device) => device,
-            Err(_) if !compiled => {
+            Err(_) if !name.is_compiled() => {
                 fail!("this build has no {name} support; rebuild with `--features {name}`, or choose the cpu device")
             }
             Err(cause) => fail!("cannot start {name} ({cause}); check the driver, or choose the cpu device"),
@@ -62,16 +78,16 @@ impl Backend {
             Some("f32") => DType::F32,
             Some(other) => misuse!("LEAKSCOPE_GPU_DTYPE is {other}; use bf16, f16 or f32"),
         };
-        Ok(Self { device, dtype, isa: None })
+        Ok(Self { device, dtype, isa: None, fallback: None })
     }
 
     pub fn cpu(isa: Isa) -> Self {
-        Self { device: Device::Cpu, dtype: DType::F32, isa: Some(isa) }
+        Self { device: Device::Cpu, dtype: DType::F32, isa: Some(isa), fallback: None }
     }
 
     /// The GPUs' code path on the CPU, where tests can reach it.
     pub fn plain_cpu(dtype: DType) -> Self {
-        Self { device: Device::Cpu, dtype, isa: None }
+        Self { device: Device::Cpu, dtype, isa: None, fallback: None }
     }
 
     pub fn is_gpu(&self) -> bool {
@@ -112,20 +128,11 @@ impl Backend {
     }
 }
 
-impl From<candle_core::Error> for Error {
-    fn from(mut error: candle_core::Error) -> Self {
-        while let candle_core::Error::WithBacktrace { inner, .. } = error {
-            error = *inner;
-        }
-        let text = error.to_string();
-        let letters = text.to_lowercase().replace(['_', ' '], "");
-        if ["outofmemory", "allocfailed", "failedtocreateresource"].iter().any(|sign| letters.contains(sign)) {
-            return Self::Failed(
-                "the GPU ran out of memory, so leakscope's caches were emptied; run again with fewer images, \
-                 low detail, a smaller model or the cpu device"
-                    .into(),
-            );
-        }
-        Self::Failed(format!("the model failed: {text}"))
-    }
+#[cfg(not(feature = "cuda"))]
+#[test]
+fn a_fall_to_the_cpu_keeps_its_reason() {
+    let backend = Backend::first_that_starts([DeviceChoice::Cuda].into_iter()).unwrap();
+    assert!(!backend.is_gpu());
+    assert!(backend.fallback.unwrap().starts_with("the model runs on the CPU: this build has no cuda support"));
+    assert_eq!(Backend::new(DeviceChoice::Cpu).unwrap().fallback, None);
 }

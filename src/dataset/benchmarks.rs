@@ -1,11 +1,11 @@
 //! From each layout's cells to a case.
 
-use crate::error::{Context, Result, fail};
-use std::path::{Path, PathBuf};
 use super::case::{Case, Pair, Question, Source, after_letter};
 use super::layout::Layout;
 use super::record::{Cell, Record};
 use super::video::Clip;
+use crate::error::{Context, Result, fail};
+use std::path::{Path, PathBuf};
 
 pub fn case(layout: Layout, file: &Path, record: &Record) -> Result<Case> {
     // Only our own questions place images by number. Elsewhere `{1}` is mathematics or code.
@@ -82,8 +82,8 @@ fn without_stray_markers(text: String, images: usize) -> String {
 
 fn nlvr2(folder: &Path, record: &Record) -> Result<Question> {
     let identifier = record.text("identifier")?;
-    let (stem, split) =
-        (identifier.rsplit_once('-').map_or("", |(stem, _)| stem), identifier.split('-').next().unwrap_or_default());
+    let stem = identifier.rsplit_once('-').map_or("", |(stem, _)| stem);
+    let split = identifier.split('-').next().unwrap_or_default();
     let image = |(side, column): (usize, &str)| {
         if *record.get(column) != Cell::Empty {
             return Source::of(record.get(column), column, folder);
@@ -157,7 +157,8 @@ const VIDEO_FOLDERS: [(&str, &str); 11] = [
 ];
 
 fn mvbench(file: &Path, record: &Record) -> Result<Question> {
-    let (folder, video) = (file.parent().unwrap_or(file), record.text("video")?);
+    let folder = file.parent().unwrap_or(file);
+    let video = record.text("video")?;
     let task = file.file_stem().unwrap_or_default().to_string_lossy();
     let roots = [folder.with_file_name("video"), folder.join("video"), folder.join(".."), folder.to_owned()];
     let own = VIDEO_FOLDERS.iter().find(|(_, tasks)| tasks.split(' ').any(|known| known == task));

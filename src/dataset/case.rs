@@ -1,11 +1,12 @@
 //! A row's content, whatever its layout. Images are decoded only when asked for.
 
+use super::clip_key::ClipKey;
+use super::record::{Cell, GUARDED_BRACE};
+use super::video::Clip;
 use crate::error::{Result, fail};
 use crate::picture::{MAX_PICTURES, Picture};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use super::record::{Cell, GUARDED_BRACE};
-use super::video::Clip;
 
 pub struct Row {
     /// From 1, over all the files.
@@ -67,15 +68,12 @@ impl Source {
         }
     }
 
-    /// An image counts by its content. A video is too large for that.
+    /// An image counts by its content.
     fn hash_into(&self, hasher: &mut blake3::Hasher) {
         let content = match self {
             Self::File(path) => std::fs::read(path).unwrap_or_else(|_| path.as_os_str().as_encoded_bytes().to_vec()),
             Self::Embedded { bytes, .. } => bytes.to_vec(),
-            Self::Video(Clip { path, start, end }) => {
-                let length = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-                format!("{:?} {length:?} {start:?} {end:?}", path.file_name()).into()
-            }
+            Self::Video(clip) => ClipKey::of(clip).to_string().into(),
         };
         hasher.update(blake3::hash(&content).as_bytes());
     }
@@ -163,7 +161,8 @@ impl Question {
     pub fn new(images: Vec<Source>, text: &str, options: Vec<String>, answer: &str, by_text: bool) -> Result<Self> {
         let unlettered: Option<Vec<String>> =
             options.iter().enumerate().map(|(index, option)| Some(after_letter(option, index)?.into())).collect();
-        let (count, plain) = (options.len(), unlettered.unwrap_or(options.clone()));
+        let count = options.len();
+        let plain = unlettered.unwrap_or(options.clone());
         let same = |option: &String| option.to_lowercase() == answer.to_lowercase();
         let written = plain
             .iter()

@@ -1,9 +1,9 @@
 //! Finds a data set's files in the folder that a download leaves.
 
-use crate::error::{Result, fail};
-use std::path::{Path, PathBuf};
 use super::files::{Dataset, EXTENSIONS};
 use super::layout::Layout;
+use crate::error::{Result, fail};
+use std::path::{Path, PathBuf};
 
 const DEPTH: usize = 3;
 
@@ -43,10 +43,18 @@ fn split_rank(layout: Layout, path: &Path) -> usize {
     splits.iter().position(|known| *known == split).unwrap_or(0)
 }
 
+/// A download may hold the same rows in two formats, and several splits. The least wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    split: usize,
+    is_text: bool,
+}
+
 pub fn in_folder(folder: &Path) -> Result<Dataset> {
     let mut files = data_files(folder, DEPTH);
     files.sort();
-    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut problems = Vec::new();
     for file in files {
         match Layout::of(&file) {
             Ok(layout) => found.push((layout, file)),
@@ -55,8 +63,10 @@ pub fn in_folder(folder: &Path) -> Result<Dataset> {
             Err(error) => problems.push((file, error)),
         }
     }
-    // A download may hold the same rows in two formats, and several splits.
-    let rank = |(layout, file): &(Layout, PathBuf)| (split_rank(*layout, file), extension(file) != "parquet");
+    let rank = |(layout, file): &(Layout, PathBuf)| Rank {
+        split: split_rank(*layout, file),
+        is_text: extension(file) != "parquet",
+    };
     let Some(best) = found.iter().map(rank).min() else {
         fail!(
             "{} holds no data set; give its parquet, JSON or CSV file{}",
@@ -66,8 +76,8 @@ pub fn in_folder(folder: &Path) -> Result<Dataset> {
     };
     found.retain(|entry| rank(entry) == best);
     let (layout, first) = &found[0];
-    let (is_parquet, has_a_file_for_each_task) =
-        (!best.1, matches!(layout, Layout::Mirb | Layout::MvBench | Layout::Blink | Layout::Mmiu));
+    let is_parquet = !best.is_text;
+    let has_a_file_for_each_task = matches!(layout, Layout::Mirb | Layout::MvBench | Layout::Blink | Layout::Mmiu);
     let is_lost_task = |file: &PathBuf| {
         file.parent() == first.parent() && extension(file) == extension(first) && !file.ends_with("dataset_info.json")
     };

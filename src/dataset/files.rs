@@ -1,19 +1,20 @@
 //! A data set's files, and its rows across them.
 
+use super::case::Row;
+use super::formats::read_records;
+use super::layout::Layout;
 use crate::control::Control;
 use crate::error::{Context, Result};
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
-use super::case::Row;
-use super::formats::read_records;
-use super::layout::Layout;
 
 pub const EXTENSIONS: [&str; 5] = ["parquet", "jsonl", "json", "csv", "tsv"];
 
 /// Bytes between two looks at Cancel.
 const HASHED_AT_ONCE: u64 = 16 << 20;
 
+#[derive(Clone)]
 pub struct Dataset {
     pub layout: Layout,
     pub files: Vec<PathBuf>,
@@ -21,14 +22,15 @@ pub struct Dataset {
 
 impl Dataset {
     /// A row that makes no sense is a `Row` with its cause. An error means that a file cannot be read on.
-    pub fn rows(&self) -> impl Iterator<Item = Result<Row>> {
-        let records = self.files.iter().flat_map(|file| {
-            let records = read_records(file).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
-            records.map(move |record| record.map(|record| (file, record)))
+    pub fn rows(&self) -> impl Iterator<Item = Result<Row>> + Send + use<> {
+        let Self { layout, files } = self.clone();
+        let records = files.into_iter().flat_map(|file| {
+            let records = read_records(&file).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+            records.map(move |record| record.map(|record| (file.clone(), record)))
         });
         records
             .enumerate()
-            .map(|(index, record)| record.map(|(file, record)| self.layout.row(index + 1, file, &record)))
+            .map(move |(index, record)| record.map(|(file, record)| layout.row(index + 1, &file, &record)))
     }
 
     /// A hash of the files' contents. Images in files of their own are not part of it.

@@ -1,5 +1,8 @@
 //! Parquet, JSON, JSON Lines and spreadsheets' files, as streams of records.
 
+use super::record::{Record, Records};
+use super::sheet;
+use super::text_file::open_text;
 use crate::error::{Context, Result, fail};
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::reader::RowIter;
@@ -7,9 +10,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::io::{BufRead, Read};
 use std::path::Path;
-use super::sheet;
-use super::record::{Record, Records};
-use super::text_file::open_text;
 
 /// The format is told from the content.
 pub fn read_records(path: &Path) -> Result<Records> {
@@ -64,7 +64,9 @@ fn json_lines(path: &Path) -> Result<Records> {
 }
 
 fn json_array(path: &Path) -> Result<Records> {
-    let (mut reader, name, mut number) = (open_text(path)?, path.display().to_string(), 0);
+    let mut reader = open_text(path)?;
+    let name = path.display().to_string();
+    let mut number = 0;
     Ok(Box::new(std::iter::from_fn(move || {
         while let Ok([b'[' | b',' | b' ' | b'\t' | b'\r' | b'\n', ..]) = reader.fill_buf() {
             reader.consume(1);

@@ -2,6 +2,7 @@
 
 mod benchmarks;
 mod case;
+mod clip_key;
 mod discover;
 mod files;
 mod formats;

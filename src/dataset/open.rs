@@ -1,10 +1,10 @@
 //! From a path to the data set that is there.
 
-use crate::error::{Context, Result};
-use std::path::Path;
 use super::discover::in_folder;
 use super::files::Dataset;
 use super::layout::Layout;
+use crate::error::{Context, Result};
+use std::path::Path;
 
 impl Dataset {
     /// A file, or a folder in which one data set's files are found.

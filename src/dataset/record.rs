@@ -27,7 +27,7 @@ pub struct Record {
 /// Stands for a `{` that must not place an image.
 pub const GUARDED_BRACE: &str = "\u{FDD1}";
 
-pub type Records = Box<dyn Iterator<Item = Result<Record>>>;
+pub type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
 
 /// "Image 0" and "image_0" are one column.
 pub fn column_name(name: &str) -> String {
@@ -36,7 +36,8 @@ pub fn column_name(name: &str) -> String {
 
 /// Quoted items in brackets, as Python prints a list or NumPy an array.
 fn python_list(text: &str) -> Option<Vec<Cell>> {
-    let (mut letters, mut items) = (text.strip_prefix('[')?.strip_suffix(']')?.chars(), Vec::new());
+    let mut letters = text.strip_prefix('[')?.strip_suffix(']')?.chars();
+    let mut items = Vec::new();
     while let Some(quote) = letters.find(|&letter| letter != ',' && !letter.is_whitespace()) {
         ['\'', '"'].contains(&quote).then_some(())?;
         let mut item = String::new();

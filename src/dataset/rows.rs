@@ -1,17 +1,18 @@
 //! From a file's records to its layout and its rows.
 
-use crate::error::{Error, Result, fail};
-use std::path::Path;
 use super::benchmarks;
 use super::case::Row;
 use super::formats::read_records;
 use super::layout::{LAYOUTS, Layout};
 use super::record::Record;
+use crate::error::{Error, Result, fail};
+use std::path::Path;
 
 impl Layout {
     /// From the first rows together, since the very first may be a bad one.
     pub fn of(path: &Path) -> Result<Self> {
-        let (mut columns, mut fault) = (Vec::new(), None);
+        let mut columns = Vec::new();
+        let mut fault = None;
         for record in read_records(path)?.take(5) {
             let record = record?;
             fault = fault.or(record.fault.map(|fault| format!("{}: {fault}", record.place)));
@@ -27,8 +28,10 @@ impl Layout {
             );
         }
         Self::detect(&columns).ok_or_else(|| {
-            let expected: String =
-                LAYOUTS.iter().map(|(_, name, needed)| format!("\n  {name}: {}", needed.replace(' ', ", "))).collect();
+            let expected: String = LAYOUTS
+                .iter()
+                .map(|entry| format!("\n  {}: {}", entry.name, entry.columns.replace(' ', ", ")))
+                .collect();
             Error::Failed(format!(
                 "{} has the columns {}, which fit no layout. Expected one of:{expected}",
                 path.display(),

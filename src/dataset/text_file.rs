@@ -1,7 +1,7 @@
 //! Users' text files, in the encodings that editors and spreadsheets write.
 
 use crate::error::{Context, Result};
-use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE, UTF_8, WINDOWS_1252};
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
@@ -9,7 +9,9 @@ use std::path::Path;
 
 /// Of a file without a byte-order mark.
 fn guess_encoding(file: &File) -> std::io::Result<&'static Encoding> {
-    let (mut reader, mut decoder, mut text) = (BufReader::new(file), UTF_8.new_decoder(), vec![0; 1 << 16]);
+    let mut reader = BufReader::new(file);
+    let mut decoder = UTF_8.new_decoder();
+    let mut text = vec![0; 1 << 16];
     match reader.fill_buf()? {
         [0, _, ..] => return Ok(UTF_16BE),
         [_, 0, ..] => return Ok(UTF_16LE),

@@ -26,7 +26,8 @@ pub fn check_ffmpeg() -> Result<()> {
 
 impl Clip {
     fn times(&self, duration: f64) -> Result<impl Iterator<Item = f64> + use<>> {
-        let (start, end) = (self.start.unwrap_or(0.0).max(0.0), self.end.unwrap_or(duration).min(duration));
+        let start = self.start.unwrap_or(0.0).max(0.0);
+        let end = self.end.unwrap_or(duration).min(duration);
         if start > end {
             fail!("its start and end lie outside the {duration:.1} s of {}", self.path.display());
         }

@@ -1,11 +1,12 @@
 //! Content keys, and a cache that is bounded in bytes.
 
 use lru::LruCache;
+use serde::Serialize;
 
 /// Bookkeeping for one entry, which matters when entries are tiny.
 const ENTRY_BYTES: usize = 512;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Key(pub [u8; 32]);
 
 impl Key {
@@ -15,6 +16,11 @@ impl Key {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
         }
         Self(hasher.finalize().into())
+    }
+
+    /// Of a named key type, by its fields' names and values.
+    pub fn of_fields(fields: &impl Serialize) -> Self {
+        Self::of(&[&serde_json::to_vec(fields).expect("a key type holds only plain data")])
     }
 }
 
@@ -34,6 +40,10 @@ impl<T: Clone> Cache<T> {
         self.entries.get(key).map(|(value, _)| value.clone())
     }
 
+    pub fn contains(&mut self, key: &Key) -> bool {
+        self.entries.get(key).is_some()
+    }
+
     pub fn insert(&mut self, key: Key, value: T, bytes: usize) {
         self.bytes += bytes + ENTRY_BYTES;
         self.bytes -= self.entries.put(key, (value, bytes + ENTRY_BYTES)).map_or(0, |(_, replaced)| replaced);
@@ -48,7 +58,8 @@ impl<T: Clone> Cache<T> {
         self.bytes
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::new(self.limit_bytes);
+    /// Empties it, and gives what it held.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.limit_bytes))
     }
 }

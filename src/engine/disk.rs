@@ -1,9 +1,9 @@
 //! Image encodings on disk. The cache is only an economy: an entry that cannot be read or written is computed again.
 
+use super::cache::Key;
 use crate::system::{create_folder, write_atomically};
 use std::path::PathBuf;
 use std::time::SystemTime;
-use super::cache::Key;
 
 /// Raise it when preprocessing or a tower changes what it computes.
 const FORMAT: &[u8] = b"leakscope encoding 1";

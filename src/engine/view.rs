@@ -1,11 +1,12 @@
 //! One image as one pass sees it.
 
+use super::cache::Key;
 use crate::method::Masking;
 use crate::model::{Checkpoint, Layout, Size};
 use crate::picture::Picture;
+use serde::Serialize;
 use std::borrow::Cow;
 use std::sync::Arc;
-use super::cache::Key;
 
 #[derive(Clone)]
 pub struct View {
@@ -15,17 +16,35 @@ pub struct View {
     masking: Option<Masking>,
 }
 
+/// What of a picture shows through its mask.
+#[derive(Serialize)]
+enum Content {
+    Pixels([u8; 32]),
+    /// The noise is drawn at this size.
+    Shape(Size),
+    Nothing,
+}
+
+/// All that a view's pixels depend on.
+#[derive(Serialize)]
+struct ViewKey {
+    content: Content,
+    tile: Size,
+    split: Option<Size>,
+    token_grid: Option<Size>,
+    masking: Option<Masking>,
+}
+
 impl View {
     pub fn new(picture: &Picture, layout: &Arc<Layout>, masking: Option<Masking>) -> Self {
         let masking = masking.filter(|masking| !masking.hides_nothing());
-        let source_size = format!("{:?}", Size::of(&picture.pixels));
-        let content = match masking {
-            Some(masking) if masking.hides_everything() && masking.acts_on_source() => source_size.as_bytes(),
-            Some(masking) if masking.hides_everything() => &[],
-            _ => &picture.digest,
+        let content = match masking.filter(Masking::hides_everything) {
+            Some(masking) if masking.acts_on_source() => Content::Shape(Size::of(&picture.pixels)),
+            Some(_) => Content::Nothing,
+            None => Content::Pixels(picture.digest),
         };
-        let recipe = format!("{:?}", (layout.tile, layout.split, layout.token_grid, masking));
-        Self { key: Key::of(&[content, recipe.as_bytes()]), layout: layout.clone(), picture: picture.clone(), masking }
+        let key = ViewKey { content, tile: layout.tile, split: layout.split, token_grid: layout.token_grid, masking };
+        Self { key: Key::of_fields(&key), layout: layout.clone(), picture: picture.clone(), masking }
     }
 
     /// The tower's input: normalised tiles of interleaved RGB.

@@ -1,15 +1,15 @@
 //! Requests to the hub. Each waits on a thread of its own, so that cancelling never waits for the network.
 
+use super::settings::Hub;
 use crate::control::Control;
 use crate::error::{Error, Result, fail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use super::settings::Hub;
-use ureq::{Agent, Body};
 use ureq::http::{Method, Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body};
 
 const MAX_REDIRECTS: usize = 8;
 const BLOCK_BYTES: usize = 1 << 18;
@@ -59,7 +59,8 @@ impl Client {
     }
 
     fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
-        let (id, endpoint) = (&self.id, &self.hub.endpoint);
+        let id = &self.id;
+        let endpoint = &self.hub.endpoint;
         Error::Failed(format!(
             "cannot download {id} from {endpoint} ({cause}); check the network and try again, and the download resumes"
         ))
@@ -98,7 +99,8 @@ impl Client {
                 request = request.header("Range", format!("bytes={from}-"));
             }
             let request = request.body(()).map_err(|cause| self.unreachable(cause))?;
-            let (agent, (sender, receiver)) = (self.agent.clone(), bounded(1));
+            let agent = self.agent.clone();
+            let (sender, receiver) = bounded(1);
             std::thread::spawn(move || drop(sender.send(agent.run(request))));
             let response = self
                 .wait(&receiver)?

@@ -1,5 +1,6 @@
 //! One file into the cache: resumed, checked against its hash, and only then given its name.
 
+use super::client::{Client, Remote};
 use crate::control::Control;
 use crate::error::{Context, Error, Result, fail};
 use crate::system::create_folder;
@@ -8,7 +9,6 @@ use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::time::Duration;
-use super::client::{Client, Remote};
 
 /// Attempts in a row that may bring nothing new.
 const ATTEMPTS: u32 = 3;
@@ -31,7 +31,8 @@ pub fn fetch_blob(
         || format!("cannot write {}; free some disk space or set HF_HOME, and the download resumes", partial.display());
     let mut file =
         File::options().create(true).truncate(false).read(true).write(true).open(&partial).context(unwritable)?;
-    let (mut length, mut failures) = (file.metadata().context(unwritable)?.len(), 0);
+    let mut length = file.metadata().context(unwritable)?.len();
+    let mut failures = 0;
     let mut furthest = length;
     while length < remote.size {
         let mut receive = || -> Result<std::io::Result<()>> {

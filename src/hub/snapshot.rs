@@ -1,12 +1,12 @@
 //! One commit of one repository in the cache, and the downloads that fill it.
 
+use super::client::{Client, Remote};
+use super::download::fetch_blob;
+use super::settings::Hub;
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::system::{create_folder, format_bytes, write_atomically};
 use std::path::{Path, PathBuf};
-use super::client::{Client, Remote};
-use super::download::fetch_blob;
-use super::settings::Hub;
 
 impl Hub {
     fn repository(&self, id: &str) -> PathBuf {

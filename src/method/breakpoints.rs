@@ -1,6 +1,5 @@
 //! Each token's score is a line in α. The greedy choice follows their upper envelope.
 
-
 pub const MAX_ALPHA: f64 = 10.0;
 
 /// From `alpha` up to the next breakpoint, `token` has the highest score.

@@ -1,15 +1,15 @@
 //! Every pass's logits at one step.
 
-use std::sync::Arc;
 use super::breakpoints::{Breakpoint, Line, envelope};
-use super::mixer::{Attribution, Mixer, cut_off};
+use super::recipe::{Attribution, Recipe, Weight, cut_off};
+use std::sync::Arc;
 
 /// How many of each pass's best tokens are remembered, and stored in run files.
 const BEST_PER_PASS: usize = 32;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct StepLogits {
-    mixer: Mixer,
+    recipe: Arc<Recipe>,
     /// The ascending token ids of the columns. `None` is the whole vocabulary.
     ids: Option<Vec<u32>>,
     rows: Vec<Arc<[f32]>>,
@@ -20,13 +20,13 @@ pub struct StepLogits {
 }
 
 impl StepLogits {
-    pub fn new(mixer: Mixer, rows: Vec<Arc<[f32]>>) -> Self {
+    pub fn new(recipe: Arc<Recipe>, rows: Vec<Arc<[f32]>>) -> Self {
         let log_totals = rows.iter().map(|row| log_total(row)).collect();
-        Self::from_parts(mixer, None, rows, log_totals)
+        Self::from_parts(recipe, None, rows, log_totals)
     }
 
-    pub fn from_parts(mixer: Mixer, ids: Option<Vec<u32>>, rows: Vec<Arc<[f32]>>, log_totals: Vec<f32>) -> Self {
-        let mut step = Self { mixer, ids, rows, log_totals, best: Vec::new(), breakpoints: Vec::new() };
+    pub fn from_parts(recipe: Arc<Recipe>, ids: Option<Vec<u32>>, rows: Vec<Arc<[f32]>>, log_totals: Vec<f32>) -> Self {
+        let mut step = Self { recipe, ids, rows, log_totals, best: Vec::new(), breakpoints: Vec::new() };
         step.best = step.rows.iter().map(|row| step.top_tokens(row, BEST_PER_PASS)).collect();
         step.breakpoints = envelope(step.lines());
         step
@@ -34,23 +34,32 @@ impl StepLogits {
 
     fn lines(&self) -> Vec<Line> {
         let flat = |column| Line { token: self.token_at(column), intercept: 0.0, slope: 0.0 };
-        let mut lines: Vec<Line> = (0..self.rows[0].len()).map(flat).collect();
-        let weights = self.mixer.weights(0.0).into_iter().zip(self.mixer.weights(1.0));
-        for (row, (at_zero, at_one)) in self.rows.iter().zip(weights).filter(|(_, pair)| *pair != (0.0, 0.0)) {
+        let mut lines: Vec<Line> = (0..self.baseline().len()).map(flat).collect();
+        let weights = self.recipe.terms.iter().map(|term| term.weight);
+        for (row, weight) in self.rows.iter().zip(weights).filter(|(_, weight)| *weight != Weight::ZERO) {
             for (line, &logit) in lines.iter_mut().zip(row.iter()) {
-                line.intercept += at_zero * f64::from(logit);
-                line.slope += (at_one - at_zero) * f64::from(logit);
+                line.intercept += weight.constant * f64::from(logit);
+                line.slope += weight.per_alpha * f64::from(logit);
             }
         }
-        if self.mixer.cutoff {
-            let (floor, mut baseline) = (self.floor(), self.rows[0].iter());
+        if self.recipe.cutoff {
+            let floor = self.floor();
+            let mut baseline = self.baseline().iter();
             lines.retain(|_| baseline.next().is_some_and(|&logit| logit >= floor));
         }
         lines
     }
 
+    fn baseline(&self) -> &[f32] {
+        &self.rows[Recipe::BASELINE_ROW]
+    }
+
+    fn baseline_favourite(&self) -> u32 {
+        self.best[Recipe::BASELINE_ROW][0]
+    }
+
     fn floor(&self) -> f32 {
-        self.mixer.floor(self.column(self.best[0][0]).map_or(0.0, |column| self.rows[0][column]))
+        self.recipe.floor(self.column(self.baseline_favourite()).map_or(0.0, |column| self.baseline()[column]))
     }
 
     fn token_at(&self, column: usize) -> u32 {
@@ -61,7 +70,7 @@ impl StepLogits {
     pub fn column(&self, token: u32) -> Option<usize> {
         match &self.ids {
             Some(ids) => ids.binary_search(&token).ok(),
-            None => Some(token as usize).filter(|&column| column < self.rows[0].len()),
+            None => Some(token as usize).filter(|&column| column < self.baseline().len()),
         }
     }
 
@@ -70,8 +79,8 @@ impl StepLogits {
         self.ids.is_none()
     }
 
-    pub fn mixer(&self) -> &Mixer {
-        &self.mixer
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
     }
 
     pub fn rows(&self) -> &[Arc<[f32]>] {
@@ -102,8 +111,8 @@ impl StepLogits {
     }
 
     fn mix(&self, rows: &[impl AsRef<[f32]>], alpha: f64) -> Vec<f32> {
-        let mut sum = self.mixer.sum(rows, alpha);
-        cut_off(&mut sum, rows[0].as_ref(), self.floor());
+        let mut sum = self.recipe.sum(rows, alpha);
+        cut_off(&mut sum, rows[Recipe::BASELINE_ROW].as_ref(), self.floor());
         sum
     }
 
@@ -119,20 +128,20 @@ impl StepLogits {
 
     /// The greedy choice at `alpha`, without a pass over the vocabulary.
     pub fn greedy(&self, alpha: f64) -> u32 {
-        self.best_among(self.breakpoints.iter().map(|point| point.token), alpha).unwrap_or(self.best[0][0])
+        self.best_among(self.breakpoints.iter().map(|point| point.token), alpha).unwrap_or(self.baseline_favourite())
     }
 
     /// What `chosen` is measured against: the baseline's favourite, or else the strongest of the passes' other favourites.
     pub fn rival(&self, chosen: u32, alpha: f64) -> Option<u32> {
         let others = self.best.iter().flat_map(|best| best.iter().take(4).copied());
-        Some(self.best[0][0])
+        Some(self.baseline_favourite())
             .filter(|&favourite| favourite != chosen)
             .or_else(|| self.best_among(others.filter(|&token| token != chosen), alpha))
-            .or(self.best[0].get(1).copied())
+            .or(self.best[Recipe::BASELINE_ROW].get(1).copied())
     }
 
     pub fn attribute(&self, chosen: u32, rival: u32, alpha: f64) -> Option<Attribution> {
-        Some(self.mixer.attribute(&self.logits_of(chosen)?, &self.logits_of(rival)?, alpha))
+        Some(self.recipe.attribute(&self.logits_of(chosen)?, &self.logits_of(rival)?, alpha))
     }
 
     /// The best tokens of `scores`, which has this step's columns.
@@ -158,7 +167,7 @@ impl StepLogits {
     }
 
     pub fn size_bytes(&self) -> usize {
-        self.rows.len() * self.rows[0].len() * size_of::<f32>()
+        self.rows.len() * self.baseline().len() * size_of::<f32>()
     }
 }
 

@@ -1,11 +1,14 @@
 //! Hiding an image under noise.
 
-use serde::{Deserialize, Serialize};
 use super::noise::Draws;
+use crate::picture::Normalisation;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
 /// Where the noise is applied.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Mask {
     /// To the resized pixels, as the paper describes.
     #[default]
@@ -14,8 +17,9 @@ pub enum Mask {
     Authors,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Noise {
     #[default]
     Uniform,
@@ -25,39 +29,8 @@ pub enum Noise {
     Diffusion,
 }
 
-impl Mask {
-    pub const ALL: [Self; 2] = [Self::Paper, Self::Authors];
-
-    pub fn name(self) -> &'static str {
-        ["paper", "authors"][self as usize]
-    }
-}
-
-impl Noise {
-    pub const ALL: [Self; 4] = [Self::Uniform, Self::Gaussian, Self::Impulse, Self::Diffusion];
-
-    pub fn name(self) -> &'static str {
-        ["uniform", "gaussian", "impulse", "diffusion"][self as usize]
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Normalisation {
-    pub mean: [f32; 3],
-    pub std: [f32; 3],
-}
-
-impl Normalisation {
-    pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
-
-    /// Back to a displayable level. `index` counts interleaved RGB values.
-    pub fn level(&self, index: usize, value: f32) -> u8 {
-        ((value * self.std[index % 3] + self.mean[index % 3]) * 255.0).round() as u8
-    }
-}
-
 /// Everything that decides how one image is masked.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Masking {
     pub mask: Mask,
     pub noise: Noise,
@@ -87,7 +60,8 @@ impl Masking {
     }
 
     fn mix(&self, draws: Draws, index: usize, value: f32) -> f32 {
-        let (keep, lambda) = ((1.0 - self.lambda) as f32, self.lambda as f32);
+        let keep = (1.0 - self.lambda) as f32;
+        let lambda = self.lambda as f32;
         let noise = match self.noise {
             Noise::Uniform if self.mask == Mask::Authors => {
                 let Normalisation { mean, std } = Normalisation::IMAGENET;

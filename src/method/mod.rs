@@ -1,17 +1,24 @@
-//! The arithmetic of FOCUS: masks, pass weights, breakpoints, attribution and scores, on plain data.
+//! Masks, the methods as passes and weights, breakpoints and scores, on plain data.
 
 mod breakpoints;
+mod definition;
 mod logits;
 mod mask;
-mod mixer;
+mod methods;
 mod noise;
+mod pass;
+mod recipe;
+mod registered;
 mod score;
 #[cfg(test)]
 mod tests;
 
 pub use breakpoints::MAX_ALPHA;
+pub use definition::{Parameter, Parameters};
 pub use logits::{StepLogits, log_total, top_indices};
-pub use mask::{Mask, Masking, Noise, Normalisation};
-pub use mixer::{Attribution, Method, Mixer, Pass};
+pub use mask::{Mask, Masking, Noise};
 pub use noise::step_seed;
+pub use pass::{Cover, Pass, PassName, Sight};
+pub use recipe::{Attribution, Recipe, Term};
+pub use registered::Method;
 pub use score::{Choice, Leakage, Tally, option_order};

@@ -1,6 +1,5 @@
 //! Counter-based random draws: the same on every device and in every release.
 
-
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// SplitMix64's output function.

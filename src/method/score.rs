@@ -1,10 +1,12 @@
 //! The leakage score C, from the letter logits of three-way questions.
 
-use serde::{Deserialize, Serialize};
 use super::logits::top_indices;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Choice {
     /// The caption of the image that was asked about.
     Target,
@@ -14,31 +16,24 @@ pub enum Choice {
     Merged,
 }
 
-impl Choice {
-    pub const ALL: [Self; 3] = [Self::Target, Self::Distractor, Self::Merged];
-
-    pub fn name(self) -> &'static str {
-        ["target", "distractor", "merged"][self as usize]
-    }
-}
-
 /// What A, B and C stand for in a question about `image` (0 or 1). Rotation 0 is first caption, second, merged.
 pub fn option_order(image: usize, rotation: usize) -> [Choice; 3] {
-    let mut order = Choice::ALL;
+    let mut order = [Choice::Target, Choice::Distractor, Choice::Merged];
     order.swap(0, image);
     order.rotate_left(rotation);
     order
 }
 
-/// Choices and probabilities summed over questions, indexed by `Choice`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+/// Choices and probabilities summed over questions.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Tally {
-    choices: [u32; 3],
-    probabilities: [f64; 3],
+    questions: u32,
+    choices: Shares,
+    probabilities: Shares,
 }
 
-/// Percentages.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+/// A number for each choice. Those that a `Tally` gives are percentages.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Shares {
     pub target: f64,
     pub distractor: f64,
@@ -46,6 +41,14 @@ pub struct Shares {
 }
 
 impl Shares {
+    fn add(&mut self, choice: Choice, amount: f64) {
+        match choice {
+            Choice::Target => self.target += amount,
+            Choice::Distractor => self.distractor += amount,
+            Choice::Merged => self.merged += amount,
+        }
+    }
+
     pub fn values(&self) -> [f64; 3] {
         [self.target, self.distractor, self.merged]
     }
@@ -54,24 +57,26 @@ impl Shares {
 impl Tally {
     pub fn add(&mut self, order: [Choice; 3], letter_logits: &[f32]) {
         let best = top_indices(letter_logits, 1).first().copied().unwrap_or(0);
-        self.choices[order[best] as usize] += 1;
+        self.questions += 1;
+        self.choices.add(order[best], 1.0);
         let odds = [0, 1, 2].map(|letter| f64::from(letter_logits[letter] - letter_logits[best]).exp());
         for (choice, own) in order.into_iter().zip(odds) {
-            self.probabilities[choice as usize] += own / odds.iter().sum::<f64>();
+            self.probabilities.add(choice, own / odds.iter().sum::<f64>());
         }
     }
 
     pub fn questions(&self) -> u32 {
-        self.choices.iter().sum()
+        self.questions
     }
 
-    fn percentages(&self, totals: [f64; 3]) -> Shares {
-        let [target, distractor, merged] = totals.map(|total| 100.0 * total / f64::from(self.questions().max(1)));
+    fn percentages(&self, totals: Shares) -> Shares {
+        let [target, distractor, merged] =
+            totals.values().map(|total| 100.0 * total / f64::from(self.questions().max(1)));
         Shares { target, distractor, merged }
     }
 
     pub fn shares(&self) -> Shares {
-        self.percentages(self.choices.map(f64::from))
+        self.percentages(self.choices)
     }
 
     /// The options' mean probabilities among the three letters.
@@ -80,7 +85,7 @@ impl Tally {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Leakage {
     pub alone: Tally,
     pub together: Tally,
@@ -102,8 +107,12 @@ impl Leakage {
     }
 
     pub fn summary(&self) -> String {
-        let (alone, together) = (self.alone.shares().merged, self.together.shares().merged);
-        let (c, c_focus, soft_c, questions) = (self.c(), self.c_focus(), self.soft_c(), self.alone.questions());
+        let alone = self.alone.shares().merged;
+        let together = self.together.shares().merged;
+        let c = self.c();
+        let c_focus = self.c_focus();
+        let soft_c = self.soft_c();
+        let questions = self.alone.questions();
         format!(
             "R_s {alone:.1}, R_m {together:.1}, C {c:+.1}, C_focus {c_focus:+.1}, soft C {soft_c:+.1} \
              (points, from {questions} questions a condition)"

@@ -1,12 +1,14 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use super::*;
 use super::logits::top_indices;
 use super::mask::diffusion_factors;
 use super::noise::Draws;
+use super::*;
+use crate::picture::Normalisation;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use strum::VariantArray;
 
-fn mixer(method: Method, images: usize) -> Mixer {
-    Mixer { method, images, target: images - 1, cutoff: false }
+fn recipe(method: Method, images: usize) -> Recipe {
+    (method.definition().recipe)(Parameters { images, target: images - 1, cutoff: false })
 }
 
 fn masking(mask: Mask, noise: Noise, lambda: f64) -> Masking {
@@ -42,18 +44,27 @@ fn masks_follow_their_formulas() {
 
 #[test]
 fn weights_follow_the_table() {
-    assert_eq!(mixer(Method::Baseline, 2).weights(0.5), [1.0, 0.0, 0.0, 0.0]);
-    assert_eq!(mixer(Method::Focus, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
-    assert_eq!(mixer(Method::Targeted, 2).weights(0.5), [0.0, 0.0, 1.0, -0.5]);
-    assert_eq!(mixer(Method::Vcd, 2).weights(0.5), [1.5, 0.0, 0.0, -0.5]);
+    assert_eq!(recipe(Method::BASELINE, 2).weights(0.5), [1.0, 0.0, 0.0, 0.0]);
+    assert_eq!(recipe(Method::FOCUS, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
+    assert_eq!(recipe(Method::TARGETED, 2).weights(0.5), [0.0, 0.0, 1.0, -0.5]);
+    assert_eq!(recipe(Method::VCD, 2).weights(0.5), [1.5, 0.0, 0.0, -0.5]);
+}
+
+#[test]
+fn every_method_makes_a_recipe_that_can_be_stored() {
+    for (method, images) in Method::all().flat_map(|method| (1..5).map(move |images| (method, images))) {
+        let recipe = recipe(method, images);
+        assert!(recipe.is_well_formed(images), "{method}");
+        assert_eq!(serde_json::from_value::<Recipe>(serde_json::json!(recipe)).unwrap(), recipe);
+    }
 }
 
 #[test]
 fn the_cutoff_drops_what_the_baseline_finds_implausible() {
     let rows = || vec![[5.0, 2.0, 3.0].into(), [0.0; 3].into(), [9.0, -9.0, 0.0].into()];
-    let vcd = mixer(Method::Vcd, 1);
-    assert_eq!(StepLogits::new(vcd, rows()).greedy(1.0), 1);
-    let cut = StepLogits::new(Mixer { cutoff: true, ..vcd }, rows());
+    let vcd = recipe(Method::VCD, 1);
+    assert_eq!(StepLogits::new(vcd.clone().into(), rows()).greedy(1.0), 1);
+    let cut = StepLogits::new(Recipe { cutoff: true, ..vcd }.into(), rows());
     assert_eq!(cut.mixed(1.0), [1.0, f32::NEG_INFINITY, 6.0]);
     assert_eq!(cut.greedy(1.0), 2);
 }
@@ -63,7 +74,8 @@ fn c_is_the_rise_in_merged_choices() {
     use Choice::*;
     assert_eq!(option_order(1, 1), [Target, Merged, Distractor]);
     let mut leakage = Leakage::default();
-    let (two, order) = (2f32.ln(), option_order(0, 0));
+    let two = 2f32.ln();
+    let order = option_order(0, 0);
     for together in [[0.0, 0.0, two], [0.0, two, 0.0]] {
         leakage.alone.add(order, &[two, 0.0, 0.0]);
         leakage.together.add(order, &together);
@@ -74,21 +86,24 @@ fn c_is_the_rise_in_merged_choices() {
     assert!((leakage.soft_c() - 12.5).abs() < 1e-5);
 }
 
-fn steps() -> impl Strategy<Value = (Mixer, Vec<Vec<f32>>)> {
-    (0..4usize, 1..5usize, 2..120usize, any::<bool>()).prop_flat_map(|(method, images, tokens, coarse)| {
-        // Whole numbers make ties and parallel lines common.
-        let logit = (-20f32..20.0).prop_map(move |x| if coarse { (x / 4.0).round() } else { x });
-        let rows = prop::collection::vec(prop::collection::vec(logit, tokens), images + 2);
-        (Just(mixer(Method::ALL[method], images)), rows)
-    })
+fn steps() -> impl Strategy<Value = (Recipe, Vec<Vec<f32>>)> {
+    (0..Method::all().count(), 1..5usize, 2..120usize, any::<bool>()).prop_flat_map(
+        |(method, images, tokens, coarse)| {
+            // Whole numbers make ties and parallel lines common.
+            let logit = (-20f32..20.0).prop_map(move |x| if coarse { (x / 4.0).round() } else { x });
+            let recipe = recipe(Method::all().nth(method).unwrap(), images);
+            let rows = prop::collection::vec(prop::collection::vec(logit, tokens), recipe.terms.len());
+            (Just(recipe), rows)
+        },
+    )
 }
 
-fn step_of(mixer: Mixer, rows: &[Vec<f32>]) -> StepLogits {
-    StepLogits::new(mixer, rows.iter().map(|row| row.as_slice().into()).collect())
+fn step_of(recipe: &Recipe, rows: &[Vec<f32>]) -> StepLogits {
+    StepLogits::new(recipe.clone().into(), rows.iter().map(|row| row.as_slice().into()).collect())
 }
 
-fn exact_scores(mixer: Mixer, rows: &[Vec<f32>], alpha: f64) -> Vec<f64> {
-    let weights = mixer.weights(alpha);
+fn exact_scores(recipe: &Recipe, rows: &[Vec<f32>], alpha: f64) -> Vec<f64> {
+    let weights = recipe.weights(alpha);
     (0..rows[0].len()).map(|token| rows.iter().zip(&weights).map(|(row, w)| w * f64::from(row[token])).sum()).collect()
 }
 
@@ -96,19 +111,19 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn attribution_sums_to_the_margin((mixer, rows) in steps(), alpha in 0.0..MAX_ALPHA) {
-        let scores = exact_scores(mixer, &rows, alpha);
-        let split = step_of(mixer, &rows).attribute(0, 1, alpha).unwrap();
+    fn attribution_sums_to_the_margin((recipe, rows) in steps(), alpha in 0.0..MAX_ALPHA) {
+        let scores = exact_scores(&recipe, &rows, alpha);
+        let split = step_of(&recipe, &rows).attribute(0, 1, alpha).unwrap();
         prop_assert!((split.margin() - (scores[0] - scores[1])).abs() < 1e-9);
     }
 
     #[test]
-    fn breakpoints_agree_with_brute_force((mixer, rows) in steps()) {
-        let step = step_of(mixer, &rows);
+    fn breakpoints_agree_with_brute_force((recipe, rows) in steps()) {
+        let step = step_of(&recipe, &rows);
         let beside = step.breakpoints().iter().flat_map(|point| [point.alpha - 1e-6, point.alpha + 1e-6]);
         let grid = (0..=100).map(|tenth| f64::from(tenth) / 10.0);
         for alpha in grid.chain(beside).filter(|alpha| (0.0..=MAX_ALPHA).contains(alpha)) {
-            let scores = exact_scores(mixer, &rows, alpha);
+            let scores = exact_scores(&recipe, &rows, alpha);
             let best = scores.iter().copied().fold(f64::MIN, f64::max);
             let winner = step.breakpoints().iter().rfind(|point| point.alpha <= alpha).unwrap().token;
             prop_assert!(best - scores[winner as usize] < 1e-9);
@@ -117,11 +132,13 @@ proptest! {
     }
 
     #[test]
-    fn focus_is_the_papers_sum((mixer, rows) in steps(), alpha in 0.0..1.0) {
-        let mixed = step_of(Mixer { method: Method::Focus, ..mixer }, &rows).mixed(alpha);
-        let noise = &rows[mixer.images + 1];
+    fn focus_is_the_papers_sum((_, rows) in steps(), alpha in 0.0..1.0) {
+        prop_assume!(rows.len() > 2);
+        let images = rows.len() - 2;
+        let mixed = step_of(&recipe(Method::FOCUS, images), &rows).mixed(alpha);
+        let noise = &rows[images + 1];
         for (token, logit) in mixed.iter().enumerate() {
-            let expected: f32 = rows[1..=mixer.images].iter().map(|f| f[token] - alpha as f32 * noise[token]).sum();
+            let expected: f32 = rows[1..=images].iter().map(|f| f[token] - alpha as f32 * noise[token]).sum();
             prop_assert!((logit - expected).abs() < 1e-4);
         }
     }
@@ -139,7 +156,7 @@ proptest! {
     #[test]
     fn masks_keep_all_at_zero_and_nothing_at_one(a in any::<[u8; 9]>(), b in any::<[u8; 9]>(), noise in 0..3usize) {
         let masked = |lambda, levels: &[u8]| {
-            Masking::normalise(Some(masking(Mask::Paper, Noise::ALL[noise], lambda)), levels, 3, &UNIT)
+            Masking::normalise(Some(masking(Mask::Paper, Noise::VARIANTS[noise], lambda)), levels, 3, &UNIT)
         };
         prop_assert_eq!(masked(0.0, &a), Masking::normalise(None, &a, 3, &UNIT));
         prop_assert_eq!(masked(1.0, &a), masked(1.0, &b));

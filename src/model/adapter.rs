@@ -1,11 +1,11 @@
 //! PEFT's LoRA adapters. They are applied beside the weights: merging them into 16 bits would round most of them away.
 
-use candle_core::{DType, Device, Tensor};
+use super::config::Config;
 use crate::error::{Context, Error, Result, fail};
 use crate::system::read_file;
+use candle_core::{DType, Device, Tensor};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use super::config::Config;
 
 /// Parts of a layer's name that differ between a checkpoint's files and the releases of transformers.
 const WRAPPERS: [&str; 6] = ["base_model", "model", "language_model", "text_model", "vision_model", "vision_tower"];
@@ -39,7 +39,8 @@ fn short_name(model: &str) -> String {
 impl Adapter {
     /// `model` is the hub id or folder that it is meant to go on.
     pub fn open(folder: &Path, model: &str) -> Result<Self> {
-        let (settings, weights) = (folder.join("adapter_config.json"), folder.join("adapter_model.safetensors"));
+        let settings = folder.join("adapter_config.json");
+        let weights = folder.join("adapter_model.safetensors");
         if !settings.exists() || !weights.exists() {
             fail!(
                 "{} is not a PEFT adapter; give the folder that holds adapter_config.json and adapter_model.safetensors",
@@ -93,7 +94,8 @@ impl Adapter {
     }
 
     pub(super) fn misfit(&self, layer: &str) -> Error {
-        let (folder, base) = (self.folder.display(), if self.base.is_empty() { "another model" } else { &self.base });
+        let folder = self.folder.display();
+        let base = if self.base.is_empty() { "another model" } else { &self.base };
         Error::Failed(format!(
             "the adapter {folder} is for {base}, and its layer {layer} does not fit this model; choose the model that it was trained on"
         ))
@@ -101,8 +103,10 @@ impl Adapter {
 
     /// One update for layers that are computed as one. Each part is a layer's name and its number of outputs.
     pub(super) fn joint_update(&self, parts: &[(String, usize)], inputs: usize) -> Result<Option<Update>> {
-        let (total, mut before) = (parts.iter().map(|(_, outputs)| outputs).sum::<usize>(), 0);
-        let (mut downs, mut ups) = (Vec::new(), Vec::new());
+        let total = parts.iter().map(|(_, outputs)| outputs).sum::<usize>();
+        let mut before = 0;
+        let mut downs = Vec::new();
+        let mut ups = Vec::new();
         for (name, outputs) in parts {
             if let Some(Update { down, up }) = self.layers.get(name) {
                 if (down.dims()[1], up.dims()[0]) != (inputs, *outputs) {

@@ -1,29 +1,36 @@
 //! The models that the picker and `leakscope models` offer.
 
+use super::memory::memory_need_bytes;
 use crate::hub::Hub;
 use serde::Serialize;
-use super::checkpoint::memory_need_bytes;
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
 const REAL: &str = "real weights";
 const RANDOM: &str = "random weights only";
 
-/// Hub id, megabytes of weights, and what it has been checked with against transformers.
-/// Sizes beyond SmolVLM's are two bytes for each parameter of the published architecture.
-const MODELS: [(&str, u64, &str); 13] = [
-    (DEFAULT_MODEL, 513, REAL),
-    ("HuggingFaceTB/SmolVLM-500M-Instruct", 1015, REAL),
-    ("HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2030, REAL),
-    ("Qwen/Qwen2.5-VL-3B-Instruct", 7509, RANDOM),
-    ("Qwen/Qwen2.5-VL-7B-Instruct", 16584, RANDOM),
-    ("Qwen/Qwen2-VL-2B-Instruct", 4418, RANDOM),
-    ("Qwen/Qwen2-VL-7B-Instruct", 16583, RANDOM),
-    ("OpenGVLab/InternVL3-2B-hf", 4178, RANDOM),
-    ("OpenGVLab/InternVL3-8B-hf", 15889, RANDOM),
-    ("OpenGVLab/InternVL3-2B", 4178, RANDOM),
-    ("OpenGVLab/InternVL3-8B", 15889, RANDOM),
-    ("llava-hf/llava-onevision-qwen2-0.5b-ov-hf", 1787, RANDOM),
-    ("llava-hf/llava-onevision-qwen2-7b-ov-hf", 16062, RANDOM),
+struct Known {
+    id: &'static str,
+    /// Of weights. Beyond SmolVLM's, two bytes for each parameter of the published architecture.
+    megabytes: u64,
+    /// What it has been checked with against transformers.
+    verified: &'static str,
+}
+
+#[rustfmt::skip]
+const MODELS: [Known; 13] = [
+    Known { id: DEFAULT_MODEL, megabytes: 513, verified: REAL },
+    Known { id: "HuggingFaceTB/SmolVLM-500M-Instruct", megabytes: 1015, verified: REAL },
+    Known { id: "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", megabytes: 2030, verified: REAL },
+    Known { id: "Qwen/Qwen2.5-VL-3B-Instruct", megabytes: 7509, verified: RANDOM },
+    Known { id: "Qwen/Qwen2.5-VL-7B-Instruct", megabytes: 16584, verified: RANDOM },
+    Known { id: "Qwen/Qwen2-VL-2B-Instruct", megabytes: 4418, verified: RANDOM },
+    Known { id: "Qwen/Qwen2-VL-7B-Instruct", megabytes: 16583, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-2B-hf", megabytes: 4178, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-8B-hf", megabytes: 15889, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-2B", megabytes: 4178, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-8B", megabytes: 15889, verified: RANDOM },
+    Known { id: "llava-hf/llava-onevision-qwen2-0.5b-ov-hf", megabytes: 1787, verified: RANDOM },
+    Known { id: "llava-hf/llava-onevision-qwen2-7b-ov-hf", megabytes: 16062, verified: RANDOM },
 ];
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -38,7 +45,7 @@ pub struct Listing {
 
 pub fn list_models(free_bytes: u64) -> Vec<Listing> {
     let hub = Hub::from_environment();
-    let listing = |(id, megabytes, verified): (&'static str, u64, &'static str)| {
+    let listing = |Known { id, megabytes, verified }| {
         let download_bytes = megabytes * 1_000_000;
         let memory_bytes = memory_need_bytes(download_bytes);
         Listing {

@@ -1,14 +1,15 @@
 //! CLIP's image embedding, from candle-transformers, on the CPU.
 
-use candle_core::{DType, Device, Module, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::clip::vision_model::{ClipVisionConfig, ClipVisionTransformer};
+use super::config::Config;
 use crate::control::Control;
 use crate::error::{Context, Result};
 use crate::hub::Hub;
-use crate::picture::{Filter, RgbImage, resize};
+use crate::picture::{Filter, resize};
+use candle_core::{DType, Device, Module, Tensor};
+use candle_nn::VarBuilder;
+use candle_transformers::models::clip::vision_model::{ClipVisionConfig, ClipVisionTransformer};
+use image::RgbImage;
 use std::path::{Path, PathBuf};
-use super::config::Config;
 
 pub const DEFAULT_CLIP: &str = "openai/clip-vit-base-patch32";
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
@@ -33,7 +34,8 @@ impl Clip {
         };
         let root = Config::read(&folder.join("config.json"))?;
         root.expect("model_type", "clip")?;
-        let (vision, base) = (root.required_section("vision_config")?, ClipVisionConfig::vit_base_patch32());
+        let vision = root.required_section("vision_config")?;
+        let base = ClipVisionConfig::vit_base_patch32();
         vision.expect("hidden_act", "quick_gelu")?;
         let config = ClipVisionConfig {
             embed_dim: vision.size_or("hidden_size", base.embed_dim)?,
@@ -69,7 +71,8 @@ impl Clip {
 
     pub fn embed(&self, image: &RgbImage) -> Result<Vec<f32>> {
         let middle = |image: &RgbImage, most: u32| {
-            let (width, height) = (image.width().min(most), image.height().min(most));
+            let width = image.width().min(most);
+            let height = image.height().min(most);
             image::imageops::crop_imm(image, (image.width() - width) / 2, (image.height() - height) / 2, width, height)
                 .to_image()
         };

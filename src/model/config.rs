@@ -2,8 +2,7 @@
 
 use crate::compute::kernels::Activation;
 use crate::error::{Context, Error, Result, fail};
-use crate::method::Normalisation;
-use crate::picture::Filter;
+use crate::picture::{Filter, Normalisation};
 use crate::system::read_file;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -82,7 +81,8 @@ impl Config {
 
     /// Refuses a variant of the architecture that is not implemented.
     pub fn expect(&self, name: &str, supported: impl Into<Value>) -> Result<()> {
-        let (found, supported) = (&self.value[name], supported.into());
+        let found = &self.value[name];
+        let supported = supported.into();
         self.require(
             found.is_null() || *found == supported,
             name,
@@ -120,4 +120,9 @@ impl Config {
             Some(other) => return Err(self.problem("resample", &format!("is {other}, which is not supported"))),
         })
     }
+}
+
+/// Tells apart the versions of one of a checkpoint's settings.
+pub fn short_digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }

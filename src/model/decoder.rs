@@ -1,90 +1,18 @@
 //! The one text decoder: Llama, which with a bias on q, k and v is Qwen2.
 
-use candle_core::Tensor;
+use super::effects::Effects;
+use super::text_config::TextConfig;
+use super::weights::{Scope, Weights};
+use crate::compute::kernels::Activation;
+use crate::compute::ops::{Causal, KvCache, Linear, Mlp, Norm, Past, Rotation};
 use crate::compute::{Backend, ops};
-use crate::compute::kernels::{Activation, Heads};
-use crate::compute::ops::{KvCache, Linear, Mlp, Norm, Past, Rotation};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use super::config::Config;
-use super::weights::{Scope, Weights};
+use candle_core::{DType, Tensor};
+use std::ops::Range;
 
 /// Time, row and column. They differ only for image tokens under M-RoPE.
 pub type Position = [u32; 3];
-
-#[derive(Debug, Clone)]
-pub struct TextConfig {
-    pub hidden_size: usize,
-    intermediate_size: usize,
-    pub num_hidden_layers: usize,
-    pub heads: Heads,
-    pub vocab_size: usize,
-    pub max_position_embeddings: usize,
-    rms_norm_eps: f32,
-    rope_theta: f64,
-    /// How many frequencies follow time, row and column.
-    mrope_section: [usize; 3],
-    attention_bias: bool,
-}
-
-impl TextConfig {
-    pub fn parse(root: &Config) -> Result<Self> {
-        let text = root.section(&["text_config", "llm_config"]).unwrap_or_else(|| root.clone());
-        let kind: String = text.or("model_type", "llama".into())?;
-        let is_qwen = ["qwen2", "qwen2_vl", "qwen2_5_vl"].contains(&kind.trim_end_matches("_text"));
-        text.require(
-            is_qwen || kind == "llama",
-            "model_type",
-            &format!("is {kind}, and only Llama and Qwen2 decoders are supported"),
-        )?;
-        text.expect("hidden_act", "silu")?;
-        text.expect("attention_bias", is_qwen)?;
-        text.expect("mlp_bias", false)?;
-        let (hidden_size, query) = (text.size("hidden_size")?, text.size_or("num_attention_heads", 32)?);
-        let heads = Heads {
-            query,
-            key_value: text.size_or("num_key_value_heads", query)?,
-            size: text.size_or("head_dim", hidden_size / query)?,
-        };
-        text.require(
-            query % heads.key_value == 0 && heads.size.is_multiple_of(2),
-            "num_attention_heads",
-            "does not fit the other sizes",
-        )?;
-        let rope = text.section(&["rope_parameters", "rope_scaling"]).unwrap_or_else(|| text.clone());
-        let rope_type: String = rope.or("rope_type", rope.or("type", "default".into())?)?;
-        // Dynamic scaling starts beyond max_position_embeddings, where prompts are refused.
-        rope.require(
-            ["default", "mrope", "dynamic"].contains(&rope_type.as_str()),
-            "rope_type",
-            &format!("is {rope_type}, which is not supported"),
-        )?;
-        let mrope_section =
-            rope.or("mrope_section", if kind.contains("_vl") { [16, 24, 24] } else { [heads.size / 2, 0, 0] })?;
-        rope.require(
-            mrope_section.iter().sum::<usize>() == heads.size / 2,
-            "mrope_section",
-            "must add up to half a head",
-        )?;
-        Ok(Self {
-            hidden_size,
-            intermediate_size: text.size("intermediate_size")?,
-            num_hidden_layers: text.size_or("num_hidden_layers", 32)?,
-            heads,
-            vocab_size: text.size_or("vocab_size", if is_qwen { 151_936 } else { 32_000 })?,
-            max_position_embeddings: text.size_or("max_position_embeddings", if is_qwen { 32_768 } else { 2048 })?,
-            rms_norm_eps: text.or("rms_norm_eps", 1e-6)?,
-            rope_theta: rope.or("rope_theta", text.or("rope_theta", 10_000.0)?)?,
-            mrope_section,
-            attention_bias: is_qwen,
-        })
-    }
-
-    /// Values that one token adds to one row's cache.
-    pub fn cache_width(&self) -> usize {
-        self.num_hidden_layers * self.heads.key_value_width()
-    }
-}
 
 struct Layer {
     input_layernorm: Norm,
@@ -114,21 +42,56 @@ impl Layer {
     }
 }
 
-/// What a forward pass computes besides the new cache segments.
+/// What a forward pass computes besides keys and values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Wanted {
     CacheOnly,
     /// Each row's logits after its last token.
-    Logits,
-    /// The attention of one row's one token.
+    LastLogits,
+    /// Those after each token: the first row's, then the second's.
+    AllLogits,
+    /// For each layer, the attention of one row's one token, averaged over the heads.
     Attention,
+    /// The state of one row's one token after each layer.
+    Residual,
+}
+
+/// Continues each of `caches`, which are equally long, by the tokens at `positions`.
+pub struct Batch<'a> {
+    /// The first row's tokens, then the second's.
+    pub embeddings: Tensor,
+    pub positions: &'a [Position],
+    pub caches: &'a [KvCache],
+    /// For each row.
+    pub effects: &'a [Effects],
+    /// The tokens are a reply, and get the bits that writing them one by one gives.
+    pub is_stepwise: bool,
+}
+
+impl Batch<'_> {
+    /// A column with the factor of each token after `layer`, unless no row has one.
+    fn gains(&self, layer: usize, backend: &Backend) -> Result<Option<Tensor>> {
+        if !self.effects.iter().any(|effects| effects.scales_after(layer)) {
+            return Ok(None);
+        }
+        let places = self.caches[0].tokens()..self.caches[0].tokens() + self.positions.len();
+        let gains = self.effects.iter().flat_map(|effects| places.clone().map(move |token| effects.gain(layer, token)));
+        backend.tensor(gains.collect(), &[self.effects.len() * places.len(), 1]).map(Some)
+    }
 }
 
 pub struct Output {
-    /// One for each row, to push onto its cache.
-    pub segments: Vec<Tensor>,
-    /// One for each row: logits, or attention averaged over layers and heads.
+    /// `[rows, layers, tokens, keys and values]`
+    keys_and_values: Tensor,
+    /// As `Wanted` says.
     pub values: Vec<Vec<f32>>,
+}
+
+impl Output {
+    /// To push onto the row's cache. It gets storage of its own, so that evicting it frees its memory.
+    pub fn segment(&self, row: usize, tokens: Range<usize>) -> Result<Tensor> {
+        Ok(self.keys_and_values.get(row)?.narrow(1, tokens.start, tokens.len())?.force_contiguous()?)
+    }
 }
 
 pub struct Decoder {
@@ -148,10 +111,14 @@ impl Decoder {
         let scope = weights.find(&prefixes, "embed_tokens.weight")?;
         let table = |scope: &Scope, name| scope.linear(name, config.vocab_size, config.hidden_size, false);
         let embed_tokens = table(&scope, "embed_tokens")?;
-        // Checkpoints' tying flags disagree with each other, so the file decides.
         let lm_head = match weights.find(&["", "language_model."], "lm_head.weight") {
             Ok(scope) => table(&scope, "lm_head")?,
-            Err(_) => embed_tokens.clone(),
+            Err(_) if config.may_tie => embed_tokens.clone(),
+            Err(missing) => {
+                fail!(
+                    "{missing}. If its head is tied to its embeddings, set every tie_word_embeddings in config.json to true"
+                )
+            }
         };
         let layers = (0..config.num_hidden_layers).map(|index| Layer::load(&scope.at("layers").at(index), config));
         let axes =
@@ -174,51 +141,56 @@ impl Decoder {
         self.embed_tokens.lookup(ids)
     }
 
-    /// Continues each of `caches`, which are equally long, by the tokens at `positions`.
-    /// `embeddings` holds the first row's tokens, then the second's.
-    pub fn forward(
-        &self,
-        embeddings: &Tensor,
-        positions: &[Position],
-        caches: &[KvCache],
-        wanted: Wanted,
-        control: &Control,
-    ) -> Result<Output> {
-        let (heads, rows, tokens) = (self.config.heads, caches.len(), positions.len());
+    pub fn forward(&self, batch: &Batch, wanted: Wanted, control: &Control) -> Result<Output> {
+        let Batch { positions, caches, effects, is_stepwise, .. } = *batch;
+        let heads = self.config.heads;
+        let rows = caches.len();
+        let tokens = positions.len();
         let angles =
             positions.iter().flat_map(|at| self.frequencies.iter().map(|&(axis, rate)| at[axis] as f32 * rate));
         let rotation = Rotation::new(&self.backend, &angles.collect::<Vec<_>>().repeat(rows), heads)?;
-        let (past, lengths) = (Past::new(&self.backend, caches)?, vec![tokens; rows]);
-        let (mut keys_and_values, mut attention) = (Vec::new(), Vec::new());
-        let mut hidden = embeddings.clone();
+        let past = Past::new(&self.backend, caches)?;
+        let lengths = vec![tokens; rows];
+        let mut keys_and_values = Vec::new();
+        let mut tapped = Vec::new();
+        let mut hidden = batch.embeddings.clone();
         for (index, layer) in self.layers.iter().enumerate() {
             control.check()?;
             let qkv = rotation.apply(&layer.qkv_proj.forward(&layer.input_layernorm.forward(&hidden)?)?)?;
             let new = qkv.narrow(1, heads.query_width(), heads.key_value_width())?.contiguous()?;
             keys_and_values.push(new.reshape((rows, 1, tokens, ()))?);
+            let cuts: Vec<_> = effects.iter().map(|effects| effects.cuts_in(index)).collect();
             if wanted == Wanted::Attention {
-                attention.push(ops::last_token_attention(&qkv, heads, &caches[0], index)?);
+                tapped.push(ops::last_token_attention(&qkv, heads, &caches[0], index, &cuts)?);
             }
-            if wanted != Wanted::Logits && index + 1 == self.layers.len() {
+            if matches!(wanted, Wanted::CacheOnly | Wanted::Attention) && index + 1 == self.layers.len() {
                 break;
             }
-            let mixed = ops::attend(&self.backend, &qkv, heads, &lengths, Some((&past, index)))?;
+            let causal = Causal { past: &past, layer: index, cuts: &cuts, is_stepwise };
+            let mixed = ops::attend(&self.backend, &qkv, heads, &lengths, Some(&causal))?;
             hidden = layer.o_proj.fused(&mixed, None, Some(&hidden))?;
             control.check()?;
             hidden = layer.mlp.forward(&layer.post_attention_layernorm.forward(&hidden)?, Some(&hidden))?;
+            if let Some(gains) = batch.gains(index, &self.backend)? {
+                hidden = hidden.broadcast_mul(&gains)?;
+            }
+            if wanted == Wanted::Residual {
+                tapped.push(hidden.flatten_all()?.to_dtype(DType::F32)?);
+            }
         }
         let values = match wanted {
             Wanted::CacheOnly => Vec::new(),
-            Wanted::Attention => vec![Tensor::stack(&attention, 0)?.mean(0)?.to_vec1()?],
-            Wanted::Logits => {
-                let last = hidden.reshape((rows, tokens, ()))?.narrow(1, tokens - 1, 1)?.squeeze(1)?;
-                // The one transfer from the device in a step.
-                self.lm_head.forward(&self.norm.forward(&last)?)?.to_vec2()?
+            Wanted::Attention | Wanted::Residual => Tensor::stack(&tapped, 0)?.to_vec2()?,
+            Wanted::LastLogits => {
+                self.logits(&hidden.reshape((rows, tokens, ()))?.narrow(1, tokens - 1, 1)?.squeeze(1)?)?
             }
+            Wanted::AllLogits => self.logits(&hidden)?,
         };
-        // Each segment gets storage of its own, so that evicting it frees its memory.
-        let all = Tensor::cat(&keys_and_values, 1)?;
-        let segments = (0..rows).map(|row| all.get(row)?.force_contiguous()).collect::<Result<_, _>>()?;
-        Ok(Output { segments, values })
+        Ok(Output { keys_and_values: Tensor::cat(&keys_and_values, 1)?, values })
+    }
+
+    /// The one transfer from the device in a step.
+    fn logits(&self, hidden: &Tensor) -> Result<Vec<Vec<f32>>> {
+        Ok(self.lm_head.forward(&self.norm.forward(hidden)?)?.to_vec2()?)
     }
 }

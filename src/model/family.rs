@@ -1,17 +1,20 @@
 //! What varies between model families.
 
-use candle_core::Tensor;
+use super::conversation::Role;
+use super::weights::Weights;
 use crate::compute::Backend;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::Normalisation;
-use crate::picture::RgbImage;
+use crate::picture::Normalisation;
+use candle_core::Tensor;
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
-use super::weights::Weights;
+use strum::{Display, VariantArray};
 
 /// How many tokens an image gets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Detail {
     /// One tile, or a small budget.
     Low,
@@ -19,15 +22,7 @@ pub enum Detail {
     Native,
 }
 
-impl Detail {
-    pub const ALL: [Self; 2] = [Self::Low, Self::Native];
-
-    pub fn name(self) -> &'static str {
-        ["low", "native"][self as usize]
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Size {
     pub width: usize,
     pub height: usize,
@@ -86,12 +81,6 @@ pub struct Layout {
     pub regions: Vec<Option<Region>>,
 }
 
-impl Layout {
-    pub fn tiles(&self) -> usize {
-        1 + self.split.map_or(0, Size::area)
-    }
-}
-
 /// A family's fixed habits.
 #[derive(Debug, Clone, Copy)]
 pub struct Conventions {
@@ -108,7 +97,10 @@ pub struct Conventions {
     pub answer_prefix: &'static str,
     /// What stands before the first word of a reply, and before that letter.
     pub leading_space: &'static str,
-    pub default_lambda: f64,
+    /// The control tokens that open and close an image.
+    pub delimiters: &'static [&'static str],
+    /// Roles whose content the template takes as a string, and not as a list of parts.
+    pub string_roles: &'static [Role],
 }
 
 impl Conventions {
@@ -121,7 +113,8 @@ impl Conventions {
         grid_positions: false,
         answer_prefix: "",
         leading_space: "",
-        default_lambda: 0.3,
+        delimiters: &[],
+        string_roles: &[],
     };
 }
 
@@ -166,7 +159,8 @@ pub fn patch_rows(
 
 /// Cuts `image` into square tiles, in reading order.
 pub fn cut(image: &RgbImage, edge: usize) -> Vec<RgbImage> {
-    let (size, side) = (Size::of(image), edge as u32);
+    let size = Size::of(image);
+    let side = edge as u32;
     let grid = Size { width: size.width / edge, height: size.height / edge };
     grid.cells()
         .map(|(x, y)| image::imageops::crop_imm(image, x as u32 * side, y as u32 * side, side, side).to_image())

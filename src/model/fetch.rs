@@ -1,11 +1,12 @@
 //! Which files of a repository make a checkpoint, and the checks that come before its weights are fetched.
 
+use super::architecture::Architecture;
+use super::memory::check_fits;
+use super::weights::{INDEX_FILE, SINGLE_FILE, shard_names};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::hub::Hub;
 use std::path::PathBuf;
-use super::checkpoint::{Architecture, check_fits};
-use super::weights::{INDEX_FILE, SINGLE_FILE, shard_names};
 
 /// Small files that a checkpoint may have.
 const SETTINGS_FILES: [&str; 7] = [

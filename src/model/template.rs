@@ -1,24 +1,42 @@
 //! The checkpoint's own chat template.
 
+use super::config::{Config, short_digest};
+use super::conversation::Role;
 use crate::error::{Context, Result};
 use crate::system::read_file;
-use minijinja::{Environment, ErrorKind};
 use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, ErrorKind};
 use serde_json::{Value, json};
 use std::path::Path;
-use super::config::Config;
+
+/// One message: `leading_images` images, and then `text`.
+pub struct TemplateTurn {
+    pub role: Role,
+    pub leading_images: usize,
+    pub text: String,
+    /// The template takes it as a string, not as a list of parts.
+    pub is_string: bool,
+}
+
+impl TemplateTurn {
+    fn message(&self) -> Value {
+        let mut parts = vec![json!({"type": "image"}); self.leading_images];
+        parts.push(json!({"type": "text", "text": self.text}));
+        let content = if self.is_string { json!(self.text) } else { json!(parts) };
+        json!({"role": self.role.to_string(), "content": content})
+    }
+}
 
 pub struct ChatTemplate {
     environment: Environment<'static>,
     /// `bos_token` and the like.
     tokens: serde_json::Map<String, Value>,
-    /// A message is a string, not a list of parts.
-    is_text_only: bool,
+    pub digest: String,
 }
 
 impl ChatTemplate {
     /// `settings` is tokenizer_config.json, whose template is the last resort, as in transformers.
-    pub fn load(folder: &Path, settings: &Config, is_text_only: bool) -> Result<Self> {
+    pub fn load(folder: &Path, settings: &Config) -> Result<Self> {
         let jinja = folder.join("chat_template.jinja");
         let source = if jinja.exists() {
             String::from_utf8_lossy(&read_file(&jinja)?).into_owned()
@@ -43,20 +61,18 @@ impl ChatTemplate {
         environment.add_function("raise_exception", |message: String| -> Result<String, minijinja::Error> {
             Err(minijinja::Error::new(ErrorKind::InvalidOperation, message))
         });
+        let digest = short_digest(&source);
         environment.add_template_owned("chat", source).context(unusable)?;
         let tokens = settings.value.as_object().into_iter().flatten().filter(|(name, _)| name.ends_with("_token"));
         let tokens =
             tokens.map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone())).collect();
-        Ok(Self { environment, tokens, is_text_only })
+        Ok(Self { environment, tokens, digest })
     }
 
-    /// One user turn, of `images` images and then `text`, up to the start of the reply.
-    pub fn render(&self, images: usize, text: &str) -> Result<String> {
-        let mut content = vec![json!({"type": "image"}); images];
-        content.push(json!({"type": "text", "text": text}));
-        let content = if self.is_text_only { json!(text) } else { json!(content) };
+    /// Up to the start of the reply.
+    pub fn render(&self, turns: &[TemplateTurn]) -> Result<String> {
         let mut context = self.tokens.clone();
-        context.insert("messages".into(), json!([{"role": "user", "content": content}]));
+        context.insert("messages".into(), turns.iter().map(TemplateTurn::message).collect());
         context.insert("add_generation_prompt".into(), true.into());
         let template = self.environment.get_template("chat");
         template

@@ -1,13 +1,13 @@
 //! Byte-level BPE in which control tokens come from the template only, never from users' text.
 
+use super::config::{Config, short_digest};
+use super::vocabulary::Vocabulary;
 use crate::error::{Context, Result, fail};
 use crate::system::read_file;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
-use super::config::Config;
-use super::vocabulary::Vocabulary;
 
 /// Splits Qwen2 text before merging, for checkpoints that ship no tokenizer.json.
 const QWEN2_SPLIT: &str =
@@ -21,6 +21,8 @@ pub struct Tokenizer {
     /// Longest first.
     control: Vec<(String, u32)>,
     pub vocabulary: Arc<Vocabulary>,
+    /// Of all that decides how text is split, and where a reply stops.
+    pub digest: String,
 }
 
 impl Tokenizer {
@@ -49,15 +51,18 @@ impl Tokenizer {
         let listed = std::mem::replace(&mut definition["added_tokens"], json!([]));
         let listed = listed.as_array().into_iter().flatten().map(|token| (token["id"].as_u64(), token));
         let configured = settings.value["added_tokens_decoder"].as_object().into_iter().flatten();
-        let (mut vocabulary, mut control) = (Vocabulary::default(), HashMap::new());
+        let mut vocabulary = Vocabulary::default();
+        let mut control = HashMap::new();
         for (id, token) in configured.map(|(id, token)| (id.parse().ok(), token)).chain(listed) {
             if let (Some(id), Some(text)) = (id, token["content"].as_str().filter(|text| !text.is_empty())) {
                 control.insert(text.to_owned(), id as u32);
                 vocabulary.special.extend(Some(id as u32).filter(|_| token["special"] == true));
             }
         }
-        (definition["truncation"], definition["padding"]) = (Value::Null, Value::Null);
-        let mut plain = tokenizers::Tokenizer::from_bytes(definition.to_string())
+        definition["truncation"] = Value::Null;
+        definition["padding"] = Value::Null;
+        let definition = definition.to_string();
+        let mut plain = tokenizers::Tokenizer::from_bytes(&definition)
             .context(|| format!("the tokenizer in {} is damaged; fetch it again", folder.display()))?;
         // Its cache of words would grow with the rows of a data set, and saves nothing on prompts this short.
         let mut model = plain.get_model().clone();
@@ -69,8 +74,9 @@ impl Tokenizer {
         vocabulary.pieces.extend(control.iter().map(|(text, &id)| (id, text.as_bytes().to_vec())));
         vocabulary.stop = stop_ids.into_iter().chain(control.get(stop_text).copied()).collect();
         let mut control: Vec<_> = control.into_iter().collect();
-        control.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-        Ok(Self { plain, control, vocabulary: Arc::new(vocabulary) })
+        control.sort_by_key(|(text, id)| (std::cmp::Reverse(text.len()), *id));
+        let digest = short_digest(&(definition + &json!([control, vocabulary.special, vocabulary.stop]).to_string()));
+        Ok(Self { plain, control, vocabulary: Arc::new(vocabulary), digest })
     }
 
     pub fn control_id(&self, text: &str) -> Option<u32> {
@@ -106,7 +112,8 @@ impl Tokenizer {
 
     /// A rendered template: its control tokens count, and guarded ones are text.
     pub fn encode_template(&self, text: &str) -> Result<Vec<u32>> {
-        let (mut ids, mut start) = (Vec::new(), 0);
+        let mut ids = Vec::new();
+        let mut start = 0;
         for (at, _) in text.char_indices() {
             if at >= start
                 && let Some((token, id)) = self.control_at(&text[at..])

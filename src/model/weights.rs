@@ -1,32 +1,32 @@
 //! Reads tensors from safetensors files, whole or sharded. Files are read and not mapped, so that resident memory
 //! holds each weight once.
 
-use candle_core::Tensor;
+use super::adapter::{Adapter, Update, layer_name};
+use super::config::Config;
 use crate::compute::Backend;
 use crate::compute::kernels::{Isa, Values};
 use crate::compute::ops::{Linear, Norm};
 use crate::control::Control;
 use crate::error::{Context, Error, Result, fail};
-use serde::Deserialize;
+use candle_core::Tensor;
+use safetensors::tensor::{Dtype, SafeTensors, TensorInfo};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use super::adapter::{Adapter, Update, layer_name};
-use super::config::Config;
 
 pub const SINGLE_FILE: &str = "model.safetensors";
 pub const INDEX_FILE: &str = "model.safetensors.index.json";
-const MAX_HEADER_BYTES: u64 = 100_000_000;
 
-#[derive(Deserialize, Default)]
+#[derive(Clone)]
 struct Entry {
-    dtype: String,
+    dtype: Dtype,
     shape: Vec<usize>,
-    data_offsets: [u64; 2],
-    #[serde(skip)]
+    /// Within `file`.
+    bytes: Range<usize>,
     file: PathBuf,
 }
 
@@ -44,28 +44,18 @@ pub fn shard_names(folder: &Path) -> Result<Vec<String>> {
 }
 
 fn read_header(path: &Path, entries: &mut HashMap<String, Entry>) -> Result<()> {
-    let mut file = File::open(path)
-        .context(|| format!("cannot open the weights {}, which must be safetensors", path.display()))?;
-    let mut read = || -> Result<(), Box<dyn std::error::Error>> {
-        let mut length = [0; 8];
-        file.read_exact(&mut length)?;
-        let (length, file_length) = (u64::from_le_bytes(length), file.metadata()?.len());
-        if length > MAX_HEADER_BYTES {
-            return Err("it is not a safetensors file".into());
-        }
-        let header = std::io::BufReader::new((&file).take(length));
-        let header: HashMap<String, serde_json::Value> = serde_json::from_reader(header)?;
-        for (name, entry) in header.into_iter().filter(|(name, _)| name != "__metadata__") {
-            let mut entry: Entry = serde_json::from_value(entry)?;
-            entry.data_offsets = entry.data_offsets.map(|offset| offset.saturating_add(8 + length));
-            if entry.data_offsets[0] > entry.data_offsets[1] || entry.data_offsets[1] > file_length {
-                return Err("it is cut off".into());
-            }
-            entries.insert(name, Entry { file: path.to_owned(), ..entry });
-        }
-        Ok(())
-    };
-    read().context(|| format!("{} is damaged; delete it and fetch it again", path.display()))
+    let unreadable = || format!("cannot open the weights {}, which must be safetensors", path.display());
+    let file = File::open(path).context(unreadable)?;
+    // SAFETY: safetensors wants the whole file as a slice. Only the header is read, and the map ends with this function.
+    let map = unsafe { memmap2::Mmap::map(&file) }.context(unreadable)?;
+    let (header_bytes, header) = SafeTensors::read_metadata(&map)
+        .context(|| format!("{} is damaged or cut off; delete it and fetch it again", path.display()))?;
+    let data_start = size_of::<u64>() + header_bytes;
+    for (name, TensorInfo { dtype, shape, data_offsets: (start, end) }) in header.tensors() {
+        let bytes = data_start + start..data_start + end;
+        entries.insert(name, Entry { dtype: *dtype, shape: shape.clone(), bytes, file: path.to_owned() });
+    }
+    Ok(())
 }
 
 pub struct Weights {
@@ -88,8 +78,9 @@ impl Weights {
         for name in shard_names(folder)? {
             read_header(&folder.join(name), &mut entries)?;
         }
-        let total_bytes = entries.values().map(|entry| entry.data_offsets[1] - entry.data_offsets[0]).sum();
-        let (backend, control) = (backend.clone(), control.clone());
+        let total_bytes = entries.values().map(|entry| entry.bytes.len() as u64).sum();
+        let backend = backend.clone();
+        let control = control.clone();
         Ok(Self {
             folder: folder.to_owned(),
             entries,
@@ -107,9 +98,10 @@ impl Weights {
     pub fn from_index(folder: &Path) -> Result<Self> {
         let names: HashMap<String, String> =
             Config::read(&folder.join(INDEX_FILE))?.or("weight_map", HashMap::new())?;
+        let empty = Entry { dtype: Dtype::F32, shape: Vec::new(), bytes: 0..0, file: PathBuf::new() };
         Ok(Self {
             folder: folder.to_owned(),
-            entries: names.into_keys().map(|name| (name, Entry::default())).collect(),
+            entries: names.into_keys().map(|name| (name, empty.clone())).collect(),
             dry_run: true,
             backend: Backend::cpu(Isa::best()),
             control: Control::default(),
@@ -150,10 +142,10 @@ impl Weights {
             return Ok(Values::F32(Vec::new()));
         }
         let file = entry.file.display();
-        let values = match entry.dtype.as_str() {
-            "BF16" => read_values(entry).map(Values::Bf16),
-            "F16" => read_values(entry).map(Values::F16),
-            "F32" => read_values(entry).map(Values::F32),
+        let read: fn(&Entry) -> Result<Values> = match entry.dtype {
+            Dtype::BF16 => |entry| read_values(entry).map(Values::Bf16),
+            Dtype::F16 => |entry| read_values(entry).map(Values::F16),
+            Dtype::F32 => |entry| read_values(entry).map(Values::F32),
             other => fail!("{file} is quantised ({name} is {other}); use the bf16, f16 or f32 checkpoint"),
         };
         // Convolution kernels are read as matrices, and leading axes of one are dropped.
@@ -166,26 +158,22 @@ impl Weights {
                 entry.shape
             );
         }
-        self.bytes_read.set(self.bytes_read.get() + entry.data_offsets[1] - entry.data_offsets[0]);
+        self.bytes_read.set(self.bytes_read.get() + entry.bytes.len() as u64);
         self.control.report(
             "Loading the model",
             (self.bytes_read.get() >> 10) as usize,
             (self.total_bytes >> 10) as usize,
         );
-        values.context(|| format!("cannot read {name} from {file}; delete the file and fetch it again"))
+        read(entry)
     }
 }
 
-fn read_values<T: bytemuck::Pod>(entry: &Entry) -> std::io::Result<Vec<T>> {
-    let [start, end] = entry.data_offsets;
-    let bytes = entry.shape.iter().try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(size));
-    if bytes != Some((end - start) as usize) {
-        return Err(std::io::Error::other("its length does not match its shape"));
-    }
-    let mut values = bytemuck::zeroed_vec((end - start) as usize / size_of::<T>());
-    let mut file = File::open(&entry.file)?;
-    file.seek(SeekFrom::Start(start))?;
-    file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+fn read_values<T: bytemuck::Pod>(entry: &Entry) -> Result<Vec<T>> {
+    let mut values = bytemuck::try_zeroed_vec(entry.bytes.len() / size_of::<T>()).map_err(|()| Error::OutOfMemory)?;
+    let unreadable = || format!("cannot read {}; delete it and fetch it again", entry.file.display());
+    let mut file = File::open(&entry.file).context(unreadable)?;
+    file.seek(SeekFrom::Start(entry.bytes.start as u64)).context(unreadable)?;
+    file.read_exact(bytemuck::cast_slice_mut(&mut values)).context(unreadable)?;
     Ok(values)
 }
 

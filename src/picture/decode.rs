@@ -1,12 +1,11 @@
 //! From a file's bytes to upright RGB, with the pixels that Pillow gives.
 
-use crate::error::{Error, Result, catch_panic, fail};
-use crate::system::{format_bytes, free_memory_bytes};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use super::common::{MAX_PIXELS, check_size, damaged, light_through};
+use crate::error::{Result, catch_panic, fail};
 use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use libjpeg_turbo_rs::{ColorSpace, PixelFormat};
 
-const MAX_PIXELS: u64 = 200_000_000;
 const FORMATS: &str = "PNG, JPEG, WebP, GIF, BMP or TIFF";
 
 pub fn decode(file: &[u8]) -> Result<RgbImage> {
@@ -27,26 +26,6 @@ pub fn decode(file: &[u8]) -> Result<RgbImage> {
     Ok(onto_white(image))
 }
 
-pub fn check_size(width: u32, height: u32) -> Result<()> {
-    let pixels = u64::from(width) * u64::from(height);
-    if pixels == 0 {
-        fail!("the image has no pixels");
-    }
-    if pixels > MAX_PIXELS {
-        fail!("{width}×{height} is over the limit of 200 megapixels; scale it down first");
-    }
-    // The decoder's buffer, a rotated copy and the RGB result.
-    let needed = pixels * 12;
-    if needed > 100_000_000 && needed > free_memory_bytes() {
-        fail!("decoding {width}×{height} needs {}, more than is free; scale it down first", format_bytes(needed));
-    }
-    Ok(())
-}
-
-pub fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Failed(format!("the image is damaged, cut off or of a rare kind ({cause}); save it again as PNG or JPEG"))
-}
-
 fn decode_other(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation)> {
     let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
     let mut limits = image::Limits::default();
@@ -62,7 +41,8 @@ fn decode_other(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orien
 /// Pillow decodes with libjpeg-turbo. Other decoders upsample colour differently, which moves logits.
 fn decode_jpeg(file: &[u8]) -> Result<(DynamicImage, Orientation)> {
     let mut decoder = libjpeg_turbo_rs::Decoder::new(file).map_err(damaged)?;
-    let (width, height) = (decoder.output_width() as u32, decoder.output_height() as u32);
+    let width = decoder.output_width() as u32;
+    let height = decoder.output_height() as u32;
     check_size(width, height)?;
     if is_cut_off(file) {
         return Err(damaged("it ends before its last row"));
@@ -77,11 +57,6 @@ fn decode_jpeg(file: &[u8]) -> Result<(DynamicImage, Orientation)> {
     }
     let image = RgbImage::from_raw(width, height, data).ok_or_else(|| damaged("its size is wrong"))?;
     Ok((image.into(), orientation.unwrap_or(Orientation::NoTransforms)))
-}
-
-/// What passes both an ink and the black ink, given what each lets through.
-pub fn light_through(ink: u8, black: u8) -> u8 {
-    ((u32::from(ink) * u32::from(black) + 127) / 255) as u8
 }
 
 /// libjpeg fills missing rows with grey, so look for the end marker, stepping over segments such as thumbnails.

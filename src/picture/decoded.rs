@@ -1,12 +1,13 @@
 //! A decoded image, with the file that it came from.
 
+use super::common::check_size;
+use super::decode::{decode, onto_white};
+use super::resize::{Filter, resize};
 use crate::error::{Context, Result, fail};
 use crate::system::read_file;
+use image::RgbImage;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use super::RgbImage;
-use super::decode::{check_size, decode, onto_white};
-use super::resize::{Filter, resize};
 
 pub const MAX_PICTURES: usize = 64;
 const MAX_FILE_BYTES: u64 = 2_000_000_000;
@@ -56,6 +57,16 @@ impl Picture {
         hasher.update(&pixels.width().to_le_bytes()).update(pixels.as_raw());
         let thumbnail = shrink_to_fit(&pixels, THUMBNAIL_EDGE);
         Self(Arc::new(Contents { name, path, file, pixels, thumbnail, digest: hasher.finalize().into() }))
+    }
+
+    /// What it holds in memory, however many clones share that.
+    pub fn size_bytes(&self) -> usize {
+        self.file.len() + self.pixels.len() + self.thumbnail.len()
+    }
+
+    /// Tells apart two decodings of one image, which are equal but each take memory.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 }
 

@@ -1,10 +1,10 @@
 //! TIFFs that the `image` crate cannot read (palette) or rounds differently from Pillow (CMYK).
 
+use super::common::{check_size, damaged, light_through};
 use crate::error::Result;
-use image::{DynamicImage, RgbImage};
 use image::metadata::Orientation;
+use image::{DynamicImage, RgbImage};
 use std::io::Cursor;
-use super::decode::{check_size, damaged, light_through};
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
@@ -22,7 +22,8 @@ pub fn decode(file: &[u8]) -> Result<Option<(DynamicImage, Orientation)>> {
     check_size(width, height)?;
     let mut number = |tag| decoder.get_tag_unsigned::<u16>(tag).ok();
     let orientation = number(Tag::Orientation).and_then(|exif| Orientation::from_exif(exif as u8));
-    let (kind, bits) = (number(Tag::PhotometricInterpretation), usize::from(number(Tag::BitsPerSample).unwrap_or(1)));
+    let kind = number(Tag::PhotometricInterpretation);
+    let bits = usize::from(number(Tag::BitsPerSample).unwrap_or(1));
     let is_planar = number(Tag::PlanarConfiguration) == Some(2);
     let samples = |file: &[u8]| match open(file)?.read_image().map_err(damaged)? {
         DecodingResult::U8(samples) => Ok(samples),

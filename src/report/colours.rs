@@ -1,6 +1,6 @@
 //! The colours of images and passes, on screen and in figures.
 
-use crate::method::Pass;
+use crate::method::PassName;
 
 /// Okabe and Ito's colours, which stay distinct under colour blindness. An image keeps its colour everywhere.
 pub fn image_colour(image: usize) -> [u8; 3] {
@@ -10,12 +10,11 @@ pub fn image_colour(image: usize) -> [u8; 3] {
 }
 
 /// The colour of a pass's bars, or of `f_final`'s.
-pub fn pass_colour(pass: Option<Pass>) -> [u8; 3] {
-    use crate::method::Pass;
+pub fn pass_colour(pass: Option<&PassName>) -> [u8; 3] {
     match pass {
-        Some(Pass::Focused(image)) => image_colour(image),
-        Some(Pass::Baseline) => [0x6B, 0x76, 0x85],
-        Some(Pass::Noise) => [0xA8, 0xA8, 0xA8],
+        Some(PassName::Focused(image)) => image_colour(*image),
+        Some(PassName::Baseline) => [0x6B, 0x76, 0x85],
+        Some(PassName::Noise | PassName::Other(_)) => [0xA8, 0xA8, 0xA8],
         None => [0x88, 0x5C, 0xD6],
     }
 }

@@ -1,6 +1,7 @@
 //! Run files.
 
 mod example;
+mod manifest;
 mod run_file;
 
 pub use example::example_run;

@@ -1,20 +1,18 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
-use crate::analysis::{Chain, Comparison, ModelInfo, Probe, ReplyStart, Request, Settings, Step, Watch};
-use crate::error::{Context, Error, Result, fail};
-use crate::method::StepLogits;
-use crate::model::Vocabulary;
+use super::manifest::{Manifest, RUN_FILE_VERSION, StoredImage, StoredStep, damaged};
+use crate::analysis::{Chain, Comparison, Probe, Request, Step, Watch};
+use crate::error::{Context, Result, fail};
+use crate::method::{Recipe, StepLogits};
 use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::system::{read_file, write_atomically};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::{Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub const EXTENSION: &str = "leakscope";
-const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 2_000_000_000;
 const MANIFEST: &str = "run.json";
 const LOGITS: &str = "logits.f32";
@@ -37,46 +35,8 @@ pub struct Run {
     pub chain: Option<Arc<Chain>>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    version: u64,
-    model: ModelInfo,
-    images: Vec<StoredImage>,
-    prompt: String,
-    start: ReplyStart,
-    settings: Settings,
-    prompt_ids: Vec<u32>,
-    baseline: Vec<u32>,
-    steps: Vec<StoredStep>,
-    forced: usize,
-    finished: bool,
-    seconds: f64,
-    vocabulary: Vocabulary,
-    probe: Option<([usize; 2], Arc<Probe>)>,
-    watched: Vec<Watch>,
-    chain: Option<Arc<Chain>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredImage {
-    name: String,
-    path: Option<String>,
-}
-
-/// Its logits are in `LOGITS`: for each pass, one value for each of `ids`.
-#[derive(Serialize, Deserialize)]
-struct StoredStep {
-    token: u32,
-    ids: Vec<u32>,
-    log_totals: Vec<f32>,
-}
-
 fn image_entry(index: usize) -> String {
     format!("images/{}", index + 1)
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Failed(format!("it is damaged or not a run file ({cause}); use another copy, or run the comparison again"))
 }
 
 impl Run {
@@ -109,7 +69,8 @@ impl Run {
         let Comparison { request, steps, baseline, .. } = &self.comparison;
         let watched: Vec<u32> = self.watched.iter().flat_map(|watch| watch.tokens.clone()).collect();
         let mut used: BTreeSet<u32> = baseline.iter().chain(&watched).copied().collect();
-        let (mut values, mut stored) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut stored = Vec::new();
         for Step { token, logits } in steps {
             let ids = logits.tokens_to_keep(request.settings.alpha, &[&watched[..], &[*token]].concat());
             for row in logits.rows() {
@@ -125,12 +86,15 @@ impl Run {
             path: picture.path.as_ref().and_then(|path| Some(path.to_str()?.to_owned())),
         };
         let manifest = Manifest {
-            version: VERSION,
+            version: RUN_FILE_VERSION,
             model: self.comparison.model.clone(),
             images: request.pictures.iter().map(image).collect(),
+            system: request.system.clone(),
+            turns: request.turns.clone(),
             prompt: request.prompt.clone(),
             start: request.start.clone(),
             settings: request.settings,
+            recipe: self.comparison.recipe.clone(),
             prompt_ids: self.comparison.prompt_ids.to_vec(),
             baseline: baseline.clone(),
             steps: stored,
@@ -167,33 +131,26 @@ impl Run {
         let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(damaged)?;
         let mut budget = MAX_BYTES;
         let mut entry = |name: &str| -> Result<Vec<u8>> {
-            let (entry, mut bytes) = (archive.by_name(name).map_err(damaged)?, Vec::new());
+            let entry = archive.by_name(name).map_err(damaged)?;
+            let mut bytes = Vec::new();
             let size = entry.size();
             budget = budget.checked_sub(size).ok_or_else(|| damaged("it unpacks to more than the limit of 2 GB"))?;
             entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged)?;
             Ok(bytes)
         };
-        let manifest = entry(MANIFEST)?;
-        #[derive(Deserialize)]
-        struct Header {
-            version: u64,
-        }
-        let Header { version } = serde_json::from_slice(&manifest).map_err(damaged)?;
-        if version > VERSION {
-            fail!("it has format version {version}, and this leakscope reads up to {VERSION}; update leakscope");
-        }
-        let manifest: Manifest = serde_json::from_slice(&manifest).map_err(damaged)?;
+        let manifest = Manifest::read(&entry(MANIFEST)?)?;
         let count = manifest.images.len();
         let probe_fits = manifest
             .probe
             .as_ref()
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
         let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
-        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits || !chain_fits {
+        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits || !chain_fits || !manifest.recipe.is_well_formed(count)
+        {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.settings.check(count).map_err(damaged)?;
-        let steps = read_steps(manifest.steps, &entry(LOGITS)?, &manifest.settings, count)?;
+        let steps = read_steps(manifest.steps, &entry(LOGITS)?, &manifest.recipe)?;
         let images = manifest.images.into_iter().enumerate();
         let pictures = images.map(|(index, image)| {
             Picture::from_bytes(&image.name, image.path.map(PathBuf::from), entry(&image_entry(index))?)
@@ -201,10 +158,13 @@ impl Run {
         let comparison = Comparison {
             request: Request {
                 pictures: pictures.collect::<Result<_>>()?,
+                system: manifest.system,
+                turns: manifest.turns,
                 prompt: manifest.prompt,
                 start: manifest.start,
                 settings: manifest.settings,
             },
+            recipe: manifest.recipe,
             model: manifest.model,
             vocabulary: Arc::new(manifest.vocabulary),
             prompt_ids: manifest.prompt_ids.into(),
@@ -218,11 +178,12 @@ impl Run {
     }
 }
 
-fn read_steps(stored: Vec<StoredStep>, logits: &[u8], settings: &Settings, images: usize) -> Result<Vec<Step>> {
+fn read_steps(stored: Vec<StoredStep>, logits: &[u8], recipe: &Arc<Recipe>) -> Result<Vec<Step>> {
+    let passes = recipe.terms.len();
     let mut values = logits.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-    let expected: usize = stored.iter().map(|step| step.ids.len() * (images + 2)).sum();
+    let expected: usize = stored.iter().map(|step| step.ids.len() * passes).sum();
     let is_sound = |step: &StoredStep| {
-        step.log_totals.len() == images + 2 && step.ids.is_sorted_by(|a, b| a < b) && step.ids.contains(&step.token)
+        step.log_totals.len() == passes && step.ids.is_sorted_by(|a, b| a < b) && step.ids.contains(&step.token)
     };
     if stored.is_empty()
         || values.len() != expected
@@ -232,8 +193,8 @@ fn read_steps(stored: Vec<StoredStep>, logits: &[u8], settings: &Settings, image
         return Err(damaged("its logits do not fit its steps"));
     }
     let step = |StoredStep { token, ids, log_totals }| {
-        let rows = (0..images + 2).map(|_| values.by_ref().take(ids.len()).collect()).collect();
-        Step { token, logits: Arc::new(StepLogits::from_parts(settings.mixer(images), Some(ids), rows, log_totals)) }
+        let rows = (0..passes).map(|_| values.by_ref().take(ids.len()).collect()).collect();
+        Step { token, logits: Arc::new(StepLogits::from_parts(recipe.clone(), Some(ids), rows, log_totals)) }
     };
     Ok(stored.into_iter().map(step).collect())
 }

@@ -1,21 +1,25 @@
 //! One frame of the window, from input to the next job.
 
-use crate::analysis::{Chain, Comparison, Request};
-use crate::compute::DeviceChoice;
-use crate::engine::CacheLimits;
-use crate::store::{EXTENSION, Run};
-use crate::ui::views;
-use egui::{Context, Key, Modifiers};
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
 use super::files::{Dialog, Event, Files, Task, typed_paths};
 use super::preferences::Preferences;
 use super::state::State;
+use super::views;
 use super::views::Views;
-use super::worker::Worker;
+use crate::analysis::{Chain, Comparison, Request};
+use crate::compute::DeviceChoice;
+use crate::engine::CacheLimits;
+use crate::service::Scheduler;
+use crate::store::{EXTENSION, Run};
+use egui::{Context, Key, Modifiers};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use strum::VariantArray;
 
 /// Settings and the recovery file are written at most this often.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
+/// Drawing competes with the model for the cores, so progress is drawn at a modest rate.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Startup {
     pub paths: Vec<PathBuf>,
@@ -27,14 +31,20 @@ pub struct Startup {
     pub limits: CacheLimits,
 }
 
-type Contents = (Request, bool, Option<std::sync::Arc<Chain>>, Vec<String>);
+/// Enough of a run to tell whether the recovery file holds it.
+#[derive(PartialEq)]
+struct Autosaved {
+    request: Request,
+    has_probe: bool,
+    chain: Option<Arc<Chain>>,
+    watched: Vec<String>,
+}
 
 pub struct App {
     state: State,
     views: Views,
     saved_preferences: Preferences,
-    /// What the recovery file holds: the request, whether it has a probe, its chain, and the watched words.
-    autosaved: Option<Contents>,
+    autosaved: Option<Autosaved>,
     last_save: Instant,
 }
 
@@ -49,11 +59,10 @@ impl App {
             startup.adapter.or(preferences.model.adapter.take().filter(|_| startup.model.is_none()));
         preferences.model.name = startup.model.unwrap_or(preferences.model.name);
         preferences.model.device = startup.device.unwrap_or(preferences.model.device);
-        let mut state = State::new(
-            preferences,
-            Worker::spawn(context, startup.limits),
-            Files::spawn(context, startup.config_folder),
-        );
+        let window = context.clone();
+        let wake = Arc::new(move || window.request_repaint_after(PROGRESS_INTERVAL));
+        let service = Scheduler::new(preferences.model.clone(), startup.limits, wake);
+        let mut state = State::new(preferences, service, Files::spawn(context, startup.config_folder));
         if let Err(error) = loaded {
             state.notify(error.to_string(), true);
         }
@@ -64,12 +73,12 @@ impl App {
 
     /// Nothing is running or waiting.
     pub fn is_idle(&self) -> bool {
-        self.state.worker.running.is_none() && self.state.files.unfinished == 0
+        self.state.service.running().is_none() && self.state.files.unfinished == 0
     }
 
     /// How many jobs the model's thread has been given.
     pub fn jobs_started(&self) -> u64 {
-        self.state.worker.orders_given
+        self.state.service.jobs_started()
     }
 
     /// The comparison on screen.
@@ -110,7 +119,11 @@ impl App {
                     state.model_changed();
                 }
                 Event::Chosen(Dialog::DataFolder, paths) => state.files.send(Task::OpenFolder(paths[0].clone())),
-                Event::Models { device, models } => (state.device, state.models) = (device, models),
+                Event::Models { device, fallback, models } => {
+                    state.device = device;
+                    state.device_fallback = fallback;
+                    state.models = models;
+                }
                 Event::Problem(text) => state.notify(text, true),
                 Event::Done => state.files.unfinished -= 1,
             }
@@ -147,7 +160,7 @@ impl App {
         for (index, key) in
             [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7].into_iter().enumerate()
         {
-            if let Some(&tab) = views::Tab::ALL.get(index).filter(|_| pressed(Modifiers::COMMAND, key)) {
+            if let Some(&tab) = views::Tab::VARIANTS.get(index).filter(|_| pressed(Modifiers::COMMAND, key)) {
                 self.views.tab = tab;
             }
         }
@@ -163,7 +176,7 @@ impl App {
             && !egui::Popup::is_any_open(context)
             && !self.views.save.is_open()
         {
-            if state.worker.running.is_some() && pressed(Modifiers::NONE, Key::Escape) {
+            if state.service.running().is_some() && pressed(Modifiers::NONE, Key::Escape) {
                 state.cancel();
             }
             for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {
@@ -176,10 +189,13 @@ impl App {
 
     fn save_changes(&mut self, context: &Context) {
         let state = &mut self.state;
-        let is_new_work = state.loaded.is_some() && state.is_current();
+        let is_new_work = state.is_loaded() && state.is_current();
         let run = is_new_work.then(|| state.current_run()).flatten().filter(|run| run.comparison.finished);
-        let contents = run.as_ref().map(|run| {
-            (run.comparison.request.clone(), run.probe.is_some(), run.chain.clone(), state.inputs.watched.clone())
+        let contents = run.as_ref().map(|run| Autosaved {
+            request: run.comparison.request.clone(),
+            has_probe: run.probe.is_some(),
+            chain: run.chain.clone(),
+            watched: state.inputs.watched.clone(),
         });
         let run = run.filter(|_| contents != self.autosaved);
         if run.is_none() && state.preferences == self.saved_preferences {
@@ -207,19 +223,19 @@ impl App {
 impl eframe::App for App {
     fn logic(&mut self, _context: &Context, _frame: &mut eframe::Frame) {
         self.receive_files();
-        self.state.receive_outputs();
+        self.state.receive_answers();
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _frame: &mut eframe::Frame) {
         let context = ui.ctx().clone();
-        self.state.results.frame += 1;
+
         self.handle_input(&context);
         self.views.show(ui, &mut self.state);
         self.save_changes(&context);
         self.state.refresh_background(&context);
         let jobs = self.jobs_started();
         self.state.choose_shown();
-        self.views.is_computing_ahead = self.state.schedule();
+        self.state.schedule();
         if jobs != self.jobs_started() {
             context.request_repaint();
         }

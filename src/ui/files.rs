@@ -1,20 +1,21 @@
 //! The thread for disks, dialogs and the clipboard, so that neither the window nor the model waits for them.
 
+use super::folders;
+use super::folders::Contents;
+use super::preferences::Preferences;
+use super::recovery::Recovery;
 use crate::batch::eval::{Plan, RowInputs, RowResult};
 use crate::batch::synth::Synthesis;
 use crate::compute::{Backend, DeviceChoice};
+use crate::control::Control;
 use crate::error::{Context, Result, catch_panic, fail};
 use crate::model::{Listing, list_models};
 use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files, shrink_to_fit};
 use crate::report::{ExportOptions, export};
 use crate::store::{Run, example_run};
-use crate::ui::folders;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use super::folders::Contents;
-use super::preferences::Preferences;
-use super::recovery::Recovery;
 
 pub enum Task {
     /// Opens these paths or, without any, a crashed window's run or else the example.
@@ -47,6 +48,12 @@ pub enum Task {
     Quit,
 }
 
+impl Task {
+    fn writes(&self) -> bool {
+        matches!(self, Self::Review { .. } | Self::Write { .. } | Self::Autosave(_) | Self::SavePreferences(_))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Origin {
     Example,
@@ -68,6 +75,7 @@ pub enum Event {
     Chosen(Dialog, Vec<PathBuf>),
     Models {
         device: String,
+        fallback: Option<String>,
         models: Vec<Listing>,
     },
     Problem(String),
@@ -103,25 +111,34 @@ pub struct Files {
     reporter: Reporter,
     pub events: Receiver<Event>,
     pub unfinished: usize,
+    /// Cancelled on quitting, so that only writing is waited for.
+    reading: Control,
     thread: Option<std::thread::JoinHandle<()>>,
 }
 
 impl Files {
     pub fn spawn(context: &egui::Context, config_folder: Option<PathBuf>) -> Self {
-        let ((tasks, queue), (sender, events)) = (unbounded(), unbounded());
+        let (tasks, queue) = unbounded();
+        let (sender, events) = unbounded();
         let reporter = Reporter(sender, context.clone());
         let report = reporter.clone();
+        let reading = Control::default();
+        let control = reading.clone();
         let thread = std::thread::spawn(move || {
             let recovery = config_folder.as_deref().and_then(|folder| report.problem(Recovery::new(folder)));
             for task in queue {
                 if matches!(task, Task::Quit) {
                     return recovery.map_or((), Recovery::discard);
                 }
-                report.problem(catch_panic(|| perform(task, &report, config_folder.as_deref(), recovery.as_ref())));
+                if task.writes() || control.check().is_ok() {
+                    report.problem(catch_panic(|| {
+                        perform(task, &report, config_folder.as_deref(), recovery.as_ref(), &control)
+                    }));
+                }
                 report.send(Event::Done);
             }
         });
-        Self { tasks, reporter, events, unfinished: 0, thread: Some(thread) }
+        Self { tasks, reporter, events, unfinished: 0, reading, thread: Some(thread) }
     }
 
     pub fn send(&mut self, task: Task) {
@@ -152,13 +169,20 @@ impl Drop for Files {
     /// Lets waiting saves finish. After a panic the recovery file stays.
     fn drop(&mut self) {
         if !std::thread::panicking() {
+            self.reading.cancel();
             self.send(Task::Quit);
             self.thread.take().map(std::thread::JoinHandle::join);
         }
     }
 }
 
-fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery: Option<&Recovery>) -> Result<()> {
+fn perform(
+    task: Task,
+    report: &Reporter,
+    config_folder: Option<&Path>,
+    recovery: Option<&Recovery>,
+    control: &Control,
+) -> Result<()> {
     match task {
         Task::Start(paths) if paths.is_empty() => {
             match recovery.and_then(Recovery::adopt).and_then(|run| report.problem(run)) {
@@ -171,7 +195,7 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
         Task::Refresh(folder) if folders::is_output(&folder) => {
             report.send(Event::Folder(folders::read(&folder)?, false))
         }
-        Task::OpenRow(plan, row) => report.send(Event::Row(plan.clone(), plan.inputs(&row)?.into())),
+        Task::OpenRow(plan, row) => report.send(Event::Row(plan.clone(), plan.inputs(&row, control)?.into())),
         Task::Review { folder, record, rejected } => {
             let mut synthesis = Synthesis::read(&folder)?;
             synthesis.set_rejected(record, rejected)?;
@@ -198,7 +222,8 @@ fn perform(task: Task, report: &Reporter, config_folder: Option<&Path>, recovery
         Task::SavePreferences(preferences) => config_folder.map_or(Ok(()), |folder| preferences.save(folder))?,
         Task::ListModels(device) => {
             let backend = Backend::new(device)?;
-            report.send(Event::Models { device: backend.label(), models: list_models(backend.free_memory_bytes()) });
+            let models = list_models(backend.free_memory_bytes());
+            report.send(Event::Models { device: backend.label(), fallback: backend.fallback, models });
         }
         Task::Refresh(_) | Task::Quit => {}
     }

@@ -1,5 +1,6 @@
 //! Opens the native window, or says why it cannot.
 
+use super::app::{App, Startup};
 use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::error::{Context, Result, catch_panic, fail};
@@ -7,7 +8,6 @@ use crate::system::{config_folder, variable};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use super::app::{App, Startup};
 
 const REMEDY: &str = "The window needs a desktop session with OpenGL. On Debian or Ubuntu, install libgl1, libegl1, \
     libgl1-mesa-dri, libxkbcommon-x11-0, libxcursor1 and libxi6. Without a display, use `leakscope compare`.";
@@ -30,7 +30,8 @@ pub fn open_window(
     }
     // A missing X library panics inside winit. Until the window is up, the message below replaces the panic's.
     let opened = Arc::new(AtomicBool::new(false));
-    let (report_panic, is_open) = (std::panic::take_hook(), opened.clone());
+    let report_panic = std::panic::take_hook();
+    let is_open = opened.clone();
     std::panic::set_hook(Box::new(move |panic| {
         if is_open.load(Ordering::Relaxed) {
             report_panic(panic);

@@ -1,8 +1,8 @@
 //! What survives a restart.
 
-use crate::analysis::{ModelSpec, Settings};
+use crate::analysis::Settings;
 use crate::error::{Context, Result, fail};
-use crate::model::Detail;
+use crate::model::{Detail, ModelSpec};
 use crate::picture::MAX_PICTURES;
 use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};

@@ -1,26 +1,26 @@
 //! What the user has entered, and what is on screen.
 
-use crate::analysis::{ChainRequest, ModelInfo, Probe, ProbeRequest, ReplyStart, Request, Settings, Watch};
+use super::files::{Files, Origin, Task};
+use super::preferences::Preferences;
+use super::shown::Shown;
+use super::textures::Thumbnails;
+use crate::analysis::{ChainRequest, Exchange, Probe, ProbeRequest, ReplyStart, Request, Settings, Watch};
 use crate::method::Method;
-use crate::model::Listing;
+use crate::model::{Detail, Listing, ModelInfo};
 use crate::picture::{MAX_PICTURES, Picture};
+use crate::service::{Arrived, Listed, Missing, Scheduler, SplitWord};
 use crate::store::Run;
 use egui::util::undoer::Undoer;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
-use super::errands::Background;
-use super::files::{Files, Origin, Task};
-use super::jobs::{Job, Output};
-use super::preferences::Preferences;
-use super::results::{Results, Shown};
-use super::textures::Thumbnails;
-use super::worker::Worker;
+use std::time::Instant;
 
 /// What Undo restores, with the settings.
 #[derive(Clone, Default, PartialEq)]
 pub struct Inputs {
     pub pictures: Vec<Picture>,
+    pub system: Option<String>,
+    pub turns: Vec<Exchange>,
     pub prompt: String,
     pub start: ReplyStart,
     pub watched: Vec<String>,
@@ -43,13 +43,9 @@ pub struct State {
     history: Undoer<(Inputs, Settings)>,
     /// The model follows the inputs. Run sets this; Cancel, a failure, or a new prompt or image clears it.
     pub live: bool,
-    pub loading: bool,
-    /// The loaded model's defaults.
-    pub loaded: Option<Settings>,
-    pub results: Results,
-    /// What this frame's views asked for and did not get, most urgent first.
-    pub needs: Vec<Job>,
-    pub background: Option<Background>,
+    pub service: Scheduler,
+    /// When the folder of a running job was last read again.
+    pub refreshed: Instant,
     pub chain: Option<ChainRequest>,
     /// A run that was opened rather than computed.
     pub opened: Option<(Run, Origin)>,
@@ -60,25 +56,24 @@ pub struct State {
     pub step: Option<usize>,
     pub notices: Vec<Notice>,
     pub device: String,
+    /// Why that is the CPU, where a GPU was tried.
+    pub device_fallback: Option<String>,
     pub models: Vec<Listing>,
     pub thumbnails: Thumbnails,
-    pub worker: Worker,
+
     pub files: Files,
 }
 
 impl State {
-    pub fn new(preferences: Preferences, worker: Worker, files: Files) -> Self {
+    pub fn new(preferences: Preferences, service: Scheduler, files: Files) -> Self {
         Self {
             preferences,
             inputs: Inputs::default(),
             pair: [0, 1],
             history: Undoer::default(),
             live: false,
-            loading: false,
-            loaded: None,
-            results: Results::default(),
-            needs: Vec::new(),
-            background: None,
+            service,
+            refreshed: Instant::now(),
             chain: None,
             opened: None,
             shown: None,
@@ -86,23 +81,31 @@ impl State {
             step: None,
             notices: Vec::new(),
             device: String::new(),
+            device_fallback: None,
             models: Vec::new(),
             thumbnails: Thumbnails::default(),
-            worker,
             files,
         }
     }
 
     pub fn settings(&self) -> Settings {
         let mut settings = self.preferences.settings;
-        settings.detail = self.preferences.detail.unwrap_or(self.loaded.unwrap_or_default().detail);
+        settings.detail =
+            self.preferences.detail.unwrap_or(self.service.loaded().map_or(Detail::Low, |model| model.defaults.detail));
         settings.target = Some(settings.target.unwrap_or(1).clamp(1, self.inputs.pictures.len().max(1)));
         settings.effective()
     }
 
     pub fn request(&self) -> Request {
-        let Inputs { pictures, prompt, start, .. } = &self.inputs;
-        Request { pictures: pictures.clone(), prompt: prompt.clone(), start: start.clone(), settings: self.settings() }
+        let Inputs { pictures, system, turns, prompt, start, .. } = &self.inputs;
+        Request {
+            pictures: pictures.clone(),
+            system: system.clone(),
+            turns: turns.clone(),
+            prompt: prompt.clone(),
+            start: start.clone(),
+            settings: self.settings(),
+        }
     }
 
     /// The probe of two of the images. Settings that cannot change it are left out, so that it is not asked again.
@@ -113,40 +116,41 @@ impl State {
         Some(ProbeRequest {
             captions: [0, 1].map(|image| written(self.inputs.captions.get(&pictures[image].digest))),
             merged: written(self.inputs.merged.get(&[pictures[0].digest, pictures[1].digest])),
+            system: self.inputs.system.clone(),
             fixed_order: self.preferences.fixed_order,
             settings: Settings { method, mask, noise, seed, detail, lambda, ..Settings::default() },
             pictures,
         })
     }
 
-    /// The output of `job` if it has arrived. If not, it is asked for.
-    pub fn need(&mut self, job: Job) -> Option<Output> {
-        self.results.get(&job).or_else(|| {
-            self.needs.push(job);
-            None
-        })
+    /// The answer to `query` if it has arrived. If not, it is asked for.
+    pub fn need<Q: Listed>(&mut self, query: Q) -> Arrived<Q::Answer> {
+        self.service.need(query)
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.service.loaded().is_some()
     }
 
     /// The probe for the current pair and settings, from the model or from the opened run.
-    pub fn probe(&mut self) -> Option<Result<Arc<Probe>, String>> {
-        let request = self.probe_request(self.pair, self.settings().lambda)?;
+    pub fn probe(&mut self) -> Arrived<Probe> {
+        let request = self.probe_request(self.pair, self.settings().lambda).ok_or(Missing::Waiting)?;
         let stored = self.opened.as_ref().and_then(|(run, _)| {
             let (pair, probe) = run.probe.as_ref()?;
             let same_pictures = pair.map(|image| run.comparison.request.pictures[image].clone()) == request.pictures;
             (same_pictures && probe.answers(&request) && self.preferences.model.is(&run.comparison.model))
                 .then(|| probe.clone())
         });
-        match self.need(Job::Probe(request)) {
-            Some(Output::Probe(probe)) => Some(Ok(probe)),
-            Some(Output::Failed(message)) => Some(Err(message)),
-            _ => stored.map(Ok),
+        match self.need(request) {
+            Err(Missing::Waiting) => stored.ok_or(Missing::Waiting),
+            arrived => arrived,
         }
     }
 
     /// A watched word's tokens, from the model or from the opened run.
     pub fn word_tokens(&mut self, text: &str) -> Option<Vec<u32>> {
-        if let Some(Output::Tokens(tokens)) = self.need(Job::SplitWord(text.to_owned())) {
-            return Some(tokens);
+        if let Ok(tokens) = self.need(SplitWord(text.to_owned())) {
+            return Some(tokens.to_vec());
         }
         let stored = self.opened.iter().flat_map(|(run, _)| &run.watched).find(|watch| watch.text == text);
         stored.map(|watch| watch.tokens.clone()).filter(|tokens| !tokens.is_empty())
@@ -178,7 +182,7 @@ impl State {
     pub fn current_run(&mut self) -> Option<Run> {
         let mut run = Run::new(self.selection()?.0.comparison.clone());
         if self.is_current() {
-            run.probe = self.probe().and_then(Result::ok).map(|probe| (self.pair, probe));
+            run.probe = self.probe().ok().map(|probe| (self.pair, probe));
         }
         run.chain =
             self.chain().filter(|(_, pictures)| *pictures == run.comparison.request.pictures).map(|(chain, _)| chain);
@@ -190,44 +194,45 @@ impl State {
 
     pub fn run(&mut self) {
         self.notices.clear();
-        self.results.forget_failures();
+        self.service.answers.forget_failures();
         match self.request().check() {
-            Ok(()) => (self.live, self.loading) = (true, self.loaded.is_none()),
+            Ok(()) => {
+                self.live = true;
+                self.service.load();
+            }
             Err(error) => self.notify(error.to_string(), true),
         }
     }
 
     /// After a change that should act at once. It never starts a download: only Run does.
     pub fn resume(&mut self) {
-        self.live = (self.loaded.is_some() || self.loading) && self.request().check().is_ok();
+        self.live = (self.is_loaded() || self.service.is_loading()) && self.request().check().is_ok();
     }
 
     /// A long run goes on unless it is what was running.
     pub fn cancel(&mut self) {
-        let is_running = |background: &Background| {
-            self.worker.running.as_ref().is_some_and(|running| running.order.job == background.job)
-        };
-        if self.loading || self.background.as_ref().is_some_and(is_running) {
+        if self.service.is_loading() || self.service.is_on_long_run() {
             self.stop_background();
         }
-        (self.live, self.loading) = (false, false);
-        if self.waiting_chain().is_some() {
-            self.chain = None;
-        }
+        self.live = false;
+        self.service.stop_loading();
+        self.chain.take_if(|chain| !self.service.answers.has(&chain.clone().into()));
     }
 
     /// After a change of the prompt or the images, which waits for Run.
     pub fn inputs_changed(&mut self) {
-        (self.live, self.step) = (false, None);
+        self.live = false;
+        self.step = None;
         self.inputs.start.tokens.clear();
     }
 
     pub fn model_changed(&mut self) {
         self.stop_background();
-        self.results.clear();
+        self.service.set_model(self.preferences.model.clone());
         self.cancel();
         self.inputs.start.tokens.clear();
-        (self.loaded, self.opened, self.resolved) = (None, None, None);
+        self.opened = None;
+        self.resolved = None;
         self.files.send(Task::ListModels(self.preferences.model.device));
     }
 
@@ -245,8 +250,9 @@ impl State {
         let untouched = |(run, origin): &(Run, Origin)| {
             *origin == Origin::Example && run.comparison.request.pictures == self.inputs.pictures
         };
-        if self.loaded.is_none() && self.opened.as_ref().is_some_and(untouched) {
+        if !self.is_loaded() && self.opened.as_ref().is_some_and(untouched) {
             self.inputs.pictures.clear();
+            self.inputs.turns.clear();
             self.shown = None;
             self.notify("Your images replace the example's. Undo brings those back.", false);
         }
@@ -262,26 +268,28 @@ impl State {
     /// Takes over the model and the settings of a stored result.
     pub fn adopt(&mut self, model: &ModelInfo, settings: Settings) {
         if !self.preferences.model.is(model) {
-            (self.preferences.model.name, self.preferences.model.adapter) = (model.name.clone(), model.adapter.clone());
+            self.preferences.model.name = model.name.clone();
+            self.preferences.model.adapter = model.adapter.clone();
             self.model_changed();
         }
-        if self.loaded.is_none() {
+        if !self.is_loaded() {
             self.preferences.family_lambda = None;
         }
-        (self.preferences.settings, self.preferences.detail) = (settings, Some(settings.detail));
+        self.preferences.settings = settings;
+        self.preferences.detail = Some(settings.detail);
     }
 
     pub fn open_run(&mut self, run: Run, origin: Origin) {
         if !self.inputs.pictures.is_empty() {
             self.checkpoint_history();
         }
-        let Request { pictures, prompt, start, settings } = run.comparison.request.clone();
+        let Request { pictures, system, turns, prompt, start, settings } = run.comparison.request.clone();
         let watched = run.watched.iter().map(|watch| watch.text.clone()).collect();
         // The example leaves the user's saved settings alone.
         if origin != Origin::Example {
             self.adopt(&run.comparison.model, settings);
         }
-        self.inputs = Inputs { pictures, prompt, start, watched, ..Inputs::default() };
+        self.inputs = Inputs { pictures, system, turns, prompt, start, watched, ..Inputs::default() };
         if let Some((pair, probe)) = &run.probe {
             let digests = pair.map(|image| self.inputs.pictures[image].digest);
             let written = digests.iter().zip(&probe.captions).filter(|(_, caption)| !caption.drafted);
@@ -298,8 +306,12 @@ impl State {
             }
             Origin::Example => {}
         }
-        (self.shown, self.chain) = (Some(Rc::new(Shown::new(run.comparison.clone(), None))), None);
-        (self.opened, self.live, self.resolved, self.step) = (Some((run, origin)), false, None, None);
+        self.shown = Some(Rc::new(Shown::new(run.comparison.clone(), None)));
+        self.chain = None;
+        self.opened = Some((run, origin));
+        self.live = false;
+        self.resolved = None;
+        self.step = None;
     }
 
     pub fn notify(&mut self, text: impl Into<String>, is_problem: bool) {
@@ -341,8 +353,9 @@ impl State {
 
     pub fn undo(&mut self, redo: bool) {
         let now = self.snapshot();
-        if let Some(earlier) = if redo { self.history.redo(&now) } else { self.history.undo(&now) } {
-            (self.inputs, self.preferences.settings) = earlier.clone();
+        if let Some((inputs, settings)) = if redo { self.history.redo(&now) } else { self.history.undo(&now) } {
+            self.inputs = inputs.clone();
+            self.preferences.settings = *settings;
             self.resume();
         }
     }

@@ -1,8 +1,9 @@
 //! Pictures on the GPU.
 
 use crate::method::Masking;
-use crate::picture::{Picture, RgbImage};
+use crate::picture::Picture;
 use egui::{ColorImage, Context, TextureHandle, TextureOptions, Vec2, vec2};
+use image::RgbImage;
 
 const SMALL_EDGE: u32 = 96;
 /// Every OpenGL has textures this large.
@@ -23,10 +24,16 @@ struct Key {
     large: bool,
 }
 
+struct Entry {
+    key: Key,
+    texture: TextureHandle,
+    is_used: bool,
+}
+
 /// Thumbnails, masked on the spot. One that a frame does not use is freed.
 #[derive(Default)]
 pub struct Thumbnails {
-    entries: Vec<(Key, TextureHandle, bool)>,
+    entries: Vec<Entry>,
 }
 
 impl Thumbnails {
@@ -38,9 +45,9 @@ impl Thumbnails {
         large: bool,
     ) -> TextureHandle {
         let key = Key { digest: picture.digest, masking, large };
-        if let Some((_, texture, used)) = self.entries.iter_mut().find(|(stored, ..)| *stored == key) {
-            *used = true;
-            return texture.clone();
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.key == key) {
+            entry.is_used = true;
+            return entry.texture.clone();
         }
         let (width, height) = picture.thumbnail.dimensions();
         let step = if large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
@@ -48,18 +55,17 @@ impl Thumbnails {
         let mut pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
         masking.inspect(|masking| masking.preview(&mut pixels));
         let texture = upload(context, &pixels, TextureOptions::LINEAR);
-        self.entries.push((key, texture.clone(), true));
+        self.entries.push(Entry { key, texture: texture.clone(), is_used: true });
         texture
     }
 
     pub fn end_frame(&mut self) {
-        self.entries.retain_mut(|(_, _, used)| std::mem::take(used));
+        self.entries.retain_mut(|entry| std::mem::take(&mut entry.is_used));
     }
 }
 
 /// One of the model's tiles, pixel for pixel.
 pub struct TileTexture {
-    pub size: Vec2,
     /// Each with its offset.
     pub pieces: Vec<(Vec2, TextureHandle)>,
 }
@@ -72,6 +78,6 @@ impl TileTexture {
             (vec2(x as f32, y as f32), upload(context, &pixels, TextureOptions::NEAREST))
         };
         let pieces = starts(tile.height()).flat_map(|y| starts(tile.width()).map(move |x| piece(x, y))).collect();
-        Self { size: vec2(tile.width() as f32, tile.height() as f32), pieces }
+        Self { pieces }
     }
 }

@@ -80,7 +80,9 @@ fn an_untuned_model_is_asked_about_each_image_alone() {
     let chain = session.chain(&request, &control).unwrap();
     let odds: Vec<f32> = pictures
         .chunks(1)
-        .map(|picture| session.yes_or_no(picture, "Does this image show a box?", &request.settings, &control).unwrap())
+        .map(|picture| {
+            session.yes_or_no(None, picture, "Does this image show a box?", &request.settings, &control).unwrap()
+        })
         .collect();
     let best = 1 + (0..3).max_by(|&a, &b| odds[a].total_cmp(&odds[b])).unwrap();
     assert!(chain.fallback && chain.notes()[0].contains("each image"));
@@ -94,7 +96,7 @@ fn an_untuned_model_is_asked_about_each_image_alone() {
     let step = session.chain(&request, &control).unwrap().steps.remove(3);
     let direct =
         Request { pictures: pictures[..2].to_vec(), prompt: step.question.clone(), ..crate::common::request() };
-    assert!(step.edited && step.method == Method::Focus && !step.answer.is_empty());
+    assert!(step.edited && step.method == Method::FOCUS && !step.answer.is_empty());
     assert!(compare(&mut session, &direct).text().trim().starts_with(&step.answer));
 }
 
@@ -112,12 +114,12 @@ fn eval_scores_the_chain() {
     let (mut session, plan) =
         (session("qwen2_5_vl"), Results::read(&[folder.path().join("winoground")], drop).unwrap().plan);
     for row in json_lines(folder.path().join("winoground/rows.jsonl")) {
-        let inputs = plan.inputs(&parse(&row)).unwrap();
+        let inputs = plan.inputs(&parse(&row), &Control::default()).unwrap();
         let mut letter = |caption: &String| {
             let question = format!("Does this image match the caption \"{caption}\"?");
             let [first, second] = [0, 1].map(|image| {
                 session
-                    .yes_or_no(&inputs.pictures[image..=image], &question, &plan.settings, &Control::default())
+                    .yes_or_no(None, &inputs.pictures[image..=image], &question, &plan.settings, &Control::default())
                     .unwrap()
             });
             if first >= second { 'A' } else { 'B' }
@@ -133,8 +135,9 @@ fn eval_scores_the_chain() {
 fn a_text_only_model_matches_transformers_and_is_refused_for_images() {
     let (expected, control) = (&read_json(tiny("expected/extras.json"))["text"], Control::default());
     let mut text = Session::open_for_text(&tiny("text"), &session("smolvlm"), &control).unwrap();
-    let (prompt, rows) =
-        text.start(&Message::plain(&[], &request().prompt), &request().settings, &[Pass::Baseline], &control).unwrap();
+    let (prompt, rows) = text
+        .start(&Message::plain(None, &[], &request().prompt), &request().settings, &[Pass::baseline(0)], &control)
+        .unwrap();
     assert_eq!(json!(prompt.ids), expected["prompt_ids"]);
     assert!(largest_difference(&rows[0].logits[..40], &numbers(&expected["logits"])) < 1e-3);
     assert_says(load(tiny("text"), cpu(), &in_memory()), &["qwen2", "not supported"]);
@@ -155,7 +158,8 @@ fn model_calls_grow_linearly_with_the_images() {
     for images in [10, 100] {
         let (folder, mut session) = (tempfile::tempdir().unwrap(), session("smolvlm"));
         let synthesis = SynthRequest { count: Some(images / 10), ..synthesis_of(folder.path(), images) }
-            .run(&mut session, None, &Control::default())
+            .prepare(&Control::default())
+            .and_then(|ready| ready.run(&mut session, None, &Control::default()))
             .unwrap();
         // An image has 4 profile calls and proposes 3 pairs, each of 1 + 3 calls. A path has at most 8, and 0.6 are tried for each image.
         assert!((images * 4..=images * 21).contains(&session.cost.passes), "{} calls", session.cost.passes);
@@ -169,7 +173,8 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
     let (folder, mut session, control) = (tempfile::tempdir().unwrap(), session("smolvlm"), Control::default());
     let request = SynthRequest { count: Some(1), ..synthesis_of(folder.path(), 5) };
     std::fs::write(folder.path().join("images/bad.png"), "no image").unwrap();
-    let whole = request.run(&mut session, None, &control).unwrap();
+    let whole =
+        request.clone().prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)).unwrap();
     assert!(whole.bad_images()[0].contains("bad.png") && !whole.records.is_empty());
     let (calls, stages) = (
         std::mem::take(&mut session.cost).passes,
@@ -178,12 +183,18 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
     let before = stages.clone().map(|path| std::fs::read(path).unwrap());
     std::fs::write(&stages[0], &before[0][..before[0].len() / 2]).unwrap();
     stages[1..].iter().for_each(|path| std::fs::remove_file(path).unwrap());
-    request.run(&mut session, None, &control).unwrap();
+    request.clone().prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)).unwrap();
     assert!(stages.map(|path| std::fs::read(path).unwrap()) == before && session.cost.passes < calls - 20);
     let reseeded = SynthRequest { settings: Settings { seed: 1, ..request.settings }, ..request.clone() };
-    assert_says(reseeded.run(&mut session, None, &control), &["seed 0, not 1"]);
+    assert_says(
+        reseeded.prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)),
+        &["seed 0, not 1"],
+    );
     std::fs::copy(request.folder.join("1.png"), request.folder.join("0.png")).unwrap();
-    assert_says(request.run(&mut session, None, &control), &["images_hash"]);
+    assert_says(
+        request.clone().prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)),
+        &["images_hash"],
+    );
 
     let arguments = [
         "synth",

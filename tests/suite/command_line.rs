@@ -83,6 +83,8 @@ fn a_copied_command_reproduces_its_run() {
     std::os::unix::fs::symlink(tiny("images/wide.png"), &path).unwrap();
     let request = Request {
         pictures: vec![Picture::open(&path).unwrap(), picture("tall.png")],
+        system: Some("--be 'brief'".into()),
+        turns: turns(&json!([["-- {1}?", "-1"], ["--json", ""]])),
         prompt: "-x \"$(touch run)\" `id` 'a'\n{2}".into(),
         start: ReplyStart { tokens: vec![70], text: " the".into() },
         settings: Settings {

@@ -3,6 +3,8 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+pub const FAMILIES: [&str; 5] = ["smolvlm", "qwen2_vl", "qwen2_5_vl", "internvl", "onevision"];
+
 pub fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -66,6 +68,7 @@ pub fn request() -> Request {
 pub fn probe_request() -> ProbeRequest {
     ProbeRequest {
         pictures: [picture("wide.png"), picture("tall.png")],
+        system: None,
         captions: [Some("a red square".into()), Some("a blue circle".into())],
         merged: None,
         fixed_order: false,
@@ -153,4 +156,21 @@ pub fn evaluate(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
         folder,
         &[&["eval", data, "--out", out, "--model", &tiny("qwen2_5_vl"), "--similarity", "tower"], flags].concat(),
     )
+}
+
+/// What tools/fixtures/experiments.py recorded from transformers.
+pub fn experiments(family: &str) -> Value {
+    read_json(tiny(&format!("expected/{family}-experiments.json")))
+}
+
+/// From pairs of a question and its answer.
+pub fn turns(pairs: &Value) -> Vec<Exchange> {
+    parse::<Vec<(String, String)>>(pairs).into_iter().map(|(question, answer)| Exchange { question, answer }).collect()
+}
+
+#[track_caller]
+pub fn assert_fails(folder: &Path, arguments: &[&str], words: &[&str]) {
+    let output = command(folder, arguments).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && words.iter().all(|word| message.contains(word)), "{message}");
 }

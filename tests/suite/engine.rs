@@ -18,10 +18,10 @@ fn changed(edit: impl FnOnce(&mut Settings)) -> Request {
 fn batched_passes_equal_separate_ones() {
     let (request, control) = (request(), Control::default());
     let batched = cold(&request);
-    for (index, pass) in Pass::all(2).enumerate() {
+    for (index, pass) in request.recipe().passes().into_iter().enumerate() {
         let mut alone = session("smolvlm");
         let (_, mut rows) = alone
-            .start(&Message::plain(&request.pictures, &request.prompt), &request.settings, &[pass], &control)
+            .start(&Message::plain(None, &request.pictures, &request.prompt), &request.settings, &[pass], &control)
             .unwrap();
         for step in &batched.steps {
             assert_eq!(rows[0].logits, step.logits.rows()[index]);
@@ -41,13 +41,15 @@ fn warm_results_equal_cold_ones_whatever_came_before_and_however_small_the_cache
         changed(|settings| settings.mask = Mask::Authors),
         changed(|settings| settings.detail = Detail::Native),
         changed(|settings| settings.temperature = 1.5),
-        changed(|settings| settings.method = Method::Vcd),
+        changed(|settings| settings.method = Method::VCD),
         Request { prompt: "And the second?".into(), ..request() },
+        Request { system: Some("Be brief.".into()), ..request() },
+        Request { turns: turns(&serde_json::json!([[request().prompt, "A red box."]])), ..request() },
         Request { pictures: vec![picture("tall.png"), picture("wide.png")], ..request() },
         request(),
     ];
     let expected: Vec<_> = requests.iter().map(|request| everything(&cold(request))).collect();
-    assert!(expected[1..11].iter().all(|other| *other != expected[0]));
+    assert!(expected[1..expected.len() - 1].iter().all(|other| *other != expected[0]));
     for prefix_bytes in [1 << 30, 40_000, 0] {
         let mut warm =
             load(tiny("smolvlm"), cpu(), &CacheLimits { prefix_bytes, encoding_bytes: prefix_bytes, ..in_memory() })
@@ -96,7 +98,9 @@ fn a_full_mask_is_shared_between_images_except_under_diffusion() {
 fn prefixes_are_a_tree_and_a_new_prompt_pays_for_its_own_tokens() {
     let (mut session, first) = (session("smolvlm"), changed(|settings| settings.max_tokens = 1));
     let lengths = |session: &Session, request: &Request| -> Vec<usize> {
-        request.estimate(session.checkpoint()).unwrap().prompt.chunks.iter().map(|chunk| chunk.range.len()).collect()
+        let prompt = request.estimate(session.checkpoint()).unwrap().prompt;
+        let [first, second] = [0, 1].map(|image| prompt.images[image].tokens.last().unwrap() + 1);
+        vec![first, second - first, prompt.ids.len() - second]
     };
     compare(&mut session, &first);
     let (chunks, before) = (lengths(&session, &first), session.engine.work);
@@ -201,14 +205,54 @@ fn runs_beyond_a_limit_are_refused_before_any_work() {
     refused(Request { prompt: "x ".repeat(20_000), ..request() }, &["context of"]);
     refused(changed(|settings| settings.lambda = f64::NAN), &["lambda", "0 to 1"]);
     refused(
-        changed(|settings| (settings.method, settings.target) = (Method::Targeted, Some(3))),
+        changed(|settings| (settings.method, settings.target) = (Method::TARGETED, Some(3))),
         &["target from 1 to 2"],
     );
     assert_eq!(session.engine.work.encodings, 0);
 }
 
 #[test]
-fn a_gpu_without_memory_is_explained() {
-    let error = candle_core::Error::Msg("DriverError(CUDA_ERROR_OUT_OF_MEMORY, \"out of memory\")".into());
-    assert_says(Err::<(), _>(error.bt().into()), &["ran out of memory", "fewer images"]);
+fn a_lack_of_memory_empties_the_caches_and_other_failures_keep_them() {
+    struct Failing(Error);
+    impl Tower for Failing {
+        fn encode(&self, _: &[Vec<f32>], _: &Layout, _: &Control) -> Result<candle_core::Tensor, Error> {
+            Err(self.0.clone())
+        }
+    }
+    let other = changed(|settings| settings.lambda = 0.5);
+    for (failure, keeps) in [(Error::Failed("no memory for that".into()), true), (Error::OutOfMemory, false)] {
+        let mut session = session("smolvlm");
+        compare(&mut session, &request());
+        let tower = std::mem::replace(&mut session.engine.model.tower, Box::new(Failing(failure.clone())));
+        assert_eq!(session.compare(&other, &Control::default(), |_| {}).err(), Some(failure));
+        assert_eq!(session.engine.cached_bytes() > 0, keeps);
+        session.engine.model.tower = tower;
+        assert!(everything(&compare(&mut session, &other)) == everything(&cold(&other)));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn weights_that_the_system_refuses_to_hold_are_explained() {
+    use candle_core::{DType, Device, Tensor, safetensors};
+    const LIMIT_KILOBYTES: usize = 100_000;
+    let model = copy_of("qwen2_vl");
+    let file = model.path().join("model.safetensors");
+    let mut tensors = safetensors::load(&file, &Device::Cpu).unwrap();
+    let table = tensors.get_mut("model.embed_tokens.weight").unwrap();
+    let width = table.dim(1).unwrap();
+    let rows = LIMIT_KILOBYTES * 1024 / size_of::<f32>() / width;
+    *table = Tensor::zeros((rows, width), DType::F32, &Device::Cpu).unwrap();
+    safetensors::save(&tensors, &file).unwrap();
+    edit_json(model.path().join("config.json"), |config| config["vocab_size"] = rows.into());
+
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &format!("ulimit -d {LIMIT_KILOBYTES}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_leakscope")]);
+    shell
+        .args(["compare", &tiny("images/wide.png"), "--prompt", "Which?", "--device", "cpu", "--model"])
+        .arg(model.path());
+    let output = shell.env("RAYON_NUM_THREADS", "1").output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(message.contains("ran out of memory") && message.contains("smaller model"), "{message}");
 }

@@ -6,9 +6,9 @@ use leakscope::internal::*;
 use serde_json::{Value, json};
 use sha2::Digest;
 use std::collections::HashMap;
+use strum::VariantArray;
 
 const TOLERANCE: f32 = 1e-3;
-const FAMILIES: [&str; 5] = ["smolvlm", "qwen2_vl", "qwen2_5_vl", "internvl", "onevision"];
 
 struct Expected {
     json: Value,
@@ -56,7 +56,7 @@ fn check(folder: &str, family: &str, backend: Backend) {
     assert!(expected.cases().len() >= 6);
     for case in expected.cases() {
         let (request, name) = (request_of(case), format!("{folder} {}", case["name"]));
-        let tiles = request.tiles_seen(session.checkpoint(), Pass::Baseline).unwrap();
+        let tiles = request.tiles_seen(session.checkpoint(), &Pass::baseline(request.pictures.len())).unwrap();
         let digest = |tiles: &Vec<image::RgbImage>| {
             format!("{:x}", sha2::Sha256::digest(tiles.iter().flat_map(|tile| tile.to_vec()).collect::<Vec<_>>()))
         };
@@ -72,8 +72,11 @@ fn check(folder: &str, family: &str, backend: Backend) {
         );
     }
     let (case, control) = (expected.case("two-low"), Control::default());
-    let attention =
-        Pass::all(2).flat_map(|pass| session.attention(&request_of(case), &[], pass, &control).unwrap().weights);
+    let attention = request_of(case)
+        .recipe()
+        .passes()
+        .into_iter()
+        .flat_map(|pass| session.attention(&request_of(case), &[], &pass, &control).unwrap().weights);
     assert!(
         largest_difference(&attention.collect::<Vec<_>>(), &expected.values(case, "attention")) < 1e-5,
         "attention of {folder}"
@@ -146,7 +149,7 @@ fn extreme_shapes_run_in_every_family() {
         for pictures in
             [vec![plain(1, 1)], vec![plain(1, 4000)], vec![plain(4000, 1)], vec![plain(1, 400), plain(90, 2)]]
         {
-            for detail in Detail::ALL {
+            for &detail in Detail::VARIANTS {
                 let request = Request {
                     pictures: pictures.clone(),
                     settings: Settings { detail, max_tokens: 1, ..Settings::default() },
@@ -200,6 +203,25 @@ fn what_cannot_be_run_is_named() {
     let copy = copy_of("qwen2_vl");
     std::fs::File::options().write(true).open(copy.path().join("model.safetensors")).unwrap().set_len(20_000).unwrap();
     assert_says(load(copy.path(), cpu(), &in_memory()), &["model.safetensors", "cut off"]);
+}
+
+#[test]
+fn a_missing_head_is_tied_only_where_the_config_says_so() {
+    let without_head = |model: &str, edit: fn(&mut Value)| {
+        let copy = copy_of(model);
+        let file = copy.path().join("model.safetensors");
+        let mut tensors = candle_core::safetensors::load(&file, &Device::Cpu).unwrap();
+        tensors.retain(|name, _| !name.ends_with("lm_head.weight"));
+        candle_core::safetensors::save(&tensors, &file).unwrap();
+        edit_json(copy.path().join("config.json"), edit);
+        load(copy.path(), cpu(), &in_memory())
+    };
+    for model in ["smolvlm", "internvl", "internvl-resaved", "internvl-original", "onevision", "qwen2_5_vl-resaved"] {
+        assert_says(without_head(model, |_| {}), &["lacks the tensor lm_head.weight", "tie_word_embeddings"]);
+    }
+    assert_says(without_head("qwen2_vl", |config| config["tie_word_embeddings"] = false.into()), &["lm_head"]);
+    // As in the released OneVision 0.5B, whose outer flag says the opposite.
+    without_head("onevision", |config| config["text_config"]["tie_word_embeddings"] = true.into()).unwrap();
 }
 
 /// `LEAKSCOPE_CONFIGS` names a folder that holds released checkpoints' JSON files, a folder for each.

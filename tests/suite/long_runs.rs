@@ -16,13 +16,6 @@ fn write_pairs(folder: &Path, name: &str, rows: std::ops::Range<usize>) {
     std::fs::write(folder.join(name), rows.map(|number| format!("{}\n", row(number))).collect::<String>()).unwrap();
 }
 
-#[track_caller]
-fn assert_fails(folder: &Path, arguments: &[&str], words: &[&str]) {
-    let output = command(folder, arguments).output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(!output.status.success() && words.iter().all(|word| message.contains(word)), "{message}");
-}
-
 #[test]
 fn a_killed_run_and_three_shards_each_equal_one_whole_run() {
     let temporary = tempfile::tempdir().unwrap();
@@ -62,6 +55,68 @@ fn a_killed_run_and_three_shards_each_equal_one_whole_run() {
 }
 
 #[test]
+fn shards_with_another_tokenizer_template_or_preprocessor_neither_merge_nor_resume() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    write_pairs(folder, "pairs.jsonl", 4..6);
+    evaluate(folder, "pairs.jsonl", "first", &["--shard", "1/2"]);
+    type Change = fn(&mut Value);
+    let changes: [(&str, &str, Change); 4] = [
+        ("tokenizer", "tokenizer.json", |file| _ = file["model"]["merges"].as_array_mut().unwrap().pop()),
+        ("chat_template", "chat_template.json", |file| {
+            file["chat_template"] = file["chat_template"].as_str().unwrap().replace("helpful", "curt").into();
+        }),
+        ("preprocessor", "preprocessor_config.json", |file| file["image_mean"][0] = 0.1.into()),
+        // Only written anew, in another folder.
+        ("same", "preprocessor_config.json", |_| {}),
+    ];
+    for (name, file, change) in changes {
+        let model = copy_of("qwen2_5_vl");
+        edit_json(model.path().join(file), change);
+        let eval = ["eval", "pairs.jsonl", "--similarity", "tower", "--model", model.path().to_str().unwrap()];
+        run_json(folder, &[&eval[..], &["--shard", "2/2", "--out", name]].concat());
+        if name == "same" {
+            assert_eq!(run_json(folder, &["report", "first", name])["complete"], true);
+        } else {
+            assert_fails(folder, &["report", "first", name], &["not a shard", &format!("it has {name} ")]);
+            assert_fails(folder, &[&eval[..], &["--shard", "1/2", "--out", "first"]].concat(), &["started with", name]);
+        }
+    }
+
+    // A shard of version 1 cannot be compared, which is said, and does not hide a difference between others.
+    edit_json(folder.join("first/eval.json"), |plan| {
+        plan["version"] = 1.into();
+        plan.as_object_mut().unwrap().remove("processing");
+    });
+    assert!(
+        run_json(folder, &["report", "first", "tokenizer"])["warnings"][0].as_str().unwrap().contains("not compared")
+    );
+    assert_fails(folder, &["report", "first", "same", "tokenizer"], &["not a shard"]);
+}
+
+#[test]
+fn twins_and_rows_of_one_sentence_do_not_count_as_independent() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    for (name, groups) in [("muirbench", 2.0), ("nlvr2", 3.0)] {
+        evaluate(folder, &data(name), name, &[]);
+        let mut rows = json_lines(folder.join(name).join("rows.jsonl"));
+        assert_eq!(rows.iter().map(|row| row["group"].to_string()).collect::<BTreeSet<_>>().len() as f64, groups);
+        rows.iter_mut().for_each(|row| row["scored"]["verdicts"]["baseline"]["scores"]["accuracy"] = 1.0.into());
+        std::fs::write(
+            folder.join(name).join("rows.jsonl"),
+            rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
+        )
+        .unwrap();
+        let accuracy = &run_json(folder, &["report", name])["methods"]["baseline"]["scores"]["accuracy"];
+        // With every one of n right, Wilson's interval starts at n / (n + z²).
+        let expected = 100.0 * groups / (groups + 1.959964f64.powi(2));
+        assert!((accuracy["interval"][0].as_f64().unwrap() - expected).abs() < 1e-3, "{accuracy}");
+        assert_eq!(accuracy["n"], rows.len());
+    }
+}
+
+#[test]
 fn reports_keep_users_text_as_text_and_record_the_template() {
     let temporary = tempfile::tempdir().unwrap();
     let folder = temporary.path();
@@ -79,14 +134,16 @@ fn reports_keep_users_text_as_text_and_record_the_template() {
 }
 
 #[test]
-fn results_of_version_1_open() {
-    let folder = root("tests/fixtures/formats/eval-v1");
-    let (report, stored) = (
-        run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]),
-        read_json(folder.join("report.json")),
-    );
-    assert_eq!(report["leakage"], stored["leakage"]);
-    assert_eq!(Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
+fn results_of_every_version_open() {
+    for version in 1..=2 {
+        let folder = root(&format!("tests/fixtures/formats/eval-v{version}"));
+        let (report, stored) = (
+            run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]),
+            read_json(folder.join("report.json")),
+        );
+        assert_eq!(report["leakage"], stored["leakage"]);
+        assert_eq!(Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
+    }
 }
 
 fn tune(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
@@ -177,10 +234,10 @@ fn a_changed_image_is_neither_resumed_over_nor_opened_as_its_row() {
     std::fs::copy(data("own/5.png"), folder.join("0.png")).unwrap();
     let arguments = ["eval", "pairs.csv", "--out", "out", "--model", &model, "--similarity", "tower"];
     assert_fails(folder, &arguments, &["an image of pairs.csv, line 2 has changed"]);
-    assert_says(plan.inputs(&row), &["have changed"]);
+    assert_says(plan.inputs(&row, &Control::default()), &["have changed"]);
     std::fs::copy(data("own/0.png"), folder.join("0.png")).unwrap();
     assert_eq!(evaluate(folder, "pairs.csv", "out", &[]), whole);
-    assert_eq!(plan.inputs(&row).unwrap().pictures.len(), 2);
+    assert_eq!(plan.inputs(&row, &Control::default()).unwrap().pictures.len(), 2);
 }
 
 #[test]

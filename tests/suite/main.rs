@@ -1,9 +1,13 @@
 //! One test program, since each would be linked on its own. Only the ignored tests need the network.
 
+mod architecture;
 mod chains;
 mod command_line;
 mod common;
+mod controls;
+mod conversations;
 mod data_sets;
+mod edits;
 mod engine;
 mod families;
 mod hub;
@@ -13,4 +17,5 @@ mod pictures;
 mod real_models;
 mod release;
 mod run_files;
+mod service;
 mod window;

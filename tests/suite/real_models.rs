@@ -4,7 +4,8 @@
 use crate::common::*;
 use serde_json::Value;
 
-const TOLERANCE: f32 = 0.05;
+/// The README's claim.
+const TOLERANCE: f32 = 0.001;
 const FIRST: &str = "Describe the first image in one sentence.";
 
 fn run(command: &str, images: &[&str], flags: &[&str]) -> Value {
@@ -86,4 +87,36 @@ fn related_photos_yield_a_record() {
     }
     run_json(folder.path(), &["synth", ".", "--out", "out", "--count", "1", "--device", "cpu"]);
     assert_eq!(json_lines(folder.path().join("out/train.jsonl")).len(), 1);
+}
+
+#[test]
+#[ignore = "downloads models"]
+fn knockouts_match_the_oracle() {
+    use leakscope::internal::*;
+    let expected = read_json(root("tests/fixtures/oracle/knockouts.json"));
+    let pictures = ["chelsea.png", "coffee.png"].map(|name| Picture::open(&root("assets").join(name)).unwrap());
+    let request = Request { pictures: pictures.into(), prompt: FIRST.into(), ..Request::default() };
+    let tokens = expected["tokens"].as_array().unwrap();
+    let knockouts = expected["knockouts"].as_array().unwrap();
+    let cut = |knockout: &Value| {
+        let [first, last]: [usize; 2] = parse(&knockout["layers"]);
+        let source = Span::Image(parse::<usize>(&knockout["image"]) - 1);
+        let edit = Edit::Knockout { source, readers: parse(&knockout["into"]), layers: first..last + 1 };
+        Pass { edits: vec![edit], ..Pass::baseline(2) }
+    };
+    let query = ReadPasses {
+        request,
+        passes: knockouts.iter().map(cut).collect(),
+        reply: tokens.iter().map(|token| parse(&token["id"])).collect(),
+        tap: Tap::LogProbabilities,
+    };
+    let mut host = Host::new(ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() }, in_memory());
+    let intact: Vec<f32> = tokens.iter().map(|token| parse(&token["log_probability"])).collect();
+    let mut worst = 0f32;
+    for (reading, knockout) in host.ask(&query, &Control::default()).unwrap().iter().zip(knockouts) {
+        let change: Vec<f32> = reading[0].iter().zip(&intact).map(|(cut, intact)| cut - intact).collect();
+        worst = worst.max(largest_difference(&change, &numbers(&knockout["change"])));
+    }
+    println!("{} knockouts: the largest error of a change is {worst}", knockouts.len());
+    assert!(worst < TOLERANCE);
 }

@@ -6,7 +6,15 @@ use std::io::{Cursor, Read, Write};
 
 fn run_of(prompt: &str) -> Run {
     let mut session = session("smolvlm");
-    let mut run = Run::new(compare(&mut session, &Request { prompt: prompt.into(), ..request() }));
+    let mut run = Run::new(compare(
+        &mut session,
+        &Request {
+            system: Some(prompt.into()),
+            turns: vec![Exchange { question: prompt.into(), answer: prompt.into() }],
+            prompt: prompt.into(),
+            ..request()
+        },
+    ));
     let probe = ProbeRequest { captions: [Some(prompt.into()), Some("other".into())], ..probe_request() };
     run.probe = Some(([0, 1], session.probe(&probe, &Control::default()).unwrap().into()));
     run
@@ -55,11 +63,62 @@ fn version_1_opens_whole() {
 }
 
 #[test]
+fn version_2_opens_whole() {
+    let run = Run::open(&root("tests/fixtures/formats/run-v2.leakscope")).unwrap();
+    let Comparison { request, recipe, prompt_ids, steps, .. } = run.comparison;
+    let expected = &experiments("smolvlm")["conversations"][3];
+    assert_eq!(request.system, parse(&expected["system"]));
+    assert_eq!(request.turns, turns(&expected["turns"]));
+    assert_eq!(serde_json::json!(prompt_ids), expected["prompt_ids"]);
+    let names: Vec<String> = recipe.passes().iter().map(|pass| pass.name.to_string()).collect();
+    assert_eq!(names, ["baseline", "f_1", "f_2", "f_noise"]);
+    assert_eq!(steps.len(), 3);
+    assert_eq!(run.probe.unwrap().1.system, request.system);
+    assert_eq!(run.watched[0].text, "box");
+    assert_eq!(run.chain.unwrap().system, request.system);
+}
+
+#[test]
+fn a_run_with_passes_of_its_own_is_stored_and_exported_by_their_names() {
+    let file = with_manifest(&Run::new(compare(&mut session("smolvlm"), &request())).to_bytes().unwrap(), |run| {
+        let pass = &mut run["recipe"]["passes"][2];
+        pass["name"] = "f_<turned>".into();
+        pass["views"].as_array_mut().unwrap().reverse();
+        pass["edits"] = experiments("smolvlm")["edits"][1].clone();
+    });
+    let run = Run::from_bytes(&file).unwrap();
+    assert_eq!(Run::from_bytes(&run.to_bytes().unwrap()).unwrap().comparison.recipe, run.comparison.recipe);
+    let folder = tempfile::tempdir().unwrap();
+    for (name, written) in [
+        ("a.json", "\"f_<turned>\":"),
+        ("a.csv", ",f_<turned>,"),
+        ("a.svg", "&#60;turned&#62;"),
+        ("a.html", "f_&lt;turned&gt;"),
+    ] {
+        export(&run, &folder.path().join(name), ExportOptions::default()).unwrap();
+        assert!(std::fs::read_to_string(folder.path().join(name)).unwrap().contains(written), "{name}");
+    }
+}
+
+#[test]
 fn newer_damaged_and_oversized_files_are_explained() {
     let file = run_of("Which?").to_bytes().unwrap();
     assert_says(Run::from_bytes(&with_manifest(&file, |run| run["version"] = 99.into())), &["version 99", "update"]);
     assert_says(Run::from_bytes(&with_manifest(&file, |run| run["steps"][0]["ids"][0] = 9999.into())), &["damaged"]);
     assert_says(Run::from_bytes(&with_manifest(&file, |run| run["probe"][0][1] = 2.into())), &["damaged"]);
+    let passes: [fn(&mut serde_json::Value); 4] = [
+        |passes| passes[1]["views"][0]["image"] = 2.into(),
+        |passes| passes[1]["name"] = "f_3".into(),
+        |passes| passes[0]["name"] = "f_other".into(),
+        |passes| _ = passes.as_array_mut().unwrap().pop(),
+    ];
+    for damage in passes {
+        assert_says(Run::from_bytes(&with_manifest(&file, |run| damage(&mut run["recipe"]["passes"]))), &["damaged"]);
+    }
+    let without_a_pass = |run: &mut serde_json::Value| {
+        run["probe"][1]["questions"][11]["letters"]["logits"].as_object_mut().unwrap().remove("f_2");
+    };
+    assert_says(Run::from_bytes(&with_manifest(&file, without_a_pass)), &["damaged"]);
     assert_says(Run::from_bytes(&file[..file.len() / 2]), &["damaged"]);
     let mut flipped = file.clone();
     flipped[file.len() / 2] ^= 1;
@@ -98,6 +157,7 @@ fn users_text_stays_text_in_every_export() {
     assert_eq!((&json["prompt"], &json["steps"]), (&prompt.into(), &comparison_json(&run.comparison, 5)["steps"]));
 
     let rows: Vec<_> = csv::Reader::from_reader(&exported("a.csv")[..]).into_records().map(Result::unwrap).collect();
+    assert!(rows[0][11].starts_with(&format!("System: {prompt}\nEarlier question: ")));
     assert!(rows.len() >= 8 * 5 * 5 && rows.iter().all(|row| row[8] == format!("'{prompt}")));
 
     let svg = String::from_utf8(exported("a.svg")).unwrap();
@@ -106,7 +166,7 @@ fn users_text_stays_text_in_every_export() {
     assert!(document.descendants().all(|node| !node.has_tag_name("script")));
 
     let html = String::from_utf8(exported("a.html")).unwrap();
-    assert!(html.contains("&#60;script&#62;") && !html.contains("<script") && !html.contains("src=\"http"));
+    assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("src=\"http"));
 
     let figure = image::load_from_memory(&exported("a.PNG")).unwrap().into_luma8();
     // The first line holds only text.

@@ -5,6 +5,7 @@ Nothing is cached, so transformers alone decides positions and where image featu
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,14 @@ def conversation(context: Context, prompt: str, count: int) -> tuple[list[Inputs
     return [*messages, {"role": "user", "content": contents[-1]}], leading + placed
 
 
+def with_images_in_place(turn: Inputs) -> Inputs:
+    """OneVision's template moves image items to the front, but leaves its placeholder in a text."""
+    parts = turn["content"]
+    leading = list(takewhile(lambda part: part["type"] == "image", parts))
+    text = "".join(part.get("text", "<image>") for part in parts[len(leading) :])
+    return {**turn, "content": [*leading, {"type": "text", "text": text}]}
+
+
 def unit(tiles: np.ndarray) -> np.ndarray:
     return tiles.astype(np.float32) / np.float32(255)
 
@@ -139,6 +148,8 @@ class Reference:
     ) -> Question:
         family = self.family(settings.detail)
         messages, order = conversation(context or Context(), prompt, len(images))
+        if self.model.config.model_type == "llava_onevision":
+            messages = [with_images_in_place(turn) for turn in messages]
         text = self.processor.apply_chat_template(messages, add_generation_prompt=True)
         inputs = family.inputs(text, [images[k] for k in order])
         tiles = [family.tiles(image, len(images) == 1) for image in images]

@@ -1,12 +1,11 @@
 //! For a model that cannot split a question: ask about each image, and combine the answers.
 
-use crate::analysis::references::{IMAGE_WORDS, mentioned};
-use crate::analysis::session::Message;
-use crate::analysis::writing::first_sentence;
-use crate::error::Result;
 use super::format::{DESCRIBE, findings, in_words};
 use super::steps::ChainStep;
 use super::walk::Walk;
+use crate::analysis::references::{IMAGE_WORDS, mentioned};
+use crate::analysis::writing::first_sentence;
+use crate::error::Result;
 
 /// What may stand between "which" and its verb, beside a word for an image.
 const FILLERS: &str =
@@ -122,10 +121,10 @@ impl Walk<'_> {
             }
         }
         if concludes {
-            let (prompt, settings) =
-                (format!("{}\n{question}", findings(&self.chain.steps)), self.plain(self.chain.settings.max_tokens));
+            let prompt = format!("{}\n{question}", findings(&self.chain.steps));
+            let settings = self.plain(self.chain.settings.max_tokens);
             self.chain.answer = self.session.generate_until(
-                &Message::plain(&[], &prompt),
+                &self.request.message(&[], &prompt),
                 &settings,
                 first_sentence,
                 &self.control.quiet(),
@@ -151,7 +150,8 @@ impl Walk<'_> {
             } else {
                 format!("Image {image} {claim}.")
             };
-            (self.chain.picked, found) = (Some(image), vec![image]);
+            self.chain.picked = Some(image);
+            found = vec![image];
         }
         let Some(mut letters) = follow_up.as_deref().map(str::chars) else { return Ok(()) };
         let follow_up: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();

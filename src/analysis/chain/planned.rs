@@ -1,13 +1,12 @@
 //! The steps of a model that can split a question. It writes each sub-question; the rest is scored among closed options.
 
-use crate::analysis::session::Message;
-use crate::analysis::writing::first_line;
-use crate::error::Result;
-use crate::method::top_indices;
-use crate::model::Part;
 use super::format::{FINAL, in_words, instruction, opening, transcript};
 use super::steps::ChainStep;
 use super::walk::Walk;
+use crate::analysis::message::Message;
+use crate::analysis::writing::first_line;
+use crate::error::Result;
+use crate::method::top_indices;
 
 const OPENING_TOKENS: usize = 16;
 const QUESTION_TOKENS: usize = 48;
@@ -15,10 +14,11 @@ const QUESTION_TOKENS: usize = 48;
 impl Walk<'_> {
     /// The whole question, and a reply of the steps so far and then `next`.
     fn with_reply<T>(&mut self, next: &str, work: impl FnOnce(&mut Self, &Message) -> Result<T>) -> Result<T> {
-        let (request, reply) = (self.request, transcript(&self.chain.steps) + next);
+        let request = self.request;
+        let reply = transcript(&self.chain.steps) + next;
         let reply = if reply.is_empty() { reply } else { self.session.reply_opening(&reply) };
-        let parts = vec![Part::Text(instruction(&in_words(&request.question, request.pictures.len())))];
-        work(self, &Message { pictures: &request.pictures, parts, reply_start: &reply })
+        let text = instruction(&in_words(&request.question, request.pictures.len()));
+        work(self, &Message { reply_start: &reply, ..request.message(&request.pictures, &text) })
     }
 
     fn write(&mut self, next: &str, max_tokens: usize, wanted: fn(&str) -> Option<&str>) -> Result<String> {
@@ -36,7 +36,8 @@ impl Walk<'_> {
 
     /// One image after another, so that the options number 2N and not 2^N.
     fn choose_images(&mut self, mut next: String) -> Result<Vec<usize>> {
-        let (count, mut images) = (self.request.pictures.len(), Vec::new());
+        let count = self.request.pictures.len();
+        let mut images = Vec::new();
         loop {
             let later = images.last().map_or(0, |last| last + 1)..count;
             let choices: Vec<(usize, bool)> = later

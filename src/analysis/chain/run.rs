@@ -1,10 +1,10 @@
 //! Follows the steps of the model, or else falls back.
 
+use super::steps::{Chain, ChainRequest};
+use super::walk::Walk;
 use crate::analysis::session::{Cost, Session};
 use crate::control::Control;
 use crate::error::Result;
-use super::steps::{Chain, ChainRequest};
-use super::walk::Walk;
 
 impl Session {
     pub fn chain(&mut self, request: &ChainRequest, control: &Control) -> Result<Chain> {
@@ -16,6 +16,7 @@ impl Session {
         request.check()?;
         let before = self.cost;
         let chain = Chain {
+            system: request.system.clone(),
             question: request.question.clone(),
             steps: Vec::new(),
             answer: String::new(),

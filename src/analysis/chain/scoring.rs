@@ -1,16 +1,14 @@
 //! The chain's answer in the form that a data set scores.
 
+use super::format::{findings, in_words};
+use super::steps::ChainRequest;
 use crate::analysis::references::mentioned;
-use crate::analysis::session::{Message, Session};
+use crate::analysis::session::Session;
 use crate::analysis::settings::Settings;
 use crate::analysis::wording::Wording;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Method, Pass, top_indices};
-use crate::model::Part;
-use crate::picture::Picture;
-use super::format::{findings, in_words};
-use super::steps::ChainRequest;
 
 impl Session {
     /// One of `count` options, from what the steps found. `options` is empty if the question lists them.
@@ -22,7 +20,8 @@ impl Session {
         wording: &Wording,
         control: &Control,
     ) -> Result<usize> {
-        let (chain, images) = (self.walk(request, false, control)?, request.pictures.len());
+        let chain = self.walk(request, false, control)?;
+        let images = request.pictures.len();
         let options: Vec<String> = options.iter().map(|option| in_words(option, images)).collect();
         let names_the_pick =
             |option: &String| chain.picked.is_some_and(|picked| mentioned(option, images) == [picked - 1]);
@@ -32,25 +31,16 @@ impl Session {
         let text =
             format!("{}\n{}", findings(&chain.steps), wording.choice(&in_words(&request.question, images), &options));
         let letters =
-            self.letters(&[], vec![Part::Text(text)], count, &request.settings, &[Pass::Baseline], control)?;
-        Ok(top_indices(&letters.logits[0], 1)[0])
+            self.letters(request.message(&[], &text), count, &request.settings, &[Pass::baseline(0)], control)?;
+        Ok(top_indices(letters.baseline(), 1)[0])
     }
 
-    pub fn chain_reply(
-        &mut self,
-        pictures: &[Picture],
-        question: &str,
-        wording: &Wording,
-        settings: &Settings,
-        control: &Control,
-    ) -> Result<String> {
-        let request = ChainRequest::new(
-            pictures.to_vec(),
-            question,
-            Settings { max_tokens: Settings::default().max_tokens, ..*settings },
-        );
-        let steps = self.walk(&request, false, control)?.steps;
-        let text = format!("{}\n{}", findings(&steps), wording.short(&in_words(question, pictures.len())));
-        self.generate(&Message::plain(&[], &text), &Settings { method: Method::Baseline, ..*settings }, control)
+    /// A short answer of up to `request.settings.max_tokens`. The steps' answers have the usual length.
+    pub fn chain_reply(&mut self, request: &ChainRequest, wording: &Wording, control: &Control) -> Result<String> {
+        let usual = Settings { max_tokens: Settings::default().max_tokens, ..request.settings };
+        let steps = self.walk(&ChainRequest { settings: usual, ..request.clone() }, false, control)?.steps;
+        let question = wording.short(&in_words(&request.question, request.pictures.len()));
+        let message = request.message(&[], &format!("{}\n{question}", findings(&steps)));
+        self.generate(&message, &Settings { method: Method::BASELINE, ..request.settings }, control)
     }
 }

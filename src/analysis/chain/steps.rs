@@ -1,21 +1,25 @@
 //! A chain, and what a user may ask for.
 
-use crate::analysis::compare::Request;
+use crate::analysis::message::Message;
 use crate::analysis::references::{mentioned, renumber};
-use crate::analysis::session::{Cost, ModelInfo};
+use crate::analysis::request::Request;
+use crate::analysis::session::Cost;
 use crate::analysis::settings::Settings;
 use crate::analysis::writing::yes_or_no_prompt;
 use crate::error::{Result, misuse};
-use crate::method::Method;
+use crate::method::{Method, Parameter};
+use crate::model::ModelInfo;
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
 
 /// Steps that the default limit allows beyond one for each image.
 const SPARE_STEPS: usize = 3;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ChainRequest {
     pub pictures: Vec<Picture>,
+    /// For everything that the chain asks.
+    pub system: Option<String>,
     pub question: String,
     /// Their method decodes the steps that have several images.
     pub settings: Settings,
@@ -43,6 +47,7 @@ pub struct ChainStep {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Chain {
+    pub system: Option<String>,
     pub question: String,
     pub steps: Vec<ChainStep>,
     pub answer: String,
@@ -61,6 +66,7 @@ impl ChainRequest {
         Self {
             max_steps: pictures.len() + SPARE_STEPS,
             pictures,
+            system: None,
             question: question.into(),
             settings,
             given: Vec::new(),
@@ -68,7 +74,7 @@ impl ChainRequest {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.settings.method == Method::Targeted {
+        if self.settings.method.takes(Parameter::Target) {
             misuse!("the chain chooses its own images, so it cannot be targeted; use another method");
         }
         if let Some(index) =
@@ -86,13 +92,22 @@ impl ChainRequest {
                 );
             }
         }
+        self.direct().check()
+    }
+
+    /// The same question, asked in one go.
+    pub fn direct(&self) -> Request {
         Request {
             pictures: self.pictures.clone(),
+            system: self.system.clone(),
             prompt: self.question.clone(),
             settings: self.settings,
             ..Request::default()
         }
-        .check()
+    }
+
+    pub fn message<'a>(&self, pictures: &'a [Picture], text: &str) -> Message<'a> {
+        Message::plain(self.system.as_deref(), pictures, text)
     }
 }
 

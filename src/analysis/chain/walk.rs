@@ -1,13 +1,13 @@
 //! A chain while it grows.
 
+use super::steps::{Chain, ChainRequest, ChainStep};
 use crate::analysis::references::renumber;
-use crate::analysis::session::{Message, Session};
+use crate::analysis::session::Session;
 use crate::analysis::settings::Settings;
 use crate::analysis::writing::first_sentence;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::Method;
-use super::steps::{Chain, ChainRequest, ChainStep};
 
 pub struct Walk<'a> {
     pub session: &'a mut Session,
@@ -18,7 +18,7 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     pub fn plain(&self, max_tokens: usize) -> Settings {
-        Settings { method: Method::Baseline, max_tokens, ..self.request.settings }.effective()
+        Settings { method: Method::BASELINE, max_tokens, ..self.request.settings }.effective()
     }
 
     pub fn given(&self) -> Option<ChainStep> {
@@ -39,7 +39,8 @@ impl Walk<'_> {
     /// Answers `proposed`, or the user's step in its place, from that step's images alone.
     pub fn take(&mut self, proposed: ChainStep, is_yes_or_no: bool) -> Result<()> {
         let mut step = ChainStep { stop: false, ..self.given().unwrap_or(proposed) };
-        let ((pictures, question), control) = (step.alone(&self.request.pictures), &self.control.quiet());
+        let (pictures, question) = step.alone(&self.request.pictures);
+        let control = &self.control.quiet();
         // A user may have made it another kind of question.
         let is_yes_or_no = is_yes_or_no
             && ["is ", "are ", "does ", "do ", "can "].iter().any(|start| question.to_lowercase().starts_with(start));
@@ -49,19 +50,23 @@ impl Walk<'_> {
             } else {
                 self.plain(self.chain.settings.max_tokens)
             };
-            step.yes_odds =
-                is_yes_or_no.then(|| self.session.yes_or_no(&pictures, &question, &settings, control)).transpose()?;
+            step.yes_odds = is_yes_or_no
+                .then(|| {
+                    self.session.yes_or_no(self.request.system.as_deref(), &pictures, &question, &settings, control)
+                })
+                .transpose()?;
             let answer = match step.yes_odds {
                 Some(odds) => if odds > 0.0 { "Yes" } else { "No" }.into(),
                 None => self.session.generate_until(
-                    &Message::plain(&pictures, &question),
+                    &self.request.message(&pictures, &question),
                     &settings,
                     first_sentence,
                     control,
                 )?,
             };
             step.answer = renumber(&answer, pictures.len(), |image| Some(step.images[image] - 1));
-            (step.method, step.answer_edited) = (settings.method, false);
+            step.method = settings.method;
+            step.answer_edited = false;
         }
         self.chain.steps.push(step);
         Ok(())

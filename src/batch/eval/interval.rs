@@ -1,10 +1,13 @@
-//! Means with 95% intervals. The row is the unit, since a row's questions are not independent.
+//! Means with 95% intervals. The unit is the row, or the group where rows are variants of one question.
 
 use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use std::collections::BTreeMap;
 
 const Z: f64 = 1.959_963_984_540_054;
 /// Sums are integers of this many parts, so that the order of rows and shards cannot change them.
 const PARTS: f64 = (1u64 << 44) as f64;
+const NO_SPREAD: f64 = 1e-9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Figure {
@@ -27,23 +30,33 @@ pub enum Kind {
 }
 
 /// Of values from −1 to 1.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Moments {
     pub n: usize,
     sum: i128,
     squares: i128,
+    /// Only rows that name a group are here.
+    groups: BTreeMap<String, Cluster>,
 }
 
-/// Student's 97.5% quantile, by Cornish and Fisher's expansion beyond the first few.
-fn student(freedom: usize) -> f64 {
-    let terms = [
-        Z,
-        (Z.powi(3) + Z) / 4.0,
-        (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0,
-        (3.0 * Z.powi(7) + 19.0 * Z.powi(5) + 17.0 * Z.powi(3) - 15.0 * Z) / 384.0,
-    ];
-    let exact = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469, 2.3646].get(freedom - 1).copied();
-    exact.unwrap_or_else(|| terms.iter().rev().fold(0.0, |sum, term| sum / freedom as f64 + term))
+#[derive(Debug, Clone, Default)]
+struct Cluster {
+    rows: usize,
+    sum: i128,
+    squares: i128,
+}
+
+/// The totals of as many independent rows as the real ones are worth.
+struct Effective {
+    n: f64,
+    sum: f64,
+    squares: f64,
+}
+
+/// Student's 97.5% quantile, to the four decimals of printed tables, so that stored reports keep their figures.
+fn student(freedom: f64) -> f64 {
+    let quantile = StudentsT::new(0.0, 1.0, freedom.max(1.0)).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975));
+    (quantile * 1e4).round() / 1e4
 }
 
 fn in_points(value: f64, centre_and_reach: Option<(f64, f64)>, kind: Kind, n: usize) -> Figure {
@@ -57,45 +70,88 @@ fn in_points(value: f64, centre_and_reach: Option<(f64, f64)>, kind: Kind, n: us
 }
 
 impl Moments {
-    pub fn add(&mut self, value: f64) {
+    pub fn add(&mut self, value: f64, group: Option<&str>) {
         let parts = (value.clamp(-1.0, 1.0) * PARTS).round() as i128;
-        (self.n, self.sum, self.squares) = (self.n + 1, self.sum + parts, self.squares + parts * parts);
+        self.n += 1;
+        self.sum += parts;
+        self.squares += parts * parts;
+        if let Some(group) = group {
+            let cluster = self.groups.entry(group.into()).or_default();
+            cluster.rows += 1;
+            cluster.sum += parts;
+            cluster.squares += parts * parts;
+        }
     }
 
-    fn totals(&self) -> (f64, f64, f64) {
-        (self.n.max(1) as f64, self.sum as f64 / PARTS, self.squares as f64 / PARTS / PARTS)
+    fn mean(&self) -> f64 {
+        self.sum as f64 / PARTS / self.n.max(1) as f64
+    }
+
+    /// Kish's design effect: the variance of the mean with groups as units, over that with rows as units.
+    /// It is never under 1, so grouping never narrows an interval.
+    fn design_effect(&self) -> f64 {
+        let mean = self.mean();
+        let deviation = |sum: i128, rows: usize| sum as f64 / PARTS - mean * rows as f64;
+        let spread = |squares: i128, sum: i128, rows: usize| {
+            squares as f64 / PARTS / PARTS - 2.0 * mean * sum as f64 / PARTS + mean * mean * rows as f64
+        };
+        let by_rows = spread(self.squares, self.sum, self.n);
+        let clusters = self.groups.values();
+        let excess: f64 = if by_rows < NO_SPREAD {
+            // Nothing shows how alike a group's rows are, so they count as copies.
+            clusters.map(|cluster| (cluster.rows * (cluster.rows - 1)) as f64 / self.n as f64).sum()
+        } else {
+            let added =
+                |&Cluster { rows, sum, squares }: &Cluster| deviation(sum, rows).powi(2) - spread(squares, sum, rows);
+            clusters.map(added).sum::<f64>() / by_rows
+        };
+        1.0 + excess.max(0.0)
+    }
+
+    fn effective(&self) -> Effective {
+        let effect = self.design_effect();
+        Effective {
+            n: self.n.max(1) as f64 / effect,
+            sum: self.sum as f64 / PARTS / effect,
+            squares: self.squares as f64 / PARTS / PARTS / effect,
+        }
     }
 
     /// The variance of a binary mean or gain, with two rows added so that it is never zero.
     fn adjusted_variance(&self, kind: Kind) -> f64 {
-        let (n, sum, squares) = self.totals();
+        let Effective { n, sum, squares } = self.effective();
         let total = if kind == Kind::Binary { sum + 1.0 } else { sum };
         (squares + 1.0 - total * total / (n + 2.0)) / (n + 2.0).powi(2)
     }
 
     pub fn figure(&self, kind: Kind) -> Figure {
-        let (n, sum, squares) = self.totals();
+        let Effective { n, sum, squares } = self.effective();
         let interval = match kind {
-            Kind::Binary => {
-                Some(((sum + Z * Z / 2.0) / (n + Z * Z), Z * (sum * (n - sum) / n + Z * Z / 4.0).sqrt() / (n + Z * Z)))
-            }
+            Kind::Binary => Some((
+                (sum + Z * Z / 2.0) / (n + Z * Z),
+                Z * (sum * (n - sum).max(0.0) / n + Z * Z / 4.0).sqrt() / (n + Z * Z),
+            )),
             Kind::BinaryGain => Some((sum / (n + 2.0), Z * self.adjusted_variance(kind).sqrt())),
             _ if self.n == 0 => None,
             // Without spread Student's interval has no width. But a share of all rows may differ and have gone unseen.
-            _ if squares - sum * sum / n < 1e-9 => {
-                let (unseen, least) = (1.0 - 0.05f64.powf(1.0 / n), if kind == Kind::Share { 0.0 } else { -1.0 });
+            _ if squares - sum * sum / n < NO_SPREAD => {
+                let unseen = 1.0 - 0.05f64.powf(1.0 / n);
+                let least = if kind == Kind::Share { 0.0 } else { -1.0 };
                 let [low, high] = [least, 1.0].map(|end| sum / n + unseen * (end - sum / n));
                 Some(((low + high) / 2.0, (high - low) / 2.0))
             }
-            _ => Some((sum / n, student(self.n - 1) * ((squares - sum * sum / n).max(0.0) / (n - 1.0) / n).sqrt())),
+            _ => Some((
+                sum / n,
+                student(n - 1.0) * ((squares - sum * sum / n).max(0.0) / (n - 1.0).max(NO_SPREAD) / n).sqrt(),
+            )),
         };
-        in_points(sum / n, interval, kind, self.n)
+        in_points(self.mean(), interval, kind, self.n)
     }
 }
 
 /// A weighted mean over categories of a binary score or gain, with a normal interval. The weights add up to 1.
-pub fn stratified(strata: &[(f64, Moments)], kind: Kind) -> Figure {
-    let mean = strata.iter().map(|(weight, moments)| weight * moments.totals().1 / moments.totals().0).sum();
+pub fn stratified(strata: &[(f64, &Moments)], kind: Kind) -> Figure {
+    let mean = strata.iter().map(|(weight, moments)| weight * moments.mean()).sum();
     let variance: f64 = strata.iter().map(|(weight, moments)| weight * weight * moments.adjusted_variance(kind)).sum();
     in_points(mean, Some((mean, Z * variance.sqrt())), kind, strata.iter().map(|(_, moments)| moments.n).sum())
 }
@@ -117,7 +173,7 @@ impl Figure {
 fn intervals_match_published_ones() {
     let text = |counts: &[(f64, usize)], kind| {
         let mut moments = Moments::default();
-        counts.iter().for_each(|&(value, count)| (0..count).for_each(|_| moments.add(value)));
+        counts.iter().for_each(|&(value, count)| (0..count).for_each(|_| moments.add(value, None)));
         moments.figure(kind).text(false, 2)
     };
     // Newcombe (1998), table II: the score method for 81 of 263 and 0 of 20.
@@ -129,4 +185,31 @@ fn intervals_match_published_ones() {
     assert_eq!(text(&[(0.25, 5), (0.75, 5)], Kind::Share), "50.00 [31.15, 68.85]");
     // The exact form of the rule of three: 1 − 0.05^(1/100).
     assert_eq!(text(&[(0.0, 100)], Kind::Difference), "0.00 [-2.95, 2.95]");
+}
+
+#[test]
+fn students_quantiles_match_published_ones() {
+    // Printed tables give three decimals.
+    for (freedom, quantile) in [(1.0, 12.706), (7.0, 2.365), (30.0, 2.042), (100.0, 1.984), (1e6, 1.960)] {
+        assert!((student(freedom) - quantile).abs() < 5.1e-4, "{freedom}");
+    }
+}
+
+#[test]
+fn rows_of_one_group_count_for_as_much_as_they_differ() {
+    let text = |groups: &[(&[f64], usize)], kind| {
+        let mut moments = Moments::default();
+        for (index, values) in groups.iter().flat_map(|&(values, count)| vec![values; count]).enumerate() {
+            values.iter().for_each(|&value| moments.add(value, Some(&index.to_string())));
+        }
+        moments.figure(kind).text(false, 2)
+    };
+    // Copies add nothing: these are the intervals of the test above.
+    assert_eq!(text(&[(&[1.0; 2], 81), (&[0.0; 2], 182)], Kind::Binary), "30.80 [25.53, 36.62]");
+    assert_eq!(text(&[(&[0.0; 4], 20)], Kind::Binary), "0.00 [0.00, 16.11]");
+    assert_eq!(text(&[(&[1.0; 3], 8), (&[-1.0; 3], 2), (&[0.0; 3], 38)], Kind::BinaryGain), "12.50 [-0.57, 24.57]");
+    // Twins that always differ count as two rows, and not as more: Wilson's interval for 10 of 20.
+    assert_eq!(text(&[(&[1.0, 0.0], 10)], Kind::Binary), "50.00 [29.93, 70.07]");
+    // Six groups of eight deviate by 1, and the sixteen rows by a half: the effect is 6/4, which leaves 10.67 rows.
+    assert_eq!(text(&[(&[1.0; 2], 3), (&[0.0; 2], 3), (&[1.0, 0.0], 2)], Kind::Binary), "50.00 [24.27, 75.73]");
 }

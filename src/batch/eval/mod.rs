@@ -1,20 +1,30 @@
 //! Scores over a data set: running, resuming, merging, tuning and reporting. See docs/data-sets.md.
 
+mod approach;
+mod evaluation;
+mod inputs;
 mod interval;
+mod pace;
 mod plan;
 mod reply;
 mod results;
-mod run;
+mod row_result;
 mod score;
+mod scoring;
 mod search;
 mod summary;
 mod tune;
+mod verdict;
 
+pub use approach::Approach;
+pub use evaluation::Evaluation;
+pub use inputs::RowInputs;
 pub use interval::{Figure, Kind};
-pub use plan::{Approach, EvalRequest, Plan, Shard, Task};
-pub use results::{Results, RowResult, Scored};
-pub use run::Evaluation;
-pub use score::RowInputs;
-pub use search::{Grid, Tuned};
+pub use plan::{EvalRequest, Plan, Shard, Task};
+pub use results::Results;
+pub use row_result::{RowResult, Scored};
+pub use scoring::Scoring;
+pub use search::{Grid, Search, Tuned};
 pub use summary::{Group, Totals};
 pub use tune::{TuneRequest, Tuning};
+pub use verdict::Metric;

@@ -1,20 +1,27 @@
 //! What a user asks to have scored, and all that the scores depend on.
 
-use crate::analysis::{ModelInfo, Settings, Wording};
+use super::approach::Approach;
+use super::verdict::Metric;
+use crate::analysis::{Settings, Wording};
 use crate::batch::journal::{check_owned, check_resumable, read_versioned, write_json};
 use crate::dataset::{Dataset, Layout, Row};
 use crate::error::{Result, fail, misuse};
-use crate::method::Method;
+use crate::method::Parameter;
+use crate::model::{ModelInfo, Processing};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use strum::{Display, VariantArray};
 
+/// Version 2 added the system prompt, and the digests of the model's processing.
+pub const EVAL_VERSION: u64 = 2;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Task {
     Leakage,
     Match,
@@ -22,47 +29,13 @@ pub enum Task {
 }
 
 impl Task {
-    pub const ALL: [Self; 3] = [Self::Leakage, Self::Match, Self::Qa];
-
-    pub fn name(self) -> &'static str {
-        ["leakage", "match", "qa"][self as usize]
-    }
-
     /// The score that tuning maximises, and by which a row counts as fixed or broken.
-    pub fn main_score(self) -> &'static str {
-        if self == Self::Match { "image" } else { "accuracy" }
+    pub fn main_score(self) -> Metric {
+        if self == Self::Match { Metric::Image } else { Metric::Accuracy }
     }
 
     pub fn main_label(self) -> &'static str {
         if self == Self::Match { "Image score" } else { "accuracy" }
-    }
-}
-
-/// A way to answer: a decoding method, or the chain.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Approach {
-    Baseline,
-    Focus,
-    Vcd,
-    Targeted,
-    Chain,
-}
-
-impl Approach {
-    pub const ALL: [Self; 5] = [Self::Baseline, Self::Focus, Self::Vcd, Self::Targeted, Self::Chain];
-
-    pub fn name(self) -> &'static str {
-        ["baseline", "focus", "vcd", "targeted", "chain"][self as usize]
-    }
-
-    pub fn label(self) -> &'static str {
-        if self == Self::Chain { "Chain" } else { self.method().label() }
-    }
-
-    /// The chain decodes plainly, so that it is measured apart from FOCUS.
-    pub fn method(self) -> Method {
-        [Method::Baseline, Method::Focus, Method::Vcd, Method::Targeted, Method::Baseline][self as usize]
     }
 }
 
@@ -100,6 +73,7 @@ pub struct EvalRequest {
     pub limit: Option<usize>,
     pub shard: Shard,
     pub settings: Settings,
+    pub system: Option<String>,
     pub wording: Wording,
     pub fixed_order: bool,
     /// "auto", "tower", or a CLIP model's hub id or folder.
@@ -117,6 +91,7 @@ impl EvalRequest {
             limit: None,
             shard: Shard::WHOLE,
             settings,
+            system: None,
             wording: Wording::default(),
             fixed_order: false,
             similarity: "auto".into(),
@@ -129,18 +104,18 @@ impl EvalRequest {
             let fitting = if layout.has_pairs() { "leakage or match" } else { "qa" };
             misuse!(
                 "the {} task does not fit the {} layout of {}; use {fitting}",
-                task.name(),
+                task,
                 layout.name(),
                 self.data.display()
             );
         }
         let mut methods = BTreeSet::from_iter(if self.methods.is_empty() {
-            vec![Approach::Focus, Approach::Vcd]
+            vec![Approach::FOCUS, Approach::VCD]
         } else {
             self.methods.clone()
         });
-        methods.extend([Approach::Baseline].into_iter().chain((task == Task::Leakage).then_some(Approach::Focus)));
-        if task != Task::Leakage && methods.contains(&Approach::Targeted) {
+        methods.extend([Approach::BASELINE].into_iter().chain((task == Task::Leakage).then_some(Approach::FOCUS)));
+        if task != Task::Leakage && methods.iter().any(|approach| approach.method().takes(Parameter::Target)) {
             misuse!("targeted decoding must be told which image is meant, which only the leakage task knows");
         }
         if task == Task::Leakage && methods.contains(&Approach::Chain) {
@@ -169,8 +144,11 @@ pub struct Plan {
     pub rows: usize,
     pub model: ModelInfo,
     pub model_hash: String,
+    /// Unknown for a run that was started in version 1.
+    pub processing: Option<Processing>,
     pub answer_prefix: String,
     pub settings: Settings,
+    pub system: Option<String>,
     pub wording: Wording,
     pub fixed_order: bool,
     /// What measures image similarity, for the leakage task.
@@ -179,7 +157,7 @@ pub struct Plan {
 
 impl Plan {
     /// The rows of all shards.
-    pub fn select<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = Result<Row>> {
+    pub fn select(&self, dataset: &Dataset) -> impl Iterator<Item = Result<Row>> + Send + use<> {
         let wanted = self.category.as_ref().map(|category| category.to_lowercase());
         let in_category = move |row: &Row| {
             // A row that could not be read may be of any category.
@@ -191,8 +169,12 @@ impl Plan {
             .rows()
             .filter(move |row| row.as_ref().map_or(true, &in_category))
             .take(self.limit.unwrap_or(usize::MAX));
-        limited
-            .filter(|row| self.left_out.is_empty() || !row.as_ref().is_ok_and(|row| self.left_out.contains(&row.key())))
+        let left_out = self.left_out.clone();
+        limited.filter(move |row| left_out.is_empty() || !row.as_ref().is_ok_and(|row| left_out.contains(&row.key())))
+    }
+
+    pub fn select_shard(&self, dataset: &Dataset) -> impl Iterator<Item = Result<Row>> + Send + use<> {
+        self.select(dataset).skip(self.shard.index - 1).step_by(self.shard.count)
     }
 
     pub fn rows_in_shard(&self) -> usize {
@@ -202,7 +184,7 @@ impl Plan {
     /// What must be equal for rows to be counted together. Paths and the kind of processor may differ between machines.
     pub fn identity(&self) -> Value {
         let mut identity = json!(self);
-        for key in ["data", "files", "model"] {
+        for key in ["version", "data", "files", "model"] {
             identity[key].take();
         }
         identity["device"] = json!(self.model.device.split(' ').next());
@@ -210,9 +192,9 @@ impl Plan {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
-        let plan: Self = read_versioned(&folder.join(PLAN_FILE))?;
+        let plan: Self = read_versioned(&folder.join(PLAN_FILE), EVAL_VERSION)?;
         if format!("{}/{}", plan.shard.index, plan.shard.count).parse::<Shard>().is_err()
-            || plan.methods.first() != Some(&Approach::Baseline)
+            || plan.methods.first() != Some(&Approach::BASELINE)
         {
             fail!("{} is damaged; restore it, or start again in another folder", folder.join(PLAN_FILE).display());
         }
@@ -227,7 +209,8 @@ impl Plan {
 
     /// Starts `folder`, or checks that it was started with this plan.
     pub fn claim(&self, folder: &Path) -> Result<()> {
-        if let Some(started) = Self::started_in(folder)? {
+        if let Some(mut started) = Self::started_in(folder)? {
+            started.processing = started.processing.or(self.processing.clone());
             check_resumable(folder, &started.identity(), &self.identity())?;
         }
         write_json(&folder.join(PLAN_FILE), self)

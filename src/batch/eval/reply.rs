@@ -1,6 +1,5 @@
 //! Reads a short written answer. A reply of the wrong kind is unreadable, and never taken as a guess.
 
-
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve";
 
 fn plain(text: &str) -> String {
@@ -22,7 +21,8 @@ fn number(word: &str) -> Option<f64> {
 
 /// Whether `reply` gives `answer`, or `None` if it cannot be read.
 pub fn is_right(reply: &str, answer: &str) -> Option<bool> {
-    let (reply, answer) = (plain(reply), plain(answer));
+    let reply = plain(reply);
+    let answer = plain(answer);
     if let Some(expected) = number(&answer) {
         let given: Vec<f64> = reply.split_whitespace().filter_map(number).collect();
         return (given.len() == 1).then(|| given[0] == expected);

@@ -1,57 +1,13 @@
 //! Reads results folders, and merges their shards.
 
-use crate::batch::journal::{difference, read_lines};
-use crate::dataset::Row;
-use crate::error::{Result, fail};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use super::plan::{Approach, PLAN_FILE, Plan, ROWS_FILE, Task};
-use super::score::Verdict;
+use super::plan::{PLAN_FILE, Plan, ROWS_FILE};
+use super::row_result::RowResult;
 use super::search::{Search, Tuned};
 use super::summary::Summary;
-
-/// A line of `ROWS_FILE`. It has `scored` or `error`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RowResult {
-    /// From 1, in the data set.
-    pub row: usize,
-    pub id: String,
-    pub category: Option<String>,
-    pub group: Option<String>,
-    pub scored: Option<Scored>,
-    pub error: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Scored {
-    /// The start of the captions or the question.
-    pub text: String,
-    pub images: usize,
-    pub images_hash: String,
-    pub similarity: Option<f64>,
-    pub verdicts: BTreeMap<Approach, Verdict>,
-}
-
-impl RowResult {
-    /// Whether `row` still has the images that were scored.
-    pub fn has_the_images_of(&self, row: &Row) -> bool {
-        self.scored
-            .as_ref()
-            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.images_hash() == scored.images_hash))
-    }
-}
-
-impl Scored {
-    pub fn score(&self, approach: Approach, name: &str) -> f64 {
-        self.verdicts.get(&approach).and_then(|verdict| verdict.scores.get(name)).copied().unwrap_or(0.0)
-    }
-
-    /// Above 0 the approach fixed this row, and below it broke it.
-    pub fn gain(&self, task: Task, approach: Approach) -> f64 {
-        self.score(approach, task.main_score()) - self.score(Approach::Baseline, task.main_score())
-    }
-}
+use crate::batch::journal::{difference, read_lines};
+use crate::error::{Result, fail};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone)]
 pub struct Results {
@@ -59,6 +15,8 @@ pub struct Results {
     pub summary: Summary,
     /// Each shard that was found, with the number of rows that it still lacks.
     pub shards: BTreeMap<usize, usize>,
+    /// Several shards were merged, of which some do not say what tokenizer and template they had.
+    pub has_unchecked_shards: bool,
     /// How `tune` chose the settings, if it did.
     pub tuning: Option<(Tuned, Search)>,
 }
@@ -83,11 +41,19 @@ impl Results {
         let folders: Vec<PathBuf> = paths.iter().flat_map(|path| Self::folders(path)).collect();
         let tuning =
             Tuned::read(&folders[0])?.map(|best| Search::read(&folders[0]).map(|search| (best, search))).transpose()?;
-        let mut results =
-            Self { tuning, plan: Plan::read(&folders[0])?, summary: Summary::default(), shards: BTreeMap::new() };
+        let mut results = Self {
+            tuning,
+            plan: Plan::read(&folders[0])?,
+            summary: Summary::default(),
+            shards: BTreeMap::new(),
+            has_unchecked_shards: false,
+        };
         for folder in &folders {
             let plan = Plan::read(folder)?;
+            results.has_unchecked_shards |= plan.processing.is_none() && folders.len() > 1;
+            results.plan.processing = results.plan.processing.or(plan.processing.clone());
             let mut alike = plan.clone();
+            alike.processing = alike.processing.or(results.plan.processing.clone());
             alike.shard.index = results.plan.shard.index;
             if let Some(change) = difference(&alike.identity(), &results.plan.identity()) {
                 fail!(
@@ -96,7 +62,8 @@ impl Results {
                     folders[0].display()
                 );
             }
-            let (mut done, mut last) = (0, 0);
+            let mut done = 0;
+            let mut last = 0;
             for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
                 let (row, _) = line?;
                 if row.row <= last {
@@ -106,7 +73,8 @@ impl Results {
                         row.row
                     );
                 }
-                (done, last) = (done + 1, row.row);
+                done += 1;
+                last = row.row;
                 results.summary.add(&plan, &row);
                 each(row);
             }

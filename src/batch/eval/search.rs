@@ -1,21 +1,18 @@
-//! The settings that tuning tries, their scores as stored, and the tables made from those.
+//! The settings that tuning tries, and their scores as stored.
 
+use super::interval::{Figure, Kind, Moments};
+use super::plan::{EVAL_VERSION, Task};
 use crate::analysis::Settings;
-use crate::batch::journal::{VERSION, read_lines, read_versioned};
+use crate::batch::journal::{read_lines, read_versioned};
 use crate::error::Result;
 use crate::method::Noise;
-use crate::report::{Report, Table, points};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use std::path::Path;
-use super::interval::{Figure, Kind, Moments};
-use super::plan::Task;
 
 pub const SEARCH_FILE: &str = "search.json";
 pub const SEARCH_ROWS_FILE: &str = "search.jsonl";
 pub const TUNED_FILE: &str = "tuned.json";
-/// Below this many rows, the choice is mostly luck.
-const FEW_ROWS: usize = 30;
+const TUNED_VERSION: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
@@ -38,13 +35,14 @@ pub struct Tuned {
 pub struct SearchRow {
     pub row: usize,
     pub id: String,
+    pub group: Option<String>,
     pub scores: Vec<f64>,
     pub error: Option<String>,
 }
 
 impl Tuned {
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        folder.join(TUNED_FILE).exists().then(|| read_versioned(&folder.join(TUNED_FILE))).transpose()
+        folder.join(TUNED_FILE).exists().then(|| read_versioned(&folder.join(TUNED_FILE), TUNED_VERSION)).transpose()
     }
 
     pub fn over(self, settings: Settings) -> Settings {
@@ -60,7 +58,7 @@ impl Grid {
     pub fn points(&self) -> Vec<Tuned> {
         self.masks()
             .flat_map(|(noise, lambda)| {
-                self.alphas.iter().map(move |&alpha| Tuned { version: VERSION, noise, lambda, alpha })
+                self.alphas.iter().map(move |&alpha| Tuned { version: TUNED_VERSION, noise, lambda, alpha })
             })
             .collect()
     }
@@ -70,20 +68,22 @@ impl Grid {
 pub struct Search {
     grid: Grid,
     #[serde(skip)]
-    done: Vec<SearchRow>,
+    pub done: Vec<SearchRow>,
 }
 
 impl Search {
     pub fn read(folder: &Path) -> Result<Self> {
         let done =
             read_lines(&folder.join(SEARCH_ROWS_FILE))?.map(|line| line.map(|(row, _)| row)).collect::<Result<_>>()?;
-        Ok(Self { done, ..read_versioned(&folder.join(SEARCH_FILE))? })
+        Ok(Self { done, ..read_versioned(&folder.join(SEARCH_FILE), EVAL_VERSION)? })
     }
 
-    fn scored(&self, task: Task) -> Vec<(Tuned, Figure)> {
+    pub fn scored(&self, task: Task) -> Vec<(Tuned, Figure)> {
         let figure = |point: usize| {
             let mut moments = Moments::default();
-            self.done.iter().filter_map(|row| row.scores.get(point)).for_each(|&score| moments.add(score));
+            for row in &self.done {
+                row.scores.get(point).inspect(|&&score| moments.add(score, row.group.as_deref()));
+            }
             moments.figure(if task == Task::Leakage { Kind::Share } else { Kind::Binary })
         };
         self.grid.points().into_iter().enumerate().map(|(index, point)| (point, figure(index))).collect()
@@ -108,45 +108,4 @@ impl Search {
             .min_by(|a, b| b.1.value.total_cmp(&a.1.value).then(distance(&a.0).total_cmp(&distance(&b.0))))
             .map(|(point, _)| point)
     }
-
-    pub fn add_to(&self, report: &mut Report, task: Task, best: Tuned) {
-        let scored = self.scored(task);
-        let Some(&(_, score)) = scored.iter().find(|(point, _)| *point == best) else { return };
-        let ties = scored.iter().filter(|(_, other)| other.value == score.value).count();
-        let (label, n, noise, Tuned { lambda, alpha, .. }, tried) =
-            (task.main_label(), score.n, best.noise.name(), best, scored.len());
-        let choice = format!("Chosen on {n} rows for the best {label}: {noise} noise, λ {lambda}, α {alpha}.");
-        report.heading.insert(
-            0,
-            format!("{choice} Settings with that score: {ties} of {tried}; the nearest to the starting one is taken."),
-        );
-        report.warnings.extend(self.errors());
-        report
-            .warnings
-            .extend((n < FEW_ROWS).then(|| format!("With only {n} rows to tune on, the choice is largely chance.")));
-        report.tables.extend(ablations(&scored, best, label));
-        let point = |point: &Tuned, score: &Figure| json!({"noise": point.noise, "lambda": point.lambda, "alpha": point.alpha, "score": score});
-        let mut tuning = point(&best, &score);
-        tuning["ties"] = ties.into();
-        tuning["rows"] = self.done.iter().map(|row| json!({"row": row.row, "id": row.id})).collect();
-        tuning["grid"] = scored.iter().map(|(each, score)| point(each, score)).collect::<Value>();
-        (report.json["warnings"], report.json["tuning"]) = (json!(report.warnings), tuning);
-    }
-}
-
-/// The paper's Table 6: one setting varies while the others stay as chosen.
-fn ablations(scored: &[(Tuned, Figure)], best: Tuned, label: &str) -> [Table; 3] {
-    let names =
-        |point: &Tuned| [point.noise.name().to_owned(), format!("λ {}", point.lambda), format!("α {}", point.alpha)];
-    [0, 1, 2].map(|varied| {
-        let line = scored
-            .iter()
-            .filter(|(point, _)| (0..3).all(|other| other == varied || names(point)[other] == names(&best)[other]));
-        let rows = line.map(|(point, score)| (names(point)[varied].clone(), vec![points(*score, false)])).collect();
-        Table::new(
-            format!("Ablation of {}, on the {} tuning rows", ["the noise", "λ", "α"][varied], scored[0].1.n),
-            &[&format!("FOCUS's {label}")],
-            rows,
-        )
-    })
 }

@@ -1,11 +1,13 @@
-//! Running totals over rows, whose size does not grow with them.
+//! Running totals over rows, whose size grows only with the groups that rows name.
 
+use super::approach::Approach;
+use super::interval::{Figure, Kind, Moments, stratified};
+use super::plan::{Plan, Task};
+use super::row_result::{RowResult, Scored};
+use super::verdict::Metric;
 use crate::analysis::Cost;
 use crate::dataset::Layout;
 use std::collections::BTreeMap;
-use super::interval::{Figure, Kind, Moments, stratified};
-use super::plan::{Approach, Plan, Task};
-use super::results::{RowResult, Scored};
 
 /// Reports name this many bad rows. The rows' file has them all.
 const NAMED_BAD_ROWS: usize = 100;
@@ -14,8 +16,9 @@ const MIRB_GROUPS: [&str; 4] =
 
 #[derive(Debug, Clone, Default)]
 pub struct Totals {
-    /// Each score, and its difference from the baseline's on the same rows.
-    scores: BTreeMap<String, [Moments; 2]>,
+    scores: BTreeMap<Metric, Moments>,
+    /// Each score's difference from the baseline's on the same rows.
+    gains: BTreeMap<Metric, Moments>,
     pub fixed: usize,
     pub broke: usize,
     pub unreadable: usize,
@@ -39,6 +42,8 @@ pub struct Summary {
     pub weak_rows: usize,
     /// How often the baseline chose each letter.
     pub letters: BTreeMap<char, usize>,
+    /// Some rows are variants of one question.
+    pub has_groups: bool,
     pub bad_rows: usize,
     pub named_bad_rows: BTreeMap<usize, RowResult>,
     /// For each of NLVR2's sentences, whether every pair was right.
@@ -46,18 +51,18 @@ pub struct Summary {
 }
 
 impl Totals {
-    fn moments(&self, score: &str, gain: bool) -> Moments {
-        self.scores.get(score).map_or(Moments::default(), |moments| moments[usize::from(gain)])
+    fn moments(&self, metric: Metric, gain: bool) -> Option<&Moments> {
+        if gain { &self.gains } else { &self.scores }.get(&metric)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.scores.keys().map(String::as_str)
+    pub fn metrics(&self) -> impl Iterator<Item = Metric> {
+        self.scores.keys().copied()
     }
 
     /// A score, or its `gain` over the baseline.
-    pub fn figure(&self, task: Task, score: &str, gain: bool) -> Figure {
-        self.moments(score, gain).figure(match task {
-            Task::Leakage if gain || ["c", "soft_c"].contains(&score) => Kind::Difference,
+    pub fn figure(&self, task: Task, metric: Metric, gain: bool) -> Figure {
+        self.moments(metric, gain).unwrap_or(&Moments::default()).figure(match task {
+            Task::Leakage if gain || metric.is_difference() => Kind::Difference,
             Task::Leakage => Kind::Share,
             _ => binary(gain),
         })
@@ -69,14 +74,13 @@ fn binary(gain: bool) -> Kind {
 }
 
 impl Group {
-    fn add(&mut self, task: Task, row: &Scored) {
+    fn add(&mut self, task: Task, row: &Scored, group: Option<&str>) {
         self.rows += 1;
         for (&approach, verdict) in &row.verdicts {
             let totals = self.methods.entry(approach).or_default();
-            for (name, &score) in &verdict.scores {
-                let [own, gain] = totals.scores.entry(name.clone()).or_default();
-                own.add(score);
-                gain.add(score - row.score(Approach::Baseline, name));
+            for (&metric, &score) in &verdict.scores {
+                totals.scores.entry(metric).or_default().add(score, group);
+                totals.gains.entry(metric).or_default().add(score - row.score(Approach::BASELINE, metric), group);
             }
             totals.fixed += usize::from(row.gain(task, approach) > 0.0);
             totals.broke += usize::from(row.gain(task, approach) < 0.0);
@@ -96,13 +100,15 @@ impl Summary {
             }
             return;
         };
-        self.all.add(plan.task, scored);
-        self.by_images.entry(scored.images).or_default().add(plan.task, scored);
+        let group = row.group.as_deref();
+        self.has_groups |= group.is_some();
+        self.all.add(plan.task, scored, group);
+        self.by_images.entry(scored.images).or_default().add(plan.task, scored, group);
         if let Some(category) = &row.category {
-            self.by_category.entry(category.clone()).or_default().add(plan.task, scored);
+            self.by_category.entry(category.clone()).or_default().add(plan.task, scored, group);
         }
-        scored.similarity.inspect(|&similarity| self.similarity.add(similarity));
-        if let Some(verdict) = scored.verdicts.get(&Approach::Baseline)
+        scored.similarity.inspect(|&similarity| self.similarity.add(similarity, group));
+        if let Some(verdict) = scored.verdicts.get(&Approach::BASELINE)
             && let Some(mass) = verdict.letter_mass
         {
             self.weak_rows += usize::from(mass < 0.5);
@@ -113,7 +119,7 @@ impl Summary {
         if let Some(sentence) = row.group.as_ref().filter(|_| plan.layout != Layout::MuirBench) {
             for &approach in scored.verdicts.keys() {
                 *self.sentences.entry(sentence.clone()).or_default().entry(approach).or_insert(true) &=
-                    scored.score(approach, "accuracy") == 1.0;
+                    scored.score(approach, Metric::Accuracy) == 1.0;
             }
         }
     }
@@ -124,7 +130,7 @@ impl Summary {
             let mut moments = Moments::default();
             for sentence in self.sentences.values() {
                 let right = |approach| f64::from(sentence.get(&approach) == Some(&true));
-                moments.add(right(approach) - if gain { right(Approach::Baseline) } else { 0.0 });
+                moments.add(right(approach) - if gain { right(Approach::BASELINE) } else { 0.0 }, None);
             }
             return Some((format!("Consistency over {} sentences", moments.n), moments.figure(binary(gain))));
         }
@@ -146,7 +152,7 @@ impl Summary {
         for group in &groups {
             for category in group {
                 let totals = self.by_category[*category].methods.get(&approach)?;
-                strata.push((1.0 / (groups.len() * group.len()) as f64, totals.moments("accuracy", gain)));
+                strata.push((1.0 / (groups.len() * group.len()) as f64, totals.moments(Metric::Accuracy, gain)?));
             }
         }
         (!strata.is_empty()).then(|| (format!("Mean over {} {name}", groups.len()), stratified(&strata, binary(gain))))

@@ -1,17 +1,19 @@
 //! Chooses noise, λ and α on some rows, and reports on the others.
 
-use crate::analysis::{Session, Settings};
-use crate::batch::journal::{Journal, VERSION, check_owned, check_resumable, read_versioned, write_json};
-use crate::control::Control;
-use crate::error::{Result, fail};
-use crate::report::Report;
-use serde_json::json;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use super::plan::{Approach, EvalRequest, PLAN_FILE};
-use super::run::{Evaluation, Pace, attempt};
+use super::approach::Approach;
+use super::evaluation::Evaluation;
+use super::pace::{Pace, attempt};
+use super::plan::{EVAL_VERSION, EvalRequest, PLAN_FILE};
+use super::results::Results;
 use super::score::Scorer;
 use super::search::{Grid, SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE};
+use crate::analysis::{Session, Settings};
+use crate::batch::journal::{Journal, check_owned, check_resumable, read_versioned, write_json};
+use crate::control::Control;
+use crate::error::{Result, fail};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 pub struct TuneRequest {
     pub eval: EvalRequest,
@@ -27,6 +29,17 @@ pub struct Tuning {
     keys: BTreeSet<String>,
     rows: usize,
     pub rest: Evaluation,
+}
+
+/// Version 1 had no system prompt, and did not record the model's processing, which is taken to be unchanged.
+fn in_todays_form(mut started: Value, wanted: &Value) -> Value {
+    if started["version"] == 1 && started["plan"].is_object() {
+        started["version"] = EVAL_VERSION.into();
+        started["plan"]["version"] = Value::Null;
+        started["plan"]["system"] = Value::Null;
+        started["plan"]["processing"] = wanted["plan"]["processing"].clone();
+    }
+    started
 }
 
 impl Tuning {
@@ -46,7 +59,8 @@ impl Tuning {
             *groups.entry((draw, key)).or_insert(0) += 1;
         }
         let wanted = if validation.is_some() { search.plan.rows } else { search.plan.rows.div_ceil(10) };
-        let (mut keys, mut rows) = (BTreeSet::new(), 0);
+        let mut keys = BTreeSet::new();
+        let mut rows = 0;
         for ((_, key), size) in groups {
             if rows < wanted {
                 keys.insert(key);
@@ -61,11 +75,13 @@ impl Tuning {
     fn search(&mut self, session: &mut Session, control: &Control) -> Result<()> {
         self.search.set_settings(self.rest.plan.settings);
         self.search.set_model(session)?;
-        let (plan, out) = (&self.search.plan, &self.rest.request.out);
+        let plan = &self.search.plan;
+        let out = &self.rest.request.out;
         let mut journal = Journal::<SearchRow>::lock(&out.join(SEARCH_ROWS_FILE))?;
-        let identity = json!({"version": VERSION, "plan": plan.identity(), "grid": self.grid, "rows": self.keys});
+        let identity = json!({"version": EVAL_VERSION, "plan": plan.identity(), "grid": self.grid, "rows": self.keys});
         if out.join(SEARCH_FILE).exists() {
-            check_resumable(out, &read_versioned(&out.join(SEARCH_FILE))?, &identity)?;
+            let started = read_versioned(&out.join(SEARCH_FILE), EVAL_VERSION)?;
+            check_resumable(out, &in_todays_form(started, &identity), &identity)?;
         } else if out.join(PLAN_FILE).exists() {
             fail!("{} holds the results of `eval`; choose another folder", out.display());
         }
@@ -83,19 +99,20 @@ impl Tuning {
             let row = row?;
             pace.next_row(control)?;
             let result = attempt(&row, |case| {
-                let (pictures, mut scores) = (case.pictures()?, Vec::new());
+                let pictures = case.pictures()?;
+                let mut scores = Vec::new();
                 for (noise, lambda) in self.grid.masks() {
                     let settings = Settings { noise, lambda, ..plan.settings };
                     let mut scorer = Scorer {
                         session,
                         plan,
-                        approach: Approach::Focus,
+                        approach: Approach::FOCUS,
                         settings,
                         alphas: &self.grid.alphas,
                         control: &control.quiet(),
                     };
                     scores.extend(
-                        scorer.score(case, &pictures)?.iter().map(|verdict| verdict.scores[plan.task.main_score()]),
+                        scorer.score(case, &pictures)?.iter().map(|verdict| verdict.scores[&plan.task.main_score()]),
                     );
                 }
                 Ok(scores)
@@ -103,21 +120,24 @@ impl Tuning {
             journal.append(&SearchRow {
                 row: row.number,
                 id: row.id,
+                group: row.group,
                 error: result.clone().err(),
                 scores: result.unwrap_or_default(),
             })?;
+            pace.done += 1;
         }
         Ok(())
     }
 
-    pub fn run(mut self, session: &mut Session, control: &Control) -> Result<Report> {
+    pub fn run(mut self, session: &mut Session, control: &Control) -> Result<Results> {
         self.search(session, control)?;
-        let (search, start) = (Search::read(&self.rest.request.out)?, self.rest.plan.settings);
+        let search = Search::read(&self.rest.request.out)?;
+        let start = self.rest.plan.settings;
         let Some(best) = search.best(self.rest.plan.task, &start) else {
             fail!("no row could be tuned on; mend the data and use another folder\n{}", search.errors().join("\n"));
         };
         write_json(&self.rest.request.out.join(TUNED_FILE), &best)?;
         self.rest.set_settings(best.over(start));
-        Ok(self.rest.run(session, control)?.report())
+        self.rest.start(session, control)?.finish(session, control)
     }
 }

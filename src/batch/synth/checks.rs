@@ -1,9 +1,8 @@
 //! Reasons to drop a record. They look at words only, so a record that passes can still be wrong.
 
+use super::record::{Reason, Record};
 use crate::analysis::mentioned;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use super::store::Record;
 
 /// Words that say nothing about what an image holds.
 const COMMON_WORDS: &str = "the and are was were has have had with for from that this these those there their they them its not but \
@@ -11,25 +10,6 @@ const COMMON_WORDS: &str = "the and are was were has have had with for from that
     image picture photo show shown showing first second third fourth between same different difference similar common type kind object item \
     thing main background foreground front behind left right top bottom middle side near next into onto also very appear seem yes \
     than more most color colour visible view scene contain being been placed look center located present";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reason {
-    /// A text is missing, a question is none, or an answer is none.
-    Empty,
-    /// It loops, echoes its question, or equals an earlier record.
-    Repeated,
-    /// It speaks of things that no profile of its images mentions, or of an image that it lacks.
-    Ungrounded,
-}
-
-impl Reason {
-    pub const ALL: [Self; 3] = [Self::Empty, Self::Repeated, Self::Ungrounded];
-
-    pub fn name(self) -> &'static str {
-        ["empty", "repeated", "ungrounded"][self as usize]
-    }
-}
 
 fn words(text: &str) -> Vec<String> {
     text.split(|letter: char| !letter.is_alphanumeric())
@@ -98,8 +78,8 @@ fn each_fault_has_its_reason() {
         answer: answer.into(),
         ..Record::default()
     };
-    let (evidence, good) =
-        ("Red apples in a box. A green apple on a table.", record("Which apple is green?", "The one on the table."));
+    let evidence = "Red apples in a box. A green apple on a table.";
+    let good = record("Which apple is green?", "The one on the table.");
     for (record, expected) in [
         (good.clone(), None),
         (record("Which apple is green?", " ."), Some(Reason::Empty)),

@@ -1,9 +1,9 @@
 //! Which pairs the model is asked about, and the paths that become records.
 
+use super::store::Profile;
 use crate::analysis::cosine;
 use crate::method::step_seed;
 use std::collections::BTreeMap;
-use super::store::Profile;
 
 /// Each image proposes this many pairs, so the model's calls grow linearly with the images.
 const NEIGHBOURS: usize = 3;
@@ -38,7 +38,8 @@ pub fn path(edges: &[[usize; 2]], seed: u64, attempt: usize) -> Vec<usize> {
         draws += 1;
         (step_seed(step_seed(seed, attempt), draws) % count as u64) as usize
     };
-    let (mut path, length) = (edges[below(edges.len())].to_vec(), 2 + below(MAX_PATH_IMAGES - 1));
+    let mut path = edges[below(edges.len())].to_vec();
+    let length = 2 + below(MAX_PATH_IMAGES - 1);
     path.rotate_left(below(2));
     while path.len() < length {
         let touching = edges.iter().filter(|edge| edge.contains(&path[path.len() - 1]));

@@ -2,10 +2,12 @@
 
 mod checks;
 mod graph;
+mod record;
 mod run;
 mod stages;
 mod store;
 mod training;
 
-pub use run::SynthRequest;
-pub use store::{Record, Synthesis};
+pub use record::Record;
+pub use run::{SynthRequest, Synthesiser};
+pub use store::Synthesis;

@@ -1,7 +1,11 @@
 //! Runs the stages in order, and resumes them.
 
+use super::record::Record;
+use super::stages::Writers;
+use super::store::{Connection, PLAN_FILE, Plan, Profile, Relations, SYNTH_VERSION, Synthesis};
+use super::{graph, store, training};
 use crate::analysis::{Session, Settings};
-use crate::batch::journal::{Journal, VERSION, check_resumable, read_versioned, write_json};
+use crate::batch::journal::{Journal, check_resumable, read_versioned, write_json};
 use crate::control::Control;
 use crate::error::{Context, Result, fail};
 use crate::method::Method;
@@ -10,9 +14,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::path::PathBuf;
-use super::{graph, store, training};
-use super::stages::Writers;
-use super::store::{Connection, PLAN_FILE, Plan, Profile, Record, Relations, Synthesis};
 
 /// Paths that may be tried for each record that is wanted.
 const TRIES_PER_RECORD: usize = 6;
@@ -36,8 +37,20 @@ fn hash_contents(images: &[PathBuf], control: &Control) -> Result<String> {
     Ok(hasher.finalize().to_hex()[..32].to_owned())
 }
 
+/// A request whose images have been found and hashed, so that a wrong folder fails before a model is loaded.
+pub struct Synthesiser {
+    pub request: SynthRequest,
+    images: Vec<PathBuf>,
+    images_hash: String,
+}
+
 impl SynthRequest {
-    pub fn images(&self) -> Result<Vec<PathBuf>> {
+    pub fn prepare(self, control: &Control) -> Result<Synthesiser> {
+        let images = self.images()?;
+        Ok(Synthesiser { images_hash: hash_contents(&images, control)?, images, request: self })
+    }
+
+    fn images(&self) -> Result<Vec<PathBuf>> {
         let images =
             image_files(&self.folder.canonicalize().context(|| format!("cannot read {}", self.folder.display()))?)?;
         if let Some(path) = images.iter().find(|path| path.to_str().is_none()) {
@@ -55,7 +68,8 @@ impl SynthRequest {
         file: &str,
         mut next: impl FnMut(&[T]) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
-        let (mut journal, mut entries) = (Journal::lock(&self.out.join(file))?, Vec::new());
+        let mut journal = Journal::lock(&self.out.join(file))?;
+        let mut entries = Vec::new();
         journal.replay(|entry| {
             entries.push(entry);
             Ok(())
@@ -72,54 +86,57 @@ impl SynthRequest {
         let identity = |plan: &Plan| json!({"images": plan.images, "images_hash": plan.images_hash, "settings": plan.settings, "models": plan.model_hashes});
         let mut files = training::FILES.iter().chain(&store::STAGE_FILES).map(|name| self.out.join(name));
         if path.exists() {
-            check_resumable(&self.out, &identity(&read_versioned(&path)?), &identity(plan))?;
+            check_resumable(&self.out, &identity(&read_versioned(&path, SYNTH_VERSION)?), &identity(plan))?;
         } else if let Some(file) = files.find(|file| file.exists()) {
             fail!("{} exists, and is not from `synth`; choose another folder", file.display());
         }
         write_json(&path, plan)
     }
+}
 
+impl Synthesiser {
     /// `writer` takes the text-only stages, if they have a model of their own.
     pub fn run(&self, viewer: &mut Session, writer: Option<&mut Session>, control: &Control) -> Result<Synthesis> {
-        let Settings { seed, temperature, detail, .. } = self.settings;
-        let settings = Settings { method: Method::Baseline, seed, temperature, detail, ..Settings::default() };
+        let request = &self.request;
+        let Settings { seed, temperature, detail, .. } = request.settings;
+        let settings = Settings { method: Method::BASELINE, seed, temperature, detail, ..Settings::default() };
         let text_model = writer.as_deref().unwrap_or(viewer);
-        let images = self.images()?;
         let plan = Plan {
-            version: VERSION,
-            images_hash: hash_contents(&images, control)?,
-            images,
+            version: SYNTH_VERSION,
+            images_hash: self.images_hash.clone(),
+            images: self.images.clone(),
             model: viewer.info.clone(),
             text_model: text_model.info.clone(),
             model_hashes: [viewer.checkpoint().content_hash()?, text_model.checkpoint().content_hash()?],
             template: training::template_name(viewer.checkpoint()).map(String::from),
             settings,
         };
-        let _lock = Journal::<()>::lock(&self.out.join(".lock"))?;
-        self.claim(&plan)?;
+        let _lock = Journal::<()>::lock(&request.out.join(".lock"))?;
+        request.claim(&plan)?;
         let mut writers = Writers { viewer, writer, images: &plan.images, settings, control: control.quiet() };
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
         };
         let [profiles, connections, relations, records] = store::STAGE_FILES;
-        let profiles = self.stage(profiles, |done: &[Profile]| {
+        let profiles = request.stage(profiles, |done: &[Profile]| {
             report("Stage 1 of 4: profile", done.len(), plan.images.len());
             (done.len() < plan.images.len()).then(|| writers.profile(done.len())).transpose()
         })?;
         let pairs = graph::shortlist(&profiles);
-        let connections = self.stage(connections, |done: &[Connection]| {
+        let connections = request.stage(connections, |done: &[Connection]| {
             report("Stage 2 of 4: pair", done.len(), pairs.len());
             pairs.get(done.len()).map(|&(pair, similarity)| writers.connect(pair, similarity, &profiles)).transpose()
         })?;
         let edges: Vec<[usize; 2]> =
             connections.iter().filter(|connection| connection.connected).map(|connection| connection.pair).collect();
-        let relations = self.stage(relations, |done: &[Relations]| {
+        let relations = request.stage(relations, |done: &[Relations]| {
             report("Stage 3 of 4: relations", done.len(), edges.len());
             edges.get(done.len()).map(|&pair| writers.relate(pair)).transpose()
         })?;
         // Rejected records are replaced.
-        let wanted = self.count.unwrap_or(plan.images.len()).saturating_add(Synthesis::read(&self.out)?.rejected.len());
-        self.stage(records, |done: &[Record]| {
+        let wanted =
+            request.count.unwrap_or(plan.images.len()).saturating_add(Synthesis::read(&request.out)?.rejected.len());
+        request.stage(records, |done: &[Record]| {
             let kept = done.iter().filter(|record| record.dropped.is_none()).count();
             report("Stage 4 of 4: record", kept, wanted);
             let goes_on = kept < wanted && done.len() < wanted.saturating_mul(TRIES_PER_RECORD) && !edges.is_empty();
@@ -127,7 +144,7 @@ impl SynthRequest {
                 .then(|| writers.record(&graph::path(&edges, settings.seed, done.len()), &profiles, &relations, done))
                 .transpose()
         })?;
-        let synthesis = Synthesis::read(&self.out)?;
+        let synthesis = Synthesis::read(&request.out)?;
         synthesis.write_training_files().map(|()| synthesis)
     }
 }

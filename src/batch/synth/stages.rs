@@ -1,14 +1,14 @@
 //! What the models are asked in each stage.
 
+use super::checks::{content_words, fault};
+use super::record::Record;
+use super::store::{Connection, Profile, Relations};
 use crate::analysis::{ChainStep, Message, Session, Settings, findings, first_sentence, mentioned, renumber};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::method::step_seed;
-use crate::model::Part;
 use crate::picture::Picture;
 use std::path::PathBuf;
-use super::checks::{content_words, fault};
-use super::store::{Connection, Profile, Record, Relations};
 
 const SENTENCE_TOKENS: usize = 48;
 /// A small model writes a question only if it is begun for it. The seed picks among these.
@@ -39,13 +39,13 @@ fn up_to_question_mark(text: &str) -> Option<&str> {
 impl Writers<'_> {
     fn look(&mut self, pictures: &[Picture], prompt: &str) -> Result<String> {
         let settings = Settings { max_tokens: SENTENCE_TOKENS, ..self.settings };
-        self.viewer.generate_until(&Message::plain(pictures, prompt), &settings, first_sentence, &self.control)
+        self.viewer.generate_until(&Message::plain(None, pictures, prompt), &settings, first_sentence, &self.control)
     }
 
     fn write(&mut self, prompt: String, start: &str, wanted: fn(&str) -> Option<&str>) -> Result<String> {
         let session = self.writer.as_deref_mut().unwrap_or(self.viewer);
         let reply_start = if start.is_empty() { String::new() } else { session.reply_opening(start) };
-        let message = Message { pictures: &[], parts: vec![Part::Text(prompt)], reply_start: &reply_start };
+        let message = Message { reply_start: &reply_start, ..Message::plain(None, &[], &prompt) };
         let rest = session.generate_until(
             &message,
             &Settings { max_tokens: SENTENCE_TOKENS, ..self.settings },
@@ -87,6 +87,7 @@ impl Writers<'_> {
             "Image 1: {first}\nImage 2: {second}\nDo the two images show the same kind of object, or related events?"
         );
         let yes_odds = self.writer.as_deref_mut().unwrap_or(self.viewer).yes_or_no(
+            None,
             &[],
             &question,
             &self.settings,
@@ -150,7 +151,8 @@ impl Writers<'_> {
             let related = renumber(&related.map_or(String::new(), Relations::text), 2, |image| {
                 Some(image ^ usize::from(edge[0] > edge[1]))
             });
-            let (first, second) = (&profiles[edge[0]].overall, &profiles[edge[1]].overall);
+            let first = &profiles[edge[0]].overall;
+            let second = &profiles[edge[1]].overall;
             let prompt = format!(
                 "Image 1: {first}\nImage 2: {second}\n{related}\nWrite one short question about the objects in these two images."
             );
@@ -168,7 +170,9 @@ impl Writers<'_> {
             step.answer = renumber(&self.look(&own, &question)?, own.len(), |image| Some(step.images[image] - 1));
             record.steps.push(step);
         }
-        (record.question, record.answer) = self.compose(&record.steps, path.len())?;
+        let (question, answer) = self.compose(&record.steps, path.len())?;
+        record.question = question;
+        record.answer = answer;
         let evidence: Vec<String> = path.iter().map(|&image| profiles[image].text()).collect();
         record.dropped = fault(&record, &evidence.join(" "), earlier);
         Ok(record)

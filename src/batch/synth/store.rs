@@ -1,15 +1,18 @@
 //! What a synthesis keeps in its folder. Images count from 0, in the order of the plan's list.
 
-use crate::analysis::{ChainStep, ModelInfo, Settings};
-use crate::batch::journal::{VERSION, read_lines, read_versioned, write_json};
+use super::record::{Reason, Record};
+use crate::analysis::Settings;
+use crate::batch::journal::{read_lines, read_versioned, write_json};
 use crate::error::{Result, fail};
-use serde::{Deserialize, Serialize};
+use crate::model::ModelInfo;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use super::checks::Reason;
+use strum::VariantArray;
 
+pub const SYNTH_VERSION: u64 = 1;
 pub const PLAN_FILE: &str = "synth.json";
 pub const STAGE_FILES: [&str; 4] = ["profiles.jsonl", "connections.jsonl", "relations.jsonl", "records.jsonl"];
 const REVIEW_FILE: &str = "review.json";
@@ -56,17 +59,6 @@ pub struct Relations {
     pub semantic: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Record {
-    pub id: usize,
-    pub images: Vec<usize>,
-    pub question: String,
-    /// Their images are places in `images`, from 1.
-    pub steps: Vec<ChainStep>,
-    pub answer: String,
-    pub dropped: Option<Reason>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Review {
     version: u64,
@@ -108,16 +100,20 @@ impl Synthesis {
 
     /// As far as it has come.
     pub fn read(folder: &Path) -> Result<Self> {
-        let ([profiles, connections, relations, records], review) =
-            (STAGE_FILES.map(|name| folder.join(name)), folder.join(REVIEW_FILE));
+        let [profiles, connections, relations, records] = STAGE_FILES.map(|name| folder.join(name));
+        let review = folder.join(REVIEW_FILE);
         let synthesis = Self {
             folder: folder.to_owned(),
-            plan: read_versioned(&folder.join(PLAN_FILE))?,
+            plan: read_versioned(&folder.join(PLAN_FILE), SYNTH_VERSION)?,
             profiles: entries(profiles)?,
             connections: entries(connections)?,
             relations: entries(relations)?,
             records: entries(records)?,
-            rejected: if review.exists() { read_versioned::<Review>(&review)?.rejected } else { BTreeSet::new() },
+            rejected: if review.exists() {
+                read_versioned::<Review>(&review, SYNTH_VERSION)?.rejected
+            } else {
+                BTreeSet::new()
+            },
         };
         let mut named = synthesis
             .connections
@@ -136,14 +132,21 @@ impl Synthesis {
     }
 
     pub fn set_rejected(&mut self, id: usize, rejected: bool) -> Result<()> {
-        _ = if rejected { self.rejected.insert(id) } else { self.rejected.remove(&id) };
-        write_json(&self.folder.join(REVIEW_FILE), &Review { version: VERSION, rejected: self.rejected.clone() })?;
+        if rejected {
+            self.rejected.insert(id);
+        } else {
+            self.rejected.remove(&id);
+        }
+        write_json(
+            &self.folder.join(REVIEW_FILE),
+            &Review { version: SYNTH_VERSION, rejected: self.rejected.clone() },
+        )?;
         self.write_training_files()
     }
 
-    fn dropped(&self) -> [(&'static str, usize); 3] {
-        Reason::ALL
-            .map(|reason| (reason.name(), self.records.iter().filter(|record| record.dropped == Some(reason)).count()))
+    fn dropped(&self) -> impl Iterator<Item = (String, usize)> {
+        let count = |reason: Reason| self.records.iter().filter(|record| record.dropped == Some(reason)).count();
+        Reason::VARIANTS.iter().map(move |&reason| (reason.to_string(), count(reason)))
     }
 
     pub fn bad_images(&self) -> Vec<&String> {
@@ -155,9 +158,10 @@ impl Synthesis {
     }
 
     pub fn summary(&self) -> String {
-        let (images, pairs, connected) =
-            (self.profiles.len() - self.bad_images().len(), self.connections.len(), self.connected());
-        let dropped = self.dropped().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+        let images = self.profiles.len() - self.bad_images().len();
+        let pairs = self.connections.len();
+        let connected = self.connected();
+        let dropped = self.dropped().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ");
         format!(
             "{images} images profiled; {connected} of {pairs} shortlisted pairs connected. {} records kept of {} written; dropped: {dropped}; rejected: {}.",
             self.kept().count(),
@@ -174,7 +178,7 @@ impl Synthesis {
             "connected": self.connected(),
             "written": self.records.len(),
             "records": self.kept().count(),
-            "dropped": self.dropped().into_iter().collect::<Value>(),
+            "dropped": self.dropped().collect::<Value>(),
             "rejected": self.rejected.len(),
             "source": self.source(),
         })

@@ -1,12 +1,13 @@
 //! The records in the forms that LLaMA-Factory and LLaVA-NeXT read.
 
+use super::record::Record;
+use super::store::Synthesis;
 use crate::analysis::{FINAL, instruction, transcript};
 use crate::batch::journal::write_json;
 use crate::error::Result;
 use crate::model::Checkpoint;
 use crate::system::write_atomically;
 use serde_json::{Value, json};
-use super::store::{Record, Synthesis};
 
 pub const FILES: [&str; 4] = ["train.jsonl", "dataset_info.json", "lora.yaml", "llava.json"];
 const DATASET: &str = "leakscope_chains";
@@ -29,7 +30,8 @@ fn turns(record: &Record, marker: &str) -> [String; 2] {
 
 impl Synthesis {
     pub fn source(&self) -> Value {
-        let (model, text_model) = (&self.plan.model, &self.plan.text_model);
+        let model = &self.plan.model;
+        let text_model = &self.plan.text_model;
         json!({
             "written_by": "model",
             "model": model.name,

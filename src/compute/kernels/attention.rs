@@ -1,11 +1,13 @@
 //! Attention, a block of queries at a time, so that the full score matrix never exists.
 
-use rayon::prelude::*;
-use rten_simd::SimdOp;
-use rten_vecmath::Softmax;
 use super::buffers::{SharedOutput, aligned, with_scratch};
 use super::gemm::{PANEL, Product, TILE_ROWS};
 use super::lanes::{Isa, Kernel, Lanes};
+use rayon::prelude::*;
+use rten_simd::SimdOp;
+use rten_vecmath::Softmax;
+use serde::Serialize;
+use std::ops::Range;
 
 const QUERY_BLOCK: usize = 8 * TILE_ROWS;
 const VALUE_BLOCK: usize = 256;
@@ -37,16 +39,45 @@ impl Heads {
     }
 }
 
+/// Stops some tokens from attending to others. Places count from the start of the sequence.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Cut {
+    pub readers: Range<usize>,
+    pub hidden: Range<usize>,
+}
+
+/// Sets the scores that `cuts` hide from `reader` to −∞. A token always sees itself, so its softmax is defined.
+#[inline]
+pub fn hide(cuts: &[Cut], reader: usize, scores: &mut [f32]) {
+    for cut in cuts.iter().filter(|cut| cut.readers.contains(&reader)) {
+        let end = cut.hidden.end.min(reader);
+        scores[cut.hidden.start.min(end)..end].fill(f32::NEG_INFINITY);
+    }
+}
+
+/// Which tokens a token attends to, and in what order the sums are taken.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// Its whole sequence, as in a tower.
+    Whole,
+    /// Those up to itself. Where a prompt is cut into pieces changes no bit.
+    Causal,
+    /// The same, with the bits that decoding one token at a time gives.
+    Stepwise,
+}
+
 /// Tokens that attend to each other.
 pub struct Sequence<'a> {
     /// Keys and values of earlier tokens, in pieces.
     pub past: Vec<&'a [f32]>,
     /// Queries, keys and values of the new tokens.
     pub new: &'a [f32],
+    pub cuts: &'a [Cut],
 }
 
 /// A row of `heads.query_width()` for each new token, in order.
-pub fn attend(isa: Isa, sequences: &[Sequence], heads: Heads, causal: bool) -> Vec<f32> {
+pub fn attend(isa: Isa, sequences: &[Sequence], heads: Heads, reach: Reach) -> Vec<f32> {
+    let causal = reach != Reach::Whole;
     let mut groups = Vec::new();
     let mut tokens = 0;
     for sequence in sequences {
@@ -55,9 +86,9 @@ pub fn attend(isa: Isa, sequences: &[Sequence], heads: Heads, causal: bool) -> V
         tokens += sequence.new.len() / heads.width();
     }
     let fill = |output: &SharedOutput| {
-        groups.par_iter().for_each(|group| match group.new_tokens() {
-            1 => isa.run(SingleToken(group, output)),
-            _ => group.attend_in_blocks(output),
+        groups.par_iter().for_each(|group| match reach {
+            Reach::Stepwise => group.attend_stepwise(output),
+            Reach::Whole | Reach::Causal => group.attend_in_blocks(output),
         })
     };
     assert!(heads.query.is_multiple_of(heads.key_value));
@@ -80,7 +111,7 @@ impl Group<'_> {
         self.sequence.new.len() / self.heads.width()
     }
 
-    fn query_heads(&self) -> std::ops::Range<usize> {
+    fn query_heads(&self) -> Range<usize> {
         let count = self.heads.query / self.heads.key_value;
         self.head * count..(self.head + 1) * count
     }
@@ -105,8 +136,17 @@ impl Group<'_> {
         unsafe { output.write(offset, &values[..self.heads.size]) }
     }
 
+    fn attend_stepwise(&self, output: &SharedOutput) {
+        let all = self.keys_and_values();
+        let past = all.len() - self.new_tokens();
+        (0..self.new_tokens())
+            .into_par_iter()
+            .for_each(|token| self.isa.run(SingleToken { group: self, token, seen: &all[..=past + token], output }));
+    }
+
     fn attend_in_blocks(&self, output: &SharedOutput) {
-        let (size, tokens) = (self.heads.size, self.keys_and_values());
+        let size = self.heads.size;
+        let tokens = self.keys_and_values();
         let key_length = tokens.len().next_multiple_of(PANEL) * size;
         let length = key_length + size.next_multiple_of(PANEL) * tokens.len();
         let mut buffer = vec![0.0; length + PANEL];
@@ -131,7 +171,8 @@ impl Group<'_> {
         let visible = |row: usize| if self.causal { past + start + row + 1 } else { packed.tokens };
         let seen = visible(rows - 1);
         // The extra panel keeps the rows out of each other's cache sets.
-        let (score_stride, sum_stride) = (seen.next_multiple_of(PANEL) + PANEL, size.next_multiple_of(PANEL));
+        let score_stride = seen.next_multiple_of(PANEL) + PANEL;
+        let sum_stride = size.next_multiple_of(PANEL);
         with_scratch(rows * (score_stride + sum_stride + size), |scratch| {
             let (scores, rest) = scratch.split_at_mut(rows * score_stride);
             let (sums, queries) = rest.split_at_mut(rows * sum_stride);
@@ -153,6 +194,7 @@ impl Group<'_> {
             product.compute(self.isa);
             for (row, scores) in scores.chunks_mut(score_stride).enumerate() {
                 let (visible, hidden) = scores[..seen].split_at_mut(visible(row));
+                hide(self.sequence.cuts, past + start + row, visible);
                 softmax(visible);
                 hidden.fill(0.0);
             }
@@ -188,23 +230,33 @@ struct Packed<'a> {
 }
 
 /// A decoding step, for which packing would cost more than the attention. The compiler vectorises the loops.
-struct SingleToken<'a>(&'a Group<'a>, &'a SharedOutput);
+struct SingleToken<'a> {
+    group: &'a Group<'a>,
+    /// Among the new ones.
+    token: usize,
+    /// Keys and values up to its own.
+    seen: &'a [(&'a [f32], &'a [f32])],
+    output: &'a SharedOutput,
+}
 
 impl Kernel for SingleToken<'_> {
     #[inline(always)]
     unsafe fn run<V: Lanes>(self) {
-        let Self(group, output) = self;
-        let (tokens, size) = (group.keys_and_values(), group.heads.size);
+        let Self { group, token: own, seen: tokens, output } = self;
+        let size = group.heads.size;
         let heads = group.query_heads();
         let mut scores = vec![0.0; heads.len() * tokens.len()];
         let mut sums = vec![0.0; heads.len() * size];
         // Tokens are the outer loop, so that each key and value is fetched once for all its heads.
         for (token, (key, _)) in tokens.iter().enumerate() {
             for (index, head) in heads.clone().enumerate() {
-                scores[index * tokens.len() + token] = dot(group.query(0, head), key) * group.heads.scale();
+                scores[index * tokens.len() + token] = dot(group.query(own, head), key) * group.heads.scale();
             }
         }
-        scores.chunks_mut(tokens.len()).for_each(softmax);
+        for scores in scores.chunks_mut(tokens.len()) {
+            hide(group.sequence.cuts, tokens.len() - 1, scores);
+            softmax(scores);
+        }
         for (token, (_, value)) in tokens.iter().enumerate() {
             for (index, sums) in sums.chunks_exact_mut(size).enumerate() {
                 let weight = scores[index * tokens.len() + token];
@@ -213,13 +265,14 @@ impl Kernel for SingleToken<'_> {
                 }
             }
         }
-        heads.zip(sums.chunks(size)).for_each(|(head, sums)| group.write(output, 0, head, sums));
+        heads.zip(sums.chunks(size)).for_each(|(head, sums)| group.write(output, own, head, sums));
     }
 }
 
 #[inline(always)]
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a, a_rest) = a.as_chunks::<8>();
+    let (b, b_rest) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..8 {

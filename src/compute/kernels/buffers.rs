@@ -1,7 +1,7 @@
 //! The output that tasks share, and the scratch space that each thread reuses.
 
-use std::cell::RefCell;
 use super::gemm::PANEL;
+use std::cell::RefCell;
 
 /// A row-major result whose tasks each write a block of their own.
 pub struct SharedOutput {

@@ -4,8 +4,8 @@
 //! order of depth, in one accumulator, whatever the blocking. `unsafe` drops bounds checks from the inner loop;
 //! `Product::compute` checks the extents once.
 
-use half::{bf16, f16};
 use super::lanes::{Isa, Kernel, Lanes};
+use half::{bf16, f16};
 
 pub const PANEL: usize = 16;
 /// Rows that share each load of the right operand.

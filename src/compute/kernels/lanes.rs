@@ -2,7 +2,6 @@
 //!
 //! `unsafe` is needed to call instructions that only some processors have.
 
-
 /// # Safety
 /// Every method needs the processor to have the type's instructions, and a pointer to 16 valid values.
 pub trait Lanes: Copy {

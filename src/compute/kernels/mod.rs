@@ -10,7 +10,7 @@ mod lanes;
 mod packed;
 mod rows;
 
-pub use attention::{Heads, Sequence, attend};
+pub use attention::{Cut, Heads, Reach, Sequence, attend, hide};
 pub use lanes::Isa;
 pub use packed::{Epilogue, PackedMatrix, Values};
 pub use rows::{Activation, gate, normalise, rotate};

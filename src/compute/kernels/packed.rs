@@ -1,11 +1,11 @@
 //! A linear layer's weights in panels, in the checkpoint's own number type, and the layer itself.
 
-use half::{bf16, f16};
-use rayon::prelude::*;
 use super::buffers::{SharedOutput, with_scratch};
 use super::gemm::{PANEL, Product, TILE_ROWS, Weight, prefetch, widen};
 use super::lanes::Isa;
 use super::rows::Activation;
+use half::{bf16, f16};
+use rayon::prelude::*;
 
 /// A task makes this many outputs, for at most `TASK_ROWS` rows.
 const TASK_COLUMNS: usize = 8 * PANEL;
@@ -101,7 +101,8 @@ impl PackedMatrix {
         let column_tasks = self.outputs.div_ceil(task_columns);
         let task_rows = rows.div_ceil(rows.div_ceil(TASK_ROWS).max(1)).next_multiple_of(TILE_ROWS).max(1);
         let run = |index: usize, output: &SharedOutput| {
-            let (row, column) = (index / column_tasks * task_rows, index % column_tasks * task_columns);
+            let row = index / column_tasks * task_rows;
+            let column = index % column_tasks * task_columns;
             let task = Task {
                 isa,
                 matrix: self,
@@ -178,7 +179,8 @@ impl Task<'_> {
         widened: &mut [f32],
         finish: impl Fn(usize, &mut [f32]),
     ) {
-        let (inputs, panels) = (self.matrix.inputs, self.columns.div_ceil(PANEL));
+        let inputs = self.matrix.inputs;
+        let panels = self.columns.div_ceil(PANEL);
         if self.rows <= FEW_ROWS {
             let product = Product {
                 left: self.input,

@@ -1,7 +1,7 @@
 //! Puts a kernel behind a candle custom op.
 
-use candle_core::{CpuStorage, CustomOp1, Layout, Shape, Storage, Tensor};
 use crate::error::Result;
+use candle_core::{CpuStorage, CustomOp1, Layout, Shape, Storage, Tensor};
 use std::ops::{Deref, Range};
 
 fn contiguous_range(layout: &Layout) -> candle_core::Result<Range<usize>> {

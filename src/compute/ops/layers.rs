@@ -1,12 +1,12 @@
 //! Linear layers, norms and feed-forward blocks.
 
-use candle_core::{DType, Tensor};
-use crate::compute::kernels;
+use super::custom::{Borrowed, custom_op};
 use crate::compute::backend::Backend;
+use crate::compute::kernels;
 use crate::compute::kernels::{Activation, Epilogue, Isa, PackedMatrix, Values};
 use crate::error::Result;
+use candle_core::{DType, Tensor};
 use std::sync::Arc;
-use super::custom::{Borrowed, custom_op};
 
 #[derive(Clone)]
 enum Matrix {
@@ -54,7 +54,8 @@ impl Linear {
         match &self.weight {
             Matrix::Packed(isa, matrix) => {
                 let update = Borrowed::optional(update.as_ref())?;
-                let (bias, residual) = (Borrowed::optional(self.bias.as_ref())?, Borrowed::optional(residual)?);
+                let bias = Borrowed::optional(self.bias.as_ref())?;
+                let residual = Borrowed::optional(residual)?;
                 let epilogue = Epilogue {
                     bias: bias.as_deref(),
                     update: update.as_deref(),
@@ -114,7 +115,8 @@ pub struct Norm {
 impl Norm {
     pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
         if self.tuned {
-            let (weight, bias) = (Borrowed::new(&self.weight)?, Borrowed::optional(self.bias.as_ref())?);
+            let weight = Borrowed::new(&self.weight)?;
+            let bias = Borrowed::optional(self.bias.as_ref())?;
             let kernel = |input: &[f32]| kernels::normalise(input, &weight, bias.as_deref(), self.epsilon);
             return custom_op("norm", input, weight.len(), kernel);
         }

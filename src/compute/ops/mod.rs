@@ -3,11 +3,13 @@
 
 mod attention;
 mod custom;
+mod kv_cache;
 mod layers;
 mod rotary;
 #[cfg(test)]
 mod tests;
 
-pub use attention::{KvCache, Past, attend, last_token_attention};
+pub use attention::{Causal, attend, last_token_attention};
+pub use kv_cache::{KvCache, Past};
 pub use layers::{Linear, Mlp, Norm};
 pub use rotary::{Rotation, frequencies};

@@ -1,11 +1,11 @@
 //! Rotary position embedding, for every decoder and for Qwen's towers.
 
-use candle_core::{DType, Tensor};
-use crate::compute::kernels;
+use super::custom::{Borrowed, custom_op};
 use crate::compute::backend::Backend;
+use crate::compute::kernels;
 use crate::compute::kernels::Heads;
 use crate::error::Result;
-use super::custom::{Borrowed, custom_op};
+use candle_core::{DType, Tensor};
 
 /// The `size / 2` frequencies of a head, in f32 as transformers computes them.
 pub fn frequencies(theta: f64, size: usize) -> Vec<f32> {
@@ -31,9 +31,11 @@ impl Rotation {
 
     /// Rotates the queries and keys of `qkv`.
     pub fn apply(&self, qkv: &Tensor) -> Result<Tensor> {
-        let (rotated, size) = (self.heads.query + self.heads.key_value, self.heads.size);
+        let rotated = self.heads.query + self.heads.key_value;
+        let size = self.heads.size;
         if self.tuned {
-            let (cos, sin) = (Borrowed::new(&self.cos)?, Borrowed::new(&self.sin)?);
+            let cos = Borrowed::new(&self.cos)?;
+            let sin = Borrowed::new(&self.sin)?;
             return custom_op("rotate", qkv, self.heads.width(), |qkv| {
                 kernels::rotate(qkv, &cos, &sin, size / 2, rotated)
             });

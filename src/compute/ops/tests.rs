@@ -1,11 +1,11 @@
 //! Each kernel, in every instruction set that this processor has, against candle's own ops.
 
-use candle_core::{DType, Device, Tensor};
-use crate::compute::backend::Backend;
-use crate::compute::kernels::{Activation, Heads, Isa, Values};
-use crate::error::Result;
-use half::{bf16, f16};
 use super::*;
+use crate::compute::backend::Backend;
+use crate::compute::kernels::{Activation, Cut, Heads, Isa, Values};
+use crate::error::Result;
+use candle_core::{DType, Device, Tensor};
+use half::{bf16, f16};
 
 fn numbers(count: usize, seed: usize) -> Vec<f32> {
     let mut bytes = vec![0; count];
@@ -80,7 +80,8 @@ fn norms_gates_and_rotation() {
             });
         }
         check(("gate", rows, width), |backend| {
-            let (up, down) = (linear(backend, 2 * 19, width, 0)?, linear(backend, width, 19, 1)?);
+            let up = linear(backend, 2 * 19, width, 0)?;
+            let down = linear(backend, width, 19, 1)?;
             Mlp { up, down, activation: Activation::Silu, gated: true }.forward(&tensor(&[rows, width], 4), None)
         });
         let heads = Heads { query: 3, key_value: 1, size: 2 * width };
@@ -103,10 +104,14 @@ fn attention() {
                     .iter()
                     .for_each(|&length| cache.push(tensor(&[2, length, heads.key_value_width()], length + row)));
             }
-            check((heads, segments, tokens), |backend| {
-                let past = Past::new(backend, &caches)?;
-                attend(backend, &tensor(&[2 * tokens, heads.width()], 2), heads, &[tokens; 2], Some((&past, 1)))
-            });
+            let seen = segments.iter().sum::<usize>() + tokens;
+            let cuts = [vec![], vec![Cut { readers: seen - 3..seen, hidden: 1..seen }]];
+            for is_stepwise in [false, true] {
+                check((heads, segments, tokens, is_stepwise), |backend| {
+                    let causal = Causal { past: &Past::new(backend, &caches)?, layer: 1, cuts: &cuts, is_stepwise };
+                    attend(backend, &tensor(&[2 * tokens, heads.width()], 2), heads, &[tokens; 2], Some(&causal))
+                });
+            }
         }
     }
 }

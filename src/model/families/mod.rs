@@ -3,12 +3,9 @@
 mod internvl;
 mod onevision;
 mod qwen;
+mod registry;
 mod smolvlm;
 mod text_only;
 mod vit;
 
-pub use internvl::InternVl;
-pub use onevision::OneVision;
-pub use qwen::QwenVl;
-pub use smolvlm::SmolVlm;
-pub use text_only::{KINDS, TextOnly};
+pub use registry::{FAMILIES, FamilyEntry, SMOLVLM};

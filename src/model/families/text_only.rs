@@ -2,19 +2,18 @@
 
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::method::Normalisation;
+use crate::model::conversation::Role;
 use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower};
 use crate::model::weights::Weights;
-use crate::picture::RgbImage;
-
-pub const KINDS: [&str; 2] = ["llama", "qwen2"];
+use crate::picture::Normalisation;
+use image::RgbImage;
 
 /// Its images have no tiles and no tokens, so a prompt with one is refused.
 pub struct TextOnly;
 
 impl Family for TextOnly {
     fn conventions(&self) -> Conventions {
-        Conventions::QWEN2
+        Conventions { string_roles: &[Role::System, Role::User, Role::Assistant], ..Conventions::QWEN2 }
     }
 
     fn normalisation(&self) -> Normalisation {

@@ -1,14 +1,14 @@
 //! The vision transformer block that every tower uses, and the SigLIP tower that two families share.
 
-use candle_core::Tensor;
-use crate::compute::{Backend, ops};
 use crate::compute::kernels::{Activation, Heads};
 use crate::compute::ops::{Linear, Mlp, Norm, Rotation};
+use crate::compute::{Backend, ops};
 use crate::control::Control;
 use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::family::{Size, patch_rows};
 use crate::model::weights::Scope;
+use candle_core::Tensor;
 
 #[derive(Debug, Clone, Copy)]
 pub struct BlockConfig {

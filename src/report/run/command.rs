@@ -3,7 +3,9 @@
 use crate::analysis::Comparison;
 
 pub fn command_line(comparison: &Comparison) -> String {
-    let (request, settings, model) = (&comparison.request, comparison.settings(), &comparison.model);
+    let request = &comparison.request;
+    let settings = comparison.settings();
+    let model = &comparison.model;
     let quote = |text: &str| shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned();
     let mut words = vec!["leakscope compare".to_owned()];
     // An image without a file, such as a pasted one, must be saved under its name first.
@@ -25,21 +27,23 @@ pub fn command_line(comparison: &Comparison) -> String {
         ("model", pinned.unwrap_or(model.name.clone())),
         ("adapter", model.adapter.clone().unwrap_or_default()),
         ("device", model.device.split(' ').next().unwrap_or_default().to_lowercase()),
-        ("method", settings.method.name().into()),
+        ("method", settings.method.to_string()),
         ("target", settings.target.map_or(String::new(), |target| target.to_string())),
-        ("mask", settings.mask.name().into()),
-        ("noise", settings.noise.name().into()),
+        ("mask", settings.mask.to_string()),
+        ("noise", settings.noise.to_string()),
         ("lambda", settings.lambda.to_string()),
         ("alpha", settings.alpha.to_string()),
         ("seed", settings.seed.to_string()),
         ("temperature", settings.temperature.to_string()),
         ("max-tokens", settings.max_tokens.to_string()),
-        ("detail", settings.detail.name().into()),
+        ("detail", settings.detail.to_string()),
     ];
     // With `=`, a value may start with a hyphen.
     words.extend(
         flags.iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={}", quote(value))),
     );
+    words.extend(request.system.iter().map(|system| format!("--system={}", quote(system))));
+    words.extend(request.turns.iter().map(|turn| format!("--turn {} {}", quote(&turn.question), quote(&turn.answer))));
     words.extend(settings.cutoff.then(|| "--cutoff".to_owned()));
     words.join(" ")
 }

@@ -1,11 +1,11 @@
 //! Writes a run in the format that a path names.
 
+use super::{figure, html, json, table};
 use crate::error::{Result, misuse};
 use crate::overwrite::check_is_no_input;
 use crate::store::Run;
 use crate::system::write_atomically;
 use std::path::Path;
-use super::{figure, html, json, table};
 
 pub const EXPORT_FORMATS: [&str; 5] = ["json", "csv", "svg", "png", "html"];
 

@@ -1,15 +1,15 @@
 //! The figure for a paper: both answers, and every pass's distribution at one step.
 
+use super::markup::{data_url, escape};
 use crate::analysis::{Column, Comparison, StepTable};
 use crate::error::{Context, Result};
-use crate::method::Pass;
+use crate::method::PassName;
 use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, shrink_to_fit};
 use crate::report::colours::pass_colour;
 use crate::store::Run;
 use image::ImageDecoder;
 use resvg::{tiny_skia, usvg};
-use super::markup::{data_url, escape};
 
 const MARGIN: usize = 16;
 const LABEL_WIDTH: usize = 120;
@@ -58,7 +58,8 @@ impl Canvas {
     fn paragraph(&mut self, heading: &str, text: &str, style: &str) {
         self.text(MARGIN, self.y + LINE, "font-weight=\"bold\"", heading);
         let room = ((self.width - LABEL_WIDTH - 2 * MARGIN) as f32 / LETTER_WIDTH) as usize;
-        for line in wrap(text, room) {
+        let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        for line in textwrap::wrap(&one_line, room) {
             self.y += LINE;
             self.text(MARGIN + LABEL_WIDTH, self.y, style, &line);
         }
@@ -66,7 +67,8 @@ impl Canvas {
 
     fn column(&mut self, comparison: &Comparison, x: usize, column: &Column, note: &str) -> Result<()> {
         let mut y = self.y + LINE;
-        let name = match column.label().split_once('_') {
+        let label = escape(&column.label());
+        let name = match label.split_once('_') {
             Some((base, index)) => {
                 // A place of its own keeps the subscript out of a ligature.
                 format!(
@@ -74,18 +76,21 @@ impl Canvas {
                     x + 6
                 )
             }
-            None => column.label(),
+            None => label.clone(),
         };
         self.body += &format!("<text x=\"{x}\" y=\"{y}\" font-weight=\"bold\">{name}</text>\n");
         let pictures = &comparison.request.pictures;
         let edge = ((COLUMN_WIDTH - 14) / pictures.len()).clamp(2, 56);
-        match column.pass {
+        match &column.pass {
             None => self.text(x, y + 30, "font-size=\"11\" fill=\"#555\"", note),
             Some(pass) => {
-                for (position, picture) in pictures.iter().enumerate() {
-                    let mut pixels = shrink_to_fit(&picture.thumbnail, 2 * edge as u32);
-                    comparison.settings().masking(pass, position).inspect(|masking| masking.preview(&mut pixels));
-                    let (left, top, side, url) = (x + position * edge, y + 8, edge - 1, data_url(&pixels)?);
+                for (position, view) in pass.views.iter().enumerate() {
+                    let mut pixels = shrink_to_fit(&pictures[view.image].thumbnail, 2 * edge as u32);
+                    comparison.settings().masking(view.cover, position).inspect(|masking| masking.preview(&mut pixels));
+                    let left = x + position * edge;
+                    let top = y + 8;
+                    let side = edge - 1;
+                    let url = data_url(&pixels)?;
                     self.body += &format!(
                         "<image x=\"{left}\" y=\"{top}\" width=\"{side}\" height=\"{side}\" href=\"{url}\"/>\n"
                     );
@@ -93,9 +98,10 @@ impl Canvas {
             }
         }
         y += HEADER_HEIGHT - LINE;
-        let [red, green, blue] = pass_colour(column.pass);
+        let [red, green, blue] = pass_colour(column.name());
         for (row, &probability) in column.probabilities.iter().chain([&column.remaining]).enumerate() {
-            let (length, opacity) = (probability * BAR_WIDTH, if row < column.probabilities.len() { 1.0 } else { 0.4 });
+            let length = probability * BAR_WIDTH;
+            let opacity = if row < column.probabilities.len() { 1.0 } else { 0.4 };
             self.body += &format!(
                 "<rect x=\"{x}\" y=\"{y}\" width=\"{BAR_WIDTH}\" height=\"14\" fill=\"#f2f2f2\"/>\
                  <rect x=\"{x}\" y=\"{y}\" width=\"{length:.2}\" height=\"14\" fill=\"rgb({red},{green},{blue})\" opacity=\"{opacity}\"/>\n"
@@ -109,28 +115,14 @@ impl Canvas {
 
 const HEADER_HEIGHT: usize = 90;
 
-/// Breaks at spaces, and within words that are longer than a line. Wide scripts count double.
-fn wrap(text: &str, room: usize) -> Vec<String> {
-    let width = |text: &str| text.chars().map(|letter| if letter > '\u{2E7F}' { 2 } else { 1 }).sum::<usize>();
-    let mut lines = vec![String::new()];
-    for word in text.split_whitespace() {
-        if lines.last().is_some_and(|line| !line.is_empty() && width(line) + width(word) > room) {
-            lines.push(String::new());
-        }
-        for letter in word.chars().chain([' ']) {
-            match lines.last_mut().filter(|line| width(line) < room || letter == ' ') {
-                Some(line) => line.push(letter),
-                None => lines.push(letter.into()),
-            }
-        }
-    }
-    lines
-}
-
 pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
-    let (comparison, settings) = (&run.comparison, run.comparison.settings());
+    let comparison = &run.comparison;
+    let settings = run.comparison.settings();
     let table = StepTable::new(comparison, step, settings.alpha, scale_matched, ROWS);
     let mut canvas = Canvas { body: String::new(), width: width_for(table.columns.len()), y: 4 };
+    for (heading, text) in comparison.request.context() {
+        canvas.paragraph(heading, text, "");
+    }
     canvas.paragraph("Prompt", &comparison.request.prompt, "");
     canvas.paragraph("Baseline", &comparison.baseline_text(), "");
     canvas.paragraph(settings.method.label(), &comparison.text(), "");
@@ -170,8 +162,11 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
                 let [target, distractor, merged] = tally.shares().values();
                 format!("{name} {target:.0}/{distractor:.0}/{merged:.0}")
             });
-        let (c, c_focus, questions, first, second) =
-            (score.c(), score.c_focus(), score.alone.questions(), first + 1, second + 1);
+        let c = score.c();
+        let c_focus = score.c_focus();
+        let questions = score.alone.questions();
+        let first = first + 1;
+        let second = second + 1;
         let text = format!(
             "Images {first} and {second}: C {c:+.1}, C_focus {c_focus:+.1} points ({questions} questions a condition). \
              Target/distractor/merged in %: {}.",
@@ -184,15 +179,16 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
     } else {
         ""
     };
-    let focused = Pass::Focused(0).label();
-    let caption = format!(
-        "{}; {}. {focused} sees image 1 clean and the others masked; » is the chosen token.{approximate}",
-        comparison.model.label(),
-        settings.summary()
-    );
+    let focused = match comparison.recipe.row_of(&PassName::Focused(0)) {
+        Some(_) => "f_1 sees image 1 clean and the others masked; ",
+        None => "",
+    };
+    let caption =
+        format!("{}; {}. {focused}» is the chosen token.{approximate}", comparison.model.label(), settings.summary());
     canvas.y += 4;
     canvas.paragraph("", &caption, "font-size=\"11\" fill=\"#555\"");
-    let (width, height) = (canvas.width, canvas.y + MARGIN);
+    let width = canvas.width;
+    let height = canvas.y + MARGIN;
     Ok(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"{FONTS}\" font-size=\"13\" fill=\"#111\">\n\
@@ -211,7 +207,8 @@ pub fn rasterise(svg: &str) -> Result<Vec<u8>> {
     let font = usvg::FontdbResolver::new(|| fonts);
     let resolvers = usvg::Resolvers { font: &font, ..Default::default() };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).context(|| "cannot draw the figure")?;
-    let (width, height) = ((tree.size().width() * PNG_SCALE) as u32, (tree.size().height() * PNG_SCALE) as u32);
+    let width = (tree.size().width() * PNG_SCALE) as u32;
+    let height = (tree.size().height() * PNG_SCALE) as u32;
     let mut pixmap = tiny_skia::Pixmap::new(width, height)
         .ok_or("it is too large; export SVG")
         .context(|| "cannot draw the figure")?;

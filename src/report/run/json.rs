@@ -1,7 +1,8 @@
 //! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
 
-use crate::analysis::{Chain, Comparison, ModelInfo, Probe, Settings, Step};
-use crate::method::Leakage;
+use crate::analysis::{Chain, Comparison, Probe, Settings, Step};
+use crate::method::{Leakage, PassName};
+use crate::model::ModelInfo;
 use crate::overwrite::{FileKind, is_json_with};
 use crate::store::Run;
 use serde_json::{Value, json};
@@ -20,31 +21,48 @@ fn numbers(values: &[f32]) -> Vec<Value> {
 
 pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
-    (result["model"], result["revision"], result["device"]) =
-        (json!(model.name), json!(model.revision), json!(model.device));
+    result["model"] = json!(model.name);
+    result["revision"] = json!(model.revision);
+    result["device"] = json!(model.device);
     result["adapter"] = json!(model.adapter);
     result
 }
 
+/// The released fields for the paper's passes, and `passes` for those of a method's own.
+fn add_passes<'a>(fields: &mut Value, passes: impl Iterator<Item = (&'a PassName, Value)>) {
+    for (name, logits) in passes {
+        match name {
+            PassName::Baseline => fields["baseline"] = logits,
+            PassName::Focused(_) => match &mut fields["focused"] {
+                Value::Array(earlier) => earlier.push(logits),
+                none => *none = json!([logits]),
+            },
+            PassName::Noise => fields["noise"] = logits,
+            PassName::Other(name) => fields["passes"][name] = logits,
+        }
+    }
+}
+
+pub fn add_system(result: &mut Value, system: Option<&str>) {
+    if let Some(system) = system {
+        result["system"] = system.into();
+    }
+}
+
 pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
-    let Comparison { request, vocabulary, model, .. } = comparison;
+    let Comparison { request, recipe, vocabulary, model, .. } = comparison;
     let step = |Step { token, logits }: &Step| {
         let mixed = logits.mixed(request.settings.alpha);
         let candidate = |id: u32| {
-            let passes = logits.logits_of(id)?;
-            let [baseline, focused @ .., noise] = &passes[..] else { return None };
-            Some(json!({
-                "id": id,
-                "text": vocabulary.text(id),
-                "baseline": number(*baseline),
-                "focused": numbers(focused),
-                "noise": number(*noise),
-                "final": number(mixed[logits.column(id)?]),
-            }))
+            let mut fields = json!({"id": id, "text": vocabulary.text(id)});
+            let names = recipe.terms.iter().map(|term| &term.pass.name);
+            add_passes(&mut fields, names.zip(numbers(&logits.logits_of(id)?)));
+            fields["final"] = number(mixed[logits.column(id)?]);
+            Some(fields)
         };
         json!({"token_id": token, "candidates": logits.top_tokens(&mixed, top).into_iter().filter_map(candidate).collect::<Vec<_>>()})
     };
-    json!({
+    let mut result = json!({
         "prompt": request.prompt,
         "images": request.pictures.iter().map(|picture| &picture.name).collect::<Vec<_>>(),
         "settings": settings_json(&request.settings, model),
@@ -54,7 +72,12 @@ pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
         "focus": {"text": comparison.text(), "token_ids": comparison.tokens()},
         "steps": comparison.steps.iter().map(step).collect::<Vec<_>>(),
         "seconds": {"run": comparison.seconds},
-    })
+    });
+    add_system(&mut result, request.system.as_deref());
+    if !request.turns.is_empty() {
+        result["turns"] = json!(request.turns);
+    }
+    result
 }
 
 pub fn run_json(run: &Run, top: usize) -> Value {
@@ -70,7 +93,7 @@ pub fn run_json(run: &Run, top: usize) -> Value {
 }
 
 pub fn chain_json(chain: &Chain) -> Value {
-    json!({
+    let mut result = json!({
         "prompt": chain.question,
         "steps": chain.steps,
         "answer": chain.answer,
@@ -79,12 +102,16 @@ pub fn chain_json(chain: &Chain) -> Value {
         "notes": chain.notes(),
         "cost": chain.cost,
         "settings": settings_json(&chain.settings, &chain.model),
-    })
+    });
+    add_system(&mut result, chain.system.as_deref());
+    result
 }
 
 /// In points.
 fn leakage_json(leakage: &Leakage) -> Value {
-    let (alone, together, focus) = (leakage.alone.shares(), leakage.together.shares(), leakage.focus.shares());
+    let alone = leakage.alone.shares();
+    let together = leakage.together.shares();
+    let focus = leakage.focus.shares();
     json!({
         "acc_s": alone.target,
         "acc_m": together.target,
@@ -101,15 +128,11 @@ fn leakage_json(leakage: &Leakage) -> Value {
 
 pub fn probe_json(probe: &Probe, alpha: f64, model: &ModelInfo) -> Value {
     let questions = probe.questions.iter().map(|question| {
-        let logits = match &question.letters.logits[..] {
-            [baseline, first, second, noise] => json!({
-                "baseline": numbers(baseline),
-                "focused": [numbers(first), numbers(second)],
-                "noise": numbers(noise),
-                "final": numbers(&probe.mixed(question, alpha)),
-            }),
-            alone => json!({"baseline": numbers(&alone[0])}),
-        };
+        let mut logits = json!({});
+        add_passes(&mut logits, question.letters.logits.iter().map(|(name, row)| (name, numbers(row).into())));
+        if question.together {
+            logits["final"] = numbers(&probe.mixed(question, alpha)).into();
+        }
         json!({
             "image": question.image + 1,
             "together": question.together,
@@ -126,5 +149,6 @@ pub fn probe_json(probe: &Probe, alpha: f64, model: &ModelInfo) -> Value {
     result["settings"]["fixed_order"] = json!(probe.fixed_order);
     result["warnings"] = json!(probe.warnings(alpha));
     result["questions"] = questions.collect();
+    add_system(&mut result, probe.system.as_deref());
     result
 }

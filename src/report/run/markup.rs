@@ -1,9 +1,10 @@
 //! Users' text and images inside SVG and HTML.
 
 use crate::error::Result;
-use crate::picture::{RgbImage, encode_png};
+use crate::picture::encode_png;
+use image::RgbImage;
 
-/// Text for SVG or HTML, in an element or an attribute.
+/// Text for SVG, in an element or an attribute.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {

@@ -10,5 +10,5 @@ mod table;
 
 pub use command::command_line;
 pub use export::{EXPORT_FORMATS, ExportOptions, export};
-pub use json::{chain_json, comparison_json, probe_json, settings_json};
+pub use json::{add_system, chain_json, comparison_json, probe_json, settings_json};
 pub use table::spreadsheet_text;

@@ -15,8 +15,9 @@ pub fn spreadsheet_text(text: &str) -> String {
 
 pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
     let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let (mut writer, settings) = (csv::Writer::from_writer(Vec::new()), comparison.settings());
-        writer.write_record([
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let settings = comparison.settings();
+        let mut header = vec![
             "step",
             "token_id",
             "token",
@@ -28,9 +29,16 @@ pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
             "prompt",
             "model",
             "settings",
-        ])?;
-        let run = [&comparison.request.prompt, &comparison.model.label(), &settings.summary()]
-            .map(|text| spreadsheet_text(text));
+        ];
+        let mut run = vec![comparison.request.prompt.clone(), comparison.model.label(), settings.summary()];
+        let context: Vec<String> =
+            comparison.request.context().iter().map(|(heading, text)| format!("{heading}: {text}")).collect();
+        if !context.is_empty() {
+            header.push("context");
+            run.push(context.join("\n"));
+        }
+        writer.write_record(header)?;
+        let run: Vec<String> = run.iter().map(|text| spreadsheet_text(text)).collect();
         for (index, step) in comparison.steps.iter().enumerate() {
             let table = StepTable::new(comparison, index, settings.alpha, false, top);
             for (row, &token) in table.tokens.iter().enumerate() {

@@ -1,12 +1,12 @@
 //! A report in each format.
 
+use super::table::Table;
 use crate::error::{Context, Result, misuse};
 use crate::overwrite::{FileKind, is_json_with};
 use crate::report::run::spreadsheet_text;
 use crate::system::write_atomically;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use super::tables::Table;
 
 const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
 
@@ -75,8 +75,10 @@ impl Report {
         let table = |table: &Table| {
             let lines: Vec<String> =
                 table.texts(latex_text).iter().map(|cells| cells.join(" & ") + " \\\\\n").collect();
-            let (title, columns, header, body) =
-                (latex_text(&table.title), "r".repeat(table.columns.len()), &lines[0], lines[1..].concat());
+            let title = latex_text(&table.title);
+            let columns = "r".repeat(table.columns.len());
+            let header = &lines[0];
+            let body = lines[1..].concat();
             format!(
                 "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{title}. {context}}}\n\\begin{{tabular}}{{l{columns}}}\n\\hline\n\
                  {header}\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n\n"
@@ -131,8 +133,16 @@ impl Report {
         write_atomically(path, &bytes)
     }
 
+    pub fn check_folder(folder: &Path) -> Result<()> {
+        Self::paths_in(folder).iter().try_for_each(|path| Self::check_destination(path))
+    }
+
+    pub fn write_into(&self, folder: &Path) -> Result<()> {
+        Self::paths_in(folder).iter().try_for_each(|path| self.write(path))
+    }
+
     /// The reports of a results folder.
-    pub fn paths_in(folder: &Path) -> [PathBuf; 4] {
+    fn paths_in(folder: &Path) -> [PathBuf; 4] {
         FORMATS.map(|format| folder.join(format!("report.{format}")))
     }
 }

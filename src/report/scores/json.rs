@@ -1,19 +1,26 @@
 //! The JSON of `eval` and `report`. Fields may be added, never renamed or removed.
 
-use crate::batch::eval::{Approach, Figure, Group, Kind, Results, RowResult, Task, Totals};
-use crate::report::run::settings_json;
+use crate::batch::eval::{Approach, Figure, Group, Kind, Metric, Results, RowResult, Task, Totals};
+use crate::report::run::{add_system, settings_json};
 use serde_json::{Map, Value, json};
 
-/// The paper's Table 1: each figure's field, name, method and score.
-pub const LEAKAGE: [(&str, &str, Approach, &str); 8] = [
-    ("acc_s", "Acc_s", Approach::Baseline, "accuracy_alone"),
-    ("acc_m", "Acc_m", Approach::Baseline, "accuracy"),
-    ("r_s", "R_s", Approach::Baseline, "merged_alone"),
-    ("r_m", "R_m", Approach::Baseline, "merged"),
-    ("c", "C", Approach::Baseline, "c"),
-    ("c_focus", "C_focus", Approach::Focus, "c"),
-    ("c_vcd", "C_vcd", Approach::Vcd, "c"),
-    ("soft_c", "Soft C", Approach::Baseline, "soft_c"),
+pub struct LeakageRow {
+    field: &'static str,
+    pub name: &'static str,
+    pub approach: Approach,
+    pub metric: Metric,
+}
+
+/// The paper's Table 1.
+pub const LEAKAGE: [LeakageRow; 8] = [
+    LeakageRow { field: "acc_s", name: "Acc_s", approach: Approach::BASELINE, metric: Metric::AccuracyAlone },
+    LeakageRow { field: "acc_m", name: "Acc_m", approach: Approach::BASELINE, metric: Metric::Accuracy },
+    LeakageRow { field: "r_s", name: "R_s", approach: Approach::BASELINE, metric: Metric::MergedAlone },
+    LeakageRow { field: "r_m", name: "R_m", approach: Approach::BASELINE, metric: Metric::Merged },
+    LeakageRow { field: "c", name: "C", approach: Approach::BASELINE, metric: Metric::C },
+    LeakageRow { field: "c_focus", name: "C_focus", approach: Approach::FOCUS, metric: Metric::C },
+    LeakageRow { field: "c_vcd", name: "C_vcd", approach: Approach::VCD, metric: Metric::C },
+    LeakageRow { field: "soft_c", name: "Soft C", approach: Approach::BASELINE, metric: Metric::SoftC },
 ];
 
 impl Results {
@@ -24,12 +31,16 @@ impl Results {
     fn methods_json(&self, group: &Group) -> Value {
         let method = |(approach, totals): (&Approach, &Totals)| {
             let figures = |gain| -> Map<_, _> {
-                totals.names().map(|score| (score.into(), json!(totals.figure(self.plan.task, score, gain)))).collect()
+                totals
+                    .metrics()
+                    .map(|metric| (metric.to_string(), json!(totals.figure(self.plan.task, metric, gain))))
+                    .collect()
             };
             let mut method = json!({"scores": figures(false), "unreadable": totals.unreadable, "cost": totals.cost});
-            if *approach != Approach::Baseline {
-                (method["gains"], method["fixed"], method["broke"]) =
-                    (figures(true).into(), totals.fixed.into(), totals.broke.into());
+            if *approach != Approach::BASELINE {
+                method["gains"] = figures(true).into();
+                method["fixed"] = totals.fixed.into();
+                method["broke"] = totals.broke.into();
             }
             (approach.name().to_owned(), method)
         };
@@ -38,17 +49,19 @@ impl Results {
 
     fn leakage_json(&self) -> Value {
         let mut leakage = json!({"n": self.summary.all.rows, "similarity_source": self.plan.similarity});
-        let figures = LEAKAGE.iter().filter_map(|(field, _, approach, score)| {
-            Some((*field, self.summary.all.methods.get(approach)?.figure(Task::Leakage, score, false)))
+        let figures = LEAKAGE.iter().filter_map(|LeakageRow { field, approach, metric, .. }| {
+            Some((*field, self.summary.all.methods.get(approach)?.figure(Task::Leakage, *metric, false)))
         });
         for (field, figure) in figures.chain([("similarity", self.similarity())]) {
-            (leakage[field], leakage["intervals"][field]) = (json!(figure.value), json!(figure.interval));
+            leakage[field] = json!(figure.value);
+            leakage["intervals"][field] = json!(figure.interval);
         }
         leakage
     }
 
     pub fn json(&self, warnings: &[String]) -> Value {
-        let (plan, summary) = (&self.plan, &self.summary);
+        let plan = &self.plan;
+        let summary = &self.summary;
         let bad_row = |row: &RowResult| json!({"row": row.row, "id": row.id, "error": row.error});
         let mut result = json!({
             "task": plan.task,
@@ -64,12 +77,13 @@ impl Results {
             "by_category": summary.by_category.iter().map(|(name, group)| (name, self.methods_json(group))).collect::<Value>(),
             "by_images": summary.by_images.iter().map(|(images, group)| (images.to_string(), self.methods_json(group))).collect::<Value>(),
         });
+        add_system(&mut result, plan.system.as_deref());
         result["settings"]["fixed_order"] = plan.fixed_order.into();
         for &approach in summary.all.methods.keys() {
             if let Some(((name, score), (_, gain))) =
                 summary.official(plan, approach, false).zip(summary.official(plan, approach, true))
             {
-                let gain = (approach != Approach::Baseline).then_some(gain);
+                let gain = (approach != Approach::BASELINE).then_some(gain);
                 result["methods"][approach.name()]["official"] = json!({"name": name, "score": score, "gain": gain});
             }
         }

@@ -2,7 +2,9 @@
 
 mod formats;
 mod json;
+mod table;
 mod tables;
+mod tuning;
 
 pub use formats::Report;
-pub use tables::{Table, points};
+pub use table::Table;

@@ -1,52 +1,14 @@
 //! The tables of each task.
 
-use crate::analysis::{TOWER, Wording};
-use crate::batch::eval::{Approach, Figure, Group, Results, Task, Totals};
 use super::formats::Report;
-use super::json::LEAKAGE;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Cell {
-    pub figure: Figure,
-    signed: bool,
-    decimals: usize,
-}
-
-#[derive(Debug, Clone)]
-pub struct Table {
-    pub title: String,
-    /// After the column of the rows' names.
-    pub columns: Vec<String>,
-    pub rows: Vec<(String, Vec<Option<Cell>>)>,
-}
-
-pub fn points(figure: Figure, signed: bool) -> Option<Cell> {
-    Some(Cell { figure, signed, decimals: 1 })
-}
-
-pub fn count(value: usize, n: usize) -> Option<Cell> {
-    Some(Cell { figure: Figure { value: value as f64, interval: None, n }, signed: false, decimals: 0 })
-}
-
-impl Table {
-    pub fn new(title: impl Into<String>, columns: &[&str], rows: Vec<(String, Vec<Option<Cell>>)>) -> Self {
-        Self { title: title.into(), columns: columns.iter().map(|column| column.to_string()).collect(), rows }
-    }
-
-    /// The header and the rows, with names passed through `escape`.
-    pub fn texts(&self, escape: impl Fn(&str) -> String) -> Vec<Vec<String>> {
-        let header = [String::new()].into_iter().chain(self.columns.iter().map(|column| escape(column))).collect();
-        let text =
-            |cell: &Option<Cell>| cell.map_or(String::new(), |cell| cell.figure.text(cell.signed, cell.decimals));
-        let rows =
-            self.rows.iter().map(|(name, cells)| [escape(name)].into_iter().chain(cells.iter().map(text)).collect());
-        [header].into_iter().chain(rows).collect()
-    }
-}
+use super::json::{LEAKAGE, LeakageRow};
+use super::table::{Cell, Table, count, points};
+use crate::analysis::{TOWER, Wording};
+use crate::batch::eval::{Approach, Group, Metric, Results, Task, Totals};
 
 impl Results {
-    fn cell(&self, totals: &Totals, score: &str, gain: bool) -> Option<Cell> {
-        points(totals.figure(self.plan.task, score, gain), gain || score == "c" || score == "soft_c")
+    fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
+        points(totals.figure(self.plan.task, metric, gain), gain || metric.is_difference())
     }
 
     /// A row for each method, or for each but the baseline.
@@ -72,26 +34,28 @@ impl Results {
     }
 
     fn leakage_table(&self) -> Table {
-        let figure = |(name, approach, score): (&str, Approach, &str)| {
-            Some((name.to_owned(), vec![self.cell(self.summary.all.methods.get(&approach)?, score, false)]))
+        let figure = |row: &LeakageRow| {
+            Some((
+                row.name.to_owned(),
+                vec![self.cell(self.summary.all.methods.get(&row.approach)?, row.metric, false)],
+            ))
         };
-        let figures = LEAKAGE.into_iter().map(|(_, name, approach, score)| (name, approach, score));
         let similarity = Cell { figure: self.similarity(), signed: false, decimals: 3 };
         Table::new(
             "Leakage",
             &["Value"],
-            figures.filter_map(figure).chain([(self.similarity_name(), vec![Some(similarity)])]).collect(),
+            LEAKAGE.iter().filter_map(figure).chain([(self.similarity_name(), vec![Some(similarity)])]).collect(),
         )
     }
 
     fn breakdown<'a>(&self, by: &str, groups: impl Iterator<Item = (String, &'a Group)>) -> Vec<Table> {
         let (groups, task): (Vec<_>, _) = (groups.collect(), self.plan.task);
-        let scores: &[(&str, &str)] = match task {
-            Task::Leakage => &[("Accuracy", "accuracy"), ("C", "c")],
-            Task::Match => &[("Text", "text"), ("Image", "image"), ("Group", "group")],
-            Task::Qa => &[("Accuracy", "accuracy")],
+        let scores: &[(&str, Metric)] = match task {
+            Task::Leakage => &[("Accuracy", Metric::Accuracy), ("C", Metric::C)],
+            Task::Match => &[("Text", Metric::Text), ("Image", Metric::Image), ("Group", Metric::Group)],
+            Task::Qa => &[("Accuracy", Metric::Accuracy)],
         };
-        let table = |(label, score): &(&str, &str)| {
+        let table = |&(label, score): &(&str, Metric)| {
             let row = |(name, group): &(String, &Group)| {
                 let cells = group.methods.values().map(|totals| self.cell(totals, score, false));
                 (name.clone(), [count(group.rows, group.rows)].into_iter().chain(cells).collect())
@@ -104,23 +68,24 @@ impl Results {
     }
 
     fn tables(&self) -> Vec<Table> {
-        let (summary, n) = (&self.summary, self.summary.all.rows);
-        let Some(baseline) = summary.all.methods.get(&Approach::Baseline) else { return Vec::new() };
-        let (names, scores): (&[&str], &[&str]) = match self.plan.task {
-            Task::Leakage => (&["Target", "Distractor", "Merged"], &["accuracy", "distractor", "merged"]),
-            Task::Match => (&["Text", "Image", "Group"], &["text", "image", "group"]),
-            Task::Qa => (&["Accuracy"], &["accuracy"]),
+        let summary = &self.summary;
+        let n = self.summary.all.rows;
+        let Some(baseline) = summary.all.methods.get(&Approach::BASELINE) else { return Vec::new() };
+        let (names, scores): (&[&str], &[Metric]) = match self.plan.task {
+            Task::Leakage => (&["Target", "Distractor", "Merged"], &Metric::CHOICES),
+            Task::Match => (&["Text", "Image", "Group"], &[Metric::Text, Metric::Image, Metric::Group]),
+            Task::Qa => (&["Accuracy"], &[Metric::Accuracy]),
         };
-        let official = summary.official(&self.plan, Approach::Baseline, false).map(|(name, _)| name);
+        let official = summary.official(&self.plan, Approach::BASELINE, false).map(|(name, _)| name);
         let columns: Vec<&str> = names.iter().copied().chain(official.as_deref()).collect();
         let cells = |approach, totals: &Totals, gain| -> Vec<_> {
             let official = summary.official(&self.plan, approach, gain).map(|(_, figure)| points(figure, gain));
-            scores.iter().map(|score| self.cell(totals, score, gain)).chain(official).collect()
+            scores.iter().map(|&score| self.cell(totals, score, gain)).chain(official).collect()
         };
         let mut tables =
             vec![Table::new("Scores", &columns, self.by_method(0, |approach, totals| cells(approach, totals, false)))];
         if self.plan.task == Task::Leakage {
-            let alone = scores.iter().map(|score| self.cell(baseline, &format!("{score}_alone"), false)).collect();
+            let alone = Metric::CHOICES_ALONE.map(|metric| self.cell(baseline, metric, false)).into();
             tables[0].title = "Shares of choices".into();
             tables[0].rows.insert(0, ("Each image alone".into(), alone));
             tables.insert(0, self.leakage_table());
@@ -149,7 +114,11 @@ impl Results {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let (summary, mut warnings) = (&self.summary, self.gaps());
+        let summary = &self.summary;
+        let mut warnings = self.gaps();
+        if self.has_unchecked_shards {
+            warnings.push("Some shards are from a release that did not record their tokenizer, chat template and preprocessor, so those were not compared.".into());
+        }
         if summary.bad_rows > 0 {
             warnings.push(format!(
                 "Bad rows, which are not scored: {}. rows.jsonl has each with its cause.",
@@ -185,17 +154,18 @@ impl Results {
             summary
                 .all
                 .methods
-                .get(&Approach::Focus)
+                .get(&Approach::FOCUS)
                 .map_or(0.0, |totals| totals.figure(self.plan.task, score, true).value)
         };
-        if gain("merged") < 0.0 && gain("distractor") > 0.0 {
+        if gain(Metric::Merged) < 0.0 && gain(Metric::Distractor) > 0.0 {
             warnings.push("FOCUS merges less, but picks the other image's caption more often.".into());
         }
         warnings
     }
 
     pub fn report(&self) -> Report {
-        let (plan, rows) = (&self.plan, self.summary.all.rows);
+        let plan = &self.plan;
+        let rows = self.summary.all.rows;
         let category = plan.category.as_ref().map_or(String::new(), |category| format!(", category {category}"));
         let files = if plan.files.len() == 1 {
             plan.files[0].clone()
@@ -204,19 +174,21 @@ impl Results {
         };
         let wording = if plan.wording == Wording::default() { "the default wording" } else { "a template's wording" };
         let tuned = if plan.left_out.is_empty() { "" } else { " The rows that were tuned on are left out." };
+        let system = plan.system.as_ref().map_or(String::new(), |system| format!("; the system prompt “{system}”"));
+        let unit = if self.summary.has_groups { ", widened where related rows score alike" } else { "" };
         let warnings = self.warnings();
         let mut report = Report {
             heading: vec![
+                format!("Task {} on {files} ({}{category}), n = {rows} rows.{tuned}", plan.task, plan.layout.name()),
                 format!(
-                    "Task {} on {files} ({}{category}), n = {rows} rows.{tuned}",
-                    plan.task.name(),
-                    plan.layout.name()
+                    "{}; {}; {wording}{system}.",
+                    plan.model,
+                    plan.settings.summary().trim_start_matches("FOCUS, ")
                 ),
-                format!("{}; {}; {wording}.", plan.model, plan.settings.summary().trim_start_matches("FOCUS, ")),
             ],
             tables: self.tables(),
             notes: vec![format!(
-                "In points, with 95% intervals over rows. Gains are paired. Fixed and Broke count rows by their {}.",
+                "In points, with 95% intervals over rows{unit}. Gains are paired. Fixed and Broke count rows by their {}.",
                 plan.task.main_label()
             )],
             json: self.json(&warnings),

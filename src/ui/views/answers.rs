@@ -1,15 +1,14 @@
 //! The two answers, token by token, and a pinned run below them.
 
+use super::pinned::Pinned;
+use super::widgets::{colour, named, named_row, note, warning};
 use crate::analysis::ReplyStart;
 use crate::model::visible;
 use crate::report::image_colour;
 use crate::ui::files::Origin;
-use crate::ui::results::Shown;
+use crate::ui::shown::Shown;
 use crate::ui::state::State;
-use egui::{Color32, FontId, Role, ScrollArea, Sense, Ui, vec2};
-use super::widgets::{colour, named, note, warning};
-
-const NAME_WIDTH: f32 = 76.0;
+use egui::{Button, Color32, FontId, Role, ScrollArea, Sense, Ui, vec2};
 
 #[derive(Default)]
 pub struct Answers {
@@ -18,18 +17,9 @@ pub struct Answers {
     revealed: Option<usize>,
 }
 
-/// Text only, so that it costs no memory and outlives its model.
-struct Pinned {
-    description: String,
-    prompt: String,
-    baseline: String,
-    method: &'static str,
-    answer: String,
-    leakage: Option<String>,
-}
-
 impl Answers {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+    /// Returns whether the user began a follow-up.
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) -> bool {
         let Some((shown, step)) = state.selection() else {
             ui.add_space(20.0);
             ui.heading(match () {
@@ -37,13 +27,15 @@ impl Answers {
                 () if state.live => "Working on the first token…",
                 () => "Type a question and press Run.",
             });
-            return ui.add_space(20.0);
+            ui.add_space(20.0);
+            return false;
         };
         ui.horizontal_wrapped(|ui| {
             ui.set_min_height(18.0);
             provenance(ui, state, &shown);
         });
-        let (comparison, reveal) = (&shown.comparison, self.revealed.replace(step) != Some(step));
+        let comparison = &shown.comparison;
+        let reveal = self.revealed.replace(step) != Some(step);
         for (name, is_baseline) in [("Baseline", true), (comparison.settings().method.label(), false)] {
             named_row(ui, name, |ui| {
                 let area = ScrollArea::vertical().id_salt(is_baseline).max_height(88.0).auto_shrink([false, true]);
@@ -51,6 +43,7 @@ impl Answers {
             });
             ui.add_space(3.0);
         }
+        let mut follows_up = false;
         ui.horizontal_wrapped(|ui| {
             let pin = ui
                 .small_button("Pin")
@@ -58,6 +51,7 @@ impl Answers {
             if pin.clicked() {
                 self.pinned = Some(Pinned::of(state, &shown));
             }
+            follows_up = follow_up_buttons(ui, state, &shown);
             if state.inputs.start != ReplyStart::default() && ui.small_button("Stop forcing the start").clicked() {
                 state.inputs.start = ReplyStart::default();
                 state.resume();
@@ -73,35 +67,49 @@ impl Answers {
             self.pinned = None;
         }
         ui.separator();
+        follows_up
     }
 }
 
-fn named_row(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
-    ui.horizontal_top(|ui| {
-        ui.allocate_ui_with_layout(vec2(NAME_WIDTH, 22.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
-            ui.set_min_width(NAME_WIDTH);
-            ui.strong(name);
-        });
-        ui.vertical(content);
-    });
+fn follow_up_buttons(ui: &mut Ui, state: &mut State, shown: &Shown) -> bool {
+    let comparison = &shown.comparison;
+    let is_whole = comparison.finished && state.is_current() && comparison.settings().alpha == state.settings().alpha;
+    let mut chosen = None;
+    for (name, tokens) in
+        [("Baseline", comparison.baseline.clone()), (comparison.settings().method.label(), comparison.tokens())]
+    {
+        let button = ui.add_enabled(is_whole, Button::new(format!("Follow up on {name}")).small());
+        if button.on_hover_text("Ask a next question after this answer. Both new answers continue from it.").clicked() {
+            chosen = Some(comparison.vocabulary.decode(&tokens));
+        }
+    }
+    chosen.inspect(|answer| state.follow_up(answer)).is_some()
 }
 
 /// Says where the result is from, and whether it still belongs to the inputs.
 fn provenance(ui: &mut Ui, state: &State, shown: &Shown) {
-    let (comparison, settings) = (&shown.comparison, shown.comparison.settings());
+    let comparison = &shown.comparison;
+    let settings = shown.comparison.settings();
     let origin = match state.opened.as_ref().filter(|_| !comparison.steps[0].logits.is_complete()) {
         Some((_, Origin::Example)) => "Recorded example, from ".into(),
         Some((_, Origin::File(path))) => format!("Saved in {}, from ", path.file_name().unwrap_or_default().display()),
         Some((_, Origin::Recovered)) => "Recovered, from ".into(),
         None => String::new(),
     };
-    note(ui, format!("{origin}{}", comparison.model)).on_hover_text(format!(
+    let turn = match comparison.request.turns.len() {
+        0 => String::new(),
+        earlier => format!("; turn {}, where both answers continue from the same earlier ones", earlier + 1),
+    };
+    note(ui, format!("{origin}{}{turn}", comparison.model)).on_hover_text(format!(
         "{}\n{}",
         comparison.request.prompt,
         settings.summary()
     ));
     let next = if state.live { "Updating…" } else { "Press Run to update it." };
-    if !state.is_current() || settings.alpha != state.settings().alpha {
+    if state.is_following_up(&comparison.request) {
+        let next = if state.live { "Answering the follow-up…" } else { "Type your follow-up and press Run." };
+        warning(ui, format!("These are the answers of turn {}. {next}", state.inputs.turns.len()));
+    } else if !state.is_current() || settings.alpha != state.settings().alpha {
         warning(
             ui,
             format!(
@@ -115,7 +123,8 @@ fn provenance(ui: &mut Ui, state: &State, shown: &Shown) {
 }
 
 fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, reveal: bool, is_baseline: bool) {
-    let (comparison, parting) = (&shown.comparison, shown.comparison.first_difference());
+    let comparison = &shown.comparison;
+    let parting = shown.comparison.first_difference();
     let (words, name) = if is_baseline {
         (&shown.baseline_words, "Baseline")
     } else {
@@ -187,65 +196,5 @@ fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, reveal
         if is_baseline { comparison.baseline.last().copied() } else { comparison.steps.last().map(|step| step.token) };
     if comparison.finished && !last.is_some_and(|last| comparison.vocabulary.stop.contains(&last)) {
         note(ui, " [cut at the length limit]");
-    }
-}
-
-impl Pinned {
-    fn of(state: &mut State, shown: &Shown) -> Self {
-        let (comparison, settings) = (&shown.comparison, shown.comparison.settings());
-        let probe = state.current_run().and_then(|run| run.probe);
-        let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
-        Self {
-            description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
-            prompt: comparison.request.prompt.clone(),
-            baseline: comparison.baseline_text(),
-            method: settings.method.label(),
-            answer: comparison.text(),
-            leakage: probe.map(|(_, probe)| probe.leakage(settings.alpha, None).summary()),
-        }
-    }
-
-    /// Returns whether it stays pinned.
-    fn show(&self, ui: &mut Ui, shown: &Shown) -> bool {
-        let group = ui.group(|ui| {
-            ui.set_width(ui.available_width());
-            let unpinned = ui
-                .horizontal_top(|ui| {
-                    (ui.small_button("Unpin").clicked(), note(ui, format!("Pinned: {}", self.description))).0
-                })
-                .inner;
-            if self.prompt != shown.comparison.request.prompt {
-                note(ui, format!("Its prompt: {}", self.prompt));
-            }
-            let answers = [
-                ("Baseline", &self.baseline, shown.comparison.baseline_text()),
-                (self.method, &self.answer, shown.comparison.text()),
-            ];
-            for (name, pinned, current) in answers {
-                named_row(ui, name, |ui| {
-                    // Models split text differently, so pinned answers are compared by words.
-                    let same = pinned
-                        .split_inclusive(' ')
-                        .zip(current.split_inclusive(' '))
-                        .take_while(|(a, b)| a == b)
-                        .map(|(word, _)| word.len())
-                        .sum();
-                    let (agreed, rest) = pinned.split_at(same);
-                    let mut job = egui::text::LayoutJob::default();
-                    let verdict = if *pinned == current { "  (as above)" } else { "" };
-                    for (text, ink) in [
-                        (agreed, ui.visuals().text_color()),
-                        (rest, ui.visuals().warn_fg_color),
-                        (verdict, ui.visuals().weak_text_color()),
-                    ] {
-                        job.append(text, 0.0, egui::TextFormat::simple(FontId::proportional(15.0), ink));
-                    }
-                    ui.label(job).on_hover_text("Coloured from where it differs from the answer above.");
-                });
-            }
-            self.leakage.iter().for_each(|leakage| _ = note(ui, leakage));
-            !unpinned
-        });
-        group.inner
     }
 }

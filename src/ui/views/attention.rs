@@ -1,13 +1,13 @@
 //! Where the model looked when it chose the selected token.
 
+use super::distribution::step_picker;
+use super::widgets::{FULL_TEXTURE, missing, named, note, paint_picture};
 use crate::analysis::Attention;
-use crate::method::Pass;
-use crate::ui::jobs::{Job, Output};
+use crate::method::{Pass, Sight};
+use crate::service::{MapAttention, Missing};
 use crate::ui::state::State;
 use egui::{Color32, ColorImage, Role, Sense, TextureHandle, TextureOptions, Ui, vec2};
 use std::sync::Arc;
-use super::distribution::step_picker;
-use super::widgets::{FULL_TEXTURE, missing, named, note, paint_picture};
 
 const MAP_SIDE: usize = 96;
 const PICTURE_EDGE: f32 = 300.0;
@@ -27,23 +27,23 @@ fn overlay(ui: &Ui, attention: &Attention, image: usize) -> TextureHandle {
 }
 
 impl AttentionView {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State, pass: Pass) {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, pass: &Pass) {
         let Some((shown, step)) = state.selection().filter(|_| state.is_current()) else {
-            return missing(ui, state, None, "the attention");
+            return missing(ui, state, Missing::Waiting, "the attention");
         };
         let comparison = &shown.comparison;
         ui.horizontal(|ui| {
             step_picker(ui, state, &shown, step);
             ui.label(format!("Attention while choosing {}", comparison.vocabulary.label(comparison.steps[step].token)));
         });
-        let job = Job::Attention {
+        let query = MapAttention {
             request: comparison.request.without_alpha(),
             prefix: comparison.tokens()[..step].to_vec(),
-            pass,
+            pass: pass.clone(),
         };
-        let attention = match state.need(job) {
-            Some(Output::Attention(attention)) => attention,
-            other => return missing(ui, state, other, "the attention"),
+        let attention = match state.need(query) {
+            Ok(attention) => attention,
+            Err(why) => return missing(ui, state, why, "the attention"),
         };
         let pictures = &comparison.request.pictures;
         self.overlays.take_if(|(drawn, _)| !Arc::ptr_eq(drawn, &attention));
@@ -52,18 +52,24 @@ impl AttentionView {
         let per_line = ((ui.available_width() / (PICTURE_EDGE + 8.0)) as usize).max(1);
         for first in (0..pictures.len()).step_by(per_line) {
             ui.horizontal_top(|ui| {
-                for (image, picture) in pictures.iter().enumerate().skip(first).take(per_line) {
+                for (place, &Sight { image, cover }) in pass.views.iter().enumerate().skip(first).take(per_line) {
                     ui.vertical(|ui| {
                         ui.label(format!(
                             "Image {}: {:.1}% of the attention",
                             image + 1,
-                            100.0 * attention.share(image)
+                            100.0 * attention.share(place)
                         ));
                         let (rect, response) =
                             ui.allocate_exact_size(vec2(PICTURE_EDGE, PICTURE_EDGE * 0.75), Sense::hover());
-                        let rect =
-                            paint_picture(ui, state, rect, picture, image, comparison.settings().masking(pass, image));
-                        ui.painter().image(overlays[image].id(), rect, FULL_TEXTURE, Color32::WHITE);
+                        let rect = paint_picture(
+                            ui,
+                            state,
+                            rect,
+                            &pictures[image],
+                            image,
+                            comparison.settings().masking(cover, place),
+                        );
+                        ui.painter().image(overlays[place].id(), rect, FULL_TEXTURE, Color32::WHITE);
                         named(response, Role::Image, format!("Heat map of image {}", image + 1));
                     });
                 }

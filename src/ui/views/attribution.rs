@@ -1,15 +1,22 @@
 //! The chosen token's margin over a rival, split by image.
 
-use crate::method::Pass;
+use super::distribution::{fixed_plot, step_picker};
+use super::widgets::{colour, named, note, paint_picture};
+use crate::method::PassName;
 use crate::report::pass_colour;
 use crate::ui::state::State;
 use egui::{Align2, FontId, Rect, RichText, Role, Sense, Ui, vec2};
 use egui_plot::{Bar, BarChart, PlotBounds, VLine};
-use super::distribution::{fixed_plot, step_picker};
-use super::widgets::{colour, named, note, paint_picture};
 
 const ROW: f32 = 44.0;
 const LABEL_WIDTH: f32 = 210.0;
+
+/// One bar, in logits.
+struct Share {
+    name: String,
+    pass: Option<PassName>,
+    value: f64,
+}
 
 #[derive(Default)]
 pub struct AttributionView {
@@ -19,9 +26,11 @@ pub struct AttributionView {
 impl AttributionView {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         let Some((shown, step)) = state.selection() else { return };
-        let (comparison, alpha) = (&shown.comparison, state.plotted_alpha());
-        let (chosen, logits, vocabulary) =
-            (comparison.steps[step].token, &comparison.steps[step].logits, &comparison.vocabulary);
+        let comparison = &shown.comparison;
+        let alpha = state.plotted_alpha();
+        let chosen = comparison.steps[step].token;
+        let logits = &comparison.steps[step].logits;
+        let vocabulary = &comparison.vocabulary;
         let mut rivals = shown.table(step, alpha, state.preferences.scale_matched).tokens.clone();
         let watched =
             state.inputs.watched.clone().into_iter().filter_map(|text| state.word_tokens(&text)?.first().copied());
@@ -43,39 +52,44 @@ impl AttributionView {
             }
         });
         let Some(split) = logits.attribute(chosen, rival, alpha) else { return };
-        let name = |pass| match pass {
-            Pass::Focused(image) => format!("Image {}", image + 1),
-            _ => "All images together".into(),
+        let term = |(pass, value): &(PassName, f64)| {
+            let name = match pass {
+                PassName::Focused(image) => format!("Image {}", image + 1),
+                PassName::Baseline => "All images together".into(),
+                other => other.to_string(),
+            };
+            Share { name, pass: Some(pass.clone()), value: *value }
         };
-        let mut rows: Vec<_> = split.terms.iter().map(|&(pass, term)| (name(pass), Some(pass), term)).collect();
+        let mut rows: Vec<Share> = split.terms.iter().map(term).collect();
         rows.extend([
-            ("Remainder (all masked)".into(), Some(Pass::Noise), split.remainder),
-            ("Margin (their sum)".into(), None, split.margin()),
+            Share { name: "Remainder (all masked)".into(), pass: Some(PassName::Noise), value: split.remainder },
+            Share { name: "Margin (their sum)".into(), pass: None, value: split.margin() },
         ]);
-        let reach = rows.iter().map(|row| row.2.abs()).fold(0.1, f64::max) * 1.05;
+        let reach = rows.iter().map(|row| row.value.abs()).fold(0.1, f64::max) * 1.05;
 
         ui.add_space(6.0);
         let size = vec2((ui.available_width() - LABEL_WIDTH - 16.0).min(640.0), ROW * rows.len() as f32);
         let plot = ui.horizontal_top(|ui| {
             let (labels, _) = ui.allocate_exact_size(vec2(LABEL_WIDTH, size.y), Sense::hover());
-            for (row, (name, pass, value)) in rows.iter().enumerate() {
+            for (row, Share { name, pass, value }) in rows.iter().enumerate() {
                 let rect = Rect::from_min_size(labels.min + vec2(0.0, ROW * row as f32), vec2(LABEL_WIDTH, ROW));
-                if let Some(Pass::Focused(image)) = *pass {
+                if let Some(PassName::Focused(image)) = *pass {
                     let place = Rect::from_min_size(rect.min + vec2(64.0, 2.0), vec2(60.0, ROW - 4.0));
                     paint_picture(ui, state, place, &comparison.request.pictures[image], image, None);
                 }
-                let (font, ink) = (FontId::proportional(13.5), ui.visuals().text_color());
+                let font = FontId::proportional(13.5);
+                let ink = ui.visuals().text_color();
                 ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, name, font.clone(), ink);
                 ui.painter().text(rect.right_center(), Align2::RIGHT_CENTER, format!("{value:+.2}"), font, ink);
                 let exact = format!("{name}: {value:+.4} logits");
                 named(ui.interact(rect, ui.scope_id().with(row), Sense::hover()), Role::Label, &exact)
                     .on_hover_text(&exact);
             }
-            let bar = |(row, (_, pass, value)): (usize, &(String, Option<Pass>, f64))| {
-                Bar::new(-(row as f64) - 0.5, *value).width(0.55).fill(colour(pass_colour(*pass)))
+            let bar = |(row, Share { pass, value, .. }): (usize, &Share)| {
+                Bar::new(-(row as f64) - 0.5, *value).width(0.55).fill(colour(pass_colour(pass.as_ref())))
             };
-            let (chart, ink) =
-                (BarChart::new("margin", rows.iter().enumerate().map(bar).collect()), ui.visuals().weak_text_color());
+            let chart = BarChart::new("margin", rows.iter().enumerate().map(bar).collect());
+            let ink = ui.visuals().weak_text_color();
             let bounds = PlotBounds::from_min_max([-reach, -(rows.len() as f64)], [reach, 0.0]);
             let plot = fixed_plot("attribution".into(), size).show(ui, |plot| {
                 plot.set_plot_bounds(bounds);

@@ -1,12 +1,12 @@
 //! The chain, step by step, with each step open to change.
 
+use super::widgets::{field, named, note, thumbnail, warning};
 use crate::analysis::{Chain, ChainRequest, ChainStep};
 use crate::method::Method;
 use crate::picture::Picture;
-use crate::ui::jobs::{Job, Output};
+use crate::service::Missing;
 use crate::ui::state::State;
 use egui::{DragValue, Label, RichText, Role, TextEdit, Ui, vec2};
-use super::widgets::{field, named, note, thumbnail, warning};
 
 #[derive(Default)]
 pub struct ChainView {
@@ -20,7 +20,11 @@ impl ChainView {
     /// Returns whether a step was opened in Compare.
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) -> bool {
         let mut request = ChainRequest::new(state.inputs.pictures.clone(), &state.inputs.prompt, state.settings());
+        request.system.clone_from(&state.inputs.system);
         note(ui, "Splits the prompt into steps, and shows each step only the images that it needs.");
+        if !state.inputs.turns.is_empty() {
+            warning(ui, "The chain gets the last question only, without the earlier turns.");
+        }
         ui.horizontal(|ui| {
             request.max_steps = self.max_steps.unwrap_or(request.max_steps);
             let pressed = ui.button("Run the chain").clicked();
@@ -34,14 +38,18 @@ impl ChainView {
             }
         });
         let Some((chain, pictures)) = state.chain() else {
-            match state.chain.clone().map(|asked| state.results.get(&Job::Chain(asked))) {
-                Some(Some(Output::Failed(message))) => warning(ui, format!("Cannot compute the chain: {message}")),
+            match state.chain.clone().map(|asked| state.service.peek(asked)) {
+                Some(Err(Missing::Failed(message))) => warning(ui, format!("Cannot compute the chain: {message}")),
                 Some(_) => _ = ui.weak("Computing the chain…"),
                 None => {}
             }
             return false;
         };
-        if (&pictures, &chain.question, chain.settings) != (&request.pictures, &request.question, request.settings) {
+        let is_current = pictures == request.pictures
+            && chain.system == request.system
+            && chain.question == request.question
+            && chain.settings == request.settings;
+        if !is_current {
             warning(ui, format!("Made from other inputs or settings: {}", chain.settings.summary()));
         }
         ui.add(Label::new(RichText::new(&chain.question).size(15.0)).wrap());
@@ -52,7 +60,7 @@ impl ChainView {
                 ui.set_width(ui.available_width());
                 match self.editing.take_if(|(edited, _)| *edited == index) {
                     Some((_, draft)) => self.edit(ui, state, &chain, &pictures, index, draft),
-                    None => opened |= self.step(ui, state, &chain.steps[index], &pictures, index),
+                    None => opened |= self.step(ui, state, &chain, &pictures, index),
                 }
             });
         }
@@ -61,8 +69,10 @@ impl ChainView {
         opened
     }
 
-    fn step(&mut self, ui: &mut Ui, state: &mut State, step: &ChainStep, pictures: &[Picture], index: usize) -> bool {
-        let (number, mut opened) = (index + 1, false);
+    fn step(&mut self, ui: &mut Ui, state: &mut State, chain: &Chain, pictures: &[Picture], index: usize) -> bool {
+        let step = &chain.steps[index];
+        let number = index + 1;
+        let mut opened = false;
         ui.horizontal_top(|ui| {
             ui.strong(format!("Step {number}"));
             let columns = step.images.len().min(3) as f32;
@@ -92,7 +102,7 @@ impl ChainView {
         });
         if opened {
             let (pictures, question) = step.alone(pictures);
-            state.open_question(pictures, step.prompt(&question), String::new());
+            state.open_question(pictures, chain.system.clone(), step.prompt(&question), String::new());
         }
         opened
     }
@@ -126,8 +136,9 @@ impl ChainView {
             .inner;
         if rerun {
             let mut request = ChainRequest::new(pictures.to_vec(), &chain.question, chain.settings);
-            (request.max_steps, request.given) =
-                (self.max_steps.unwrap_or(request.max_steps).max(index + 1), chain.edited(index, draft.clone()));
+            request.system.clone_from(&chain.system);
+            request.max_steps = self.max_steps.unwrap_or(request.max_steps).max(index + 1);
+            request.given = chain.edited(index, draft.clone());
             if state.ask_for_chain(request) {
                 return;
             }
@@ -139,7 +150,7 @@ impl ChainView {
 fn remarks(step: &ChainStep) -> String {
     let remarks = [
         step.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
-        (step.method != Method::Baseline && !step.answer_edited)
+        (step.method != Method::BASELINE && !step.answer_edited)
             .then(|| format!("Decoded with {}.", step.method.label())),
         step.edited.then(|| "You changed this step.".into()),
         step.answer_edited.then(|| "You wrote this answer.".into()),

@@ -1,21 +1,21 @@
 //! One action that tests whether the method's change is more than luck.
 
-use crate::analysis::{Controls, Outcome, ProbeRequest, Request};
-use crate::ui::jobs::{Job, Output};
+use super::widgets::{missing, note, thumbnail, warning};
+use crate::analysis::{Controls, Outcome, Request};
+use crate::service::RunControls;
 use crate::ui::state::State;
 use egui::{Grid, Label, RichText, Ui, vec2};
-use super::widgets::{missing, note, thumbnail, warning};
 
 #[derive(Default)]
 pub struct ControlsView {
-    asked: Option<(Request, Option<ProbeRequest>)>,
+    asked: Option<RunControls>,
 }
 
 impl ControlsView {
     /// The controls go on in other tabs too, until the inputs change.
     pub fn keep_running(&self, state: &mut State) {
-        if let Some((request, pair)) = self.asked.clone().filter(|(request, _)| *request == state.request()) {
-            state.need(Job::Controls(request, pair));
+        if let Some(asked) = self.asked.clone().filter(|asked| asked.request == state.request()) {
+            _ = state.need(asked);
         }
     }
 
@@ -26,19 +26,23 @@ impl ControlsView {
             "Reruns with three more seeds, the order swapped, each image alone and targeted decoding, and tests whether the model can tell \"first\" from \"second\" under masking.",
         );
         if ui.button("Run the controls").clicked() {
-            self.asked = Some((state.request(), state.probe_request(state.pair, state.settings().lambda)));
+            self.asked = Some(RunControls {
+                request: state.request(),
+                pair: state.probe_request(state.pair, state.settings().lambda),
+            });
             state.run();
         }
-        let Some((request, pair)) = self.asked.clone() else { return };
-        let is_current = request == state.request();
-        match state.results.get(&Job::Controls(request.clone(), pair)) {
-            Some(Output::Controls(controls)) => {
+        let Some(asked) = &self.asked else { return };
+        let request = &asked.request;
+        let is_current = *request == state.request();
+        match state.service.peek(asked.clone()) {
+            Ok(controls) => {
                 if !is_current {
                     warning(ui, format!("Out of date: made with {}.", request.settings.summary()));
                 }
-                results(ui, state, &request, &controls);
+                results(ui, state, request, &controls);
             }
-            other if is_current => missing(ui, state, other, "the controls"),
+            Err(why) if is_current => missing(ui, state, why, "the controls"),
             _ => {}
         }
     }
@@ -75,12 +79,18 @@ fn results(ui: &mut Ui, state: &mut State, request: &Request, controls: &Control
             answer(ui, &rerun.answer);
             let ink =
                 if rerun.outcome == Outcome::Survived { ui.visuals().text_color() } else { ui.visuals().warn_fg_color };
-            ui.colored_label(ink, if index == 0 { "" } else { rerun.outcome.label() });
+            ui.colored_label(ink, if index == 0 { String::new() } else { rerun.outcome.to_string() });
             ui.end_row();
         }
     });
     if let Some(swapped) = controls.swapped.as_ref().filter(|swapped| swapped.prompt != request.prompt) {
         note(ui, format!("So that it means the same picture, the swapped run asked: {}", swapped.prompt));
+    }
+    if controls.swapped.is_some() && !request.message().conversation.placed_images().is_empty() {
+        note(
+            ui,
+            "The images that the prompt places changed places too. If the question depends on their order, another answer is right.",
+        );
     }
     ui.add_space(6.0);
     Grid::new("images").striped(true).min_col_width(100.0).show(ui, |ui| {

@@ -1,11 +1,11 @@
 //! A data set's rows: sort, filter, and open one in Compare.
 
-use crate::batch::eval::{Approach, Plan, RowResult, Scored, Task};
+use super::widgets::{choice, named, note};
+use crate::batch::eval::{Approach, Metric, Plan, RowResult, Scored, Task};
 use crate::ui::files;
 use crate::ui::folders::Scores;
 use crate::ui::state::State;
 use egui::{Align2, Button, FontId, Role, ScrollArea, Sense, Ui, vec2};
-use super::widgets::{choice, named, note};
 
 const ROW_HEIGHT: f32 = 19.0;
 const COLUMN_WIDTH: f32 = 86.0;
@@ -40,7 +40,7 @@ pub struct DataRows {
 
 /// The method that "fixed" and "broken" speak of.
 fn judged(plan: &Plan) -> Approach {
-    plan.methods.get(1).copied().unwrap_or(Approach::Baseline)
+    plan.methods.get(1).copied().unwrap_or(Approach::BASELINE)
 }
 
 impl Filter {
@@ -50,16 +50,18 @@ impl Filter {
             Self::All => true,
             Self::Fixed => holds(&|row| row.gain(plan.task, judged(plan)) > 0.0),
             Self::Broken => holds(&|row| row.gain(plan.task, judged(plan)) < 0.0),
-            Self::Merged => holds(&|row| row.score(Approach::Baseline, "c") > 0.0),
+            Self::Merged => holds(&|row| row.score(Approach::BASELINE, Metric::C) > 0.0),
             Self::Bad => row.scored.is_none(),
         }
     }
 
     fn name(self, plan: &Plan) -> String {
         match self {
-            Self::Fixed | Self::Broken => format!("{self:?} by {}", judged(plan).label()),
+            Self::All => "All".into(),
+            Self::Fixed => format!("Fixed by {}", judged(plan).label()),
+            Self::Broken => format!("Broken by {}", judged(plan).label()),
             Self::Merged => "Merged more when together".into(),
-            _ => format!("{self:?}"),
+            Self::Bad => "Bad".into(),
         }
     }
 }
@@ -78,7 +80,7 @@ impl Column {
         match self {
             Self::Row => Some(row.row as f64),
             Self::Similarity => row.scored.as_ref()?.similarity,
-            Self::Leakage => Some(100.0 * row.scored.as_ref()?.score(Approach::Baseline, "c")),
+            Self::Leakage => Some(100.0 * row.scored.as_ref()?.score(Approach::BASELINE, Metric::C)),
             Self::Score(approach) => Some(100.0 * row.scored.as_ref()?.score(approach, task.main_score())),
         }
     }
@@ -112,7 +114,8 @@ impl DataRows {
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &mut State, scores: &Scores) {
-        let (plan, before) = (&scores.results.plan, (self.filter, self.sorted_by, self.descending));
+        let plan = &scores.results.plan;
+        let before = (self.filter, self.sorted_by, self.descending);
         let is_leakage = plan.task == Task::Leakage;
         let mut filters = vec![Filter::All, Filter::Fixed, Filter::Broken, Filter::Merged, Filter::Bad];
         filters.retain(|&filter| filter != Filter::Merged || is_leakage);
@@ -121,7 +124,8 @@ impl DataRows {
         columns.extend(plan.methods.iter().copied().map(Column::Score));
         ui.horizontal_wrapped(|ui| {
             choice(ui, &mut self.filter, &filters, |filter| filter.name(plan));
-            let (listed, label) = (self.order.as_ref().map_or(0, Vec::len), plan.task.main_label());
+            let listed = self.order.as_ref().map_or(0, Vec::len);
+            let label = plan.task.main_label();
             note(ui, format!("{listed} rows, with each method's {label}. Click one to open it in Compare."));
         });
         ui.horizontal(|ui| {
@@ -139,7 +143,8 @@ impl DataRows {
                     Button::new(format!("{}{arrow}", column.name())).frame_when_inactive(false).truncate(),
                 );
                 if named(heading, Role::Button, format!("Sort by {}", column.name())).clicked() {
-                    (self.descending, self.sorted_by) = (column == self.sorted_by && !self.descending, column);
+                    self.descending = column == self.sorted_by && !self.descending;
+                    self.sorted_by = column;
                 }
             }
         });
@@ -168,7 +173,9 @@ impl DataRows {
 /// Returns whether it was clicked.
 fn show_row(ui: &mut Ui, task: Task, columns: &[Column], row: &RowResult, is_striped: bool) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
-    let (painter, font, ink) = (ui.painter_at(rect), FontId::proportional(12.5), ui.visuals().text_color());
+    let painter = ui.painter_at(rect);
+    let font = FontId::proportional(12.5);
+    let ink = ui.visuals().text_color();
     if response.hovered() || response.has_focus() || is_striped {
         painter.rect_filled(
             rect,

@@ -1,21 +1,21 @@
 //! The Data set tab: start a run, and read its figures.
 
-use crate::batch::eval::{Approach, EvalRequest, Task, Totals};
+use super::data_rows::DataRows;
+use super::leakage::shares;
+use super::widgets::{choice, colour, field, named, note, path_field, warning};
+use crate::batch::eval::{Approach, EvalRequest, Metric, Task, Totals};
 use crate::dataset::Layout;
-use crate::method::Pass;
+use crate::method::PassName;
 use crate::report::{Table, pass_colour};
+use crate::service::LongRun;
 use crate::ui::files;
 use crate::ui::files::{Dialog, typed_paths};
 use crate::ui::folders::Scores;
-use crate::ui::jobs::Job;
 use crate::ui::state::State;
 use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
 use egui_plot::{Legend, MarkerShape, Plot, Points};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use super::data_rows::DataRows;
-use super::leakage::shares;
-use super::widgets::{choice, colour, field, named, note, path_field, warning};
 
 /// More points than this would slow the frame, so the plot takes every n-th.
 const MAX_POINTS: usize = 1500;
@@ -45,7 +45,8 @@ impl DataSet {
         let mut setup =
             Setup { data, layout, task, out: String::new(), limit: 0, category: String::new(), with_chain: false };
         setup.name_folder();
-        (self.setup, self.scores) = (Some(setup), None);
+        self.setup = Some(setup);
+        self.scores = None;
     }
 
     pub fn is_about(&self, folder: &Path) -> bool {
@@ -102,14 +103,14 @@ impl DataSet {
 impl Setup {
     fn name_folder(&mut self) {
         let stem = self.data.file_stem().unwrap_or_default().display();
-        self.out = self.data.with_file_name(format!("{stem}-{}", self.task.name())).display().to_string();
+        self.out = self.data.with_file_name(format!("{stem}-{}", self.task)).display().to_string();
     }
 
     fn show(&mut self, ui: &mut Ui, state: &mut State) {
         ui.horizontal_wrapped(|ui| {
             ui.label(format!("{} ({}). Task", self.data.file_name().unwrap_or_default().display(), self.layout.name()));
-            let tasks = if self.layout.has_pairs() { &Task::ALL[..2] } else { &Task::ALL[2..] };
-            if choice(ui, &mut self.task, tasks, |task| task.name().into()) {
+            let tasks = if self.layout.has_pairs() { &[Task::Leakage, Task::Match][..] } else { &[Task::Qa] };
+            if choice(ui, &mut self.task, tasks, |task| task.to_string()) {
                 self.name_folder();
             }
             let label = ui.label("Row limit");
@@ -126,18 +127,21 @@ impl Setup {
             }
         });
         ui.horizontal(|ui| {
-            let button = ui.add_enabled(state.background.is_none(), Button::new("Score the rows"));
+            let button = ui.add_enabled(state.service.background.is_none(), Button::new("Score the rows"));
             let pressed = button
-                .on_hover_text("With the model and the settings on the left. A run that was stopped resumes.")
+                .on_hover_text(
+                    "With the model, the system prompt and the settings on the left. A run that was stopped resumes.",
+                )
                 .clicked();
             ui.label("into");
             field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Results folder");
             if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
                 let with_chain = self.with_chain && self.task != Task::Leakage;
-                state.start_background(Job::Evaluate(Box::new(EvalRequest {
+                let request = EvalRequest {
+                    system: state.inputs.system.clone(),
                     task: Some(self.task),
                     methods: if with_chain {
-                        vec![Approach::Focus, Approach::Vcd, Approach::Chain]
+                        vec![Approach::FOCUS, Approach::VCD, Approach::Chain]
                     } else {
                         Vec::new()
                     },
@@ -145,7 +149,8 @@ impl Setup {
                     limit: Some(self.limit).filter(|&limit| limit > 0),
                     fixed_order: state.preferences.fixed_order,
                     ..EvalRequest::new(self.data.clone(), out, state.focus_settings())
-                })));
+                };
+                state.start_background(LongRun::evaluate(request), state.focus_settings());
             }
         });
         ui.separator();
@@ -165,26 +170,21 @@ fn table(ui: &mut Ui, table: &Table) {
 }
 
 fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
-    let (report, plan) = (&scores.report, &scores.results.plan);
+    let report = &scores.report;
+    let plan = &scores.results.plan;
     note(ui, report.heading.join(" "));
     if let Some((tuned, _)) = scores.results.tuning
         && ui
-            .button(format!(
-                "Adopt the tuned settings: {} noise, λ {}, α {}",
-                tuned.noise.name(),
-                tuned.lambda,
-                tuned.alpha
-            ))
+            .button(format!("Adopt the tuned settings: {} noise, λ {}, α {}", tuned.noise, tuned.lambda, tuned.alpha))
             .clicked()
     {
         state.adopt(&plan.model, tuned.over(plan.settings));
         state.resume();
     }
-    let shown = match scores.results.summary.all.methods.get(&Approach::Baseline) {
+    let shown = match scores.results.summary.all.methods.get(&Approach::BASELINE) {
         Some(baseline) if plan.task == Task::Leakage => {
-            let values = |totals: &Totals, ending: &str| {
-                ["accuracy", "distractor", "merged"]
-                    .map(|score| totals.figure(plan.task, &format!("{score}{ending}"), false).value)
+            let values = |totals: &Totals, metrics: [Metric; 3]| {
+                metrics.map(|metric| totals.figure(plan.task, metric, false).value)
             };
             let methods = scores
                 .results
@@ -192,22 +192,25 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
                 .all
                 .methods
                 .iter()
-                .map(|(approach, totals)| (approach.label(), values(totals, "")));
+                .map(|(approach, totals)| (approach.label(), values(totals, Metric::CHOICES)));
             ui.horizontal_top(|ui| {
                 ui.vertical(|ui| {
                     shares(
                         ui,
                         400.0,
-                        &[("alone", values(baseline, "_alone"))].into_iter().chain(methods).collect::<Vec<_>>(),
+                        &[("alone", values(baseline, Metric::CHOICES_ALONE))]
+                            .into_iter()
+                            .chain(methods)
+                            .collect::<Vec<_>>(),
                     );
-                    for (name, approach) in [("C", Approach::Baseline), ("C with FOCUS", Approach::Focus)] {
+                    for (name, approach) in [("C", Approach::BASELINE), ("C with FOCUS", Approach::FOCUS)] {
                         let figure = scores
                             .results
                             .summary
                             .all
                             .methods
                             .get(&approach)
-                            .map(|totals| totals.figure(plan.task, "c", false).text(true, 1));
+                            .map(|totals| totals.figure(plan.task, Metric::C, false).text(true, 1));
                         ui.label(
                             egui::RichText::new(format!("{name}  {}", figure.unwrap_or_default())).size(18.0).strong(),
                         );
@@ -229,7 +232,9 @@ fn scatter(ui: &mut Ui, scores: &Scores) {
     let rows =
         scores.rows.iter().step_by(scores.rows.len().div_ceil(MAX_POINTS).max(1)).filter_map(|row| row.scored.as_ref());
     let points = |approach| {
-        rows.clone().filter_map(|row| Some([row.similarity?, 100.0 * row.score(approach, "c")])).collect::<Vec<_>>()
+        rows.clone()
+            .filter_map(|row| Some([row.similarity?, 100.0 * row.score(approach, Metric::C)]))
+            .collect::<Vec<_>>()
     };
     let plot = Plot::new("C against similarity")
         .height(210.0)
@@ -240,8 +245,8 @@ fn scatter(ui: &mut Ui, scores: &Scores) {
     let plot = plot.include_x(first - 0.005).include_x(first + 0.005);
     let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
         let series = [
-            (Approach::Baseline, MarkerShape::Circle, 5.5, pass_colour(Some(Pass::Baseline))),
-            (Approach::Focus, MarkerShape::Diamond, 4.5, pass_colour(None)),
+            (Approach::BASELINE, MarkerShape::Circle, 5.5, pass_colour(Some(&PassName::Baseline))),
+            (Approach::FOCUS, MarkerShape::Diamond, 4.5, pass_colour(None)),
         ];
         for (approach, shape, radius, ink) in series {
             plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(radius).color(colour(ink)));

@@ -1,14 +1,14 @@
 //! One step: every pass and `f_final` side by side, on shared token rows and one axis.
 
+use super::widgets::{colour, field, named, note, paint_picture, pass_help, symbol, was_entered};
 use crate::analysis::{Column, Continuation, StepTable};
 use crate::method::Pass;
 use crate::report::pass_colour;
-use crate::ui::jobs::{Job, Output};
-use crate::ui::results::Shown;
+use crate::service::ScoreWord;
+use crate::ui::shown::Shown;
 use crate::ui::state::State;
 use egui::{Align2, Button, FontId, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, pos2, vec2};
 use egui_plot::{Bar, BarChart, Plot, PlotBounds};
-use super::widgets::{colour, field, named, note, paint_picture, pass_help, symbol, was_entered};
 
 const ROW: f32 = 21.0;
 const TITLE: f32 = 20.0;
@@ -142,20 +142,17 @@ fn toolbar(ui: &mut Ui, state: &mut State, shown: &Shown, step: usize) {
 }
 
 fn word_row(state: &mut State, shown: &Shown, step: usize, text: String) -> WordRow {
-    let (comparison, alpha) = (&shown.comparison, state.plotted_alpha());
+    let comparison = &shown.comparison;
+    let alpha = state.plotted_alpha();
     let tokens = state.word_tokens(&text).filter(|_| state.is_current()).unwrap_or_default();
     let first = &comparison.steps[step].logits;
     let continuation = match tokens[..] {
         [] => None,
-        [_] => Some(Continuation { tokens: tokens.clone(), steps: vec![first.clone()] }),
-        _ => match state.need(Job::Continuation {
-            request: comparison.request.without_alpha(),
-            prefix: comparison.tokens()[..step].to_vec(),
-            tokens: tokens.clone(),
-        }) {
-            Some(Output::Continuation(continuation)) => Some(continuation),
-            _ => None,
-        },
+        [_] => Some(Continuation { tokens: tokens.clone(), steps: vec![first.clone()] }.into()),
+        _ => {
+            let prefix = comparison.tokens()[..step].to_vec();
+            state.need(ScoreWord { request: comparison.request.without_alpha(), prefix, tokens: tokens.clone() }).ok()
+        }
     };
     let scale_matched = state.preferences.scale_matched;
     WordRow {
@@ -174,13 +171,15 @@ fn labels(
     table: &StepTable,
     words: &[WordRow],
 ) -> Option<u32> {
-    let (vocabulary, mut rival) = (&shown.comparison.vocabulary, None);
+    let vocabulary = &shown.comparison.vocabulary;
+    let mut rival = None;
     let row = |ui: &mut Ui, text: RichText, selected: bool| {
         ui.add_sized([LABEL_WIDTH, ROW], Button::selectable(selected, (egui::Atom::grow(), text)).truncate())
     };
     ui.add_space(TITLE + PICTURES);
     for &token in &table.tokens {
-        let (label, is_chosen) = (vocabulary.label(token), token == shown.comparison.steps[step].token);
+        let label = vocabulary.label(token);
+        let is_chosen = token == shown.comparison.steps[step].token;
         let response = named(
             row(ui, RichText::new(&label).monospace(), is_chosen),
             Role::Button,
@@ -228,22 +227,19 @@ fn labels(
 fn header(ui: &mut Ui, state: &mut State, shown: &Shown, column: &Column, width: f32) {
     let request = &shown.comparison.request;
     let (rect, response) = ui.allocate_exact_size(vec2(width, TITLE + PICTURES), Sense::hover());
-    named(response, Role::Label, column.label()).on_hover_text(pass_help(column.pass, request.settings.method));
+    named(response, Role::Label, column.label())
+        .on_hover_text(pass_help(column.pass.as_ref(), request.settings.method));
     if !ui.is_rect_visible(rect) {
         return;
     }
     let title = ui.painter().layout_job(symbol(ui, &column.label()));
-    let gloss = match column.pass {
-        Some(Pass::Baseline) => "all clean".into(),
-        Some(Pass::Focused(image)) => format!("only {} clean", image + 1),
-        Some(Pass::Noise) => "all masked".into(),
-        None => request.settings.method.label().into(),
-    };
-    let (small, weak) = (FontId::proportional(11.0), ui.visuals().weak_text_color());
+    let gloss = column.pass.as_ref().map_or(request.settings.method.label().into(), Pass::gloss);
+    let small = FontId::proportional(11.0);
+    let weak = ui.visuals().weak_text_color();
     ui.painter().text(rect.min + vec2(title.size().x + 6.0, 3.0), Align2::LEFT_TOP, gloss, small.clone(), weak);
     ui.painter().galley(rect.min, title, weak);
-    let Some(pass) = column.pass else {
-        let scale = match request.settings.mixer(request.pictures.len()).scale() {
+    let Some(pass) = &column.pass else {
+        let scale = match shown.comparison.recipe.scale() {
             scale if state.preferences.scale_matched => format!("scale-matched:\nthe sum ÷ {scale}"),
             _ => "the sum that the\ntoken is chosen from".into(),
         };
@@ -251,18 +247,19 @@ fn header(ui: &mut Ui, state: &mut State, shown: &Shown, column: &Column, width:
         return;
     };
     // The masks follow the sliders at once, ahead of the model.
-    let (settings, count) = (state.settings(), request.pictures.len());
+    let settings = state.settings();
+    let count = request.pictures.len();
     let per_line = if count <= 3 { count } else { (count as f32 * width / PICTURES / 1.3).sqrt().ceil() as usize };
     let size = vec2((width / per_line as f32).min(60.0), (PICTURES - 4.0) / count.div_ceil(per_line) as f32);
-    for (index, picture) in request.pictures.iter().enumerate() {
+    for (index, view) in pass.views.iter().enumerate() {
         let corner = rect.min + vec2(0.0, TITLE) + size * vec2((index % per_line) as f32, (index / per_line) as f32);
         paint_picture(
             ui,
             state,
             Rect::from_min_size(corner, size - vec2(2.0, 1.0)),
-            picture,
-            index,
-            settings.masking(pass, index),
+            &request.pictures[view.image],
+            view.image,
+            settings.masking(view.cover, index),
         );
     }
 }
@@ -286,7 +283,8 @@ fn values(shown: &Shown, table: &StepTable, words: &[WordRow], index: usize) -> 
 }
 
 fn bars(ui: &mut Ui, column: &Column, values: &[Value], width: f32, axis: [f32; 2], show_logits: bool) {
-    let (fill, size) = (colour(pass_colour(column.pass)), vec2(width, ROW * values.len() as f32));
+    let fill = colour(pass_colour(column.name()));
+    let size = vec2(width, ROW * values.len() as f32);
     let area = Rect::from_min_size(ui.cursor().min, size);
     if !ui.is_rect_visible(area) {
         ui.allocate_space(size);

@@ -1,9 +1,9 @@
 //! The prompt's images: add, reorder, remove.
 
+use super::widgets::{field, named, note, thumbnail, was_entered};
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
 use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
-use super::widgets::{field, named, note, thumbnail, was_entered};
 
 const PER_ROW: usize = 3;
 
@@ -20,7 +20,8 @@ enum Edit {
 impl Images {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         ui.add_space(4.0);
-        let (count, mut edit) = (state.inputs.pictures.len(), None);
+        let count = state.inputs.pictures.len();
+        let mut edit = None;
         ScrollArea::vertical().id_salt("images").max_height(200.0).auto_shrink([false, true]).show(ui, |ui| {
             for first in (0..count).step_by(PER_ROW) {
                 ui.horizontal(|ui| {
@@ -62,7 +63,8 @@ impl Images {
 }
 
 fn card(ui: &mut Ui, state: &mut State, index: usize) -> Option<Edit> {
-    let (picture, last) = (state.inputs.pictures[index].clone(), state.inputs.pictures.len() - 1);
+    let picture = state.inputs.pictures[index].clone();
+    let last = state.inputs.pictures.len() - 1;
     let (width, height) = picture.pixels.dimensions();
     let response = thumbnail(ui, state, vec2(90.0, 64.0), &picture, index).interact(Sense::DRAG);
     let response = response
@@ -101,10 +103,8 @@ fn card(ui: &mut Ui, state: &mut State, index: usize) -> Option<Edit> {
 
 pub fn drop_hint(context: &Context) {
     if context.input(|input| !input.raw.hovered_files.is_empty()) {
-        let (painter, rect) = (
-            context.layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop"))),
-            context.content_rect(),
-        );
+        let painter = context.layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop")));
+        let rect = context.content_rect();
         painter.rect_filled(rect, 0.0, Color32::from_black_alpha(170));
         painter.text(rect.center(), Align2::CENTER_CENTER, "Drop to add", FontId::proportional(28.0), Color32::WHITE);
     }

@@ -1,10 +1,5 @@
 //! Where each panel goes, and what each tab holds.
 
-use crate::method::Pass;
-use crate::ui::folders::Contents;
-use crate::ui::state::State;
-use egui::{CentralPanel, Panel, ScrollArea, Ui};
-use super::{images, pixels, sidebar, status, widgets};
 use super::answers::Answers;
 use super::attention::AttentionView;
 use super::attribution::AttributionView;
@@ -15,11 +10,18 @@ use super::distribution::Distribution;
 use super::images::Images;
 use super::leakage::LeakageView;
 use super::matrix::Matrix;
+use super::pixels::PixelsView;
 use super::save::SaveDialog;
+use super::sidebar::Sidebar;
 use super::sweep::Sweep;
 use super::synthesis::SynthesisView;
 use super::tab::Tab;
 use super::top_bar::TopBar;
+use super::{images, status, widgets};
+use crate::method::Pass;
+use crate::ui::folders::Contents;
+use crate::ui::state::State;
+use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 enum Explanation {
@@ -33,12 +35,14 @@ enum Explanation {
 pub struct Views {
     pub tab: Tab,
     pub save: SaveDialog,
-    pub is_computing_ahead: bool,
+
     explanation: Explanation,
     /// The pass of "Where it looked" and "What it saw", as its row.
     pass: usize,
     top_bar: TopBar,
     images: Images,
+    sidebar: Sidebar,
+    pixels: PixelsView,
     answers: Answers,
     distribution: Distribution,
     attribution: AttributionView,
@@ -76,18 +80,21 @@ impl Views {
 
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &mut self.tab, &mut self.save));
-        Panel::bottom("status").show(ui, |ui| status::show(ui, state, self.is_computing_ahead));
+        Panel::bottom("status").show(ui, |ui| status::show(ui, state));
         Panel::left("inputs").resizable(false).exact_size(312.0).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| {
                 self.images.show(ui, state);
-                sidebar::show(ui, state);
+                self.sidebar.show(ui, state);
             });
         });
         // After the sliders, so that they act in the frame in which they move.
         state.choose_shown();
         CentralPanel::default_margins().show(ui, |ui| {
             status::notices(ui, state);
-            ScrollArea::vertical().id_salt(self.tab.name()).auto_shrink(false).show(ui, |ui| self.show_tab(ui, state));
+            ScrollArea::vertical()
+                .id_salt(self.tab.to_string())
+                .auto_shrink(false)
+                .show(ui, |ui| self.show_tab(ui, state));
         });
         self.controls.keep_running(state);
         self.save.show(ui.ctx(), state);
@@ -97,10 +104,11 @@ impl Views {
     fn show_tab(&mut self, ui: &mut Ui, state: &mut State) {
         match self.tab {
             Tab::Compare => {
-                self.answers.show(ui, state);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state);
                 if let Some(rival) = self.distribution.show(ui, state) {
-                    (self.attribution.rival, self.tab, self.explanation) =
-                        (Some(rival), Tab::Explain, Explanation::Attribution);
+                    self.attribution.rival = Some(rival);
+                    self.tab = Tab::Explain;
+                    self.explanation = Explanation::Attribution;
                 }
                 if state.shown.is_some() {
                     ui.separator();
@@ -108,7 +116,7 @@ impl Views {
                 }
             }
             Tab::Explain => {
-                self.answers.show(ui, state);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state);
                 self.explain(ui, state);
             }
             Tab::Leakage => {
@@ -141,19 +149,19 @@ impl Views {
         if self.explanation == Explanation::Attribution {
             return self.attribution.show(ui, state);
         }
-        let passes: Vec<Pass> = state.request().passes();
+        let passes: Vec<Pass> = state.request().recipe().passes();
         self.pass = self.pass.min(passes.len() - 1);
         ui.horizontal_wrapped(|ui| {
             ui.label("Pass");
-            for (row, &pass) in passes.iter().enumerate() {
-                let name = widgets::symbol(ui, &pass.label());
+            for (row, pass) in passes.iter().enumerate() {
+                let name = widgets::symbol(ui, &pass.name.to_string());
                 ui.selectable_value(&mut self.pass, row, name)
                     .on_hover_text(widgets::pass_help(Some(pass), state.method()));
             }
         });
         match self.explanation {
-            Explanation::Attention => self.attention.show(ui, state, passes[self.pass]),
-            _ => pixels::show(ui, state, passes[self.pass]),
+            Explanation::Attention => self.attention.show(ui, state, &passes[self.pass]),
+            _ => self.pixels.show(ui, state, &passes[self.pass]),
         }
     }
 }

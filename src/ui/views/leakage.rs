@@ -1,12 +1,13 @@
 //! The leakage score of one pair: captions, shares and figures.
 
+use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
 use crate::analysis::Probe;
 use crate::method::{Choice, Leakage};
-use crate::ui::jobs::Output;
+use crate::service::Missing;
 use crate::ui::state::State;
 use egui::{Align2, ComboBox, FontId, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
 use std::sync::Arc;
-use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
+use strum::VariantArray;
 
 /// Target, distractor and merged: apart from the images' colours, and from each other in lightness.
 pub const CHOICE_COLOURS: [[u8; 3]; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
@@ -30,18 +31,19 @@ impl LeakageView {
         let digests = request.pictures.each_ref().map(|picture| picture.digest);
         let current = state.probe();
         self.last.take_if(|(_, pictures)| *pictures != digests);
-        if let Some(Ok(probe)) = &current {
+        if let Ok(probe) = &current {
             self.last = Some((probe.clone(), digests));
         }
-        let (probe, alpha) = (self.last.as_ref().map(|(probe, _)| probe.clone()), state.settings().alpha);
+        let probe = self.last.as_ref().map(|(probe, _)| probe.clone());
+        let alpha = state.settings().alpha;
         ui.horizontal_wrapped(|ui| {
             ui.heading("Leakage").on_hover_text(C_HELP);
             pair_picker(ui, state);
             match (&current, &probe) {
-                (Some(Ok(_)), _) => {
+                (Ok(_), _) => {
                     _ = note(ui, "Asked which caption describes an image, how often does the model pick each?")
                 }
-                (None, Some(old)) => warning(
+                (Err(Missing::Waiting), Some(old)) => warning(
                     ui,
                     format!(
                         "Out of date (λ {}). {}",
@@ -49,7 +51,7 @@ impl LeakageView {
                         if state.live { "Updating…" } else { "Press Run." }
                     ),
                 ),
-                _ => missing(ui, state, current.clone().and_then(Result::err).map(Output::Failed), "C"),
+                (Err(why), _) => missing(ui, state, why.clone(), "C"),
             }
         });
         if let Some(probe) = &probe {
@@ -66,6 +68,9 @@ impl LeakageView {
                 ui.vertical(|ui| figures(ui, &score));
             });
             probe.warnings(alpha).into_iter().for_each(|text| warning(ui, text));
+            if !state.inputs.turns.is_empty() {
+                note(ui, "These questions are asked afresh, without the earlier turns.");
+            }
         }
         self.captions(ui, state, digests, probe.as_deref());
         if let Some(probe) = probe.filter(|_| in_full) {
@@ -129,9 +134,11 @@ impl LeakageView {
 }
 
 fn pair_picker(ui: &mut Ui, state: &mut State) {
-    let (count, before) = (state.inputs.pictures.len(), state.pair);
+    let count = state.inputs.pictures.len();
+    let before = state.pair;
     for (slot, word) in ["between", "and"].into_iter().enumerate().filter(|_| count > 2) {
-        let (label, name) = (ui.label(word), |image: usize| format!("image {}", image + 1));
+        let label = ui.label(word);
+        let name = |image: usize| format!("image {}", image + 1);
         let picker = ComboBox::from_id_salt(word).width(70.0).show_index(ui, &mut state.pair[slot], count, name);
         picker.labelled_by(label.id);
         if state.pair[0] == state.pair[1] {
@@ -173,10 +180,10 @@ pub fn shares(ui: &mut Ui, width: f32, conditions: &[(&str, [f64; 3])]) {
     }
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
-        for ((choice, fill), help) in Choice::ALL.into_iter().zip(CHOICE_COLOURS).zip(CHOICE_HELP) {
+        for ((choice, fill), help) in Choice::VARIANTS.iter().zip(CHOICE_COLOURS).zip(CHOICE_HELP) {
             let (rect, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
             ui.painter().rect_filled(rect, 1.0, colour(fill));
-            ui.small(format!("{}: {help} ", choice.name()));
+            ui.small(format!("{choice}: {help} "));
         }
     });
 }
@@ -235,8 +242,8 @@ fn questions(ui: &mut Ui, state: &State, probe: &Probe, alpha: f64) {
         for question in &probe.questions {
             ui.label(format!("image {}", state.pair[question.image] + 1));
             ui.label(if question.together { "both" } else { "alone" });
-            ui.label(question.order.map(Choice::name).join(", "));
-            ui.label(logits(&question.letters.logits[0]));
+            ui.label(question.order.map(|choice| choice.to_string()).join(", "));
+            ui.label(logits(question.letters.baseline()));
             ui.label(if question.together { logits(&probe.mixed(question, alpha)) } else { String::new() });
             ui.end_row();
         }

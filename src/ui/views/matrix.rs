@@ -1,29 +1,46 @@
 //! How much each image leaks into questions about each other one.
 
+use super::widgets::{cell, choice, diverging, missing, note, thumbnail, warning};
 use crate::method::Leakage;
-use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
 use egui::{ScrollArea, Ui, vec2};
-use super::widgets::{cell, choice, diverging, missing, note, thumbnail, warning};
+use strum::VariantArray;
 
 /// Each pair is a probe of its own, so the work grows with the square of this.
 const MAX_IMAGES: usize = 16;
-type Measure = (&'static str, fn(&Leakage) -> f64);
-const MEASURES: [Measure; 4] = [
-    ("soft C", Leakage::soft_c),
-    ("C", Leakage::c),
-    ("soft C with the method", Leakage::soft_c_focus),
-    ("C with the method", Leakage::c_focus),
-];
+
+#[derive(Clone, Copy, Default, PartialEq, strum::Display, VariantArray)]
+enum Measure {
+    #[default]
+    #[strum(to_string = "soft C")]
+    SoftC,
+    C,
+    #[strum(to_string = "soft C with the method")]
+    SoftCWithMethod,
+    #[strum(to_string = "C with the method")]
+    CWithMethod,
+}
+
+impl Measure {
+    fn of(self, leakage: &Leakage) -> f64 {
+        match self {
+            Self::SoftC => leakage.soft_c(),
+            Self::C => leakage.c(),
+            Self::SoftCWithMethod => leakage.soft_c_focus(),
+            Self::CWithMethod => leakage.c_focus(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Matrix {
-    measure: usize,
+    measure: Measure,
 }
 
 impl Matrix {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        let (pictures, settings) = (state.inputs.pictures.clone(), state.settings());
+        let pictures = state.inputs.pictures.clone();
+        let settings = state.settings();
         let count = pictures.len().min(MAX_IMAGES);
         if count < 2 {
             return;
@@ -31,7 +48,7 @@ impl Matrix {
         ui.separator();
         ui.horizontal(|ui| {
             ui.heading("Leakage matrix");
-            choice(ui, &mut self.measure, &[0, 1, 2, 3], |index| MEASURES[index].0.into());
+            choice(ui, &mut self.measure, Measure::VARIANTS, |measure| measure.to_string());
         });
         note(
             ui,
@@ -40,7 +57,9 @@ impl Matrix {
         if pictures.len() > count {
             warning(ui, format!("The matrix covers the first {count} images."));
         }
-        let (size, (name, measure), mut waiting) = (vec2(66.0, 44.0), MEASURES[self.measure], None);
+        let size = vec2(66.0, 44.0);
+        let measure = self.measure;
+        let mut waiting = None;
         ScrollArea::horizontal().show(ui, |ui| {
             egui::Grid::new("matrix").spacing(vec2(3.0, 3.0)).show(ui, |ui| {
                 ui.label("");
@@ -55,23 +74,19 @@ impl Matrix {
                             ui.label("");
                             continue;
                         };
-                        let output = if pair == state.pair {
-                            state.probe().map(|probe| probe.map_or_else(Output::Failed, Output::Probe))
-                        } else {
-                            state.need(Job::Probe(request))
-                        };
-                        let value = match output {
-                            Some(Output::Probe(probe)) => {
-                                Some(measure(&probe.leakage(settings.alpha, Some(usize::from(asked > other)))))
+                        let probe = if pair == state.pair { state.probe() } else { state.need(request) };
+                        let value = match probe {
+                            Ok(probe) => {
+                                Some(measure.of(&probe.leakage(settings.alpha, Some(usize::from(asked > other)))))
                             }
-                            other => {
-                                waiting = Some(other);
+                            Err(why) => {
+                                waiting = Some(why);
                                 None
                             }
                         };
                         let text = value.map_or(String::new(), |value| format!("{value:+.0}"));
                         let label = format!(
-                            "Image {} into image {}: {name} {}",
+                            "Image {} into image {}: {measure} {}",
                             other + 1,
                             asked + 1,
                             value.map_or("not computed".into(), |value| format!("{value:+.1}"))
@@ -86,8 +101,8 @@ impl Matrix {
                 }
             });
         });
-        if let Some(output) = waiting {
-            missing(ui, state, output, "the matrix");
+        if let Some(why) = waiting {
+            missing(ui, state, why, "the matrix");
         }
     }
 }

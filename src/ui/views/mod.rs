@@ -12,6 +12,7 @@ mod images;
 mod layout;
 mod leakage;
 mod matrix;
+mod pinned;
 mod pixels;
 mod save;
 mod settings;

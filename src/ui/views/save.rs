@@ -1,12 +1,12 @@
 //! Asks where to save or export. It has a path field, since a system's file dialog may be missing.
 
+use super::widgets::{field, note, warning, was_entered};
 use crate::report::ExportOptions;
 use crate::store::{EXTENSION, Run};
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
 use egui::{Context, Modal, TextEdit};
 use std::path::PathBuf;
-use super::widgets::{field, note, warning, was_entered};
 
 struct Pending {
     /// As it was when the dialog opened.
@@ -23,7 +23,8 @@ pub struct SaveDialog(Option<Pending>);
 
 impl SaveDialog {
     pub fn open(&mut self, state: &mut State, extension: &'static str) {
-        let (step, scale_matched) = (state.selection().map(|(_, step)| step), state.preferences.scale_matched);
+        let step = state.selection().map(|(_, step)| step);
+        let scale_matched = state.preferences.scale_matched;
         let options = ExportOptions { step, scale_matched, ..ExportOptions::default() };
         let folder =
             state.preferences.recent.first().and_then(|path| path.parent().map(PathBuf::from)).or_else(dirs::home_dir);
@@ -56,7 +57,8 @@ impl SaveDialog {
 
     pub fn show(&mut self, context: &Context, state: &mut State) {
         let Some(pending) = &mut self.0 else { return };
-        let (mut write, mut cancel) = (false, false);
+        let mut write = false;
+        let mut cancel = false;
         let modal = Modal::new(egui::Id::unique("save")).show(context, |ui| {
             ui.set_width(480.0);
             ui.heading(if pending.extension == EXTENSION {

@@ -1,10 +1,11 @@
 //! "More settings".
 
-use crate::method::{Mask, Method, Noise};
+use super::widgets::{choice, field};
+use crate::method::{Mask, Method, Noise, Parameter};
 use crate::model::Detail;
 use crate::ui::state::State;
 use egui::{DragValue, TextEdit, Ui};
-use super::widgets::{choice, field};
+use strum::VariantArray;
 
 fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| {
@@ -21,29 +22,28 @@ fn number(ui: &mut Ui, name: &str, help: &str, value: DragValue) {
 }
 
 pub fn show(ui: &mut Ui, state: &mut State) {
-    let (preferences, images) = (&mut state.preferences, state.inputs.pictures.len());
+    let preferences = &mut state.preferences;
+    let images = state.inputs.pictures.len();
     let settings = &mut preferences.settings;
     let help = "Targeted decoding is a control that is told which image is meant. The VCD variant subtracts a diffused pass from the baseline.";
-    row(ui, "Method", help, |ui| {
-        _ = choice(ui, &mut settings.method, &Method::ALL[..3], |method| method.label().into())
-    });
-    match settings.method {
-        Method::Targeted => {
-            let target = DragValue::new(settings.target.get_or_insert(1)).range(1..=images.max(1)).speed(0.05);
-            number(ui, "Target image", "The image that the question is about.", target);
+    let methods: Vec<Method> = Method::all().filter(|&method| method != Method::BASELINE).collect();
+    row(ui, "Method", help, |ui| _ = choice(ui, &mut settings.method, &methods, |method| method.label().into()));
+    for parameter in settings.method.definition().parameters {
+        match parameter {
+            Parameter::Target => {
+                let target = DragValue::new(settings.target.get_or_insert(1)).range(1..=images.max(1)).speed(0.05);
+                number(ui, "Target image", "The image that the question is about.", target);
+            }
+            Parameter::Cutoff => {
+                ui.checkbox(&mut settings.cutoff, "Cut-off")
+                    .on_hover_text("Drop tokens under a tenth of the baseline's best probability.");
+            }
         }
-        Method::Vcd => {
-            _ = ui
-                .checkbox(&mut settings.cutoff, "Cut-off")
-                .on_hover_text("Drop tokens under a tenth of the baseline's best probability.")
-        }
-        Method::Focus | Method::Baseline => {}
     }
-    // The VCD variant has a noise of its own.
-    ui.add_enabled_ui(settings.method != Method::Vcd, |ui| {
-        let help = "The paper masks the resized pixels. Its authors' code masks the source image, and always uses λ 1 in the noise pass.";
-        row(ui, "Mask", help, |ui| _ = choice(ui, &mut settings.mask, &Mask::ALL, |mask| mask.name().into()));
-        row(ui, "Noise", "What covers a masked image.", |ui| _ = choice(ui, &mut settings.noise, &Noise::ALL[..3], |noise| noise.name().into()));
+    ui.add_enabled_ui(settings.method.definition().noise.is_none(), |ui| {
+let help = "The paper masks the resized pixels. Its authors' code masks the source image, and always uses λ 1 in the noise pass.";
+        row(ui, "Mask", help, |ui| _ = choice(ui, &mut settings.mask, Mask::VARIANTS, |mask| mask.to_string()));
+        row(ui, "Noise", "What covers a masked image.", |ui| _ = choice(ui, &mut settings.noise, &[Noise::Uniform, Noise::Gaussian, Noise::Impulse], |noise| noise.to_string()));
     });
     row(
         ui,
@@ -51,7 +51,7 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         "Low is one tile or a small budget for each image; native is the model's own. Auto is low on a CPU.",
         |ui| {
             choice(ui, &mut preferences.detail, &[None, Some(Detail::Low), Some(Detail::Native)], |detail| {
-                detail.map_or("auto", Detail::name).into()
+                detail.map_or("auto".into(), |detail| detail.to_string())
             });
         },
     );

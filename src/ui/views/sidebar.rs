@@ -1,23 +1,95 @@
-//! The prompt, Run, and the settings below them.
+//! The conversation, Run, and the settings below them.
 
+use super::widgets::{field, named, note, warning};
+use super::{settings, sliders};
+use crate::analysis::Estimate;
 use crate::method::Mask;
+use crate::service::{Arrived, EstimateCost, Missing};
 use crate::system::format_bytes;
-use crate::ui::jobs::{Job, Output};
 use crate::ui::state::State;
-use crate::ui::views::{settings, sliders};
-use egui::{Button, RichText, TextEdit, Ui, vec2};
-use super::widgets::{field, note, warning};
+use egui::{Button, Label, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
 
-pub fn show(ui: &mut Ui, state: &mut State) {
-    ui.separator();
-    ui.label("Prompt").on_hover_text("The images come first, unless you place them in the text as {1}, {2}.");
-    let prompt = TextEdit::multiline(&mut state.inputs.prompt)
-        .hint_text("Ask about the images")
-        .desired_rows(3)
-        .desired_width(f32::INFINITY);
-    if field(ui, prompt, "Prompt text").changed() {
-        state.inputs_changed();
+#[derive(Default)]
+pub struct Sidebar {
+    /// The field was asked for, and may still be empty.
+    offers_system: bool,
+    pub focuses_prompt: bool,
+}
+
+impl Sidebar {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        ui.separator();
+        let has_system = self.offers_system || state.inputs.system.is_some();
+        if has_system {
+            self.system(ui, state);
+        }
+        earlier_turns(ui, state);
+        ui.horizontal(|ui| {
+            ui.label(if state.inputs.turns.is_empty() { "Prompt" } else { "Follow-up" })
+                .on_hover_text("The images come first, unless you place them in the text as {1}, {2}.");
+            self.offers_system |= !has_system && ui.small_button("Add a system prompt").clicked();
+        });
+        let hint = if state.inputs.turns.is_empty() { "Ask about the images" } else { "Ask the next question" };
+        let prompt =
+            TextEdit::multiline(&mut state.inputs.prompt).hint_text(hint).desired_rows(3).desired_width(f32::INFINITY);
+        let prompt = field(ui, prompt, "Prompt text");
+        if std::mem::take(&mut self.focuses_prompt) {
+            prompt.request_focus();
+        }
+        if prompt.changed() {
+            state.inputs_changed();
+        }
+        run_and_settings(ui, state);
     }
+
+    fn system(&mut self, ui: &mut Ui, state: &mut State) {
+        let heading = ui.horizontal(|ui| {
+            ui.label("System prompt").on_hover_text("For the answers, the leakage questions, the chain and data sets.");
+            named(ui.small_button("Remove"), Role::Button, "Remove the system prompt").clicked()
+        });
+        let mut text = state.inputs.system.clone().unwrap_or_default();
+        let edit = TextEdit::multiline(&mut text)
+            .hint_text("Empty keeps the model's own")
+            .desired_rows(1)
+            .desired_width(f32::INFINITY);
+        let is_changed = field(ui, edit, "System prompt text").changed();
+        let is_removed = heading.inner;
+        if is_changed || is_removed {
+            self.offers_system = !is_removed;
+            state.inputs.system = Some(text).filter(|text| !is_removed && !text.is_empty());
+            state.inputs_changed();
+        }
+    }
+}
+
+fn earlier_turns(ui: &mut Ui, state: &mut State) {
+    if state.inputs.turns.is_empty() {
+        return;
+    }
+    let mut returned_to = None;
+    ScrollArea::vertical().id_salt("turns").max_height(150.0).stick_to_bottom(true).show(ui, |ui| {
+        for (index, turn) in state.inputs.turns.iter().enumerate() {
+            ui.group(|ui| {
+                ui.set_width(ui.available_width());
+                ui.horizontal(|ui| {
+                    ui.weak(format!("Turn {}", index + 1));
+                    let back =
+                        named(ui.small_button("Go back to it"), Role::Button, format!("Go back to turn {}", index + 1));
+                    if back.on_hover_text("Makes this question the prompt again, and drops what followed.").clicked() {
+                        returned_to = Some(index);
+                    }
+                });
+                ui.add(Label::new(format!("You: {}", turn.question)).wrap());
+                ui.add(Label::new(format!("Model: {}", turn.answer)).wrap());
+            });
+        }
+    });
+    if let Some(index) = returned_to {
+        state.return_to_turn(index);
+    }
+}
+
+fn run_and_settings(ui: &mut Ui, state: &mut State) {
     let selection = ui.visuals().selection;
     let run =
         Button::new(RichText::new("Run").size(15.0).color(ui.visuals().strong_text_color())).fill(selection.bg_fill);
@@ -44,25 +116,26 @@ pub fn show(ui: &mut Ui, state: &mut State) {
 /// What Run will take.
 fn cost(ui: &mut Ui, state: &mut State) {
     let listing = state.models.iter().find(|model| model.id == state.preferences.model.name);
-    if let Some(model) = listing.filter(|model| !model.cached && state.loaded.is_none()) {
+    if let Some(model) = listing.filter(|model| !model.cached && !state.is_loaded()) {
         note(ui, format!("The first run downloads the model ({}).", format_bytes(model.download_bytes)));
         return;
     }
     match estimate(state) {
-        Some(Output::Estimate(plan)) => {
-            let (tokens, memory) = (plan.prompt.ids.len(), format_bytes(plan.memory_bytes));
+        Ok(plan) => {
+            let tokens = plan.prompt.ids.len();
+            let memory = format_bytes(plan.memory_bytes);
             note(ui, format!("{tokens} tokens in {} passes; up to {memory} of memory.", plan.passes))
                 .on_hover_text("Beyond the model's weights.");
         }
-        Some(Output::Failed(message)) if state.loaded.is_some() => warning(ui, message),
+        Err(Missing::Failed(message)) if state.is_loaded() => warning(ui, message),
         _ => _ = note(ui, " "),
     }
 }
 
-pub fn estimate(state: &mut State) -> Option<Output> {
+pub fn estimate(state: &mut State) -> Arrived<Estimate> {
     let mut request = state.request().without_alpha();
     // λ counts only by being 1 or less, so that moving it asks nothing new.
     request.settings.lambda =
         if request.settings.mask == Mask::Authors { request.settings.lambda.floor() } else { 0.0 };
-    if request.pictures.is_empty() { None } else { state.need(Job::Estimate(request)) }
+    if request.pictures.is_empty() { Err(Missing::Waiting) } else { state.need(EstimateCost(request)) }
 }

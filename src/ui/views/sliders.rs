@@ -1,10 +1,10 @@
 //! λ with its ready values, and α with its breakpoints.
 
+use super::widgets::{named, note};
 use crate::method::MAX_ALPHA;
-use crate::ui::schedule::{LAMBDA_STEPS, lambda_at};
+use crate::service::{LAMBDA_STEPS, lambda_at};
 use crate::ui::state::State;
 use egui::{Rect, Role, Sense, Slider, SliderClamping, Ui, pos2, vec2};
-use super::widgets::{named, note};
 
 const WIDTH: f32 = 216.0;
 const LAMBDA_HELP: &str = "λ is how much noise covers a masked image: 0 leaves it clean, and 1 hides it completely.";
@@ -33,7 +33,8 @@ fn slider(
             .show_value(false),
     );
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(name));
-    let (rail, radius) = (response.rect, response.rect.height() / 2.5);
+    let rail = response.rect;
+    let radius = response.rect.height() / 2.5;
     let travel = rail.x_range().shrink(match ui.visuals().handle_shape {
         egui::style::HandleShape::Circle => radius,
         egui::style::HandleShape::Rect { aspect_ratio } => radius * aspect_ratio,
@@ -68,11 +69,14 @@ fn slider(
 pub fn show(ui: &mut Ui, state: &mut State) {
     let place =
         slider(ui, &mut state.preferences.settings.lambda, "λ", "mask strength", LAMBDA_HELP, LAMBDA_STEPS.into(), 1.0);
-    let request = state.request();
-    let ready: Vec<f64> =
-        (0..=LAMBDA_STEPS).map(lambda_at).filter(|&lambda| state.is_ready(&request, lambda)).collect();
+    let main = state.main_view();
+    let ready: Vec<f64> = (0..=LAMBDA_STEPS)
+        .map(lambda_at)
+        .filter(|&lambda| main.lacks_at(lambda, &state.service.answers).is_none())
+        .collect();
     for &lambda in &ready {
-        let (rect, name) = (place(lambda), format!("λ {lambda:.2} is ready"));
+        let rect = place(lambda);
+        let name = format!("λ {lambda:.2} is ready");
         ui.painter().circle_filled(rect.center(), 2.5, ui.visuals().hyperlink_color);
         if named(ui.interact(rect, ui.scope_id().with(&name), Sense::CLICK), Role::Button, &name)
             .on_hover_text(&name)
@@ -89,8 +93,9 @@ pub fn show(ui: &mut Ui, state: &mut State) {
     if let Some(shown) = state.shown.clone().filter(|_| state.is_current()) {
         let alpha = shown.comparison.settings().alpha;
         for (index, mark) in shown.marks.iter().enumerate().filter(|(_, mark)| mark.alpha <= 1.0) {
-            let (rect, is_above, token) =
-                (place(mark.alpha), mark.alpha > alpha, shown.comparison.vocabulary.label(mark.token));
+            let rect = place(mark.alpha);
+            let is_above = mark.alpha > alpha;
+            let token = shown.comparison.vocabulary.label(mark.token);
             let name = format!(
                 "{} α {:.4}, step {} becomes {token}",
                 if is_above { "Above" } else { "Below" },
@@ -103,7 +108,8 @@ pub fn show(ui: &mut Ui, state: &mut State) {
                 .clicked()
             {
                 let beyond = if is_above { (mark.alpha * 1e4).floor() + 1.0 } else { (mark.alpha * 1e4).ceil() - 1.0 };
-                (state.preferences.settings.alpha, state.step) = (beyond.max(0.0) / 1e4, Some(mark.step));
+                state.preferences.settings.alpha = beyond.max(0.0) / 1e4;
+                state.step = Some(mark.step);
             }
             has_marks = true;
         }

@@ -1,14 +1,15 @@
 //! Progress with Cancel, and messages.
 
-use crate::ui::jobs::Job;
+use super::widgets::named;
+use crate::service::{Query, Running};
 use crate::ui::state::State;
 use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
-use super::widgets::named;
 
-pub fn show(ui: &mut Ui, state: &mut State, is_computing_ahead: bool) {
+pub fn show(ui: &mut Ui, state: &mut State) {
     ui.add_space(2.0);
     ui.horizontal(|ui| {
-        let Some(running) = state.worker.running.as_ref().filter(|running| running.order.job.needs_weights()) else {
+        let is_heavy = |running: &&Running| running.order.job.query().is_none_or(Query::needs_weights);
+        let Some(running) = state.service.running().filter(is_heavy) else {
             ui.weak(match () {
                 () if state.files.unfinished > 0 && state.shown.is_none() => "Reading files…",
                 () if state.live => "Ready. The results follow the sliders.",
@@ -16,12 +17,7 @@ pub fn show(ui: &mut Ui, state: &mut State, is_computing_ahead: bool) {
             });
             return;
         };
-        let ahead = match &running.order.job {
-            Job::Compare(request) if is_computing_ahead => Some(request.settings.lambda),
-            Job::Probe(request) if is_computing_ahead => Some(request.settings.lambda),
-            _ => None,
-        };
-        if let Some(lambda) = ahead {
+        if let Some(lambda) = state.service.lambda_ahead() {
             ui.weak(format!("Ready. Computing λ {lambda:.2} ahead of time."));
             return state.preferences.precompute &= !ui.small_button("Stop computing ahead").clicked();
         }

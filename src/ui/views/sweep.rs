@@ -1,10 +1,10 @@
 //! A λ×α heat map. Every cell is computed; none is interpolated.
 
+use super::widgets::{cell, choice, colour, diverging, ink_on, missing, note};
 use crate::analysis::Settings;
-use crate::ui::jobs::{Job, Output};
+use crate::service::{AnswerOnly, Missing, ScoreWord, SweepWord};
 use crate::ui::state::State;
 use egui::{Color32, Sense, Ui, vec2};
-use super::widgets::{cell, choice, colour, diverging, ink_on, missing, note};
 
 const STEPS: u32 = 10;
 /// Paul Tol's muted colours, for answers that differ from the baseline's.
@@ -69,13 +69,16 @@ impl Sweep {
             Subject::Word(_) => format!("The word's probability under {method} at step {step}, after the current answer's words so far, at each λ (down) and α (across)."),
             Subject::Leakage => "C_focus in points at each λ (down) and α (across). A lower C is no gain if the choices went to the other image.".into(),
         });
-        let (mut rows, mut waiting) = (vec![Vec::new(); STEPS as usize + 1], None);
+        let mut rows = vec![Vec::new(); STEPS as usize + 1];
+        let mut waiting = Missing::Waiting;
         // The rows nearest the slider fill in first.
         let mut order: Vec<u32> = (0..=STEPS).collect();
         order.sort_by_key(|&row| ((tenths(row) - state.settings().lambda).abs() * 100.0).round() as u32);
         for row in order {
-            rows[row as usize] = self.row(state, tenths(row)).unwrap_or_else(|output| {
-                waiting = output.or(waiting.take());
+            rows[row as usize] = self.row(state, tenths(row)).unwrap_or_else(|why| {
+                if why != Missing::Waiting {
+                    waiting = why;
+                }
                 Vec::new()
             });
         }
@@ -84,7 +87,7 @@ impl Sweep {
         if !is_full {
             missing(ui, state, waiting, "the sweep");
         }
-        for (name, fill, text) in answers {
+        for LegendEntry { name, fill, text } in answers {
             ui.horizontal_top(|ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(24.0, 17.0), Sense::hover());
                 ui.painter().rect_filled(rect, 2.0, fill);
@@ -102,42 +105,56 @@ impl Sweep {
     }
 
     /// The cells of one λ, as far as they have arrived.
-    fn row(&self, state: &mut State, lambda: f64) -> Result<Vec<Value>, Option<Output>> {
-        let (request, alphas) = (state.request(), (0..=STEPS).map(tenths));
+    fn row(&self, state: &mut State, lambda: f64) -> Result<Vec<Value>, Missing> {
+        let request = state.request();
+        let alphas = (0..=STEPS).map(tenths);
         let at = |alpha| request.with(Settings { lambda, alpha, ..request.settings });
         match self.subject {
             Subject::Answer => {
-                let cells = alphas.map_while(|alpha| state.need(Job::Answer(at(alpha))));
-                let value = |output| match output {
-                    Output::Answer { text, is_baseline } => Ok(Value::Answer { text, is_baseline }),
-                    other => Err(Some(other)),
-                };
-                cells.map(value).collect()
+                let mut cells = Vec::new();
+                for alpha in alphas {
+                    match state.need(AnswerOnly(at(alpha))) {
+                        Ok(answer) => {
+                            cells.push(Value::Answer { text: answer.text.clone(), is_baseline: answer.is_baseline })
+                        }
+                        Err(Missing::Waiting) => break,
+                        Err(failed) => return Err(failed),
+                    }
+                }
+                Ok(cells)
             }
             Subject::Word(index) => {
-                let (shown, step) = state.selection().filter(|_| state.is_current()).ok_or(None)?;
-                let tokens = state.word_tokens(&state.inputs.watched[index].clone()).ok_or(None)?;
+                let (shown, step) = state.selection().filter(|_| state.is_current()).ok_or(Missing::Waiting)?;
+                let tokens = state.word_tokens(&state.inputs.watched[index].clone()).ok_or(Missing::Waiting)?;
                 let prefix = shown.comparison.tokens()[..step].to_vec();
-                match state.need(Job::WordSweep { request: at(0.0), prefix, tokens, alphas: alphas.collect() }) {
-                    Some(Output::Probabilities(values)) => Ok(values.into_iter().map(Value::Probability).collect()),
-                    other => Err(other),
-                }
+                let word = ScoreWord { request: at(0.0), prefix, tokens };
+                Ok(state
+                    .need(SweepWord { word, alphas: alphas.collect() })?
+                    .iter()
+                    .copied()
+                    .map(Value::Probability)
+                    .collect())
             }
-            Subject::Leakage => match state.need(Job::Probe(state.probe_request(state.pair, lambda).ok_or(None)?)) {
-                Some(Output::Probe(probe)) => {
-                    Ok(alphas.map(|alpha| Value::Points(probe.leakage(alpha, None).c_focus())).collect())
-                }
-                other => Err(other),
-            },
+            Subject::Leakage => {
+                let probe = state.need(state.probe_request(state.pair, lambda).ok_or(Missing::Waiting)?)?;
+                Ok(alphas.map(|alpha| Value::Points(probe.leakage(alpha, None).c_focus())).collect())
+            }
         }
     }
 }
 
-/// Returns the legend: each distinct answer with its name and colour.
-fn grid(ui: &mut Ui, state: &mut State, rows: &[Vec<Value>]) -> Vec<(String, Color32, String)> {
-    let mut answers: Vec<(String, Color32, String)> = Vec::new();
-    let (size, current) =
-        (vec2(((ui.available_width() - 60.0) / 11.0 - 2.0).clamp(40.0, 66.0), 28.0), state.settings());
+/// One distinct answer.
+struct LegendEntry {
+    name: String,
+    fill: Color32,
+    text: String,
+}
+
+/// Returns the legend.
+fn grid(ui: &mut Ui, state: &mut State, rows: &[Vec<Value>]) -> Vec<LegendEntry> {
+    let mut answers: Vec<LegendEntry> = Vec::new();
+    let size = vec2(((ui.available_width() - 60.0) / 11.0 - 2.0).clamp(40.0, 66.0), 28.0);
+    let current = state.settings();
     egui::Grid::new("sweep").spacing(vec2(2.0, 2.0)).show(ui, |ui| {
         ui.label("");
         (0..=STEPS)
@@ -159,23 +176,25 @@ fn grid(ui: &mut Ui, state: &mut State, rows: &[Vec<Value>]) -> Vec<(String, Col
                     Some(Value::Answer { text, is_baseline }) => {
                         let text =
                             format!("{}{}", text.trim(), if *is_baseline { "  (the baseline's answer)" } else { "" });
-                        let index = answers.iter().position(|answer| answer.2 == text).unwrap_or_else(|| {
-                            let number = answers.iter().filter(|answer| answer.1 != BASELINE_COLOUR).count();
+                        let index = answers.iter().position(|answer| answer.text == text).unwrap_or_else(|| {
+                            let number = answers.iter().filter(|answer| answer.fill != BASELINE_COLOUR).count();
                             let own = ((number + 1).to_string(), colour(ANSWER_COLOURS[number % ANSWER_COLOURS.len()]));
                             let (name, fill) = if *is_baseline { ("=".into(), BASELINE_COLOUR) } else { own };
-                            answers.push((name, fill, text.clone()));
+                            answers.push(LegendEntry { name, fill, text: text.clone() });
                             answers.len() - 1
                         });
-                        (answers[index].0.clone(), Some(answers[index].1), text)
+                        (answers[index].name.clone(), Some(answers[index].fill), text)
                     }
                 };
-                let (alpha, settings) = (tenths(column), &mut state.preferences.settings);
+                let alpha = tenths(column);
+                let settings = &mut state.preferences.settings;
                 let name = format!("λ {lambda:.1}, α {alpha:.1}: {detail}");
                 if cell(ui, size, fill, &text, (lambda, alpha) == (current.lambda, current.alpha), name.clone())
                     .on_hover_text(name)
                     .clicked()
                 {
-                    (settings.lambda, settings.alpha) = (lambda, alpha);
+                    settings.lambda = lambda;
+                    settings.alpha = alpha;
                     state.resume();
                 }
             }

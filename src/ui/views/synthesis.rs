@@ -1,14 +1,14 @@
 //! Training data: run the synthesis, see its image graph, and review its records.
 
+use super::widgets::{FULL_TEXTURE, field, named, note, path_field, warning};
 use crate::batch::synth::{Record, SynthRequest, Synthesis};
+use crate::service::LongRun;
 use crate::ui::files::{Task, typed_paths};
-use crate::ui::jobs::Job;
 use crate::ui::state::State;
 use egui::{Button, Color32, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, TextureHandle, Ui, Vec2};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use super::widgets::{FULL_TEXTURE, field, named, note, path_field, warning};
 
 const PAGE_RECORDS: usize = 8;
 /// With more images, the graph shows those of the records on this page.
@@ -40,7 +40,8 @@ impl SynthesisView {
                 .and_then(|here| images.strip_prefix(here).ok())
                 .filter(|rest| *rest != "")
                 .unwrap_or(images);
-            (self.images, self.out) = (images.display().to_string(), synthesis.folder.display().to_string());
+            self.images = images.display().to_string();
+            self.out = synthesis.folder.display().to_string();
         }
         self.synthesis = Some(synthesis);
     }
@@ -91,14 +92,16 @@ impl SynthesisView {
                 .custom_formatter(|count, _| if count == 0.0 { "auto".into() } else { count.to_string() });
             ui.add(count).labelled_by(label.id);
             let folders = typed_paths(&self.images).pop().zip(typed_paths(&self.out).pop());
-            let button = ui.add_enabled(folders.is_some() && state.background.is_none(), Button::new("Synthesise"));
+            let button =
+                ui.add_enabled(folders.is_some() && state.service.background.is_none(), Button::new("Synthesise"));
             if let Some((folder, out)) = folders.filter(|_| button.clicked()) {
-                state.start_background(Job::Synthesise(SynthRequest {
+                let request = SynthRequest {
                     folder,
                     out,
                     count: Some(self.count).filter(|&count| count > 0),
                     settings: state.settings(),
-                }));
+                };
+                state.start_background(LongRun::synthesise(request), state.settings());
             }
         });
         let Some(synthesis) = self.synthesis.clone() else { return };
@@ -141,7 +144,8 @@ impl SynthesisView {
     }
 
     fn graph(&mut self, ui: &mut Ui, state: &mut State, synthesis: &Synthesis, page: &[&Record]) {
-        let (images, is_whole) = (&synthesis.plan.images, synthesis.plan.images.len() <= MAX_NODES);
+        let images = &synthesis.plan.images;
+        let is_whole = synthesis.plan.images.len() <= MAX_NODES;
         let nodes: BTreeSet<usize> = if is_whole {
             (0..images.len()).collect()
         } else {
@@ -153,7 +157,8 @@ impl SynthesisView {
             let turn = nodes.iter().position(|&node| node == image)? as f32 / nodes.len() as f32;
             Some(area.center() + Vec2::angled(std::f32::consts::TAU * (turn - 0.25)) * (GRAPH_EDGE - side) / 2.0)
         };
-        let (faint, strong) = (ui.visuals().weak_text_color(), ui.visuals().hyperlink_color);
+        let faint = ui.visuals().weak_text_color();
+        let strong = ui.visuals().hyperlink_color;
         for pair in
             synthesis.connections.iter().filter(|connection| connection.connected).map(|connection| connection.pair)
         {
@@ -200,7 +205,7 @@ impl SynthesisView {
             }
             let action = if is_rejected { "Restore" } else { "Reject" };
             match record.dropped {
-                Some(reason) => warning(ui, format!("Dropped as {}", reason.name())),
+                Some(reason) => warning(ui, format!("Dropped as {reason}")),
                 None if named(ui.button(action), Role::Button, format!("{action} record {}", record.id)).clicked() => {
                     state.files.send(Task::Review {
                         folder: synthesis.folder.clone(),

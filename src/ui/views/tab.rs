@@ -1,7 +1,6 @@
 //! The tabs.
 
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum Tab {
     #[default]
     Compare,
@@ -9,15 +8,7 @@ pub enum Tab {
     Leakage,
     Sweep,
     Controls,
+    #[strum(to_string = "Data set")]
     DataSet,
     Chain,
-}
-
-impl Tab {
-    pub const ALL: [Self; 7] =
-        [Self::Compare, Self::Explain, Self::Leakage, Self::Sweep, Self::Controls, Self::DataSet, Self::Chain];
-
-    pub fn name(self) -> &'static str {
-        ["Compare", "Explain", "Leakage", "Sweep", "Controls", "Data set", "Chain"][self as usize]
-    }
 }

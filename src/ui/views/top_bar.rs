@@ -1,16 +1,17 @@
 //! The model picker, the tabs and the file menus.
 
+use super::save::SaveDialog;
+use super::tab::Tab;
+use super::widgets::{choice, field, note, path_field, was_entered};
 use crate::compute::DeviceChoice;
 use crate::report::{EXPORT_FORMATS, command_line};
 use crate::store::EXTENSION;
 use crate::system::format_bytes;
 use crate::ui::files::{Dialog, Task, typed_paths};
 use crate::ui::state::State;
-use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
 use egui::containers::menu::{MenuButton, MenuConfig};
-use super::save::SaveDialog;
-use super::tab::Tab;
-use super::widgets::{choice, field, note, path_field, was_entered};
+use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
+use strum::VariantArray;
 
 #[derive(Default)]
 pub struct TopBar {
@@ -43,9 +44,16 @@ impl TopBar {
             button
                 .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
                 .ui(ui, |ui| self.models(ui, state));
-            ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu.");
+            match &state.device_fallback {
+                Some(reason) => ui
+                    .colored_label(ui.visuals().warn_fg_color, &state.device)
+                    .on_hover_text(format!("Note that {reason}.")),
+                None => ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu."),
+            };
             ui.separator();
-            Tab::ALL.into_iter().for_each(|each| _ = ui.selectable_value(tab, each, each.name()));
+            for &each in Tab::VARIANTS {
+                ui.selectable_value(tab, each, each.to_string());
+            }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| file_menus(ui, state, save));
         });
     }
@@ -110,7 +118,7 @@ impl TopBar {
         });
         ui.horizontal(|ui| {
             ui.label("Device");
-            choice(ui, &mut spec.device, &DeviceChoice::ALL, |device| device.name().into());
+            choice(ui, &mut spec.device, DeviceChoice::VARIANTS, |device| device.to_string());
         });
         if *spec != before {
             state.model_changed();

@@ -1,13 +1,18 @@
 //! The look of the window, and small pieces that several views use.
 
-use crate::method::{Masking, Method, Pass};
+use crate::method::{Masking, Method, Pass, PassName};
 use crate::picture::Picture;
 use crate::report::image_colour;
+use crate::service::Missing;
 use crate::ui::files::typed_paths;
-use crate::ui::jobs::Output;
 use crate::ui::state::State;
-use egui::{Align, Align2, Color32, Context, FontId, Rect, Response, RichText, Role, Sense, StrokeKind, TextFormat, TextStyle, Theme, Ui, Vec2, WidgetInfo, pos2, vec2};
 use egui::text::LayoutJob;
+use egui::{
+    Align, Align2, Color32, Context, FontId, Rect, Response, RichText, Role, Sense, StrokeKind, TextFormat, TextStyle,
+    Theme, Ui, Vec2, WidgetInfo, pos2, vec2,
+};
+
+const NAME_WIDTH: f32 = 76.0;
 
 pub fn install_style(context: &Context) {
     // The bundled monospace font has the arrows and symbols that the proportional one lacks.
@@ -26,8 +31,8 @@ pub fn install_style(context: &Context) {
         });
     }
     context.style_mut_of(Theme::Light, |style| {
-        (style.visuals.warn_fg_color, style.visuals.error_fg_color) =
-            (Color32::from_rgb(160, 80, 0), Color32::from_rgb(190, 20, 20));
+        style.visuals.warn_fg_color = Color32::from_rgb(160, 80, 0);
+        style.visuals.error_fg_color = Color32::from_rgb(190, 20, 20);
     });
 }
 
@@ -59,26 +64,30 @@ pub fn symbol(ui: &Ui, name: &str) -> LayoutJob {
     job
 }
 
-pub fn pass_help(pass: Option<Pass>, method: Method) -> String {
-    match (pass, method) {
-        (Some(Pass::Baseline), _) => {
+pub fn pass_help(pass: Option<&Pass>, method: Method) -> String {
+    let Some(pass) = pass else {
+        return format!("What the token is chosen from: {}.", method.definition().formula);
+    };
+    match pass.name {
+        PassName::Baseline => {
             "The model as it is, with every image clean, on the same words so far as the other passes.".into()
         }
-        (Some(Pass::Focused(image)), _) => {
+        PassName::Focused(image) => {
             format!("The model with image {} clean and every other image masked with noise.", image + 1)
         }
-        (Some(Pass::Noise), _) => "The model with every image masked: what it would say without seeing them.".into(),
-        (None, Method::Focus) => {
-            "What the token is chosen from: the sum of the focused passes, each minus α times the noise pass.".into()
-        }
-        (None, Method::Targeted) => {
-            "What the token is chosen from: the target's focused pass minus α times the noise pass.".into()
-        }
-        (None, Method::Vcd) => {
-            "What the token is chosen from: 1 + α times the baseline, minus α times the noise pass.".into()
-        }
-        (None, Method::Baseline) => "What the token is chosen from: the baseline alone.".into(),
+        PassName::Noise => "The model with every image masked: what it would say without seeing them.".into(),
+        PassName::Other(_) => format!("The model with the images as {}.", pass.gloss()),
     }
+}
+
+pub fn named_row(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
+    ui.horizontal_top(|ui| {
+        ui.allocate_ui_with_layout(vec2(NAME_WIDTH, 22.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            ui.set_min_width(NAME_WIDTH);
+            ui.strong(name);
+        });
+        ui.vertical(content);
+    });
 }
 
 pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
@@ -154,7 +163,8 @@ pub const FULL_TEXTURE: Rect = Rect { min: pos2(0.0, 0.0), max: pos2(1.0, 1.0) }
 pub fn thumbnail(ui: &mut Ui, state: &mut State, size: Vec2, picture: &Picture, index: usize) -> Response {
     let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
     let corner = paint_picture(ui, state, rect, picture, index, None).min;
-    let (badge, fill) = (Rect::from_min_size(corner, Vec2::splat(16.0)), colour(image_colour(index)));
+    let badge = Rect::from_min_size(corner, Vec2::splat(16.0));
+    let fill = colour(image_colour(index));
     ui.painter().rect_filled(badge, 0.0, fill);
     ui.painter().text(badge.center(), Align2::CENTER_CENTER, index + 1, FontId::proportional(12.0), ink_on(fill));
     named(response, Role::Image, format!("Image {}: {}", index + 1, picture.name))
@@ -179,9 +189,9 @@ pub fn diverging(value: f32) -> Color32 {
 }
 
 /// Stands in for a result that is not there: its failure, a wait, or the way to get it.
-pub fn missing(ui: &mut Ui, state: &mut State, output: Option<Output>, what: &str) {
-    match output {
-        Some(Output::Failed(message)) => warning(ui, format!("Cannot compute {what}: {message}")),
+pub fn missing(ui: &mut Ui, state: &mut State, why: Missing, what: &str) {
+    match why {
+        Missing::Failed(message) => warning(ui, format!("Cannot compute {what}: {message}")),
         _ if state.live => _ = ui.weak(format!("Computing {what}…")),
         _ if ui.button(format!("Run the model to compute {what}")).clicked() => state.run(),
         _ => {}

@@ -1,6 +1,7 @@
 //! The window on a tiny model.
 
 mod driver;
+mod follow_ups;
 mod keeping;
 mod main_job;
 mod studies;

@@ -14,7 +14,7 @@ fn explain_shows_attribution_attention_and_pixels() {
     window.click("Where it looked");
     let shown = window.shown();
     let prefix = &shown.tokens()[..shown.first_difference().unwrap_or(0)];
-    let attention = session("smolvlm").attention(&request(), prefix, Pass::Baseline, &Control::default()).unwrap();
+    let attention = session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), &Control::default()).unwrap();
     window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * attention.share(1)));
     window.text("attention, not cause");
 
@@ -88,14 +88,51 @@ fn the_matrix_has_every_ordered_pair_and_picks_the_pair() {
 }
 
 #[test]
-fn the_controls_end_in_a_sentence() {
+fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     let (mut window, _folder) = after_a_run();
+    window.enter("Caption of image 1", "a red square");
+    window.enter("Caption of image 2", "a blue circle");
     window.click("Controls");
     window.click("Run the controls");
-    let pair = ProbeRequest { captions: [None, None], ..probe_request() };
-    let controls = session("smolvlm").controls(&request(), Some(&pair), &Control::default()).unwrap();
-    assert_eq!((controls.seeds.len(), controls.images.len()), (3, 2));
-    window.text(&controls.sentence());
-    window.text(&controls.ordinals.unwrap().sentence());
-    window.text("Describe the second image.");
+
+    let mut session = session("smolvlm");
+    let mut answers = |request: Request| {
+        let result = compare(&mut session, &request);
+        [result.baseline_text(), result.text()].map(|text| text.trim().to_owned())
+    };
+    let texts = window.texts();
+    let row_after = |heading: &str| texts[texts.iter().rposition(|text| text == heading).unwrap() + 1..][..2].to_vec();
+    let original = answers(request());
+    assert_eq!(row_after("this run"), original);
+    assert_ne!(original[0], original[1]);
+    let mut held = 0;
+    for seed in 1..=3 {
+        let rerun = answers(request().with(Settings { seed, ..request().settings }));
+        assert_eq!(row_after(&format!("seed {seed}")), rerun);
+        held += usize::from(rerun[1] == original[1]);
+    }
+    let reversed = vec![picture("tall.png"), picture("wide.png")];
+    let swapped = answers(Request { pictures: reversed, prompt: "Describe the second image.".into(), ..request() });
+    assert_eq!(row_after("order swapped"), swapped);
+    assert_ne!(swapped[1], original[1]);
+    window.text(&format!("it held under {held} of 3 other seeds, and not with the order swapped."));
+    let [alone, _] = answers(Request { pictures: vec![picture("tall.png")], ..request() });
+    let [_, targeted] =
+        answers(request().with(Settings { method: Method::TARGETED, target: Some(2), ..request().settings }));
+    assert_eq!(row_after("Image 2: tall.png"), [alone, targeted]);
+
+    // The ordinal test, from transformers' logits of the focused passes.
+    let questions = read_json(tiny("expected/smolvlm.json"))["probe"]["questions"].as_array().unwrap().clone();
+    let percent = |is_about_the_clean_one: bool, choice: &str| {
+        let picks_it = |question: &&serde_json::Value| {
+            let clean = usize::from((question["image"] == 2) == is_about_the_clean_one);
+            let logits = numbers(&question["logits"]["focused"][clean]);
+            question["order"][(0..3).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap()] == choice
+        };
+        100.0 * questions.iter().filter(|question| question["together"] == true).filter(picks_it).count() as f64 / 6.0
+    };
+    let (clean, masked) = (percent(true, "target"), percent(false, "distractor"));
+    window.text(&format!(
+        "in {clean:.0}% of questions about that image, and in {masked:.0}% of questions about the masked"
+    ));
 }

@@ -1,18 +1,27 @@
 //! How an image becomes tiles and tokens.
 
-use crate::error::Result;
-use crate::method::Normalisation;
-use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
-use crate::model::weights::Weights;
-use crate::picture::RgbImage;
 use super::config::{InternVl, MERGE};
 use super::tower::InternTower;
+use crate::error::Result;
+use crate::model::conversation::Role;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::Normalisation;
+use image::RgbImage;
 
 impl Family for InternVl {
     fn conventions(&self) -> Conventions {
         let (placeholder, inline_image) =
             if self.original { ("<image>", "<image>\n") } else { ("<IMG_CONTEXT>", "<IMG_CONTEXT>\n") };
-        Conventions { placeholder, inline_image, image_token: "<IMG_CONTEXT>", ..Conventions::QWEN2 }
+        Conventions {
+            placeholder,
+            inline_image,
+            image_token: "<IMG_CONTEXT>",
+            delimiters: &["<img>", "</img>"],
+            // The original template adds the system prompt to a string.
+            string_roles: &[Role::System],
+            ..Conventions::QWEN2
+        }
     }
 
     fn normalisation(&self) -> Normalisation {

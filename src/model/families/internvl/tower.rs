@@ -1,6 +1,6 @@
 //! InternViT with its class token and layer scales, a pixel shuffle and a two-layer projector.
 
-use candle_core::Tensor;
+use super::config::{InternVl, MERGE};
 use crate::compute::Backend;
 use crate::compute::kernels::Activation;
 use crate::compute::ops::{Linear, Mlp, Norm};
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::families::vit::{Block, BlockNames, TileConfig, pixel_shuffle};
 use crate::model::family::{Layout, Tower};
 use crate::model::weights::Weights;
-use super::config::{InternVl, MERGE};
+use candle_core::Tensor;
 
 struct Names {
     towers: &'static [&'static str],
@@ -71,11 +71,13 @@ pub struct InternTower {
 
 impl InternTower {
     pub fn load(weights: &Weights, family: &InternVl, text_width: usize) -> Result<Self> {
-        let (config, names) = (family.vision, if family.original { &ORIGINAL } else { &TRANSFORMERS });
+        let config = family.vision;
+        let names = if family.original { &ORIGINAL } else { &TRANSFORMERS };
         let [norm, first, second] = names.projector;
         let tower = weights.find(names.towers, names.class_token)?;
         let projector = weights.find(names.projectors, &format!("{norm}.weight"))?;
-        let (width, merged) = (config.block.width, config.block.width * MERGE * MERGE);
+        let width = config.block.width;
+        let merged = config.block.width * MERGE * MERGE;
         Ok(Self {
             config,
             backend: tower.backend().clone(),

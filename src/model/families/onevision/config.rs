@@ -1,12 +1,10 @@
 //! The configuration, and the sizes that follow from it.
 
 use crate::error::Result;
-use crate::method::Normalisation;
 use crate::model::config::Config;
 use crate::model::families::vit::{TileConfig, TileDefaults};
 use crate::model::family::Size;
-use crate::picture::Filter;
-use std::cmp::Reverse;
+use crate::picture::{Filter, Normalisation};
 
 #[derive(Clone)]
 pub struct OneVision {
@@ -16,6 +14,13 @@ pub struct OneVision {
     pub max_tiles: usize,
     pub filter: Filter,
     pub normalisation: Normalisation,
+}
+
+/// Of a canvas. The least wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    lost_pixels: usize,
+    canvas_pixels: usize,
 }
 
 impl OneVision {
@@ -48,7 +53,7 @@ impl OneVision {
         let rank = |canvas: &&Size| {
             let scale = (canvas.width as f64 / size.width as f64).min(canvas.height as f64 / size.height as f64);
             let kept = (size.width as f64 * scale) as usize * (size.height as f64 * scale) as usize;
-            (Reverse(kept.min(size.area())), canvas.area())
+            Rank { lost_pixels: size.area().saturating_sub(kept), canvas_pixels: canvas.area() }
         };
         let canvas = self.pinpoints.iter().min_by_key(rank).unwrap_or(&self.pinpoints[0]);
         Size { width: canvas.width / self.vision.image_size, height: canvas.height / self.vision.image_size }

@@ -1,26 +1,28 @@
 //! How an image becomes tiles and tokens.
 
-use crate::error::Result;
-use crate::method::Normalisation;
-use crate::model::family::{Conventions, Detail, Family, Layout, Region, Size, Tower, WHOLE, cut, divide, resize};
-use crate::model::weights::Weights;
-use crate::picture::{RgbImage, shrink_to_fit};
 use super::config::OneVision;
 use super::tower::OneVisionTower;
+use crate::error::Result;
+use crate::model::family::{Conventions, Detail, Family, Layout, Region, Size, Tower, WHOLE, cut, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::{Normalisation, shrink_to_fit};
+use image::RgbImage;
 
 /// Padding a longer strip to a square would take gigabytes, so it is scaled down first.
 const MAX_SQUARE_EDGE: u32 = 16_384;
 
 fn centred(image: &RgbImage, canvas: Size, colour: [u8; 3]) -> RgbImage {
     let mut padded = RgbImage::from_pixel(canvas.width as u32, canvas.height as u32, image::Rgb(colour));
-    let (left, top) = ((padded.width() - image.width()) / 2, (padded.height() - image.height()) / 2);
+    let left = (padded.width() - image.width()) / 2;
+    let top = (padded.height() - image.height()) / 2;
     image::imageops::replace(&mut padded, image, left.into(), top.into());
     padded
 }
 
 fn padded_square(size: Size) -> Region {
     let edge = size.width.max(size.height) as f32;
-    let (x, y) = ((edge / size.width as f32 - 1.0) / 2.0, (edge / size.height as f32 - 1.0) / 2.0);
+    let x = (edge / size.width as f32 - 1.0) / 2.0;
+    let y = (edge / size.height as f32 - 1.0) / 2.0;
     [-x, -y, 1.0 + x, 1.0 + y]
 }
 
@@ -60,8 +62,10 @@ impl Family for OneVision {
             let square = centred(&image, Size::square(image.width().max(image.height()) as usize), grey);
             return vec![resize(&square, layout.tile, self.filter)];
         };
-        let (size, canvas) = (Size::of(image), grid.times(self.vision.image_size));
-        let (across, down) = (canvas.width as f64 / size.width as f64, canvas.height as f64 / size.height as f64);
+        let size = Size::of(image);
+        let canvas = grid.times(self.vision.image_size);
+        let across = canvas.width as f64 / size.width as f64;
+        let down = canvas.height as f64 / size.height as f64;
         let fitted = if across < down {
             Size { height: canvas.height.min((size.height as f64 * across).ceil() as usize), ..canvas }
         } else {

@@ -1,6 +1,6 @@
 //! SigLIP, a two-layer projector, and the tiles' tokens stitched into one grid.
 
-use candle_core::Tensor;
+use super::config::OneVision;
 use crate::compute::kernels::Activation;
 use crate::compute::ops::Mlp;
 use crate::control::Control;
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::model::families::vit::Siglip;
 use crate::model::family::{Layout, Size, Tower};
 use crate::model::weights::Weights;
-use super::config::OneVision;
+use candle_core::Tensor;
 
 pub struct OneVisionTower {
     config: OneVision,
@@ -38,8 +38,10 @@ impl OneVisionTower {
 
     /// The split tiles' tokens as rows of the picture, without padding, each ended by a newline.
     fn stitch(&self, tiles: &[Tensor], grid: Size, kept: Size) -> Result<Tensor> {
-        let (side, width) = (self.config.vision.side(), self.image_newline.dim(1)?);
-        let (full, wanted) = (grid.times(side), self.config.within_budget(kept));
+        let side = self.config.vision.side();
+        let width = self.image_newline.dim(1)?;
+        let full = grid.times(side);
+        let wanted = self.config.within_budget(kept);
         let mut picture = Tensor::cat(tiles, 0)?
             .reshape((grid.height, grid.width, side, side * width))?
             .transpose(1, 2)?

@@ -1,11 +1,10 @@
 //! The configuration, and the sizes that follow from it.
 
 use crate::error::Result;
-use crate::method::Normalisation;
 use crate::model::config::Config;
 use crate::model::families::vit::BlockConfig;
 use crate::model::family::Size;
-use crate::picture::Filter;
+use crate::picture::{Filter, Normalisation};
 
 #[derive(Clone)]
 pub struct QwenVl {
@@ -32,8 +31,8 @@ pub struct Windows {
 impl QwenVl {
     pub fn parse(config: &Config, processor: &Config, windowed: bool) -> Result<Self> {
         let vision = config.required_section("vision_config")?;
-        let (patch_size, spatial_merge_size) =
-            (vision.size_or("patch_size", 14)?, vision.size_or("spatial_merge_size", 2)?);
+        let patch_size = vision.size_or("patch_size", 14)?;
+        let spatial_merge_size = vision.size_or("spatial_merge_size", 2)?;
         let width = if windowed { vision.size_or("hidden_size", 3584)? } else { vision.size_or("embed_dim", 1280)? };
         let inner = if windowed {
             vision.size_or("intermediate_size", 3420)?
@@ -72,7 +71,8 @@ impl QwenVl {
             width: to_tokens(size.width as f64) as usize,
             height: to_tokens(size.height as f64) as usize,
         };
-        let (rounded, area) = (scaled(&|edge| (edge / unit as f64).round_ties_even()), size.area() as f64);
+        let rounded = scaled(&|edge| (edge / unit as f64).round_ties_even());
+        let area = size.area() as f64;
         let grid = if rounded.times(unit).area() > max_pixels {
             scaled(&|edge| (edge / (area / max_pixels as f64).sqrt() / unit as f64).floor().max(1.0))
         } else if rounded.times(unit).area() < min_pixels {

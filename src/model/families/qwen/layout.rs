@@ -1,12 +1,12 @@
 //! How an image becomes tiles and tokens.
 
-use crate::error::Result;
-use crate::method::Normalisation;
-use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, divide, resize};
-use crate::model::weights::Weights;
-use crate::picture::RgbImage;
 use super::config::QwenVl;
 use super::tower::QwenTower;
+use crate::error::Result;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::Normalisation;
+use image::RgbImage;
 
 const LOW_TOKENS: usize = 256;
 /// The checkpoints allow 16,384, which few machines can afford N + 2 times.
@@ -19,6 +19,7 @@ impl Family for QwenVl {
             inline_image: "<|vision_start|><|image_pad|><|vision_end|>",
             image_token: "<|image_pad|>",
             grid_positions: true,
+            delimiters: &["<|vision_start|>", "<|vision_end|>"],
             ..Conventions::QWEN2
         }
     }

@@ -1,15 +1,15 @@
 //! A tower over one picture of any size, with rotary rows and columns and, in Qwen2.5-VL, windows.
 
-use candle_core::Tensor;
-use crate::compute::{Backend, ops};
+use super::config::QwenVl;
 use crate::compute::kernels::Activation;
 use crate::compute::ops::{Linear, Mlp, Norm, Rotation};
+use crate::compute::{Backend, ops};
 use crate::control::Control;
 use crate::error::Result;
 use crate::model::families::vit::{Block, BlockNames};
 use crate::model::family::{Layout, Size, Tower, patch_rows};
 use crate::model::weights::Weights;
-use super::config::QwenVl;
+use candle_core::Tensor;
 
 const QWEN2: BlockNames = BlockNames {
     norms: ["norm1", "norm2"],
@@ -33,7 +33,8 @@ pub struct QwenTower {
 impl QwenTower {
     pub fn load(weights: &Weights, config: &QwenVl, text_width: usize) -> Result<Self> {
         let scope = weights.find(&["visual.", "model.visual."], "patch_embed.proj.weight")?;
-        let (width, windowed) = (config.block.width, config.windows.is_some());
+        let width = config.block.width;
+        let windowed = config.windows.is_some();
         let merged = width * config.spatial_merge_size.pow(2);
         Ok(Self {
             config: config.clone(),

@@ -1,11 +1,10 @@
 //! The configuration, and the sizes that follow from it.
 
 use crate::error::Result;
-use crate::method::Normalisation;
 use crate::model::config::Config;
 use crate::model::families::vit::{TileConfig, TileDefaults};
 use crate::model::family::Size;
-use crate::picture::Filter;
+use crate::picture::{Filter, Normalisation};
 
 pub const MAX_EDGE: usize = 4096;
 

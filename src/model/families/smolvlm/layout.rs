@@ -1,12 +1,12 @@
 //! How an image becomes tiles and tokens.
 
-use crate::error::Result;
-use crate::method::Normalisation;
-use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
-use crate::model::weights::Weights;
-use crate::picture::RgbImage;
 use super::config::{SmolVlm, fit};
 use super::tower::SmolTower;
+use crate::error::Result;
+use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
+use crate::model::weights::Weights;
+use crate::picture::Normalisation;
+use image::RgbImage;
 
 const FRAME: &str = "<fake_token_around_image>";
 
@@ -16,8 +16,7 @@ impl Family for SmolVlm {
             stop_token: "<end_of_utterance>",
             answer_prefix: " Answer:",
             leading_space: " ",
-            // It sees through the paper's 0.3.
-            default_lambda: 0.9,
+            delimiters: &[FRAME],
             ..Conventions::QWEN2
         }
     }
@@ -27,7 +26,8 @@ impl Family for SmolVlm {
     }
 
     fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {
-        let (edge, size) = (self.vision.image_size, self.rescaled(size));
+        let edge = self.vision.image_size;
+        let size = self.rescaled(size);
         let whole =
             fit(size, size.width.max(size.height).next_multiple_of(edge), |short| short.max(1).next_multiple_of(edge));
         let grid = Size { width: whole.width / edge, height: whole.height / edge };

@@ -1,13 +1,13 @@
 //! SigLIP, a pixel shuffle and one linear layer.
 
-use candle_core::Tensor;
+use super::config::SmolVlm;
 use crate::compute::ops::{Linear, Norm};
 use crate::control::Control;
 use crate::error::Result;
 use crate::model::families::vit::{Siglip, pixel_shuffle};
 use crate::model::family::{Layout, Tower};
 use crate::model::weights::Weights;
-use super::config::SmolVlm;
+use candle_core::Tensor;
 
 pub struct SmolTower {
     config: SmolVlm,

@@ -1,15 +1,43 @@
 //! The model's thread. The newest job replaces a waiting one and cancels a running one.
 
-use crate::analysis::{Comparison, ModelSpec};
+use super::ask::{Ask, Call};
+use super::host::Host;
+use super::long_run::LongRun;
+use super::query::{Answer, Query};
+use crate::analysis::{Comparison, Settings};
 use crate::control::{Control, Progress};
 use crate::engine::CacheLimits;
 use crate::error::{Result, catch_panic};
+use crate::model::ModelSpec;
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use super::jobs::{Job, Output, Runner};
+use std::sync::Arc;
 
 /// On a core that they share, the window's thread then gets nine tenths.
 #[cfg(target_os = "linux")]
 const NICENESS: i32 = 10;
+
+/// Called from the model's thread whenever there is something to take in.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
+
+#[derive(Clone, PartialEq)]
+pub enum Job {
+    Query(Box<Query>),
+    Long(LongRun, Settings),
+}
+
+impl Job {
+    pub fn query(&self) -> Option<&Query> {
+        if let Self::Query(query) = self { Some(query) } else { None }
+    }
+
+    /// A long run has no answer: its results are in its folder.
+    fn run(&self, call: Call) -> Result<Option<Answer>> {
+        match self {
+            Self::Query(query) => query.answer(call).map(Some),
+            Self::Long(run, settings) => run.advance(*settings, call.host, call.control).map(|()| None),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Order {
@@ -19,10 +47,10 @@ pub struct Order {
     control: Control,
 }
 
-enum Message {
+enum News {
     Progress(u64, Progress),
     Partial(u64, Box<Comparison>),
-    Done(Box<Order>, Result<Output>),
+    Done(Box<Order>, Result<Option<Answer>>),
 }
 
 pub struct Running {
@@ -34,35 +62,39 @@ pub struct Running {
 
 pub struct Worker {
     orders: Sender<Order>,
-    sender: Sender<Message>,
-    messages: Receiver<Message>,
-    context: egui::Context,
+    sender: Sender<News>,
+    messages: Receiver<News>,
+    wake: Wake,
     pub running: Option<Running>,
     pub orders_given: u64,
 }
 
 impl Worker {
-    pub fn spawn(context: &egui::Context, limits: CacheLimits) -> Self {
-        let ((orders, queue), (sender, messages)) = (unbounded::<Order>(), unbounded());
-        let mut runner =
-            Runner { limits, context: context.clone(), spec: ModelSpec::default(), session: None, checkpoint: None };
-        let send = notifier(&sender, context);
+    pub fn spawn(wake: Wake, limits: CacheLimits) -> Self {
+        let (orders, queue) = unbounded::<Order>();
+        let (sender, messages) = unbounded();
+        let mut host = Host::new(ModelSpec::default(), limits);
+        let send = notifier(&sender, &wake);
         spawn_in_background(move || {
             while let Ok(order) = queue.recv() {
                 let order = queue.try_iter().last().unwrap_or(order);
-                let on_step = |partial: &Comparison| send(Message::Partial(order.number, partial.clone().into()));
-                let result = catch_panic(|| runner.run(&order.spec, &order.job, &order.control, on_step));
-                send(Message::Done(order.into(), result));
+                let mut on_step = |partial: &Comparison| send(News::Partial(order.number, partial.clone().into()));
+                host.use_model(&order.spec);
+                let result = catch_panic(|| {
+                    order.job.run(Call { host: &mut host, control: &order.control, on_step: &mut on_step })
+                });
+                send(News::Done(order.into(), result));
             }
         });
-        Self { orders, sender, messages, context: context.clone(), running: None, orders_given: 0 }
+        Self { orders, sender, messages, wake, running: None, orders_given: 0 }
     }
 
     pub fn start(&mut self, spec: &ModelSpec, job: Job) {
         self.cancel();
         self.orders_given += 1;
-        let (number, send) = (self.orders_given, notifier(&self.sender, &self.context));
-        let control = Control::new(move |progress| send(Message::Progress(number, progress)));
+        let number = self.orders_given;
+        let send = notifier(&self.sender, &self.wake);
+        let control = Control::new(move |progress| send(News::Progress(number, progress)));
         let order = Order { number, spec: spec.clone(), job, control };
         let _ = self.orders.send(order.clone());
         self.running = Some(Running { order, progress: None, partial: None });
@@ -75,17 +107,17 @@ impl Worker {
     }
 
     /// Takes in what has arrived, and returns the jobs that ended.
-    pub fn poll(&mut self) -> Vec<(Order, Result<Output>)> {
+    pub fn poll(&mut self) -> Vec<(Order, Result<Option<Answer>>)> {
         let mut ended = Vec::new();
         for message in self.messages.try_iter() {
             match (message, &mut self.running) {
-                (Message::Progress(number, progress), Some(running)) if running.order.number == number => {
+                (News::Progress(number, progress), Some(running)) if running.order.number == number => {
                     running.progress = Some(progress)
                 }
-                (Message::Partial(number, partial), Some(running)) if running.order.number == number => {
+                (News::Partial(number, partial), Some(running)) if running.order.number == number => {
                     running.partial = Some(*partial)
                 }
-                (Message::Done(order, result), running) => {
+                (News::Done(order, result), running) => {
                     running.take_if(|running| running.order.number == order.number);
                     ended.push((*order, result));
                 }
@@ -115,11 +147,11 @@ fn spawn_in_background(work: impl FnOnce() + Send + 'static) {
     }
 }
 
-fn notifier(sender: &Sender<Message>, context: &egui::Context) -> impl Fn(Message) + use<> {
-    let (sender, context) = (sender.clone(), context.clone());
-    move |message| {
-        let _ = sender.send(message);
-        // Drawing competes with the model for the cores, so progress is drawn at a modest rate.
-        context.request_repaint_after(std::time::Duration::from_millis(50));
+fn notifier(sender: &Sender<News>, wake: &Wake) -> impl Fn(News) + use<> {
+    let sender = sender.clone();
+    let wake = wake.clone();
+    move |news| {
+        let _ = sender.send(news);
+        wake();
     }
 }

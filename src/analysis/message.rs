@@ -1,0 +1,135 @@
+//! A conversation with its pictures, and what running it will take.
+
+use super::settings::Settings;
+use crate::engine::{PassInput, View};
+use crate::error::{Result, fail, misuse};
+use crate::method::{Pass, Sight};
+use crate::model::{Checkpoint, ChunkKind, Conversation, Detail, Part, Prompt, Size};
+use crate::picture::{MAX_PICTURES, Picture};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub struct Message<'a> {
+    pub pictures: &'a [Picture],
+    pub conversation: Conversation,
+    /// Text that the reply is made to start with.
+    pub reply_start: &'a str,
+}
+
+/// What a run will take, known before it starts.
+#[derive(Debug, Clone)]
+pub struct Estimate {
+    /// With each image in its own place.
+    pub prompt: Arc<Prompt>,
+    pub context_tokens: usize,
+    pub passes: usize,
+    pub encodings: usize,
+    /// Beyond the weights, if the reply reaches its full length.
+    pub memory_bytes: u64,
+}
+
+impl<'a> Message<'a> {
+    pub fn new(system: Option<&str>, pictures: &'a [Picture], parts: Vec<Part>) -> Self {
+        Self { pictures, conversation: Conversation::new(system).asking(parts), reply_start: "" }
+    }
+
+    /// The images, and then `text` as it stands.
+    pub fn plain(system: Option<&str>, pictures: &'a [Picture], text: &str) -> Self {
+        Self::new(system, pictures, vec![Part::Text(text.into())])
+    }
+
+    /// The size of the picture in each place of `pass`.
+    fn sizes(&self, pass: &Pass) -> Vec<Size> {
+        pass.views.iter().map(|view| Size::of(&self.pictures[view.image].pixels)).collect()
+    }
+
+    pub fn prompt(&self, checkpoint: &Checkpoint, detail: Detail, pass: &Pass) -> Result<Prompt> {
+        checkpoint.prompt(&self.sizes(pass), &self.conversation, self.reply_start, detail)
+    }
+
+    /// Plans `passes`, and refuses what cannot run. `settings.max_tokens` is the reply's length.
+    pub fn estimate(&self, checkpoint: &Checkpoint, settings: &Settings, passes: &[Pass]) -> Result<Estimate> {
+        let images = self.pictures.len();
+        if images > MAX_PICTURES {
+            fail!("{images} images are over the limit of {MAX_PICTURES}; remove some");
+        }
+        if let Some(pass) = passes.iter().find(|pass| !pass.fits(images)) {
+            misuse!("the pass {} must show one of the {images} images in each of their places", pass.name);
+        }
+        let prompt = self.prompt(checkpoint, settings.detail, &Pass::baseline(images))?;
+        let length = prompt.ids.len();
+        let context_tokens = checkpoint.text.max_position_embeddings;
+        if length + settings.max_tokens > context_tokens {
+            fail!(
+                "the prompt's {length} tokens and a reply of up to {} are over the model's context of {context_tokens}; \
+                 use fewer images, low detail, or a shorter prompt or reply",
+                settings.max_tokens
+            );
+        }
+        let reply = settings.max_tokens * (passes.len() + 1);
+        let largest_tile = prompt.layouts.iter().map(|layout| layout.tile.area()).max().unwrap_or(0);
+        let values = (tokens_in_tree(&prompt, passes) + reply) * checkpoint.text.cache_width()
+            + reply * checkpoint.vocabulary_size()
+            + 64 * largest_tile;
+        Ok(Estimate {
+            prompt: prompt.into(),
+            context_tokens,
+            passes: passes.len(),
+            encodings: count_encodings(settings, passes),
+            memory_bytes: (values * size_of::<f32>()) as u64,
+        })
+    }
+
+    /// `passes` as the engine takes them. `in_order` is the prompt of their estimate.
+    pub fn inputs(
+        &self,
+        checkpoint: &Checkpoint,
+        settings: &Settings,
+        passes: &[Pass],
+        in_order: &Arc<Prompt>,
+    ) -> Result<Vec<PassInput>> {
+        let own_sizes = self.sizes(&Pass::baseline(self.pictures.len()));
+        let input = |pass: &Pass| {
+            // Moving a picture to another place can change the number of tokens there.
+            let prompt = if self.sizes(pass) == own_sizes {
+                in_order.clone()
+            } else {
+                self.prompt(checkpoint, settings.detail, pass)?.into()
+            };
+            let view = |(place, sight): (usize, &Sight)| {
+                View::new(&self.pictures[sight.image], &prompt.layouts[place], settings.masking(sight.cover, place))
+            };
+            let views = pass.views.iter().enumerate().map(view).collect();
+            let effects = prompt.effects(&pass.edits, checkpoint.text.num_hidden_layers)?.into();
+            Ok(PassInput { prompt, views, effects })
+        };
+        passes.iter().map(input).collect()
+    }
+}
+
+/// Passes share a branch for as long as they have seen the same. One with edits is taken to share nothing.
+fn tokens_in_tree(prompt: &Prompt, passes: &[Pass]) -> usize {
+    let (plain, edited): (Vec<&Pass>, Vec<&Pass>) = passes.iter().partition(|pass| pass.edits.is_empty());
+    let mut seen: Vec<Vec<Sight>> = vec![Vec::new(); plain.len()];
+    let mut branches = plain.len().min(1);
+    let mut tokens = edited.len() * prompt.ids.len();
+    for chunk in &prompt.chunks {
+        if let ChunkKind::Image(placed) = chunk.kind {
+            seen.iter_mut().zip(&plain).for_each(|(seen, pass)| seen.push(pass.views[prompt.images[placed].image]));
+            branches = seen.iter().collect::<HashSet<_>>().len();
+        }
+        tokens += branches * chunk.range.len();
+    }
+    tokens
+}
+
+fn count_encodings(settings: &Settings, passes: &[Pass]) -> usize {
+    let mut versions = Vec::new();
+    for (place, sight) in passes.iter().flat_map(|pass| pass.views.iter().enumerate()) {
+        let version = (sight.image, settings.masking(sight.cover, place));
+        if !versions.contains(&version) {
+            versions.push(version);
+        }
+    }
+    versions.len()
+}

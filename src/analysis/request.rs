@@ -1,0 +1,95 @@
+//! What a user asks about some images.
+
+use super::message::{Estimate, Message};
+use super::settings::Settings;
+use crate::error::{Result, misuse};
+use crate::method::Recipe;
+use crate::model::{Checkpoint, Conversation, place_images};
+use crate::picture::Picture;
+use serde::{Deserialize, Serialize};
+
+/// What both answers are made to start with: `tokens`, and then `text`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReplyStart {
+    pub tokens: Vec<u32>,
+    pub text: String,
+}
+
+/// An earlier question with its answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exchange {
+    /// May place images, as the prompt may.
+    pub question: String,
+    pub answer: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub pictures: Vec<Picture>,
+    /// `None` leaves it to the chat template.
+    pub system: Option<String>,
+    /// What came before the prompt. Every pass and both answers continue from it.
+    pub turns: Vec<Exchange>,
+    /// May place images as `{1}`, `{2}`.
+    pub prompt: String,
+    pub start: ReplyStart,
+    pub settings: Settings,
+}
+
+impl Request {
+    pub fn with(&self, settings: Settings) -> Self {
+        Self { settings, ..self.clone() }
+    }
+
+    /// The key of whatever does not depend on α.
+    pub fn without_alpha(&self) -> Self {
+        self.with(Settings { alpha: 0.0, ..self.settings })
+    }
+
+    pub fn differs_only_in_alpha(&self, other: &Self) -> bool {
+        let Self { pictures, system, turns, prompt, start, settings } = self;
+        Settings { alpha: other.settings.alpha, ..*settings } == other.settings
+            && *pictures == other.pictures
+            && *system == other.system
+            && *turns == other.turns
+            && *prompt == other.prompt
+            && *start == other.start
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        self.settings.effective().recipe(self.pictures.len())
+    }
+
+    pub fn message(&self) -> Message<'_> {
+        let placed = |text: &str| place_images(text, self.pictures.len());
+        let mut conversation = Conversation::new(self.system.as_deref());
+        for Exchange { question, answer } in &self.turns {
+            conversation = conversation.asking(placed(question)).answered(answer);
+        }
+        Message { pictures: &self.pictures, conversation: conversation.asking(placed(&self.prompt)), reply_start: "" }
+    }
+
+    /// What was said before the prompt, each with a heading for the reader.
+    pub fn context(&self) -> Vec<(&'static str, &str)> {
+        let turns =
+            self.turns.iter().flat_map(|turn| [("Earlier question", &*turn.question), ("Its answer", &*turn.answer)]);
+        self.system.iter().map(|system| ("System", system.as_str())).chain(turns).collect()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.pictures.is_empty() {
+            misuse!("there is no image; add at least one");
+        }
+        if self.prompt.trim().is_empty() {
+            misuse!("the prompt is empty; type a question about the images");
+        }
+        if let Some(index) = self.turns.iter().position(|turn| turn.question.trim().is_empty()) {
+            misuse!("the question of turn {} is empty; give it, or leave the turn out", index + 1);
+        }
+        self.settings.check(self.pictures.len())
+    }
+
+    pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {
+        self.message().estimate(checkpoint, &self.settings, &self.recipe().passes())
+    }
+}

@@ -1,0 +1,50 @@
+//! One row as it is stored.
+
+use super::approach::Approach;
+use super::plan::Task;
+use super::verdict::{Metric, Verdict};
+use crate::dataset::Row;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// A line of `ROWS_FILE`. It has `scored` or `error`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RowResult {
+    /// From 1, in the data set.
+    pub row: usize,
+    pub id: String,
+    pub category: Option<String>,
+    pub group: Option<String>,
+    pub scored: Option<Scored>,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Scored {
+    /// The start of the captions or the question.
+    pub text: String,
+    pub images: usize,
+    pub images_hash: String,
+    pub similarity: Option<f64>,
+    pub verdicts: BTreeMap<Approach, Verdict>,
+}
+
+impl RowResult {
+    /// Whether `row` still has the images that were scored.
+    pub fn has_the_images_of(&self, row: &Row) -> bool {
+        self.scored
+            .as_ref()
+            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.images_hash() == scored.images_hash))
+    }
+}
+
+impl Scored {
+    pub fn score(&self, approach: Approach, metric: Metric) -> f64 {
+        self.verdicts.get(&approach).and_then(|verdict| verdict.scores.get(&metric)).copied().unwrap_or(0.0)
+    }
+
+    /// Above 0 the approach fixed this row, and below it broke it.
+    pub fn gain(&self, task: Task, approach: Approach) -> f64 {
+        self.score(approach, task.main_score()) - self.score(Approach::BASELINE, task.main_score())
+    }
+}

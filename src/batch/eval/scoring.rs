@@ -1,0 +1,161 @@
+//! Scores a shard's rows in order, and writes each as it finishes.
+
+use super::evaluation::Evaluation;
+use super::pace::{Pace, attempt};
+use super::plan::{EvalRequest, Plan, ROWS_FILE, Task};
+use super::results::Results;
+use super::row_result::{RowResult, Scored};
+use super::score::Scorer;
+use crate::analysis::{Session, Similarity, cosine};
+use crate::batch::journal::{Journal, read_lines};
+use crate::control::Control;
+use crate::dataset::{Case, Dataset, Row};
+use crate::error::{Result, fail};
+use std::path::PathBuf;
+
+const TEXT_CHARACTERS: usize = 200;
+
+type Stream<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
+
+/// A run that holds its folder. After a cancel it goes on where it stood, and reads nothing twice.
+pub struct Scoring {
+    plan: Plan,
+    out: PathBuf,
+    dataset: Dataset,
+    similarity: Option<Similarity>,
+    journal: Journal<RowResult>,
+    /// The results of earlier sittings whose images are still to be checked.
+    unchecked: Stream<RowResult>,
+    rows: Stream<Row>,
+    /// Taken from `rows`, but not yet written.
+    current: Option<Row>,
+    done: usize,
+    /// The last row that an earlier sitting found bad.
+    last_bad_row: Option<usize>,
+}
+
+impl Evaluation {
+    /// Starts or resumes the run in its folder.
+    pub fn start(&mut self, session: &Session, control: &Control) -> Result<Scoring> {
+        self.set_model(session)?;
+        let EvalRequest { out, similarity, .. } = &self.request;
+        let mut plan = self.plan.clone();
+        let mut journal = Journal::<RowResult>::lock(&out.join(ROWS_FILE))?;
+        // A resumed run keeps its measure, even if CLIP has come within reach since.
+        let earlier = Plan::started_in(out)?.and_then(|plan| plan.similarity);
+        let choice = earlier.as_ref().filter(|_| similarity == "auto").unwrap_or(similarity);
+        let similarity = (plan.task == Task::Leakage).then(|| Similarity::open(choice, control)).transpose()?;
+        plan.similarity = similarity.as_ref().map(|similarity| similarity.name.clone());
+        plan.claim(out)?;
+        let mut done = 0;
+        let mut last_bad_row = None;
+        journal.replay(|old| {
+            done += 1;
+            last_bad_row = old.error.map(|_| old.row).or(last_bad_row);
+            control.check()
+        })?;
+        Ok(Scoring {
+            unchecked: Box::new(read_lines(&out.join(ROWS_FILE))?.take(done).map(|line| line.map(|(row, _)| row))),
+            rows: Box::new(plan.select_shard(&self.dataset)),
+            current: None,
+            out: out.clone(),
+            dataset: self.dataset.clone(),
+            plan,
+            similarity,
+            journal,
+            done,
+            last_bad_row,
+        })
+    }
+}
+
+impl Scoring {
+    pub fn finish(&mut self, session: &mut Session, control: &Control) -> Result<Results> {
+        control.report("Checking the rows that are done", 0, 1);
+        self.check_done_rows(control)?;
+        let mut pace = Pace { stage: "Row", done: self.done, total: self.plan.rows_in_shard(), since: None };
+        loop {
+            if self.current.is_none() {
+                self.current = self.rows.next().transpose()?;
+            }
+            let Some(row) = &self.current else { break };
+            pace.next_row(control)?;
+            self.journal.append(&self.result_of(row, session, control)?)?;
+            self.current = None;
+            self.done += 1;
+            pace.done = self.done;
+        }
+        self.retry_bad_rows(session, control)?;
+        Results::read(std::slice::from_ref(&self.out), drop)
+    }
+
+    fn check_done_rows(&mut self, control: &Control) -> Result<()> {
+        loop {
+            control.check()?;
+            let Some(old) = self.unchecked.next().transpose()? else { return Ok(()) };
+            let row = self.rows.find(|row| row.as_ref().map_or(true, |row| row.number >= old.row)).transpose()?;
+            if let Some(row) = row.filter(|row| !old.has_the_images_of(row)) {
+                fail!(
+                    "an image of {} has changed since it was scored into {}; restore it, or choose another folder",
+                    row.place,
+                    self.out.display()
+                );
+            }
+        }
+    }
+
+    /// Their cause may be gone, such as a missing file or a lack of memory.
+    fn retry_bad_rows(&self, session: &mut Session, control: &Control) -> Result<()> {
+        let Some(last) = self.last_bad_row else { return Ok(()) };
+        control.report("Trying the bad rows again", 0, 1);
+        let mut rows = self.plan.select_shard(&self.dataset);
+        self.journal.rewrite(|old| match rows.next().transpose()? {
+            Some(row) if old.error.is_some() && old.row == row.number && old.row <= last => {
+                self.result_of(&row, session, control)
+            }
+            _ => Ok(old),
+        })
+    }
+
+    fn result_of(&self, row: &Row, session: &mut Session, control: &Control) -> Result<RowResult> {
+        // Rows share no text, and their images' encodings are on disk.
+        let result = attempt(row, |case| {
+            session.apart(|session| score(session, &self.plan, self.similarity.as_ref(), case, &control.quiet()))
+        })?;
+        Ok(RowResult {
+            row: row.number,
+            id: row.id.clone(),
+            category: row.category.clone(),
+            group: row.group.clone(),
+            error: result.clone().err(),
+            scored: result.ok(),
+        })
+    }
+}
+
+fn score(
+    session: &mut Session,
+    plan: &Plan,
+    similarity: Option<&Similarity>,
+    case: &Case,
+    control: &Control,
+) -> Result<Scored> {
+    let pictures = case.pictures()?;
+    let settings = plan.settings;
+    let mut scored = Scored {
+        text: case.text().chars().take(TEXT_CHARACTERS).collect(),
+        images: pictures.len(),
+        images_hash: case.images_hash(),
+        similarity: None,
+        verdicts: Default::default(),
+    };
+    for &approach in &plan.methods {
+        let mut scorer = Scorer { session, plan, approach, settings, alphas: &[settings.alpha], control };
+        scored.verdicts.insert(approach, scorer.score(case, &pictures)?.remove(0));
+    }
+    if let Some(similarity) = similarity {
+        let mut embed = |image: usize| similarity.embed(session, &pictures[image], settings.detail, control);
+        scored.similarity = Some(cosine(&embed(0)?, &embed(1)?));
+    }
+    Ok(scored)
+}

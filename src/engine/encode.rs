@@ -1,0 +1,37 @@
+//! An image's features: from memory, from disk, or from the tower.
+
+use super::cache::Key;
+use super::runner::{Engine, size_bytes};
+use super::view::View;
+use crate::control::Control;
+use crate::error::Result;
+use candle_core::{DType, Tensor};
+
+impl Engine {
+    /// The mean of an image's features.
+    pub fn embedding(&mut self, view: &View, control: &Control) -> Result<Vec<f32>> {
+        self.run(|engine| Ok(engine.encode(view, control)?.to_dtype(DType::F32)?.mean(0)?.to_vec1()?))
+    }
+
+    pub(super) fn encode(&mut self, view: &View, control: &Control) -> Result<Tensor> {
+        if let Some(features) = self.caches.encodings.get(&view.key) {
+            return Ok(features);
+        }
+        let shape = [view.layout.regions.len(), self.model.checkpoint.text.hidden_size];
+        let disk_key = Key::of(&[&self.model_key.0, &view.key.0]);
+        let features = match self.disk.as_ref().and_then(|disk| disk.read(disk_key, shape[0] * shape[1])) {
+            Some(values) => self.model.backend.tensor(values, &shape)?,
+            None => {
+                control.check()?;
+                let features = self.model.tower.encode(&view.pixels(&self.model.checkpoint), &view.layout, control)?;
+                self.work.encodings += 1;
+                if let Some(disk) = &mut self.disk {
+                    disk.write(disk_key, &features.flatten_all()?.to_dtype(DType::F32)?.to_vec1()?);
+                }
+                features
+            }
+        };
+        self.caches.encodings.insert(view.key, features.clone(), size_bytes(&features));
+        Ok(features)
+    }
+}

@@ -1,0 +1,104 @@
+//! Takes passes to the end of their prompts, as a tree.
+
+use super::cache::Key;
+use super::extend::Encoded;
+use super::row::{Features, Piece, Row, Tokens};
+use super::runner::Engine;
+use super::view::View;
+use crate::control::Control;
+use crate::error::Result;
+use crate::model::{Chunk, ChunkKind, Effects, Prompt};
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A pass as the engine takes it. The passes of one call differ in their images and edits, not in their text.
+pub struct PassInput {
+    pub prompt: Arc<Prompt>,
+    /// By image place.
+    pub views: Vec<View>,
+    pub effects: Arc<Effects>,
+}
+
+impl PassInput {
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let prompt = &self.prompt;
+        let mut pieces: Vec<Piece> = Vec::new();
+        for Chunk { range, kind } in &prompt.chunks {
+            let placed = if let ChunkKind::Image(index) = kind { prompt.images.get(*index) } else { None };
+            let tokens = Tokens {
+                range: range.clone(),
+                ids: &prompt.ids[range.clone()],
+                positions: prompt.positions[range.clone()].to_vec(),
+                features: placed.map(|placed| Features { view: &self.views[placed.image], places: &placed.tokens }),
+                is_reply: *kind == ChunkKind::Answer,
+            };
+            let parent = pieces.last().map_or(Key::default(), |piece| piece.key);
+            pieces.push(Piece::new(parent, tokens, &self.effects, range.end == prompt.ids.len()));
+        }
+        pieces
+    }
+}
+
+/// The stretches of pieces that go through the model together. One ends after an image, at the edges of an earlier
+/// answer, and where the tree branches, so that what comes before is computed once.
+fn stages(pieces: &[Vec<Piece>]) -> Vec<Range<usize>> {
+    let Some(first) = pieces.first() else { return Vec::new() };
+    let branches = |index: usize| pieces.iter().map(|pieces| pieces[index].key).collect::<HashSet<_>>().len();
+    let mut stages: Vec<Range<usize>> = Vec::new();
+    for (index, piece) in first.iter().enumerate() {
+        let continues = |stage: &&mut Range<usize>| {
+            let before = stage.end - 1;
+            first[before].tokens.features.is_none()
+                && first[before].tokens.is_reply == piece.tokens.is_reply
+                && branches(before) == branches(index)
+        };
+        match stages.last_mut().filter(continues) {
+            Some(stage) => stage.end += 1,
+            None => stages.push(index..index + 1),
+        }
+    }
+    stages
+}
+
+impl Engine {
+    /// One row for each of `passes`, at the end of its prompt.
+    pub fn start(&mut self, passes: &[PassInput], control: &Control) -> Result<Vec<Row>> {
+        let pieces: Vec<Vec<Piece>> = passes.iter().map(PassInput::pieces).collect();
+        let stages = stages(&pieces);
+        self.run(|engine| {
+            let mut encoded = engine.encode_missing(&pieces, control)?;
+            let mut rows: Vec<Row> =
+                passes.iter().map(|pass| Row { effects: pass.effects.clone(), ..Row::default() }).collect();
+            for (done, stage) in stages.iter().enumerate() {
+                control.report("Reading the prompt", done, stages.len());
+                let stage: Vec<&[Piece]> = pieces.iter().map(|pieces| &pieces[stage.clone()]).collect();
+                engine.extend(&mut rows, &stage, &mut encoded, control)?;
+            }
+            Ok(rows)
+        })
+    }
+
+    /// The features that uncached pieces need. They are made first, so that progress can count them.
+    fn encode_missing(&mut self, pieces: &[Vec<Piece>], control: &Control) -> Result<Encoded> {
+        let mut needed: Vec<&View> = Vec::new();
+        for piece in pieces.iter().flatten() {
+            if let Some(Features { view, .. }) = piece.tokens.features
+                && !self.caches.prefixes.contains(&piece.key)
+                && needed.iter().all(|other| other.key != view.key)
+            {
+                needed.push(view);
+            }
+        }
+        let mut encoded = Encoded::new();
+        for (done, view) in needed.iter().enumerate() {
+            control.report(
+                format!("Encoding image {} of {} (clean and masked)", done + 1, needed.len()),
+                done,
+                needed.len(),
+            );
+            encoded.insert(view.key, self.encode(view, control)?);
+        }
+        Ok(encoded)
+    }
+}

@@ -1,0 +1,22 @@
+//! FOCUS, by Park, Lee, Chun and Choe: Σ_k (f_k − α·f_noise).
+
+use crate::method::definition::{Definition, Parameters};
+use crate::method::pass::PassName;
+use crate::method::recipe::{Recipe, Weight};
+
+pub const DEFINITION: Definition = Definition {
+    name: "focus",
+    label: "FOCUS",
+    formula: "the sum of the focused passes, each minus α times the noise pass",
+    parameters: &[],
+    noise: None,
+    recipe,
+};
+
+fn recipe(Parameters { images, .. }: Parameters) -> Recipe {
+    Recipe::of_masked_passes(images, |pass| match pass {
+        PassName::Focused(_) => Weight::ONE,
+        PassName::Noise => Weight::times_alpha(-(images as f64)),
+        _ => Weight::ZERO,
+    })
+}

@@ -1,0 +1,22 @@
+//! f_t − α·f_noise: a control of ours that is told which image is meant. It is never labelled FOCUS.
+
+use crate::method::definition::{Definition, Parameter, Parameters};
+use crate::method::pass::PassName;
+use crate::method::recipe::{Recipe, Weight};
+
+pub const DEFINITION: Definition = Definition {
+    name: "targeted",
+    label: "Targeted",
+    formula: "the target's focused pass minus α times the noise pass",
+    parameters: &[Parameter::Target],
+    noise: None,
+    recipe,
+};
+
+fn recipe(Parameters { images, target, .. }: Parameters) -> Recipe {
+    Recipe::of_masked_passes(images, |pass| match pass {
+        PassName::Focused(image) if *image == target => Weight::ONE,
+        PassName::Noise => Weight::times_alpha(-1.0),
+        _ => Weight::ZERO,
+    })
+}

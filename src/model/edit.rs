@@ -1,0 +1,112 @@
+//! Changes to a pass, as plain data: they can be cache keys, be stored, and cross a wire.
+
+use super::effects::Effects;
+use super::prompt::Prompt;
+use crate::compute::kernels::Cut;
+use crate::error::{Result, misuse};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// Tokens, by what they are.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Span {
+    /// The image in this place, from 0, with its markers.
+    Image(usize),
+    Images,
+    /// The markers that open and close images.
+    Delimiters,
+    /// All other tokens of the prompt but the last, earlier turns included.
+    Question,
+    /// The prompt's last token, and the reply.
+    Reply,
+    All,
+}
+
+/// Layers count from 0. A range may reach past the last one, so `0..usize::MAX` is all of them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Edit {
+    /// `readers` cannot attend to `source`. An image still sees itself, and so does a token.
+    Knockout { source: Span, readers: Span, layers: Range<usize> },
+    /// Multiplies the residual state of `span` after each of `layers`.
+    Scale { span: Span, gain: f32, layers: Range<usize> },
+}
+
+/// Neighbouring tokens of one span.
+struct Stretch {
+    tokens: Range<usize>,
+    image: Option<usize>,
+}
+
+impl Prompt {
+    fn stretches(&self, span: Span) -> Vec<Stretch> {
+        let reply_start = self.ids.len() - 1;
+        let text = |tokens| Stretch { tokens, image: None };
+        let images =
+            self.images.iter().map(|placed| Stretch { tokens: placed.span.clone(), image: Some(placed.image) });
+        match span {
+            Span::Image(image) => images.filter(|stretch| stretch.image == Some(image)).collect(),
+            Span::Images => images.collect(),
+            Span::Delimiters => {
+                let places =
+                    self.images.iter().flat_map(|placed| placed.delimiters.iter().map(|&at| (at, placed.image)));
+                places.map(|(at, image)| Stretch { tokens: at..at + 1, image: Some(image) }).collect()
+            }
+            Span::Question => {
+                let starts = [0].into_iter().chain(self.images.iter().map(|placed| placed.span.end));
+                let ends = self.images.iter().map(|placed| placed.span.start).chain([reply_start]);
+                starts.zip(ends).map(|(start, end)| text(start..end)).collect()
+            }
+            Span::Reply => vec![text(reply_start..usize::MAX)],
+            Span::All => {
+                [Span::Images, Span::Question, Span::Reply].into_iter().flat_map(|part| self.stretches(part)).collect()
+            }
+        }
+    }
+
+    /// What `edits` do to this prompt and its reply, in a decoder of `depth` layers.
+    pub fn effects(&self, edits: &[Edit], depth: usize) -> Result<Effects> {
+        let stretches = |span: Span| match span {
+            Span::Image(image) if image >= self.layouts.len() => {
+                misuse!("an edit names image {}, and there are {}; name one of those", image + 1, self.layouts.len())
+            }
+            _ => Ok(self.stretches(span)),
+        };
+        let mut effects = Effects::default();
+        for edit in edits {
+            let (Edit::Knockout { layers, .. } | Edit::Scale { layers, .. }) = edit;
+            let layers = layers.start..layers.end.min(depth);
+            if layers.is_empty() {
+                misuse!(
+                    "an edit from layer {} acts on no layer; this model has layers 0 to {}",
+                    layers.start,
+                    depth - 1
+                );
+            }
+            match *edit {
+                Edit::Knockout { source, readers, .. } => {
+                    let sources = stretches(source)?;
+                    for reader in stretches(readers)? {
+                        for other in sources.iter().filter(|other| other.image.is_none() || other.image != reader.image)
+                        {
+                            effects.cut(
+                                layers.clone(),
+                                Cut { readers: reader.tokens.clone(), hidden: other.tokens.clone() },
+                            );
+                        }
+                    }
+                }
+                Edit::Scale { gain, .. } if !gain.is_finite() => {
+                    misuse!("an edit's gain is {gain}; give a finite number")
+                }
+                Edit::Scale { span, gain, .. } => {
+                    for stretch in stretches(span)? {
+                        effects.scale(layers.clone(), stretch.tokens, gain);
+                    }
+                }
+            }
+        }
+        Ok(effects)
+    }
+}

@@ -1,0 +1,63 @@
+//! Every family that leakscope runs.
+
+use super::internvl::InternVl;
+use super::onevision::OneVision;
+use super::qwen::QwenVl;
+use super::smolvlm::SmolVlm;
+use super::text_only::TextOnly;
+use crate::error::Result;
+use crate::model::config::Config;
+use crate::model::family::Family;
+
+/// From config.json's `model_type`, that file, and the preprocessor's settings.
+type Parse = fn(&str, &Config, &Config) -> Result<Box<dyn Family>>;
+
+pub struct FamilyEntry {
+    /// As users know it.
+    pub name: &'static str,
+    pub model_types: &'static [&'static str],
+    pub reads_images: bool,
+    /// Some of its released models tie the output head to the embeddings.
+    pub ties: bool,
+    pub parse: Parse,
+}
+
+pub const SMOLVLM: &str = "SmolVLM";
+
+pub const FAMILIES: &[FamilyEntry] = &[
+    FamilyEntry {
+        name: SMOLVLM,
+        model_types: &["idefics3", "smolvlm"],
+        reads_images: true,
+        ties: false,
+        parse: |_, config, processor| Ok(Box::new(SmolVlm::parse(config, processor)?)),
+    },
+    FamilyEntry {
+        name: "Qwen2-VL, Qwen2.5-VL",
+        model_types: &["qwen2_vl", "qwen2_5_vl"],
+        reads_images: true,
+        ties: true,
+        parse: |kind, config, processor| Ok(Box::new(QwenVl::parse(config, processor, kind == "qwen2_5_vl")?)),
+    },
+    FamilyEntry {
+        name: "InternVL3",
+        model_types: &["internvl", "internvl_chat"],
+        reads_images: true,
+        ties: false,
+        parse: |kind, config, processor| Ok(Box::new(InternVl::parse(config, processor, kind == "internvl_chat")?)),
+    },
+    FamilyEntry {
+        name: "LLaVA-OneVision (its llava-hf release)",
+        model_types: &["llava_onevision"],
+        reads_images: true,
+        ties: true,
+        parse: |_, config, processor| Ok(Box::new(OneVision::parse(config, processor)?)),
+    },
+    FamilyEntry {
+        name: "Llama, Qwen2",
+        model_types: &["llama", "qwen2"],
+        reads_images: false,
+        ties: true,
+        parse: |_, _, _| Ok(Box::new(TextOnly)),
+    },
+];

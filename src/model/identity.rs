@@ -1,0 +1,73 @@
+//! Which model is asked for, and which one answered.
+
+use super::adapter::Adapter;
+use super::catalog::DEFAULT_MODEL;
+use super::checkpoint::Checkpoint;
+use crate::compute::{Backend, DeviceChoice};
+use crate::control::Control;
+use crate::error::Result;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// Which model to load, and where.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelSpec {
+    /// A hub id or a folder.
+    pub name: String,
+    pub device: DeviceChoice,
+    /// The folder of a PEFT LoRA adapter.
+    pub adapter: Option<String>,
+}
+
+impl Default for ModelSpec {
+    fn default() -> Self {
+        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto, adapter: None }
+    }
+}
+
+impl ModelSpec {
+    pub fn checkpoint(&self, backend: &Backend, may_download: bool, control: &Control) -> Result<Checkpoint> {
+        // First, so that a wrong adapter costs no download.
+        let adapter = self.adapter.as_ref().map(|folder| Adapter::open(Path::new(folder), &self.name)).transpose()?;
+        let mut checkpoint = Checkpoint::open(&self.name, backend, may_download, control)?;
+        checkpoint.adapter = adapter.map(Into::into);
+        Ok(checkpoint)
+    }
+
+    /// Whether `model` is this one, on any device.
+    pub fn is(&self, model: &ModelInfo) -> bool {
+        (&self.name, &self.adapter) == (&model.name, &model.adapter)
+    }
+}
+
+/// The model that produced a result.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub name: String,
+    pub revision: Option<String>,
+    pub device: String,
+    pub adapter: Option<String>,
+}
+
+impl ModelInfo {
+    pub fn of(checkpoint: &Checkpoint, backend: &Backend) -> Self {
+        Self {
+            name: checkpoint.name.clone(),
+            revision: checkpoint.revision.clone(),
+            device: backend.label(),
+            adapter: checkpoint.adapter.as_ref().map(|adapter| adapter.folder.display().to_string()),
+        }
+    }
+
+    /// The name, with the adapter if there is one.
+    pub fn label(&self) -> String {
+        self.adapter.as_ref().map_or(self.name.clone(), |adapter| format!("{} with the adapter {adapter}", self.name))
+    }
+}
+
+impl std::fmt::Display for ModelInfo {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} on {}", self.label(), self.device)
+    }
+}

@@ -1,0 +1,128 @@
+//! The current model's answers. Beyond a limit, those that were on screen longest ago are dropped.
+
+use super::ask::Ask;
+use super::query::{Answer, Listed, Query};
+use crate::analysis::{Comparison, Request};
+use crate::picture::Picture;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+/// What the smallest answer counts for, which bounds their number: they are searched in every frame.
+const LEAST_BYTES: usize = 1 << 19;
+
+/// Why an answer is not there.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Missing {
+    Waiting,
+    Failed(String),
+}
+
+pub type Arrived<T> = Result<Arc<T>, Missing>;
+
+struct Entry {
+    query: Query,
+    answer: Result<Answer, String>,
+    bytes: usize,
+    last_frame: u64,
+}
+
+pub struct AnswerCache {
+    /// Oldest first, as of the last trim.
+    entries: Vec<Entry>,
+    limit_bytes: usize,
+    frame: u64,
+    /// The query of the comparison that was last handed out, which is the one on screen.
+    on_screen: Option<Query>,
+    /// The user's pictures, which are in memory whatever is dropped here.
+    in_use: Vec<Picture>,
+}
+
+impl AnswerCache {
+    pub fn new(limit_bytes: usize) -> Self {
+        Self { entries: Vec::new(), limit_bytes, frame: 0, on_screen: None, in_use: Vec::new() }
+    }
+
+    pub fn next_frame(&mut self, in_use: &[Picture]) {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| Some(&entry.query) == self.on_screen.as_ref()) {
+            entry.last_frame = self.frame + 1;
+        }
+        self.frame += 1;
+        if self.in_use != in_use {
+            self.in_use = in_use.to_vec();
+            self.trim();
+        }
+    }
+
+    pub fn get<Q: Listed>(&mut self, query: &Query) -> Arrived<Q::Answer> {
+        let entry = self.entries.iter_mut().find(|entry| entry.query == *query).ok_or(Missing::Waiting)?;
+        entry.last_frame = self.frame;
+        match &entry.answer {
+            Ok(answer) => Q::own(answer).ok_or(Missing::Waiting),
+            Err(message) => Err(Missing::Failed(message.clone())),
+        }
+    }
+
+    pub fn has(&self, query: &Query) -> bool {
+        self.entries.iter().any(|entry| entry.query == *query)
+    }
+
+    pub fn insert(&mut self, query: Query, answer: Result<Answer, String>) {
+        self.entries.retain(|entry| entry.query != query);
+        let bytes = answer.as_ref().map_or(0, Query::size_bytes).max(LEAST_BYTES);
+        self.entries.push(Entry { query, answer, bytes, last_frame: self.frame });
+        self.trim();
+    }
+
+    /// What this frame or the last one showed stays, even beyond the limit.
+    fn trim(&mut self) {
+        self.entries.sort_by_key(|entry| entry.last_frame);
+        while self.bytes() > self.limit_bytes && self.entries[0].last_frame + 1 < self.frame {
+            self.entries.remove(0);
+        }
+    }
+
+    /// Of the answers, and of the pictures that only their queries keep alive.
+    pub fn bytes(&self) -> usize {
+        let mut counted: HashSet<usize> = self.in_use.iter().map(Picture::address).collect();
+        let pictures = self.entries.iter().flat_map(|entry| entry.query.pictures());
+        let picture_bytes: usize =
+            pictures.filter(|picture| counted.insert(picture.address())).map(Picture::size_bytes).sum();
+        picture_bytes + self.entries.iter().map(|entry| entry.bytes).sum::<usize>()
+    }
+
+    /// Whether two more comparisons like the one on screen would leave a quarter free.
+    pub fn has_room_ahead(&self) -> bool {
+        let shown = self.entries.iter().find(|entry| Some(&entry.query) == self.on_screen.as_ref());
+        shown.is_some_and(|shown| self.bytes() + 2 * shown.bytes <= self.limit_bytes / 4 * 3)
+    }
+
+    pub fn forget_failures(&mut self) {
+        self.entries.retain(|entry| entry.answer.is_ok());
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.on_screen = None;
+    }
+
+    /// The furthest that stored comparisons get towards `request` without the model. It is taken to be on screen.
+    pub fn comparison(&mut self, request: &Request) -> Option<Comparison> {
+        let reached = self.entries.iter_mut().filter_map(|entry| match &entry.answer {
+            Ok(Answer::Compare(stored)) if stored.request.differs_only_in_alpha(request) => {
+                Some((stored.at_alpha(request.settings.alpha)?, entry))
+            }
+            _ => None,
+        });
+        let (best, entry) = reached.max_by_key(|(result, _)| (result.finished, result.steps.len()))?;
+        entry.last_frame = self.frame;
+        self.on_screen = Some(entry.query.clone());
+        Some(best)
+    }
+
+    /// Whether a comparison at some α is stored.
+    pub fn has_comparison(&self, request: &Request) -> bool {
+        self.entries
+            .iter()
+            .any(|entry| matches!(&entry.query, Query::Compare(stored) if stored.differs_only_in_alpha(request)))
+    }
+}

@@ -1,0 +1,104 @@
+//! An evaluation or a synthesis that the model works on between queries.
+
+use super::host::Host;
+use crate::analysis::Settings;
+use crate::batch::eval::{EvalRequest, Evaluation, Scoring};
+use crate::batch::synth::{SynthRequest, Synthesiser};
+use crate::control::Control;
+use crate::error::{Result, catch_panic, fail};
+use crate::report::Report;
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(10);
+
+enum Stage {
+    /// Its data is being read and hashed, on a thread that no query interrupts.
+    Reading(Receiver<Result<Stage>>),
+    Evaluation(Box<Evaluation>),
+    Scoring(Box<Scoring>),
+    Synthesis(Box<Synthesiser>),
+}
+
+struct Shared {
+    folder: PathBuf,
+    reading: Control,
+    stage: Mutex<Stage>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.reading.cancel();
+    }
+}
+
+/// Clones are one run. Dropping the last stops it and frees its folder, from which it can be resumed.
+#[derive(Clone)]
+pub struct LongRun(Arc<Shared>);
+
+impl PartialEq for LongRun {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl LongRun {
+    pub fn evaluate(request: EvalRequest) -> Self {
+        Self::spawn(request.out.clone(), |control| {
+            Report::check_folder(&request.out)?;
+            Ok(Stage::Evaluation(Evaluation::prepare(request, control)?.into()))
+        })
+    }
+
+    pub fn synthesise(request: SynthRequest) -> Self {
+        Self::spawn(request.out.clone(), |control| Ok(Stage::Synthesis(request.prepare(control)?.into())))
+    }
+
+    fn spawn(folder: PathBuf, prepare: impl FnOnce(&Control) -> Result<Stage> + Send + 'static) -> Self {
+        let reading = Control::default();
+        let control = reading.clone();
+        let (sender, receiver) = bounded(1);
+        std::thread::spawn(move || drop(sender.send(catch_panic(|| prepare(&control)))));
+        Self(Arc::new(Shared { folder, reading, stage: Mutex::new(Stage::Reading(receiver)) }))
+    }
+
+    /// Where it writes its results.
+    pub fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    /// Works until the run is finished or `control` is cancelled. `settings` count from the first call that has a model.
+    pub fn advance(&self, settings: Settings, host: &mut Host, control: &Control) -> Result<()> {
+        let mut stage = self.0.stage.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            *stage = match &mut *stage {
+                Stage::Reading(receiver) => wait(receiver, control)?,
+                Stage::Evaluation(evaluation) => {
+                    evaluation.set_settings(settings);
+                    Stage::Scoring(evaluation.start(host.session(control)?, control)?.into())
+                }
+                Stage::Scoring(scoring) => {
+                    return scoring.finish(host.session(control)?, control)?.report().write_into(self.folder());
+                }
+                Stage::Synthesis(synthesiser) => {
+                    synthesiser.request.settings = settings;
+                    return synthesiser.run(host.session(control)?, None, control).map(drop);
+                }
+            };
+        }
+    }
+}
+
+fn wait(receiver: &Receiver<Result<Stage>>, control: &Control) -> Result<Stage> {
+    control.report("Reading the data", 0, 1);
+    loop {
+        control.check()?;
+        match receiver.recv_timeout(CANCEL_CHECK_INTERVAL) {
+            Ok(prepared) => return prepared,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => fail!("the data could not be read; start the run again"),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The questions that a model can be asked.
+
+mod model;
+mod readings;
+mod replies;
+
+pub use model::{Describe, EstimateCost, Load, ModelFacts, ShowPixels, SplitWord};
+pub use readings::{MapAttention, ReadPasses, ScoreWord, SweepWord};
+pub use replies::{AnswerOnly, RunControls};

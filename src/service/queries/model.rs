@@ -1,0 +1,113 @@
+//! About the model, and what it would be given.
+
+use crate::analysis::{Estimate, Request, Settings};
+use crate::error::Result;
+use crate::method::Pass;
+use crate::model::ModelInfo;
+use crate::picture::Picture;
+use crate::service::ask::{Ask, Call};
+use image::RgbImage;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone)]
+pub struct ModelFacts {
+    pub info: ModelInfo,
+    pub defaults: Settings,
+    /// Why it runs on the CPU, where a GPU was tried.
+    pub fallback: Option<String>,
+}
+
+/// Downloads the model if need be, but does not load it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Describe;
+
+impl Ask for Describe {
+    type Answer = ModelFacts;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let (checkpoint, backend) = host.checkpoint(true, control)?;
+        Ok(ModelFacts {
+            info: ModelInfo::of(checkpoint, backend),
+            defaults: Settings::defaults_for(checkpoint, backend),
+            fallback: backend.fallback.clone(),
+        })
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}
+
+/// Downloads the model if need be, and loads it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Load;
+
+impl Ask for Load {
+    type Answer = ModelFacts;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?;
+        host.ask(&Describe, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}
+
+/// What a comparison will take. It downloads nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EstimateCost(pub Request);
+
+impl Ask for EstimateCost {
+    type Answer = Estimate;
+    const NEEDS_WEIGHTS: bool = false;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        self.0.estimate(host.checkpoint(false, control)?.0)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.0.pictures
+    }
+}
+
+/// The tiles in each image place of a pass. It downloads nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShowPixels {
+    pub request: Request,
+    pub pass: Pass,
+}
+
+impl Ask for ShowPixels {
+    type Answer = Vec<Vec<RgbImage>>;
+    const NEEDS_WEIGHTS: bool = false;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        self.request.tiles_seen(host.checkpoint(false, control)?.0, &self.pass)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+
+    fn size_bytes(answer: &Self::Answer) -> usize {
+        answer.iter().flatten().map(|tile| tile.len()).sum()
+    }
+}
+
+/// A word's tokens.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SplitWord(pub String);
+
+impl Ask for SplitWord {
+    type Answer = Vec<u32>;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.split_word(&self.0)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}

@@ -1,0 +1,99 @@
+//! Those that read along a reply that is held fixed.
+
+use crate::analysis::{Attention, Continuation, Request};
+use crate::engine::{Reading, Tap};
+use crate::error::Result;
+use crate::method::Pass;
+use crate::picture::Picture;
+use crate::service::ask::{Ask, Call};
+use serde::{Deserialize, Serialize};
+
+/// `tokens` as the continuation of the reply `prefix`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScoreWord {
+    pub request: Request,
+    pub prefix: Vec<u32>,
+    pub tokens: Vec<u32>,
+}
+
+impl Ask for ScoreWord {
+    type Answer = Continuation;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.continuation(&self.request, &self.prefix, &self.tokens, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+
+    fn size_bytes(answer: &Self::Answer) -> usize {
+        answer.steps.iter().map(|step| step.size_bytes()).sum()
+    }
+}
+
+/// The word's probability under the method at each α.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SweepWord {
+    pub word: ScoreWord,
+    pub alphas: Vec<f64>,
+}
+
+impl Ask for SweepWord {
+    type Answer = Vec<f32>;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let word = host.ask(&self.word, control)?;
+        let probability = |&alpha: &f64| Some(word.log_probabilities(alpha, false)?.last()?.exp());
+        Ok(self.alphas.iter().filter_map(probability).collect())
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        self.word.pictures()
+    }
+}
+
+/// Where `pass` looked for the token after the reply `prefix`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MapAttention {
+    pub request: Request,
+    pub prefix: Vec<u32>,
+    pub pass: Pass,
+}
+
+impl Ask for MapAttention {
+    type Answer = Attention;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.attention(&self.request, &self.prefix, &self.pass, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+}
+
+/// A tap on any passes, with their edits.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReadPasses {
+    pub request: Request,
+    pub passes: Vec<Pass>,
+    pub reply: Vec<u32>,
+    pub tap: Tap,
+}
+
+impl Ask for ReadPasses {
+    type Answer = Vec<Reading>;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.read(&self.request, &self.passes, &self.reply, &self.tap, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+
+    fn size_bytes(answer: &Self::Answer) -> usize {
+        answer.iter().flatten().map(|line| size_of_val(&line[..])).sum()
+    }
+}

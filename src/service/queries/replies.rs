@@ -1,0 +1,89 @@
+//! Those that have the model answer.
+
+use crate::analysis::{Chain, ChainRequest, Comparison, Controls, Probe, ProbeRequest, Request};
+use crate::error::Result;
+use crate::picture::Picture;
+use crate::service::ask::{Ask, Call};
+use serde::{Deserialize, Serialize};
+
+impl Ask for Request {
+    type Answer = Comparison;
+
+    fn answer(&self, Call { host, control, on_step }: Call) -> Result<Self::Answer> {
+        host.session(control)?.compare(self, control, on_step)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.pictures
+    }
+
+    fn size_bytes(answer: &Self::Answer) -> usize {
+        answer.size_bytes()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct AnswerText {
+    pub text: String,
+    pub is_baseline: bool,
+}
+
+/// A comparison of which only the text is kept.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AnswerOnly(pub Request);
+
+impl Ask for AnswerOnly {
+    type Answer = AnswerText;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let result = host.ask(&self.0, control)?;
+        Ok(AnswerText { text: result.text(), is_baseline: result.first_difference().is_none() })
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.0.pictures
+    }
+}
+
+impl Ask for ProbeRequest {
+    type Answer = Probe;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.probe(self, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.pictures
+    }
+}
+
+impl Ask for ChainRequest {
+    type Answer = Chain;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.chain(self, control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.pictures
+    }
+}
+
+/// `pair` is two of the pictures, for the ordinal test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunControls {
+    pub request: Request,
+    pub pair: Option<ProbeRequest>,
+}
+
+impl Ask for RunControls {
+    type Answer = Controls;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.controls(&self.request, self.pair.as_ref(), control)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+}

@@ -1,0 +1,100 @@
+//! Any query and any answer, for queues, caches and JSON.
+
+use super::ask::{Ask, Call};
+use super::queries::{
+    AnswerOnly, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord, ShowPixels, SplitWord,
+    SweepWord,
+};
+use crate::analysis::{ChainRequest, ProbeRequest, Request};
+use crate::error::{Context, Result};
+use crate::picture::Picture;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// A query of the list below, which knows its own kind of `Answer`.
+pub trait Listed: Ask + Into<Query> {
+    fn own(answer: &Answer) -> Option<Arc<Self::Answer>>;
+}
+
+macro_rules! list {
+    ($($name:ident($query:ty),)*) => {
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Query {
+            $($name($query),)*
+        }
+
+        #[derive(Clone)]
+        pub enum Answer {
+            $($name(Arc<<$query as Ask>::Answer>),)*
+        }
+
+        impl Query {
+            pub fn needs_weights(&self) -> bool {
+                match self {
+                    $(Self::$name(_) => <$query>::NEEDS_WEIGHTS,)*
+                }
+            }
+        }
+
+        impl Ask for Query {
+            type Answer = Answer;
+
+            fn answer(&self, call: Call) -> Result<Answer> {
+                match self {
+                    $(Self::$name(query) => Ok(Answer::$name(query.answer(call)?.into())),)*
+                }
+            }
+
+            fn pictures(&self) -> &[Picture] {
+                match self {
+                    $(Self::$name(query) => query.pictures(),)*
+                }
+            }
+
+            fn size_bytes(answer: &Answer) -> usize {
+                match answer {
+                    $(Answer::$name(answer) => <$query>::size_bytes(answer),)*
+                }
+            }
+        }
+
+        $(
+            impl From<$query> for Query {
+                fn from(query: $query) -> Self {
+                    Self::$name(query)
+                }
+            }
+
+            impl Listed for $query {
+                fn own(answer: &Answer) -> Option<Arc<Self::Answer>> {
+                    if let Answer::$name(own) = answer { Some(own.clone()) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+list! {
+    Describe(Describe),
+    Load(Load),
+    Estimate(EstimateCost),
+    Pixels(ShowPixels),
+    SplitWord(SplitWord),
+    Compare(Request),
+    Text(AnswerOnly),
+    Probe(ProbeRequest),
+    Chain(ChainRequest),
+    Controls(RunControls),
+    ScoreWord(ScoreWord),
+    SweepWord(SweepWord),
+    Attention(MapAttention),
+    Read(ReadPasses),
+}
+
+impl Query {
+    /// `pictures` must hold those that it names.
+    pub fn from_json(json: &str, pictures: &[Picture]) -> Result<Self> {
+        Picture::among(pictures, || serde_json::from_str(json)).context(|| "cannot read the query")
+    }
+}

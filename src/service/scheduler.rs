@@ -1,0 +1,217 @@
+//! Each frame: take in what has arrived, and give the model the most urgent job.
+
+use super::ahead::MainView;
+use super::answers::{AnswerCache, Arrived, Missing};
+use super::long_run::LongRun;
+use super::queries::{Load, ModelFacts};
+use super::query::{Answer, Listed, Query};
+use super::worker::{Job, Running, Wake, Worker};
+use crate::analysis::{ChainRequest, Request, Settings};
+use crate::engine::CacheLimits;
+use crate::error::{Error, Result};
+use crate::model::ModelSpec;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const ANSWER_BYTES: usize = 512 << 20;
+
+/// What a front wants in one frame, beside what its views `need`.
+pub struct Agenda {
+    pub main: MainView,
+    /// The comparison of `main` is on screen whole, from this model.
+    pub is_answered: bool,
+    /// The model follows the inputs.
+    pub is_live: bool,
+    pub chain: Option<ChainRequest>,
+    pub computes_ahead: bool,
+}
+
+/// What a front must act on. Other answers and failures wait in the cache for the view that asked.
+pub enum Arrival {
+    Loaded(Arc<ModelFacts>),
+    Comparison,
+    /// Loading or the main comparison failed.
+    Stopped(Error),
+    LongRun(PathBuf, Result<()>),
+}
+
+enum ModelState {
+    Unloaded,
+    Loading,
+    Loaded(Arc<ModelFacts>),
+}
+
+/// Runs whenever nothing on screen waits for the model.
+pub struct Background {
+    pub run: LongRun,
+    pub settings: Settings,
+}
+
+pub struct Scheduler {
+    spec: ModelSpec,
+    model: ModelState,
+    worker: Worker,
+    pub answers: AnswerCache,
+    /// What this frame's views asked for and did not get, most urgent first.
+    needs: Vec<Query>,
+    pub background: Option<Background>,
+    main_request: Option<Request>,
+    is_ahead: bool,
+}
+
+impl Scheduler {
+    pub fn new(spec: ModelSpec, limits: CacheLimits, wake: Wake) -> Self {
+        Self {
+            spec,
+            model: ModelState::Unloaded,
+            worker: Worker::spawn(wake, limits),
+            answers: AnswerCache::new(ANSWER_BYTES),
+            needs: Vec::new(),
+            background: None,
+            main_request: None,
+            is_ahead: false,
+        }
+    }
+
+    pub fn set_model(&mut self, spec: ModelSpec) {
+        self.spec = spec;
+        self.model = ModelState::Unloaded;
+        self.answers.clear();
+    }
+
+    pub fn loaded(&self) -> Option<&ModelFacts> {
+        if let ModelState::Loaded(facts) = &self.model { Some(facts) } else { None }
+    }
+
+    pub fn is_loading(&self) -> bool {
+        matches!(self.model, ModelState::Loading)
+    }
+
+    /// Nothing else starts a download.
+    pub fn load(&mut self) {
+        if self.loaded().is_none() {
+            self.model = ModelState::Loading;
+        }
+    }
+
+    pub fn stop_loading(&mut self) {
+        if self.is_loading() {
+            self.model = ModelState::Unloaded;
+        }
+    }
+
+    pub fn running(&self) -> Option<&Running> {
+        self.worker.running.as_ref()
+    }
+
+    pub fn is_on_long_run(&self) -> bool {
+        self.running().is_some_and(|running| running.order.job.query().is_none())
+    }
+
+    /// The λ that is being computed ahead of time, if that is all that runs.
+    pub fn lambda_ahead(&self) -> Option<f64> {
+        match self.running().filter(|_| self.is_ahead)?.order.job.query()? {
+            Query::Compare(request) => Some(request.settings.lambda),
+            Query::Probe(request) => Some(request.settings.lambda),
+            _ => None,
+        }
+    }
+
+    pub fn jobs_started(&self) -> u64 {
+        self.worker.orders_given
+    }
+
+    /// The answer to `query` if it has arrived.
+    pub fn peek<Q: Listed>(&mut self, query: Q) -> Arrived<Q::Answer> {
+        self.answers.get::<Q>(&query.into())
+    }
+
+    /// The same, but if it has not, it is asked for.
+    pub fn need<Q: Listed>(&mut self, query: Q) -> Arrived<Q::Answer> {
+        let query = query.into();
+        let answer = self.answers.get::<Q>(&query);
+        if matches!(answer, Err(Missing::Waiting)) {
+            self.needs.push(query);
+        }
+        answer
+    }
+
+    pub fn receive(&mut self) -> Vec<Arrival> {
+        let mut arrivals = Vec::new();
+        for (order, result) in self.worker.poll() {
+            if order.spec != self.spec || matches!(result, Err(Error::Cancelled)) {
+                continue;
+            }
+            match order.job {
+                Job::Query(query) => {
+                    arrivals.extend(result.transpose().and_then(|result| self.take_in(*query, result)))
+                }
+                Job::Long(run, _) => {
+                    self.background.take_if(|background| background.run == run);
+                    arrivals.push(Arrival::LongRun(run.folder().to_owned(), result.map(drop)));
+                }
+            }
+        }
+        arrivals
+    }
+
+    fn take_in(&mut self, query: Query, result: Result<Answer>) -> Option<Arrival> {
+        let is_main = matches!(&query, Query::Compare(request) if Some(request) == self.main_request.as_ref());
+        match result {
+            Ok(Answer::Load(facts)) => {
+                self.model = ModelState::Loaded(facts.clone());
+                self.answers.forget_failures();
+                Some(Arrival::Loaded(facts))
+            }
+            Err(error) if is_main || query == Load.into() => Some(Arrival::Stopped(error)),
+            result => {
+                let arrival = matches!(result, Ok(Answer::Compare(_))).then_some(Arrival::Comparison);
+                self.answers.insert(query, result.map_err(|error| error.to_string()));
+                arrival
+            }
+        }
+    }
+
+    fn most_urgent(&mut self, agenda: &Agenda) -> Option<Query> {
+        let needs = std::mem::take(&mut self.needs);
+        let can_run = agenda.is_live && self.loaded().is_some();
+        let chain = agenda.chain.clone().map(Query::from).filter(|chain| !self.answers.has(chain));
+        let is_answered = agenda.is_answered && self.answers.has_comparison(&agenda.main.request);
+        if self.is_loading() {
+            Some(Load.into())
+        } else if chain.is_some() {
+            chain
+        } else if can_run && !is_answered {
+            Some(agenda.main.request.clone().into())
+        } else {
+            needs.into_iter().find(|query| can_run || !query.needs_weights())
+        }
+    }
+
+    /// Ends a frame.
+    pub fn schedule(&mut self, agenda: Agenda) {
+        let as_job = |query: Query| Job::Query(query.into());
+        let background = self.background.as_ref().map(|long| Job::Long(long.run.clone(), long.settings));
+        let urgent = self.most_urgent(&agenda).map(as_job).or(background);
+        self.is_ahead = urgent.is_none();
+        let may_go_ahead = agenda.computes_ahead && agenda.is_live && self.loaded().is_some();
+        match urgent.or_else(|| may_go_ahead.then(|| agenda.main.next_ahead(&self.answers)).flatten().map(as_job)) {
+            Some(wanted) if self.is_on(&wanted) => {}
+            Some(wanted) => self.worker.start(&self.spec, wanted),
+            None => self.worker.cancel(),
+        }
+        self.answers.next_frame(&agenda.main.request.pictures);
+        self.main_request = Some(agenda.main.request);
+    }
+
+    fn is_on(&self, wanted: &Job) -> bool {
+        let Some(running) = self.running().filter(|running| running.order.spec == self.spec) else { return false };
+        match (running.order.job.query(), wanted.query()) {
+            // α plays no part until decoding starts, and a restart would lose the image that is being encoded.
+            (Some(Query::Compare(old)), Some(Query::Compare(new))) if self.is_ahead || running.partial.is_none() => {
+                old.differs_only_in_alpha(new)
+            }
+            _ => running.order.job == *wanted,
+        }
+    }
+}

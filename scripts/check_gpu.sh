@@ -9,6 +9,7 @@ python=${PYTHON:-python3}
 binary=${LEAKSCOPE:-${CARGO_TARGET_DIR:-target}/release/leakscope}
 if [[ -z ${LEAKSCOPE:-} ]]; then
     cargo build --release --locked --features cuda
+    cargo test --release --locked --features cuda --lib -- --ignored no_gpu_can_hold
 fi
 
 work=$(mktemp -d)

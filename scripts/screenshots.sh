@@ -33,6 +33,11 @@ click 380 90
 shoot controls
 press ctrl+4
 shoot sweep
+press ctrl+1
+click 578 131
+write "What is in the second image?"
+press ctrl+Return
+shoot follow-up
 
 open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}
 click 150 230

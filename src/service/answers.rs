@@ -47,7 +47,7 @@ impl AnswerCache {
             entry.last_frame = self.frame + 1;
         }
         self.frame += 1;
-        if self.in_use != in_use {
+        if !self.in_use.iter().map(Picture::address).eq(in_use.iter().map(Picture::address)) {
             self.in_use = in_use.to_vec();
             self.trim();
         }

@@ -139,7 +139,7 @@ impl Scheduler {
     pub fn receive(&mut self) -> Vec<Arrival> {
         let mut arrivals = Vec::new();
         for (order, result) in self.worker.poll() {
-            if order.spec != self.spec || matches!(result, Err(Error::Cancelled)) {
+            if order.spec != self.spec {
                 continue;
             }
             match order.job {

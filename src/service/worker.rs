@@ -7,7 +7,7 @@ use super::query::{Answer, Query};
 use crate::analysis::{Comparison, Settings};
 use crate::control::{Control, Progress};
 use crate::engine::CacheLimits;
-use crate::error::{Result, catch_panic};
+use crate::error::{Error, Result, catch_panic};
 use crate::model::ModelSpec;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::sync::Arc;
@@ -83,7 +83,10 @@ impl Worker {
                 let result = catch_panic(|| {
                     order.job.run(Call { host: &mut host, control: &order.control, on_step: &mut on_step })
                 });
-                send(News::Done(order.into(), result));
+                // Nobody waits for a cancelled order, and a stopped long run holds its folder until it is dropped.
+                if !matches!(result, Err(Error::Cancelled)) {
+                    send(News::Done(order.into(), result));
+                }
             }
         });
         Self { orders, sender, messages, wake, running: None, orders_given: 0 }

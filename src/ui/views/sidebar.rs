@@ -13,6 +13,7 @@ use egui::{Button, Label, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
 pub struct Sidebar {
     /// The field was asked for, and may still be empty.
     offers_system: bool,
+    focuses_system: bool,
     pub focuses_prompt: bool,
 }
 
@@ -27,7 +28,10 @@ impl Sidebar {
         ui.horizontal(|ui| {
             ui.label(if state.inputs.turns.is_empty() { "Prompt" } else { "Follow-up" })
                 .on_hover_text("The images come first, unless you place them in the text as {1}, {2}.");
-            self.offers_system |= !has_system && ui.small_button("Add a system prompt").clicked();
+            if !has_system && ui.small_button("Add a system prompt").clicked() {
+                self.offers_system = true;
+                self.focuses_system = true;
+            }
         });
         let hint = if state.inputs.turns.is_empty() { "Ask about the images" } else { "Ask the next question" };
         let prompt =
@@ -52,9 +56,12 @@ impl Sidebar {
             .hint_text("Empty keeps the model's own")
             .desired_rows(1)
             .desired_width(f32::INFINITY);
-        let is_changed = field(ui, edit, "System prompt text").changed();
+        let edit = field(ui, edit, "System prompt text");
+        if std::mem::take(&mut self.focuses_system) {
+            edit.request_focus();
+        }
         let is_removed = heading.inner;
-        if is_changed || is_removed {
+        if edit.changed() || is_removed {
             self.offers_system = !is_removed;
             state.inputs.system = Some(text).filter(|text| !is_removed && !text.is_empty());
             state.inputs_changed();

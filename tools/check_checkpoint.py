@@ -11,10 +11,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import cached
 import torch
 from peft import PeftModel
 
+from tools.oracle import cached
 from tools.oracle.method import Settings
 from tools.oracle.reference import Question, Reference, open_image
 from tools.tiny.images import picture

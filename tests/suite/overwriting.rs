@@ -54,7 +54,9 @@ fn an_export_replaces_only_an_export_that_is_no_input() {
     std::fs::write(folder.join("question.json"), r#"{"prompt": "mine"}"#).unwrap();
     std::fs::write(folder.join("logo.svg"), r#"<svg xmlns="http://www.w3.org/2000/svg"/>"#).unwrap();
     std::fs::write(folder.join("index.html"), "<!doctype html>\n<title>Mine</title>").unwrap();
-    for file in ["run.json", "0.png", "1.png", "pairs.csv", "question.json", "logo.svg", "index.html"] {
+    // As wide as this figure.
+    image::RgbaImage::new(2256, 1504).save(folder.join("screen.png")).unwrap();
+    for file in ["run.json", "screen.png", "0.png", "1.png", "pairs.csv", "question.json", "logo.svg", "index.html"] {
         assert_spares(folder, &["export", "run.json", "--out", file], file);
     }
     save("a.png");

@@ -9,11 +9,11 @@ import json
 import time
 from typing import Any
 
-import cached
 import torch
 from PIL import Image
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
+from tools.oracle import cached
 from tools.oracle.method import Settings, passes
 from tools.oracle.noise import uniform
 from tools.oracle.probe import probe

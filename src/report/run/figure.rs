@@ -32,11 +32,17 @@ fn is_svg_figure(start: &[u8]) -> bool {
     root.starts_with("<svg ") && root.ends_with(&format!("font-family=\"{FONTS}\" font-size=\"13\" fill=\"#111\">"))
 }
 
-/// A figure carries no mark, but it has an alpha channel and a width that no camera or screen has.
+/// A figure carries no mark. It is told by its width and its alpha channel, and by having none of the metadata that
+/// cameras and screenshots put between the header and the pixels.
 fn is_png_figure(start: &[u8]) -> bool {
+    const SECOND_CHUNK_NAME: std::ops::Range<usize> = 37..41;
     let Ok(png) = image::codecs::png::PngDecoder::new(std::io::Cursor::new(start)) else { return false };
-    let mut widths = (1..=2 * MAX_PICTURES).map(|columns| (width_for(columns) as f32 * PNG_SCALE) as u32);
-    png.color_type().has_alpha() && widths.any(|width| width == png.dimensions().0)
+    let (width, height) = png.dimensions();
+    let mut widths = (1..=2 * MAX_PICTURES).map(|columns| width_for(columns) as u32 * PNG_SCALE as u32);
+    png.color_type().has_alpha()
+        && start.get(SECOND_CHUNK_NAME) == Some(b"IDAT")
+        && height.is_multiple_of(PNG_SCALE as u32)
+        && widths.any(|figure| figure == width)
 }
 
 fn width_for(columns: usize) -> usize {

@@ -32,6 +32,9 @@ impl State {
         if self.preferences.detail.is_none() {
             self.waiting_settings().for_each(|settings| settings.detail = defaults.detail);
         }
+        if let Some(reason) = fallback {
+            self.notify(reason, false);
+        }
         let is_other_revision =
             |(run, origin): &(Run, _)| *origin != Origin::Example && run.comparison.model.revision != info.revision;
         if self.opened.as_ref().is_some_and(is_other_revision) {
@@ -39,9 +42,6 @@ impl State {
                 "The opened run was made with another revision of this model, so new results may differ from it.",
                 false,
             );
-        }
-        if let Some(reason) = fallback {
-            self.notify(reason, false);
         }
         self.files.send(Task::ListModels(self.preferences.model.device));
     }

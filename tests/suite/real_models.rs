@@ -89,6 +89,7 @@ fn related_photos_yield_a_record() {
     assert_eq!(json_lines(folder.path().join("out/train.jsonl")).len(), 1);
 }
 
+/// The expected changes are from transformers in float32, with each knockout as an attention mask.
 #[test]
 #[ignore = "downloads models"]
 fn knockouts_match_the_oracle() {

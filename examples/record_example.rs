@@ -3,22 +3,40 @@
 use leakscope::Error;
 use leakscope::internal::*;
 use std::path::Path;
-use std::sync::Arc;
 
 fn main() -> Result<(), Error> {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets");
     // Without paths, the file says nothing of the machine that recorded it.
     let picture = |name: &str| Picture::from_bytes(name, None, Picture::open(&assets.join(name))?.file.clone());
     let pictures = [picture("chelsea.png")?, picture("coffee.png")?];
-    let (spec, control) = (ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() }, Control::default());
-    let mut session = Session::open(&spec, &CacheLimits { folder: None, ..CacheLimits::default() }, &control)?;
-    let settings = Settings::defaults_for(session.checkpoint(), session.backend());
+    let spec = ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() };
+    let mut host = Host::new(spec, CacheLimits { folder: None, ..CacheLimits::default() });
+    let control = &Control::default();
+    let settings = host.ask(&Load, control)?.defaults;
     let prompt = "Describe the first image in one sentence.".into();
     let request = Request { pictures: pictures.to_vec(), prompt, settings, ..Request::default() };
-    let comparison = session.compare(&request, &control, |_| {})?;
-    let probe =
-        ProbeRequest { pictures, system: None, captions: [None, None], merged: None, fixed_order: false, settings };
-    let probe = session.probe(&probe, &control)?;
-    println!("{}\n{}\n{:?}", comparison.baseline_text(), comparison.text(), probe.captions);
-    Run { probe: Some(([0, 1], Arc::new(probe))), ..Run::new(comparison) }.save(&assets.join("example.leakscope"))
+    let mut run = Run::new(host.ask(&request, control)?);
+    for side in Side::BOTH {
+        let sources = host.ask(&run.comparison.trace_request(side, Part::Sources), control)?;
+        let every_lens = sources.words().into_iter().map(|word| Part::Lens(word.key_token));
+        let every_region = (0..pictures.len()).map(Part::Regions);
+        for part in sources.further_parts(DEFAULT_BAND, None).into_iter().chain(every_lens).chain(every_region) {
+            run.traces.push(host.ask(&run.comparison.trace_request(side, part), control)?.into());
+        }
+    }
+    let probe = ProbeRequest {
+        pictures: pictures.clone(),
+        system: None,
+        captions: [None, None],
+        merged: None,
+        fixed_order: false,
+        settings,
+    };
+    let probe = host.ask(&probe, control)?;
+    let leak = probe.leak_request(&pictures, settings.alpha);
+    run.leaks.baseline = Some(host.ask(&leak.clone().for_baseline(), control)?.into());
+    run.leaks.method = Some(host.ask(&leak.along_slider(), control)?.into());
+    println!("{}\n{}\n{:?}", run.comparison.baseline_text(), run.comparison.text(), probe.captions);
+    run.probe = Some(([0, 1], probe.into()));
+    run.save(&assets.join("example.leakscope"))
 }

@@ -104,6 +104,7 @@ impl Inspector {
             fixed_order: false,
             settings: options.over(self.model.defaults),
         };
-        Ok(probe_json(&self.ask(&request)?, request.settings.alpha, &self.model.info))
+        let (probe, leaks) = self.host.measure_pair(&request, &Control::default()).map_err(as_released)?;
+        Ok(probe_json(&probe, &leaks, request.settings.alpha, &self.model.info))
     }
 }

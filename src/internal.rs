@@ -1,10 +1,12 @@
 //! What this package's own binary, tests and benchmarks reach into.
 
 pub use crate::analysis::{
-    ChainRequest, ChainStep, Comparison, Exchange, Message, ProbeRequest, ReplyStart, Request, Session, Settings, Step,
-    Watch,
+    ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, Exchange, Knockout, LeakRequest, Leaks, Message, Part,
+    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, Trace, TraceRequest, Watch, Word,
+    Wording,
 };
 pub use crate::batch::eval::{EvalRequest, Evaluation, Plan, Results, Tuned};
+pub use crate::batch::scan::{Scan, ScanRequest};
 pub use crate::batch::synth::{SynthRequest, Synthesis};
 pub use crate::cli::run_command_line;
 pub use crate::compute::kernels::Isa;
@@ -16,10 +18,10 @@ pub use crate::hub::Hub;
 pub use crate::method::{Mask, Method, Noise, Pass};
 pub use crate::model::{Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Span, Tower};
 pub use crate::picture::{Picture, image_files};
-pub use crate::report::{ExportOptions, chain_json, command_line, comparison_json, export, probe_json};
+pub use crate::report::{ExportOptions, chain_json, command_line, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, AnswerOnly, Ask, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query, ReadPasses,
-    RunControls, ScoreWord, ShowPixels, SplitWord, SweepWord,
+    AnswerCache, AnswerOnly, Ask, BaselineReply, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query,
+    ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord,
 };
 pub use crate::store::Run;
 pub use crate::ui::{App, Startup, open_window};

@@ -1,11 +1,12 @@
 //! Prints the table of docs/performance.md, with the oracle timed in turns with leakscope. Linux only.
-//! `PYTHON=... cargo bench [-- model|window|rows|memory]`
+//! `PYTHON=... cargo bench [-- model|trace|window|rows|memory]`
 
 #[allow(dead_code)]
 #[path = "../../tests/suite/window/driver.rs"]
 mod driver;
 mod measure;
 mod model;
+mod trace;
 mod window;
 
 use leakscope::internal::*;
@@ -23,6 +24,9 @@ fn main() {
     println!("| Work | leakscope | Oracle | Ratio | Aim | Reached |\n| --- | --- | --- | --- | --- | --- |");
     if wanted("model") {
         model::against(&mut Peer::start());
+    }
+    if wanted("trace") {
+        trace::measure();
     }
     if wanted("window") {
         window::measure();

@@ -2,7 +2,7 @@
 
 use crate::driver::Window;
 use crate::measure::*;
-use leakscope::internal::DEFAULT_MODEL;
+use leakscope::internal::{Comparison, DEFAULT_MODEL};
 use serde_json::json;
 use std::time::Duration;
 
@@ -22,6 +22,7 @@ fn slide(window: &mut Window, slider: &str, value: f64) -> f64 {
 
 pub fn measure() {
     sliders();
+    tracing();
     frames();
 }
 
@@ -61,6 +62,32 @@ fn sliders() {
         [&ours, "", ""],
         "flat (within 5%)",
         after < 1.05 * before,
+    );
+}
+
+/// From Run until the sources, the probe, L, the map, the lens and the regions have all arrived.
+fn tracing() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = json!({"precompute": false, "settings": {"max_tokens": 24}});
+    let mut window = Window::open(folder.path(), Some(DEFAULT_MODEL), &photos(), settings);
+    window.write("Prompt text", PROMPT);
+    window.press("Run");
+    let is_answered = |shown: &Comparison| shown.finished && shown.steps[0].logits.is_complete();
+    window.until("both answers", |window| window.0.state().shown().is_some_and(is_answered));
+    let mut times = Vec::new();
+    for tab in ["Compare", "Trace"] {
+        window.press(tab);
+        while !window.0.state().is_idle() {
+            times.push(frame(&mut window));
+            std::thread::sleep(Duration::from_millis(16));
+        }
+    }
+    let slow = quantile(times, 0.99);
+    row(
+        "A frame while tints, L and the trace are computed; 99th percentile, by the clock",
+        [&time(slow), "", ""],
+        "under 16 ms",
+        slow < FRAME,
     );
 }
 

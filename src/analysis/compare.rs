@@ -1,12 +1,13 @@
 //! The baseline's answer beside the method's, with every pass's logits at every step.
 
-use super::request::Request;
+use super::request::{ReplyStart, Request};
 use super::session::Session;
 use super::settings::Settings;
+use super::trace::{Finding, Part, TraceRequest, Word};
 use crate::control::Control;
 use crate::engine::{Writer, Written};
 use crate::error::{Result, misuse};
-use crate::method::{Attribution, Method, Recipe, StepLogits};
+use crate::method::{Method, Recipe, StepLogits};
 use crate::model::{ModelInfo, Vocabulary};
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -38,6 +39,17 @@ pub struct Comparison {
     pub seconds: f64,
 }
 
+/// One of a comparison's two answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Side {
+    Baseline,
+    Method,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Baseline, Self::Method];
+}
+
 /// An α at which the greedy answer changes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct AlphaMark {
@@ -62,6 +74,38 @@ impl Comparison {
 
     pub fn baseline_text(&self) -> String {
         self.vocabulary.decode(&self.baseline)
+    }
+
+    pub fn label(&self, side: Side) -> &'static str {
+        match side {
+            Side::Baseline => Method::BASELINE.label(),
+            Side::Method => self.settings().method.label(),
+        }
+    }
+
+    pub fn answer(&self, side: Side) -> Vec<u32> {
+        match side {
+            Side::Baseline => self.baseline.clone(),
+            Side::Method => self.tokens(),
+        }
+    }
+
+    /// The answer as it is traced: without its end token.
+    pub fn reply(&self, side: Side) -> Vec<u32> {
+        self.vocabulary.without_stop(&self.answer(side)).to_vec()
+    }
+
+    pub fn trace_request(&self, side: Side, part: Part) -> TraceRequest {
+        TraceRequest::new(&self.request, &self.reply(side), part)
+    }
+
+    /// From the words of the baseline's answer and of the method's.
+    pub fn finding(&self, baseline: &[Word], method: &[Word], asked: &[usize]) -> Finding {
+        let mut answers = vec![("the baseline", baseline)];
+        if self.settings().method != Method::BASELINE {
+            answers.push((self.label(Side::Method), method));
+        }
+        Finding::of(&answers, asked, self.request.pictures.len())
     }
 
     /// The step at which the two answers part.
@@ -118,20 +162,20 @@ impl Comparison {
         below.into_iter().rev().chain(above).collect()
     }
 
-    /// The default rival at `step`, and the split of the chosen token's margin over it.
-    pub fn attribution(&self, step: usize) -> Option<(u32, Attribution)> {
-        let Step { token, logits } = self.steps.get(step)?;
-        let alpha = self.settings().alpha;
-        let rival = logits.rival(*token, alpha)?;
-        Some((rival, logits.attribute(*token, rival, alpha)?))
-    }
-
     pub fn size_bytes(&self) -> usize {
         self.steps.iter().map(|step| step.logits.size_bytes()).sum()
     }
 }
 
 impl Session {
+    pub fn forced_tokens(&self, start: &ReplyStart) -> Result<Vec<u32>> {
+        let forced = [start.tokens.clone(), self.checkpoint().tokenizer.encode(&start.text)?].concat();
+        if let Some(token) = forced.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
+            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
+        }
+        Ok(forced)
+    }
+
     /// Decodes both answers in one batch. `on_step` sees the result grow.
     pub fn compare(
         &mut self,
@@ -143,10 +187,7 @@ impl Session {
         let began = Instant::now();
         request.check()?;
         let settings = request.settings.effective();
-        let forced = [request.start.tokens.clone(), self.checkpoint().tokenizer.encode(&request.start.text)?].concat();
-        if let Some(token) = forced.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
-            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
-        }
+        let forced = self.forced_tokens(&request.start)?;
         let recipe = Arc::new(request.recipe());
         let (prompt, rows) = self.start(&request.message(), &settings, &recipe.passes(), control)?;
         let baseline = Writer {

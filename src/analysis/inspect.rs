@@ -11,6 +11,7 @@ use crate::method::{Pass, StepLogits, log_total};
 use crate::model::{Checkpoint, Region};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A word that is plotted in every pass.
@@ -50,7 +51,7 @@ impl Continuation {
     }
 }
 
-/// Where the token before a step looked, averaged over layers and heads. Attention is not cause.
+/// Where the token before a step looked, averaged over heads and some layers. Attention is not cause.
 #[derive(Debug, Clone)]
 pub struct Attention {
     /// On each token so far.
@@ -64,7 +65,7 @@ impl Attention {
         self.images[image].iter().map(|(_, weight)| weight).sum()
     }
 
-    /// Attention for each unit of area on a square grid over `image`, with overlapping tiles added up. The peak is 1.
+    /// Attention for each unit of area on a square grid over `image`, with overlapping tiles added up.
     pub fn heat_map(&self, image: usize, side: usize) -> Vec<f32> {
         let mut cells = vec![0.0; side * side];
         let covered =
@@ -77,8 +78,7 @@ impl Attention {
                     .for_each(|column| cells[row * side + column] += weight / ((right - left) * (bottom - top)));
             }
         }
-        let peak = cells.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        cells.into_iter().map(|cell| cell / peak).collect()
+        cells
     }
 }
 
@@ -151,9 +151,10 @@ impl Session {
         request: &Request,
         prefix: &[u32],
         pass: &Pass,
+        layers: Range<usize>,
         control: &Control,
     ) -> Result<Attention> {
-        let tap = Tap::Attention { layers: 0..usize::MAX };
+        let tap = Tap::Attention { layers };
         let message = request.message();
         let passes = std::slice::from_ref(pass);
         let layers = self.read(request, passes, prefix, &tap, control)?.concat();

@@ -4,7 +4,7 @@ use super::settings::Settings;
 use crate::engine::{PassInput, View};
 use crate::error::{Result, fail, misuse};
 use crate::method::{Pass, Sight};
-use crate::model::{Checkpoint, ChunkKind, Conversation, Detail, Part, Prompt, Size};
+use crate::model::{Checkpoint, ChunkKind, Conversation, Detail, Edit, Part, Prompt, Size, Span};
 use crate::picture::{MAX_PICTURES, Picture};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -107,9 +107,11 @@ impl<'a> Message<'a> {
     }
 }
 
-/// Passes share a branch for as long as they have seen the same. One with edits is taken to share nothing.
+/// Passes share a branch for as long as they have seen the same. One that edits its prompt is taken to share nothing.
 fn tokens_in_tree(prompt: &Prompt, passes: &[Pass]) -> usize {
-    let (plain, edited): (Vec<&Pass>, Vec<&Pass>) = passes.iter().partition(|pass| pass.edits.is_empty());
+    let spares_the_prompt = |edit: &Edit| matches!(edit, Edit::Knockout { readers: Span::Reply, .. });
+    let (plain, edited): (Vec<&Pass>, Vec<&Pass>) =
+        passes.iter().partition(|pass| pass.edits.iter().all(spares_the_prompt));
     let mut seen: Vec<Vec<Sight>> = vec![Vec::new(); plain.len()];
     let mut branches = plain.len().min(1);
     let mut tokens = edited.len() * prompt.ids.len();

@@ -1,9 +1,14 @@
 //! What users ask of a model: a file or a folder for each question.
 
+mod asked;
+mod caption;
 mod chain;
 mod compare;
 mod controls;
+mod described;
+mod doubts;
 mod inspect;
+mod leak;
 mod letters;
 mod message;
 mod probe;
@@ -13,20 +18,28 @@ mod session;
 mod settings;
 mod similarity;
 mod table;
+mod trace;
 mod wording;
 mod writing;
 
 pub use chain::{Chain, ChainRequest, ChainStep, FINAL, findings, instruction, transcript};
-pub use compare::{AlphaMark, Comparison, Step};
+pub use compare::{AlphaMark, Comparison, Side, Step};
 pub use controls::{Controls, Outcome};
+pub use described::Described;
+pub use doubts::Doubt;
 pub use inspect::{Attention, Continuation, Watch};
+pub use leak::{LeakCurve, LeakRequest, Leaks};
 pub use message::{Estimate, Message};
 pub use probe::{Probe, ProbeRequest};
 pub use references::{mentioned, renumber};
 pub use request::{Exchange, ReplyStart, Request};
 pub use session::{Cost, Session};
 pub use settings::Settings;
-pub use similarity::{Similarity, TOWER, cosine};
+pub use similarity::{Similarity, TOWER, centred, cosine};
 pub use table::{Column, StepTable};
+pub use trace::{
+    CutReply, DEFAULT_BAND, Finding, Knockout, Lens, LensLayer, Part, Reader, Regions, SOURCE_NATS, Standing, Trace,
+    TraceRequest, Verdict, Word,
+};
 pub use wording::Wording;
 pub use writing::first_sentence;

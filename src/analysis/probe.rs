@@ -7,14 +7,9 @@ use super::settings::Settings;
 use super::wording::Wording;
 use crate::control::Control;
 use crate::error::{Result, misuse};
-use crate::method::{Choice, Leakage, Method, Pass, PassName, Recipe, option_order, top_indices};
+use crate::method::{Choice, Leakage, Pass, PassName, Recipe, option_order};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
-
-const CAPTION_PROMPT: &str = "Describe the image in one short sentence.";
-const CAPTION_TOKENS: usize = 32;
-/// Below this, the letters' order says little about what the model would answer.
-const LOW_LETTER_MASS: f32 = 0.5;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProbeRequest {
@@ -66,7 +61,7 @@ fn joined([first, second]: &[Caption; 2]) -> String {
 }
 
 /// Targeted decoding aims at the image that is asked about.
-fn recipe_about(image: usize, settings: &Settings) -> Recipe {
+pub fn recipe_about(image: usize, settings: &Settings) -> Recipe {
     Settings { target: Some(image + 1), ..*settings }.recipe(2).weighed()
 }
 
@@ -101,6 +96,33 @@ impl Probe {
         leakage
     }
 
+    /// The score with one choice for each image and condition: the option that does best over the rotations.
+    /// A liking for a letter then cancels. With a fixed order there is nothing to pool.
+    pub fn pooled(&self, alpha: f64, image: Option<usize>) -> Option<Leakage> {
+        let mut pooled = Leakage::default();
+        for image in (0..2).filter(|&each| image.is_none_or(|image| image == each)) {
+            let about = |together| {
+                self.questions.iter().filter(move |question| question.image == image && question.together == together)
+            };
+            let baseline = |question: &Question| (question.order, question.letters.baseline().to_vec());
+            pooled.alone.add_pooled(about(false).map(baseline));
+            pooled.together.add_pooled(about(true).map(baseline));
+            pooled.focus.add_pooled(about(true).map(|question| (question.order, self.mixed(question, alpha))));
+        }
+        (!self.fixed_order).then_some(pooled)
+    }
+
+    /// Pooled C in one line, if there is one.
+    pub fn pooled_summary(&self, alpha: f64) -> Option<String> {
+        let pooled = self.pooled(alpha, None)?;
+        let method = self.settings.method.label();
+        Some(format!(
+            "Pooled C {:+.1}, and {:+.1} with {method} (points, from one choice for each image)",
+            pooled.c(),
+            pooled.c_focus()
+        ))
+    }
+
     /// The merged caption, unless it is just the two joined.
     pub fn own_merged(&self) -> Option<&str> {
         Some(self.merged.as_str()).filter(|merged| *merged != joined(&self.captions))
@@ -123,33 +145,6 @@ impl Probe {
         self.questions.iter().map(|question| question.letters.mass).fold(1.0, f32::min)
     }
 
-    /// Reasons not to take the score at face value.
-    pub fn warnings(&self, alpha: f64) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if self.captions[0].text.eq_ignore_ascii_case(&self.captions[1].text) {
-            warnings
-                .push("The two captions are the same, so the score means nothing. Write captions that differ.".into());
-        }
-        if self.letter_mass() < LOW_LETTER_MASS {
-            let percent = 100.0 * self.letter_mass();
-            warnings.push(format!(
-                "The letters held as little as {percent:.0}% of the probability, so the choices are weak evidence."
-            ));
-        }
-        let chosen = |question: &Question| top_indices(question.letters.baseline(), 1);
-        if !self.fixed_order && self.questions.windows(2).all(|pair| chosen(&pair[0]) == chosen(&pair[1])) {
-            warnings.push("The baseline chose the same letter in every question, so C says nothing here.".into());
-        }
-        let leakage = self.leakage(alpha, None);
-        let together = leakage.together.shares();
-        let focus = leakage.focus.shares();
-        if focus.merged < together.merged && focus.distractor > together.distractor {
-            let method = self.settings.method.label();
-            warnings.push(format!("{method} merges less, but picks the other image's caption more often."));
-        }
-        warnings
-    }
-
     pub fn is_well_formed(&self) -> bool {
         self.questions.iter().all(|Question { image, together, letters, .. }| {
             let has_run = |name: &PassName| letters.logits.contains_key(name);
@@ -162,19 +157,6 @@ impl Probe {
 }
 
 impl Session {
-    pub fn draft_caption(&mut self, picture: &Picture, settings: &Settings, control: &Control) -> Result<String> {
-        let plain = Settings {
-            method: Method::BASELINE,
-            max_tokens: CAPTION_TOKENS,
-            detail: settings.detail,
-            ..Settings::default()
-        };
-        let reply =
-            self.generate(&Message::plain(None, std::slice::from_ref(picture), CAPTION_PROMPT), &plain, control)?;
-        let sentence = reply.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
-        Ok(sentence.trim_end_matches('.').to_owned())
-    }
-
     pub fn probe(&mut self, request: &ProbeRequest, control: &Control) -> Result<Probe> {
         self.probe_passes(request, &request.settings.recipe(2).passes(), &Wording::default(), control)
     }

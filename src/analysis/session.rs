@@ -74,6 +74,14 @@ impl Session {
         result
     }
 
+    /// Runs `work`, which may use the cached prefixes, without adding its own.
+    pub fn fleeting<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let kept_before = std::mem::replace(&mut self.engine.keeps_prefixes, false);
+        let result = catch_panic(|| work(self));
+        self.engine.keeps_prefixes = kept_before;
+        result
+    }
+
     /// A row for each of `passes`, ready for the first token after `reply_start`.
     pub fn start(
         &mut self,

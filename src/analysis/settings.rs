@@ -48,6 +48,9 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The α slider goes from 0 to 1 in this many steps.
+    pub const ALPHA_STEPS: u32 = 100;
+
     pub fn with_paper_values(self) -> Self {
         Self {
             method: Method::FOCUS,
@@ -65,6 +68,11 @@ impl Settings {
         let detail = if backend.is_gpu() { Detail::Native } else { Detail::Low };
         let lambda = if checkpoint.family_name == SMOLVLM { Self::default().lambda } else { PAPER_LAMBDA };
         Self { lambda, detail, ..Self::default() }
+    }
+
+    /// Only what the baseline's logits depend on.
+    pub fn baseline(&self) -> Self {
+        Self { method: Method::BASELINE, detail: self.detail, ..Self::default() }
     }
 
     /// Clears what the method ignores, so that results record only what acted.

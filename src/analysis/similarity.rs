@@ -42,3 +42,10 @@ pub fn cosine(a: &[f32], b: &[f32]) -> f64 {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>();
     dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(f64::MIN_POSITIVE)
 }
+
+/// Each without their mean. A tower's embeddings share a large one, which would make all images look alike.
+pub fn centred(embeddings: &[&[f32]]) -> Vec<Vec<f32>> {
+    let mean = |axis: usize| embeddings.iter().filter_map(|each| each.get(axis)).sum::<f32>() / embeddings.len() as f32;
+    let mean: Vec<f32> = (0..embeddings.first().map_or(0, |first| first.len())).map(mean).collect();
+    embeddings.iter().map(|each| each.iter().zip(&mean).map(|(value, mean)| value - mean).collect()).collect()
+}

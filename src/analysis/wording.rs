@@ -3,6 +3,16 @@
 use crate::error::{Context, Result, fail};
 use serde::{Deserialize, Serialize};
 
+const DESCRIBE: &str = "Describe the {image} in one sentence.";
+
+fn image_name(image: Option<usize>) -> &'static str {
+    match image {
+        None => "image",
+        Some(0) => "first image",
+        Some(_) => "second image",
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wording {
@@ -16,6 +26,9 @@ pub struct Wording {
     image: String,
     /// The question about one of NLVR2's sentences.
     statement: String,
+    /// The question of L and of the describe task. Left out unless it is set, so that older runs keep their identity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    describe: Option<String>,
 }
 
 impl Default for Wording {
@@ -27,6 +40,7 @@ impl Default for Wording {
             image: "Which image matches the caption \"{caption}\"?".into(),
             statement: "The first image is the left one, and the second is the right one. Is this true? {statement}"
                 .into(),
+            describe: None,
         }
     }
 }
@@ -36,7 +50,7 @@ impl Wording {
     pub fn parse(json: &str, file: impl std::fmt::Display) -> Result<Self> {
         let wording: Self =
             serde_json::from_str(json).context(|| format!("{file} is not a JSON template; see docs/data-sets.md"))?;
-        let Self { choice, short, caption, image, statement } = &wording;
+        let Self { choice, short, caption, image, statement, describe } = &wording;
         for (key, text, slot) in [
             ("choice", choice, "{question}"),
             ("choice", choice, "{options}"),
@@ -44,7 +58,10 @@ impl Wording {
             ("caption", caption, "{image}"),
             ("image", image, "{caption}"),
             ("statement", statement, "{statement}"),
-        ] {
+        ]
+        .into_iter()
+        .chain(describe.iter().map(|describe| ("describe", describe, "{image}")))
+        {
             if !text.contains(slot) {
                 fail!("\"{key}\" in {file} lacks {slot}; add it");
             }
@@ -69,12 +86,12 @@ impl Wording {
 
     /// About the first or second image, or the only one.
     pub fn caption(&self, image: Option<usize>) -> String {
-        let name = match image {
-            None => "image",
-            Some(0) => "first image",
-            Some(_) => "second image",
-        };
-        self.caption.replace("{image}", name)
+        self.caption.replace("{image}", image_name(image))
+    }
+
+    /// About the first or second image.
+    pub fn describe(&self, image: usize) -> String {
+        self.describe.as_deref().unwrap_or(DESCRIBE).replace("{image}", image_name(Some(image)))
     }
 
     pub fn image(&self, caption: &str) -> String {

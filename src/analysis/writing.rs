@@ -42,6 +42,19 @@ impl Session {
         wanted: fn(&str) -> Option<&str>,
         control: &Control,
     ) -> Result<String> {
+        let tokens = self.write_until(message, settings, wanted, control)?;
+        let reply = self.checkpoint().tokenizer.vocabulary.decode(&tokens);
+        Ok(wanted(&reply).unwrap_or(&reply).trim().to_owned())
+    }
+
+    /// The tokens that were written by then.
+    pub fn write_until(
+        &mut self,
+        message: &Message,
+        settings: &Settings,
+        wanted: fn(&str) -> Option<&str>,
+        control: &Control,
+    ) -> Result<Vec<u32>> {
         let recipe = settings.recipe(message.pictures.len()).weighed();
         let (_, rows) = self.start(message, settings, &recipe.passes(), control)?;
         let passes = rows.len();
@@ -56,8 +69,7 @@ impl Session {
             }
         })?;
         self.cost.tokens += passes * tokens.len().saturating_sub(1);
-        let reply = vocabulary.decode(&tokens);
-        Ok(wanted(&reply).unwrap_or(&reply).trim().to_owned())
+        Ok(tokens)
     }
 
     /// The baseline's log-probability of going on with each of `options`.
@@ -95,6 +107,10 @@ impl Session {
             control,
         )?;
         Ok(scores[0] - scores[1])
+    }
+
+    pub fn split_reply(&self, text: &str) -> Result<Vec<u32>> {
+        self.checkpoint().tokenizer.encode(&self.reply_opening(text))
     }
 
     /// `text` as the family writes it at the start of a reply.

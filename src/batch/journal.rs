@@ -122,3 +122,26 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
         self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data()).context(unwritable)
     }
 }
+
+/// All of a journal's entries.
+pub fn read_entries<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    read_lines(path)?.map(|line| line.map(|(entry, _)| entry)).collect()
+}
+
+/// Goes on from the journal's saved entries until `next` has no more. It sees the entries so far.
+pub fn run_stage<T: Serialize + DeserializeOwned>(
+    path: &Path,
+    mut next: impl FnMut(&[T]) -> Result<Option<T>>,
+) -> Result<Vec<T>> {
+    let mut journal = Journal::lock(path)?;
+    let mut entries = Vec::new();
+    journal.replay(|entry| {
+        entries.push(entry);
+        Ok(())
+    })?;
+    while let Some(entry) = next(&entries)? {
+        journal.append(&entry)?;
+        entries.push(entry);
+    }
+    Ok(entries)
+}

@@ -2,4 +2,7 @@
 
 pub mod eval;
 mod journal;
+mod pace;
+mod photos;
+pub mod scan;
 pub mod synth;

@@ -1,7 +1,7 @@
 //! `leakscope chain`
 
 use super::args::{MethodArgument, RunArguments, SystemArgument};
-use super::compare::open_pictures;
+use super::question::open_pictures;
 use super::terminal::Terminal;
 use crate::analysis::{Chain, ChainRequest, Settings};
 use crate::error::Result;

@@ -6,7 +6,9 @@ use super::compare::CompareArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
 use super::models::ModelsArguments;
 use super::probe::ProbeArguments;
+use super::scan::ScanArguments;
 use super::synth::SynthArguments;
+use super::trace::TraceArguments;
 use crate::compute::DeviceChoice;
 use clap::{Args, Parser, Subcommand};
 use std::num::NonZeroUsize;
@@ -38,8 +40,12 @@ pub struct Arguments {
 pub enum Command {
     /// Decode the baseline's answer and FOCUS's, with every pass's logits
     Compare(CompareArguments),
-    /// Measure the leakage score C for two images
+    /// Find which image each word of an answer comes from, and by what route
+    Trace(TraceArguments),
+    /// Measure the leak share L and the leakage score C for two images
     Probe(ProbeArguments),
+    /// Find the pairs that leak most in a folder of unlabelled photos
+    Scan(ScanArguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report
     Export(ExportArguments),
     /// Score the baseline, FOCUS and the VCD variant over a data set

@@ -1,30 +1,22 @@
 //! `leakscope compare`
 
-use super::args::{MethodArgument, RunArguments, SystemArgument};
+use super::args::{MethodArgument, RunArguments};
+use super::question::QuestionArguments;
 use super::terminal::{Terminal, table};
-use crate::analysis::{Comparison, Exchange, ReplyStart, Request, Settings, StepTable};
-use crate::error::{Result, fail, misuse};
+use crate::analysis::{Comparison, Part, ReplyStart, Settings, Side, StepTable};
+use crate::control::Control;
+use crate::error::{Result, misuse};
 use crate::method::Parameter;
-use crate::picture::{MAX_PICTURES, Picture, expand_folders};
 use crate::report::comparison_json;
-use crate::service::EstimateCost;
+use crate::service::{EstimateCost, Host};
 use crate::store::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct CompareArguments {
-    /// Images or folders of images, in prompt order
-    #[arg(required = true, value_name = "IMAGE")]
-    images: Vec<PathBuf>,
-    /// The question; {1}, {2} place images inside it
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    prompt: String,
     #[command(flatten)]
-    system: SystemArgument,
-    /// An earlier question and its answer; repeat it for more. Images go in the first question unless placed
-    #[arg(long, num_args = 2, value_names = ["QUESTION", "ANSWER"], allow_hyphen_values = true)]
-    turn: Vec<String>,
+    question: QuestionArguments,
     /// Decode targeted at this image, from 1: a control, not FOCUS
     #[arg(long, value_name = "K")]
     target: Option<usize>,
@@ -51,23 +43,6 @@ pub struct CompareArguments {
     run: RunArguments,
 }
 
-/// Reads every file, so that all bad ones are named at once.
-pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
-    let paths = expand_folders(paths)?;
-    if paths.len() > MAX_PICTURES {
-        fail!("{} images are over the limit of {MAX_PICTURES}; give fewer", paths.len());
-    }
-    let mut problems = Vec::new();
-    let pictures = paths
-        .iter()
-        .filter_map(|path| Picture::open(path).map_err(|error| problems.push(error.to_string())).ok())
-        .collect();
-    if !problems.is_empty() {
-        fail!("{}", problems.join("\nerror: "));
-    }
-    Ok(pictures)
-}
-
 pub fn run(arguments: &CompareArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let CompareArguments { max_tokens, cutoff, .. } = *arguments;
@@ -77,31 +52,38 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let settings = |defaults| {
         arguments.method.over(arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }), arguments.target)
     };
-    let turn = |[question, answer]: &[String; 2]| Exchange { question: question.clone(), answer: answer.clone() };
-    let mut request = Request {
-        settings: settings(Settings::default())?,
-        pictures: open_pictures(&arguments.images)?,
-        system: arguments.system.system.clone(),
-        turns: arguments.turn.as_chunks().0.iter().map(turn).collect(),
-        prompt: arguments.prompt.clone(),
-        start: ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() },
-    };
-    request.check()?;
+    let mut request = arguments.question.request(settings(Settings::default())?)?;
+    request.start = ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() };
     let terminal = Terminal::new();
     let (mut host, defaults) = arguments.run.open(&terminal)?;
     request.settings = settings(defaults)?;
     // What cannot run is refused before the weights are loaded.
     host.ask(&EstimateCost(request.clone()), &terminal.control)?;
     let comparison = host.ask(&request, &terminal.control)?;
-    // The result is printed even if it cannot be saved.
-    let saved = arguments.save.as_ref().map_or(Ok(()), |path| Run::new(comparison.clone()).save(path));
     let top = arguments.top.get();
-    terminal.finish(if arguments.run.json {
-        comparison_json(&comparison, top).to_string()
-    } else {
-        readable(&comparison, top)
-    })?;
-    saved
+    let is_json = arguments.run.json;
+    // The answers wait for neither their sources nor the file.
+    terminal.print(if is_json { comparison_json(&comparison, top).to_string() } else { readable(&comparison, top) })?;
+    if is_json && arguments.save.is_none() {
+        return Ok(());
+    }
+    let mut run = Run { asked: arguments.question.asked(), ..Run::new(comparison) };
+    let traced = add_sources(&mut run, &mut host, &terminal.control);
+    let saved = arguments.save.as_ref().map_or(Ok(()), |path| run.save(path));
+    if let Some(finding) = run.finding().filter(|_| !is_json) {
+        terminal.finish(format!("\n{}", finding.sentence))?;
+    }
+    saved.and(traced)
+}
+
+/// Of each answer that lacks them.
+pub fn add_sources(run: &mut Run, host: &mut Host, control: &Control) -> Result<()> {
+    for side in Side::BOTH {
+        if run.words(side).is_none() {
+            run.traces.push(host.ask(&run.comparison.trace_request(side, Part::Sources), control)?.into());
+        }
+    }
+    Ok(())
 }
 
 fn readable(comparison: &Comparison, top: usize) -> String {

@@ -1,7 +1,7 @@
 //! From the arguments to a command, and from its result to an exit code.
 
 use super::commands::{Arguments, Command};
-use super::{chain, compare, eval, models, probe, synth};
+use super::{chain, compare, eval, models, probe, scan, synth, trace};
 use crate::compute::DeviceChoice;
 use crate::error::{Error, Result, catch_panic};
 use crate::report::{ExportOptions, export};
@@ -28,6 +28,8 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
         None => open_window(arguments.paths, arguments.model, arguments.adapter, arguments.device),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Probe(arguments)) => probe::run(&arguments),
+        Some(Command::Trace(arguments)) => trace::run(&arguments),
+        Some(Command::Scan(arguments)) => scan::run(&arguments),
         Some(Command::Eval(arguments)) => eval::eval(&arguments),
         Some(Command::Tune(arguments)) => eval::tune(&arguments),
         Some(Command::Report(arguments)) => eval::report(&arguments),

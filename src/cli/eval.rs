@@ -5,7 +5,7 @@ use super::terminal::{Terminal, table};
 use crate::analysis::{Settings, Wording};
 use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
 use crate::dataset::read_text;
-use crate::error::{Result, fail};
+use crate::error::{Result, fail, misuse};
 use crate::method::Noise;
 use crate::report::Report;
 use std::num::NonZeroUsize;
@@ -38,6 +38,9 @@ struct DataArguments {
     /// Keep the merged option at C, as the paper's authors do
     #[arg(long)]
     fixed_order: bool,
+    /// The longest answer of the describe task [default: 64]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
     /// What measures image similarity: auto, tower, or a CLIP model's hub id or folder
     #[arg(long, value_name = "SOURCE", default_value = "auto")]
     similarity: String,
@@ -88,8 +91,15 @@ pub struct ReportArguments {
 }
 
 impl DataArguments {
+    fn settings(&self, run: &RunArguments, defaults: Settings) -> Settings {
+        run.settings(Settings { max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens), ..defaults })
+    }
+
     fn request(&self, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
         Report::check_folder(&self.out)?;
+        if self.max_tokens.is_some() && self.task != Some(Task::Describe) {
+            misuse!("--max-tokens goes with --task describe");
+        }
         let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
         Ok(EvalRequest {
             system: self.system.system.clone(),
@@ -101,7 +111,7 @@ impl DataArguments {
             wording: self.template.as_deref().map_or(Ok(Wording::default()), read_wording)?,
             fixed_order: self.fixed_order,
             similarity: self.similarity.clone(),
-            ..EvalRequest::new(self.data.clone(), self.out.clone(), run.settings(Settings::default()))
+            ..EvalRequest::new(self.data.clone(), self.out.clone(), self.settings(run, Settings::default()))
         })
     }
 }
@@ -111,7 +121,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let mut evaluation =
         Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?, &terminal.control)?;
     let (mut host, defaults) = arguments.run.open(&terminal)?;
-    evaluation.set_settings(arguments.run.settings(defaults));
+    evaluation.set_settings(arguments.data.settings(&arguments.run, defaults));
     let session = host.session(&terminal.control)?;
     let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
     let report = results.report();
@@ -131,7 +141,7 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, &terminal.control)?;
     let (mut host, defaults) = run.open(&terminal)?;
-    tuning.rest.set_settings(run.settings(defaults));
+    tuning.rest.set_settings(data.settings(run, defaults));
     let report = tuning.run(host.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(&data.out)?;
     print(terminal, &report, run.json)

@@ -8,7 +8,10 @@ mod dispatch;
 mod eval;
 mod models;
 mod probe;
+mod question;
+mod scan;
 mod synth;
 mod terminal;
+mod trace;
 
 pub use dispatch::run_command_line;

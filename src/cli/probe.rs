@@ -1,9 +1,9 @@
 //! `leakscope probe`
 
 use super::args::{MethodArgument, RunArguments, SystemArgument};
-use super::compare::open_pictures;
+use super::question::open_pictures;
 use super::terminal::{Terminal, table};
-use crate::analysis::{Probe, ProbeRequest, Settings};
+use crate::analysis::{Leaks, Probe, ProbeRequest, Settings};
 use crate::error::{Result, misuse};
 use crate::model::ModelInfo;
 use crate::report::probe_json;
@@ -53,15 +53,15 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         fixed_order: arguments.fixed_order,
         settings,
     };
-    let probe = host.ask(&request, &terminal.control)?;
+    let (probe, leaks) = host.measure_pair(&request, &terminal.control)?;
     let model = host.ask(&Describe, &terminal.control)?.info;
     terminal.finish(match arguments.run.json {
-        true => probe_json(&probe, settings.alpha, &model).to_string(),
-        false => readable(&probe, &model),
+        true => probe_json(&probe, &leaks, settings.alpha, &model).to_string(),
+        false => readable(&probe, &leaks, &model),
     })
 }
 
-fn readable(probe: &Probe, model: &ModelInfo) -> String {
+fn readable(probe: &Probe, leaks: &Leaks, model: &ModelInfo) -> String {
     let settings = probe.settings;
     let score = probe.leakage(probe.settings.alpha, None);
     let mut lines = Vec::new();
@@ -80,6 +80,8 @@ fn readable(probe: &Probe, model: &ModelInfo) -> String {
         );
     }
     lines.push(format!("Merged   {}\n\n{}\n\n{}", probe.merged, table(&rows, 1), score.summary()));
+    lines.extend(probe.pooled_summary(settings.alpha));
+    lines.extend(leaks.summary(settings.method, settings.alpha));
     lines.push(format!("The letters held at least {:.1}% of the probability.", 100.0 * probe.letter_mass()));
     lines.extend(probe.warnings(settings.alpha).iter().map(|warning| format!("Warning: {warning}")));
     format!("{}\n\n{model}\n{}", lines.join("\n"), settings.summary())

@@ -38,10 +38,14 @@ impl Terminal {
         self.bar.suspend(|| _ = writeln!(std::io::stderr(), "warning: {message}"));
     }
 
-    /// Prints the result. A reader that has had enough, such as `head`, is no error.
     pub fn finish(self, result: impl std::fmt::Display) -> Result<()> {
-        drop(self);
-        match writeln!(std::io::stdout(), "{result}") {
+        self.bar.finish_and_clear();
+        self.print(result)
+    }
+
+    /// Prints a result. A reader that has had enough, such as `head`, is no error.
+    pub fn print(&self, result: impl std::fmt::Display) -> Result<()> {
+        match self.bar.suspend(|| writeln!(std::io::stdout(), "{result}")) {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context(|| "cannot write the result"),
         }

@@ -60,7 +60,15 @@ fn pair(folder: &Path, record: &Record) -> Result<Pair> {
         images: [image("image_0")?, image("image_1")?],
         captions: [record.text("caption_0|text_0")?, record.text("caption_1|text_1")?],
         merged: record.optional("merged"),
+        words: ["words_0", "words_1"].map(|column| subject_words(record.get(column))),
     })
+}
+
+/// A list in any of its forms, or with commas between its items.
+fn subject_words(cell: &Cell) -> Vec<String> {
+    let items = cell.items();
+    let words = items.iter().filter_map(Cell::text).flat_map(|item| item.split([',', ';', '|', '\n'])).map(str::trim);
+    words.filter(|word| word.contains(char::is_alphanumeric)).map(String::from).collect()
 }
 
 /// Images whose paths may start with a folder that the download does not have.

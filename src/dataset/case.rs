@@ -29,6 +29,8 @@ pub struct Pair {
     pub images: [Source; 2],
     pub captions: [String; 2],
     pub merged: Option<String>,
+    /// For each image, words or phrases that name its subject. They may be missing.
+    pub words: [Vec<String>; 2],
 }
 
 pub struct Question {

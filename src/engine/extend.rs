@@ -150,14 +150,16 @@ impl Engine {
                 let logits = logits.map(|values| self.checked_logits(values)).transpose()?;
                 let bytes = size_bytes(&segment) + logits.as_deref().map_or(0, size_of_val);
                 let node = Node { segment, logits };
-                self.caches.prefixes.insert(*key, node.clone(), bytes);
+                if self.keeps_prefixes {
+                    self.caches.prefixes.insert(*key, node.clone(), bytes);
+                }
                 nodes.push((*key, node));
             }
         }
         Ok(nodes)
     }
 
-    fn checked_logits(&self, values: &[f32]) -> Result<Arc<[f32]>> {
+    pub(super) fn checked_logits(&self, values: &[f32]) -> Result<Arc<[f32]>> {
         // Rows of the output head beyond the tokenizer are padding.
         let logits = &values[..self.model.checkpoint.vocabulary_size()];
         if !logits.iter().sum::<f32>().is_finite() {

@@ -49,6 +49,8 @@ pub struct Caches {
 pub struct Engine {
     pub model: Model,
     pub work: Work,
+    /// False during passes that nothing will continue, which would only evict those that something will.
+    pub keeps_prefixes: bool,
     pub(super) caches: Caches,
     /// The caches of other work, while this work has empty ones of its own.
     set_aside: Option<Caches>,
@@ -65,6 +67,7 @@ impl Engine {
         let share_of_free = usize::try_from(model.backend.free_memory_bytes() / 3).unwrap_or(usize::MAX);
         Self {
             work: Work::default(),
+            keeps_prefixes: true,
             caches: Caches {
                 encodings: Cache::new(limits.encoding_bytes.min(share_of_free)),
                 prefixes: Cache::new(limits.prefix_bytes.min(share_of_free)),

@@ -20,6 +20,8 @@ pub enum Tap {
     Attention { layers: Range<usize> },
     /// A line for each layer, with the last token's state after it.
     Residual { layers: Range<usize> },
+    /// A line for each layer, with the logits that the final norm and the output head make of that state.
+    Logits { layers: Range<usize> },
 }
 
 /// The lines that a tap read from one pass.
@@ -46,6 +48,7 @@ impl Engine {
             }
             Tap::Attention { layers } => (Wanted::Attention, layers),
             Tap::Residual { layers } => (Wanted::Residual, layers),
+            Tap::Logits { layers } => (Wanted::Lens, layers),
         };
         let depth = self.model.checkpoint.text.num_hidden_layers;
         let layers = layers.start..layers.end.min(depth);
@@ -70,7 +73,11 @@ impl Engine {
                 effects: &[row.effects.on(&(place..place + 1))],
                 is_stepwise: true,
             };
-            Ok(engine.model.decoder.forward(&batch, wanted, control)?.values)
+            let lines = engine.model.decoder.forward(&batch, wanted, control)?.values;
+            match wanted {
+                Wanted::Lens => lines.iter().map(|line| Ok(engine.checked_logits(line)?.to_vec())).collect(),
+                _ => Ok(lines),
+            }
         })
     }
 }

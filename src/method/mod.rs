@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod definition;
+mod leak_share;
 mod logits;
 mod mask;
 mod methods;
@@ -15,10 +16,11 @@ mod tests;
 
 pub use breakpoints::MAX_ALPHA;
 pub use definition::{Parameter, Parameters};
+pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins};
 pub use logits::{StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise};
 pub use noise::step_seed;
 pub use pass::{Cover, Pass, PassName, Sight};
-pub use recipe::{Attribution, Recipe, Term};
+pub use recipe::{Recipe, Term};
 pub use registered::Method;
 pub use score::{Choice, Leakage, Tally, option_order};

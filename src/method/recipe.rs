@@ -54,14 +54,6 @@ impl Attribution {
     pub fn margin(&self) -> f64 {
         self.terms.iter().map(|(_, term)| term).sum::<f64>() + self.remainder
     }
-
-    /// The image that pushed hardest for the chosen token, if any pushed for it.
-    pub fn strongest_image(&self) -> Option<(usize, f64)> {
-        match self.terms.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some(&(PassName::Focused(image), push)) if push > 0.0 => Some((image, push)),
-            _ => None,
-        }
-    }
 }
 
 impl Recipe {

@@ -1,6 +1,6 @@
 //! The leakage score C, from the letter logits of three-way questions.
 
-use super::logits::top_indices;
+use super::logits::{log_total, top_indices};
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
@@ -63,6 +63,18 @@ impl Tally {
         for (choice, own) in order.into_iter().zip(odds) {
             self.probabilities.add(choice, own / odds.iter().sum::<f64>());
         }
+    }
+
+    /// One choice for all of `rotations`, by each option's mean log-probability among the letters.
+    pub fn add_pooled(&mut self, rotations: impl Iterator<Item = ([Choice; 3], Vec<f32>)>) {
+        let mut sums = Shares::default();
+        let mut count = 0;
+        for (order, logits) in rotations {
+            let total = log_total(&logits);
+            order.into_iter().zip(logits).for_each(|(choice, logit)| sums.add(choice, f64::from(logit - total)));
+            count += 1;
+        }
+        self.add(option_order(0, 0), &sums.values().map(|sum| sum as f32 / count.max(1) as f32));
     }
 
     pub fn questions(&self) -> u32 {

@@ -54,6 +54,8 @@ pub enum Wanted {
     Attention,
     /// The state of one row's one token after each layer.
     Residual,
+    /// The logits that the output head makes of each of those states.
+    Lens,
 }
 
 /// Continues each of `caches`, which are equally long, by the tokens at `positions`.
@@ -174,13 +176,14 @@ impl Decoder {
             if let Some(gains) = batch.gains(index, &self.backend)? {
                 hidden = hidden.broadcast_mul(&gains)?;
             }
-            if wanted == Wanted::Residual {
-                tapped.push(hidden.flatten_all()?.to_dtype(DType::F32)?);
+            if matches!(wanted, Wanted::Residual | Wanted::Lens) {
+                tapped.push(hidden.flatten_all()?);
             }
         }
         let values = match wanted {
             Wanted::CacheOnly => Vec::new(),
-            Wanted::Attention | Wanted::Residual => Tensor::stack(&tapped, 0)?.to_vec2()?,
+            Wanted::Attention | Wanted::Residual => Tensor::stack(&tapped, 0)?.to_dtype(DType::F32)?.to_vec2()?,
+            Wanted::Lens => self.logits(&Tensor::stack(&tapped, 0)?)?,
             Wanted::LastLogits => {
                 self.logits(&hidden.reshape((rows, tokens, ()))?.narrow(1, tokens - 1, 1)?.squeeze(1)?)?
             }

@@ -1,5 +1,6 @@
 //! Changes to a pass, as plain data: they can be cache keys, be stored, and cross a wire.
 
+use super::block::Block;
 use super::effects::Effects;
 use super::prompt::Prompt;
 use crate::compute::kernels::Cut;
@@ -14,6 +15,8 @@ pub enum Span {
     /// The image in this place, from 0, with its markers.
     Image(usize),
     Images,
+    /// One block of the image in this place, without markers.
+    Block(usize, Block),
     /// The markers that open and close images.
     Delimiters,
     /// All other tokens of the prompt but the last, earlier turns included.
@@ -48,6 +51,7 @@ impl Prompt {
         match span {
             Span::Image(image) => images.filter(|stretch| stretch.image == Some(image)).collect(),
             Span::Images => images.collect(),
+            Span::Block(image, block) => self.block_stretches(image, block),
             Span::Delimiters => {
                 let places =
                     self.images.iter().flat_map(|placed| placed.delimiters.iter().map(|&at| (at, placed.image)));
@@ -65,10 +69,19 @@ impl Prompt {
         }
     }
 
+    fn block_stretches(&self, image: usize, block: Block) -> Vec<Stretch> {
+        let placings = self.images.iter().filter(|placed| placed.image == image);
+        let tokens = placings.flat_map(|placed| placed.tokens.iter().zip(&self.layouts[image].regions));
+        let places: Vec<usize> =
+            tokens.filter(|(_, region)| Block::of(**region) == Some(block)).map(|(&at, _)| at).collect();
+        let stretch = |run: &[usize]| Stretch { tokens: run[0]..run[0] + run.len(), image: Some(image) };
+        places.chunk_by(|a, b| a + 1 == *b).map(stretch).collect()
+    }
+
     /// What `edits` do to this prompt and its reply, in a decoder of `depth` layers.
     pub fn effects(&self, edits: &[Edit], depth: usize) -> Result<Effects> {
         let stretches = |span: Span| match span {
-            Span::Image(image) if image >= self.layouts.len() => {
+            Span::Image(image) | Span::Block(image, _) if image >= self.layouts.len() => {
                 misuse!("an edit names image {}, and there are {}; name one of those", image + 1, self.layouts.len())
             }
             _ => Ok(self.stretches(span)),

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod architecture;
+mod block;
 mod catalog;
 mod checkpoint;
 mod clip;
@@ -24,6 +25,7 @@ mod vocabulary;
 mod weights;
 
 pub use architecture::Architecture;
+pub use block::Block;
 pub use catalog::{DEFAULT_MODEL, Listing, list_models};
 pub use checkpoint::{Checkpoint, Processing};
 pub use clip::{Clip, DEFAULT_CLIP};

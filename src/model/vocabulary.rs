@@ -39,6 +39,16 @@ impl Vocabulary {
         parts.collect()
     }
 
+    /// Whether `token` starts in the middle of a character.
+    pub fn continues_a_character(&self, token: u32) -> bool {
+        self.bytes(token).first().is_some_and(|byte| (0x80..0xC0).contains(byte))
+    }
+
+    /// `reply` without the token that ends it, if it has one.
+    pub fn without_stop<'a>(&self, reply: &'a [u32]) -> &'a [u32] {
+        reply.split_last().filter(|(last, _)| self.stop.contains(last)).map_or(reply, |(_, words)| words)
+    }
+
     /// One token as transformers decodes it.
     pub fn text(&self, token: u32) -> String {
         String::from_utf8_lossy(self.bytes(token)).into_owned()

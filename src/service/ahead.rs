@@ -2,7 +2,7 @@
 
 use super::answers::AnswerCache;
 use super::query::Query;
-use crate::analysis::{ProbeRequest, Request, Settings};
+use crate::analysis::{Part, ProbeRequest, Request, Settings, Side};
 
 /// The λ slider moves in steps of one over this.
 pub const LAMBDA_STEPS: u32 = 20;
@@ -18,18 +18,38 @@ pub struct MainView {
 }
 
 impl MainView {
-    /// The first query that a move to `lambda` would have to wait for.
+    fn request_at(&self, lambda: f64) -> Request {
+        self.request.with(Settings { lambda, ..self.request.settings })
+    }
+
+    fn probe_at(&self, lambda: f64) -> Option<ProbeRequest> {
+        self.probe.clone().map(|probe| ProbeRequest { settings: Settings { lambda, ..probe.settings }, ..probe })
+    }
+
+    /// The first query that the answers and C would have to wait for after a move to `lambda`.
     pub fn lacks_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
-        let request = self.request.with(Settings { lambda, ..self.request.settings });
+        let request = self.request_at(lambda);
         if !answers.has_comparison(&request) {
             return Some(request.into());
         }
-        let probe = self.probe.clone()?;
-        Some(ProbeRequest { settings: Settings { lambda, ..probe.settings }, ..probe }.into())
-            .filter(|probe| !answers.has(probe))
+        self.probe_at(lambda).map(Query::from).filter(|probe| !answers.has(probe))
+    }
+
+    /// The sources of the method's words there.
+    fn lacks_sources_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
+        let comparison = answers.stored_comparison(&self.request_at(lambda))?;
+        Some(comparison.trace_request(Side::Method, Part::Sources).into()).filter(|sources| !answers.has(sources))
+    }
+
+    fn lacks_leak_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
+        let request = self.probe_at(lambda)?;
+        let probe = answers.glance::<ProbeRequest>(&request.clone().into())?;
+        let leak = probe.leak_request(&request.pictures, self.request.settings.alpha).along_slider();
+        Some(leak.into()).filter(|leak| !answers.has(leak))
     }
 
     /// For the nearest λ that is not ready: every step close by, and every other step beyond.
+    /// L takes longer than all the rest, so it waits until the rest is there for every λ.
     pub fn next_ahead(&self, answers: &AnswerCache) -> Option<Query> {
         if !answers.has_room_ahead() {
             return None;
@@ -37,6 +57,10 @@ impl MainView {
         let distance = |step: &u32| ((lambda_at(*step) - self.request.settings.lambda).abs() * 1000.0).round() as u32;
         let mut steps: Vec<u32> = (0..=LAMBDA_STEPS).filter(|step| step % 2 == 0 || distance(step) <= 50).collect();
         steps.sort_by_key(distance);
-        steps.into_iter().find_map(|step| self.lacks_at(lambda_at(step), answers))
+        let mut lambdas = steps.into_iter().map(lambda_at);
+        let quick = lambdas
+            .clone()
+            .find_map(|lambda| self.lacks_at(lambda, answers).or_else(|| self.lacks_sources_at(lambda, answers)));
+        quick.or_else(|| lambdas.find_map(|lambda| self.lacks_leak_at(lambda, answers)))
     }
 }

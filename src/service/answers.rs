@@ -2,7 +2,7 @@
 
 use super::ask::Ask;
 use super::query::{Answer, Listed, Query};
-use crate::analysis::{Comparison, Request};
+use crate::analysis::{Comparison, Request, Trace, TraceRequest};
 use crate::picture::Picture;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -119,7 +119,33 @@ impl AnswerCache {
         Some(best)
     }
 
-    /// Whether a comparison at some α is stored.
+    /// Every part that has been traced of the reply of `like`.
+    pub fn traces(&self, like: &TraceRequest) -> Vec<Arc<Trace>> {
+        let of_reply = |entry: &Entry| match (&entry.query, &entry.answer) {
+            (Query::Trace(query), Ok(Answer::Trace(trace)))
+                if query.reply == like.reply && query.request == like.request =>
+            {
+                Some(trace.clone())
+            }
+            _ => None,
+        };
+        self.entries.iter().filter_map(of_reply).collect()
+    }
+
+    /// The answer to `query`, without counting it as shown.
+    pub fn glance<Q: Listed>(&self, query: &Query) -> Option<Arc<Q::Answer>> {
+        Q::own(self.entries.iter().find(|entry| entry.query == *query)?.answer.as_ref().ok()?)
+    }
+
+    /// The comparison that was computed for `request`, at its α or another.
+    pub fn stored_comparison(&self, request: &Request) -> Option<&Comparison> {
+        self.entries.iter().find_map(|entry| match &entry.answer {
+            Ok(Answer::Compare(stored)) if stored.request.differs_only_in_alpha(request) => Some(&**stored),
+            _ => None,
+        })
+    }
+
+    /// Whether a comparison at some α is stored, or has failed.
     pub fn has_comparison(&self, request: &Request) -> bool {
         self.entries
             .iter()

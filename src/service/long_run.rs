@@ -1,8 +1,9 @@
-//! An evaluation or a synthesis that the model works on between queries.
+//! An evaluation, a scan or a synthesis that the model works on between queries.
 
 use super::host::Host;
 use crate::analysis::Settings;
 use crate::batch::eval::{EvalRequest, Evaluation, Scoring};
+use crate::batch::scan::{Scan, ScanRequest, Scanner};
 use crate::batch::synth::{SynthRequest, Synthesiser};
 use crate::control::Control;
 use crate::error::{Result, catch_panic, fail};
@@ -19,6 +20,7 @@ enum Stage {
     Reading(Receiver<Result<Stage>>),
     Evaluation(Box<Evaluation>),
     Scoring(Box<Scoring>),
+    Scan(Box<Scanner>),
     Synthesis(Box<Synthesiser>),
 }
 
@@ -52,6 +54,13 @@ impl LongRun {
         })
     }
 
+    pub fn scan(request: ScanRequest) -> Self {
+        Self::spawn(request.out.clone(), |control| {
+            Scan::check_page(&request.out)?;
+            Ok(Stage::Scan(request.prepare(control)?.into()))
+        })
+    }
+
     pub fn synthesise(request: SynthRequest) -> Self {
         Self::spawn(request.out.clone(), |control| Ok(Stage::Synthesis(request.prepare(control)?.into())))
     }
@@ -82,6 +91,7 @@ impl LongRun {
                 Stage::Scoring(scoring) => {
                     return scoring.finish(host.session(control)?, control)?.report().write_into(self.folder());
                 }
+                Stage::Scan(scanner) => return scanner.run(host.session(control)?, &settings, control)?.write_page(),
                 Stage::Synthesis(synthesiser) => {
                     synthesiser.request.settings = settings;
                     return synthesiser.run(host.session(control)?, None, control).map(drop);

@@ -2,10 +2,10 @@
 
 use super::ask::{Ask, Call};
 use super::queries::{
-    AnswerOnly, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord, ShowPixels, SplitWord,
-    SweepWord,
+    AnswerOnly, BaselineReply, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord,
+    ShowPixels, SplitReply, SplitWord, SweepWord,
 };
-use crate::analysis::{ChainRequest, ProbeRequest, Request};
+use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, TraceRequest};
 use crate::error::{Context, Result};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -81,9 +81,13 @@ list! {
     Estimate(EstimateCost),
     Pixels(ShowPixels),
     SplitWord(SplitWord),
+    SplitReply(SplitReply),
     Compare(Request),
+    BaselineReply(BaselineReply),
     Text(AnswerOnly),
     Probe(ProbeRequest),
+    Leak(LeakRequest),
+    Trace(TraceRequest),
     Chain(ChainRequest),
     Controls(RunControls),
     ScoreWord(ScoreWord),

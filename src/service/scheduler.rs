@@ -108,11 +108,17 @@ impl Scheduler {
         self.running().is_some_and(|running| running.order.job.query().is_none())
     }
 
-    /// The λ that is being computed ahead of time, if that is all that runs.
-    pub fn lambda_ahead(&self) -> Option<f64> {
-        match self.running().filter(|_| self.is_ahead)?.order.job.query()? {
+    /// Whether all that runs is for values of λ that the slider has not reached.
+    pub fn is_ahead(&self) -> bool {
+        self.is_ahead && self.running().is_some()
+    }
+
+    /// The λ of the running query, if it has one.
+    pub fn running_lambda(&self) -> Option<f64> {
+        match self.running()?.order.job.query()? {
             Query::Compare(request) => Some(request.settings.lambda),
             Query::Probe(request) => Some(request.settings.lambda),
+            Query::Leak(request) => Some(request.settings.lambda),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! `run.json`, and the way from its earlier versions to this one.
 
-use crate::analysis::{Chain, Exchange, Probe, ReplyStart, Settings, Watch};
+use crate::analysis::{Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
 use crate::error::{Error, Result, fail};
 use crate::method::{PassName, Recipe};
 use crate::model::{ModelInfo, Vocabulary};
@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
-pub const RUN_FILE_VERSION: u64 = 2;
+/// Version 3 added the traces, L and the asked images.
+pub const RUN_FILE_VERSION: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -33,6 +34,11 @@ pub struct Manifest {
     pub probe: Option<([usize; 2], Arc<Probe>)>,
     pub watched: Vec<Watch>,
     pub chain: Option<Arc<Chain>>,
+    #[serde(default)]
+    pub leaks: Leaks,
+    #[serde(default)]
+    pub traces: Vec<Arc<Trace>>,
+    pub asked: Option<Vec<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,8 +67,8 @@ impl Manifest {
         }
         let Header { version } = serde_json::from_slice(bytes).map_err(damaged)?;
         match version {
-            RUN_FILE_VERSION => serde_json::from_slice(bytes).map_err(damaged),
-            ..RUN_FILE_VERSION => serde_json::from_slice(bytes).and_then(from_version_1).map_err(damaged),
+            2..=RUN_FILE_VERSION => serde_json::from_slice(bytes).map_err(damaged),
+            ..2 => serde_json::from_slice(bytes).and_then(from_version_1).map_err(damaged),
             _ => fail!(
                 "it has format version {version}, and this leakscope reads up to {RUN_FILE_VERSION}; update leakscope"
             ),

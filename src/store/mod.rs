@@ -2,7 +2,9 @@
 
 mod example;
 mod manifest;
+mod run;
 mod run_file;
 
 pub use example::example_run;
-pub use run_file::{EXTENSION, Run};
+pub use run::Run;
+pub use run_file::EXTENSION;

@@ -1,7 +1,8 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
 use super::manifest::{Manifest, RUN_FILE_VERSION, StoredImage, StoredStep, damaged};
-use crate::analysis::{Chain, Comparison, Probe, Request, Step, Watch};
+use super::run::Run;
+use crate::analysis::{Comparison, Request, Side, Step};
 use crate::error::{Context, Result, fail};
 use crate::method::{Recipe, StepLogits};
 use crate::overwrite::FileKind;
@@ -24,26 +25,11 @@ fn starts_like_a_run_file(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(MANIFEST.as_bytes()))
 }
 
-/// What a user keeps.
-#[derive(Debug, Clone)]
-pub struct Run {
-    pub comparison: Comparison,
-    /// The probe, and which two of the images it is about (from 0).
-    pub probe: Option<([usize; 2], Arc<Probe>)>,
-    pub watched: Vec<Watch>,
-    /// On the same images.
-    pub chain: Option<Arc<Chain>>,
-}
-
 fn image_entry(index: usize) -> String {
     format!("images/{}", index + 1)
 }
 
 impl Run {
-    pub fn new(comparison: Comparison) -> Self {
-        Self { comparison, probe: None, watched: Vec::new(), chain: None }
-    }
-
     pub fn is_run_file(path: &Path) -> bool {
         path.extension().is_some_and(|end| end.eq_ignore_ascii_case(EXTENSION))
     }
@@ -81,6 +67,8 @@ impl Run {
             used.extend(&ids);
             stored.push(StoredStep { token: *token, ids, log_totals: logits.log_totals().to_vec() });
         }
+        let mut traces: Vec<_> = Side::BOTH.into_iter().filter_map(|side| self.trace(side)).map(Arc::new).collect();
+        traces.dedup();
         let image = |picture: &Picture| StoredImage {
             name: picture.name.clone(),
             path: picture.path.as_ref().and_then(|path| Some(path.to_str()?.to_owned())),
@@ -105,6 +93,9 @@ impl Run {
             probe: self.probe.clone(),
             watched: self.watched.clone(),
             chain: self.chain.clone(),
+            leaks: self.leaks.clone(),
+            traces,
+            asked: self.asked.clone(),
         };
         let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
         let images = request.pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file));
@@ -145,8 +136,13 @@ impl Run {
             .as_ref()
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
         let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
-        if !(1..=MAX_PICTURES).contains(&count) || !probe_fits || !chain_fits || !manifest.recipe.is_well_formed(count)
-        {
+        let traces_fit = manifest.traces.iter().all(|trace| trace.is_well_formed(count));
+        let asked_fit = manifest
+            .asked
+            .iter()
+            .all(|asked| asked.is_sorted_by(|a, b| a < b) && asked.iter().all(|&image| image < count));
+        let all_fit = probe_fits && chain_fits && traces_fit && asked_fit;
+        if !(1..=MAX_PICTURES).contains(&count) || !all_fit || !manifest.recipe.is_well_formed(count) {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.settings.check(count).map_err(damaged)?;
@@ -174,7 +170,8 @@ impl Run {
             finished: manifest.finished,
             seconds: manifest.seconds,
         };
-        Ok(Self { comparison, probe: manifest.probe, watched: manifest.watched, chain: manifest.chain })
+        let Manifest { probe, leaks, traces, asked, watched, chain, .. } = manifest;
+        Ok(Self { comparison, probe, leaks, traces, asked, watched, chain })
     }
 }
 

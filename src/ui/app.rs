@@ -5,7 +5,7 @@ use super::preferences::Preferences;
 use super::state::State;
 use super::views;
 use super::views::Views;
-use crate::analysis::{Chain, Comparison, Request};
+use crate::analysis::{Chain, Comparison, Leaks, Request};
 use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::service::Scheduler;
@@ -36,6 +36,9 @@ pub struct Startup {
 struct Autosaved {
     request: Request,
     has_probe: bool,
+    leaks: Leaks,
+    traced_parts: usize,
+    asked: Option<Vec<usize>>,
     chain: Option<Arc<Chain>>,
     watched: Vec<String>,
 }
@@ -104,7 +107,11 @@ impl App {
                     state.open_row(&plan, *inputs);
                     self.views.tab = views::Tab::Compare;
                 }
-                Event::Preview(path, texture) => self.views.synthesis.add_preview(path, texture),
+                Event::Preview(path, texture) => _ = state.previews.insert(path, Some(texture)),
+                Event::ScannedPair(scan, rank, pictures) => {
+                    state.open_scanned(&scan, &scan.pairs[rank], pictures);
+                    self.views.tab = views::Tab::Compare;
+                }
                 Event::Exists => self.views.save.ask_to_replace(),
                 Event::Chosen(_, paths) if paths.is_empty() => state
                     .notify("Nothing was chosen. If no dialog appeared, type the path in its field instead.", false),
@@ -119,6 +126,7 @@ impl App {
                     state.model_changed();
                 }
                 Event::Chosen(Dialog::DataFolder, paths) => state.files.send(Task::OpenFolder(paths[0].clone())),
+                Event::Chosen(Dialog::PhotoFolder, paths) => state.files.send(Task::OpenForScan(paths[0].clone())),
                 Event::Models { device, fallback, models } => {
                     state.device = device;
                     state.device_fallback = fallback;
@@ -138,7 +146,11 @@ impl App {
             let paths: Vec<PathBuf> = dropped.iter().map(|file| file.path().to_owned()).collect();
             // A data set's folder may hold images too, so the tab decides which is meant.
             let is_data = self.views.tab == views::Tab::DataSet && paths.len() == 1 && paths[0].extension().is_none();
-            state.files.send(if is_data { Task::OpenFolder(paths[0].clone()) } else { Task::Open(paths) });
+            if is_data && self.views.is_on_scan {
+                state.files.send(Task::OpenForScan(paths[0].clone()));
+            } else {
+                state.files.send(if is_data { Task::OpenFolder(paths[0].clone()) } else { Task::Open(paths) });
+            }
         }
         for event in events {
             match event {
@@ -157,8 +169,9 @@ impl App {
         if pressed(Modifiers::COMMAND, Key::S) {
             self.views.save.open(state, EXTENSION);
         }
-        for (index, key) in
-            [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7].into_iter().enumerate()
+        for (index, key) in [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8]
+            .into_iter()
+            .enumerate()
         {
             if let Some(&tab) = views::Tab::VARIANTS.get(index).filter(|_| pressed(Modifiers::COMMAND, key)) {
                 self.views.tab = tab;
@@ -180,8 +193,14 @@ impl App {
                 state.cancel();
             }
             for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {
-                if let Some((shown, step)) = state.selection().filter(|_| pressed(Modifiers::NONE, key)) {
-                    state.step = Some(step.saturating_add_signed(change).min(shown.words.len() - 1));
+                match state.selection().filter(|_| pressed(Modifiers::NONE, key)) {
+                    Some((shown, _)) if self.views.tab == views::Tab::Trace => {
+                        state.move_traced_word(&shown.comparison, change)
+                    }
+                    Some((shown, step)) => {
+                        state.step = Some(step.saturating_add_signed(change).min(shown.words.len() - 1))
+                    }
+                    None => {}
                 }
             }
         }
@@ -194,6 +213,9 @@ impl App {
         let contents = run.as_ref().map(|run| Autosaved {
             request: run.comparison.request.clone(),
             has_probe: run.probe.is_some(),
+            leaks: run.leaks.clone(),
+            traced_parts: run.traces.len(),
+            asked: run.asked.clone(),
             chain: run.chain.clone(),
             watched: state.inputs.watched.clone(),
         });

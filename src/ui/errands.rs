@@ -2,8 +2,9 @@
 
 use super::files::Task;
 use super::state::{Inputs, State};
-use crate::analysis::{Chain, ChainRequest, ReplyStart, Settings};
+use crate::analysis::{Chain, ChainRequest, ReplyStart, Settings, Wording};
 use crate::batch::eval::{Plan, RowInputs};
+use crate::batch::scan::{Scan, ScannedPair};
 use crate::method::Method;
 use crate::picture::Picture;
 use crate::service::{Background, LongRun};
@@ -81,10 +82,19 @@ impl State {
     ) {
         self.checkpoint_history();
         let start = ReplyStart { tokens: Vec::new(), text: reply_start };
-        self.inputs = Inputs { pictures, system, turns: Vec::new(), prompt, start, ..self.inputs.clone() };
+        self.inputs = Inputs { pictures, system, turns: Vec::new(), prompt, start, asked: None, ..self.inputs.clone() };
         self.pair = [0, 1];
         self.step = None;
+        self.traced = None;
         self.run();
+    }
+
+    /// With the scan's model, and the user's own method.
+    pub fn open_scanned(&mut self, scan: &Scan, pair: &ScannedPair, pictures: Vec<Picture>) {
+        self.checkpoint_history();
+        self.adopt(&scan.plan.model, Settings { detail: scan.plan.detail, ..self.preferences.settings });
+        let prompt = Wording::default().describe(pair.worst_question());
+        self.open_question(pictures, scan.plan.system.clone(), prompt, String::new());
     }
 
     pub fn open_row(&mut self, plan: &Plan, RowInputs { pictures, prompt, reply_start, captions, merged }: RowInputs) {

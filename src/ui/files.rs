@@ -5,6 +5,7 @@ use super::folders::Contents;
 use super::preferences::Preferences;
 use super::recovery::Recovery;
 use crate::batch::eval::{Plan, RowInputs, RowResult};
+use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
 use crate::compute::{Backend, DeviceChoice};
 use crate::control::Control;
@@ -22,8 +23,12 @@ pub enum Task {
     Start(Vec<PathBuf>),
     /// Images, folders, run files and data sets.
     Open(Vec<PathBuf>),
-    /// A data set, a results folder or a synthesis.
+    /// A data set, a results folder, a scan or a synthesis.
     OpenFolder(PathBuf),
+    /// A scan, or else photos to scan.
+    OpenForScan(PathBuf),
+    /// The pair of this rank, from 0.
+    OpenScanned(Arc<Scan>, usize),
     /// Reads a running job's folder again, once it exists.
     Refresh(PathBuf),
     OpenRow(Box<Plan>, Box<RowResult>),
@@ -67,6 +72,7 @@ pub enum Event {
     /// With whether the user asked for it just now.
     Folder(Contents, bool),
     Row(Box<Plan>, Box<RowInputs>),
+    ScannedPair(Arc<Scan>, usize, Vec<Picture>),
     Preview(PathBuf, egui::TextureHandle),
     Written(PathBuf),
     /// Nothing was written, since the file exists.
@@ -90,6 +96,7 @@ pub enum Dialog {
     ModelFolder,
     AdapterFolder,
     DataFolder,
+    PhotoFolder,
 }
 
 #[derive(Clone)]
@@ -156,7 +163,7 @@ impl Files {
                     picker.set_title("Open images, a run file or a data set").pick_files().unwrap_or_default()
                 }
                 Dialog::Save(name) => picker.set_file_name(name).save_file().into_iter().collect(),
-                Dialog::ModelFolder | Dialog::AdapterFolder | Dialog::DataFolder => {
+                Dialog::ModelFolder | Dialog::AdapterFolder | Dialog::DataFolder | Dialog::PhotoFolder => {
                     picker.pick_folder().into_iter().collect()
                 }
             };
@@ -192,6 +199,11 @@ fn perform(
         }
         Task::Start(paths) | Task::Open(paths) => open(&paths, report),
         Task::OpenFolder(path) => report.send(Event::Folder(folders::read(&path)?, true)),
+        Task::OpenForScan(path) => report.send(Event::Folder(folders::read_for_scan(&path)?, true)),
+        Task::OpenScanned(scan, rank) => {
+            let photos = scan.pairs[rank].candidate.photos.iter().map(|&photo| Picture::open(&scan.plan.images[photo]));
+            report.send(Event::ScannedPair(scan.clone(), rank, photos.collect::<Result<_>>()?));
+        }
         Task::Refresh(folder) if folders::is_output(&folder) => {
             report.send(Event::Folder(folders::read(&folder)?, false))
         }
@@ -202,7 +214,7 @@ fn perform(
             report.send(Event::Folder(Contents::Synthesis(synthesis.into()), false));
         }
         Task::Preview(path) => {
-            // The synthesis names the images that it could not read.
+            // The scan or the synthesis names the images that it could not read.
             let Ok(picture) = Picture::open(&path) else { return Ok(()) };
             let small = shrink_to_fit(&picture.thumbnail, 128);
             let pixels = egui::ColorImage::from_rgb([small.width() as usize, small.height() as usize], &small);

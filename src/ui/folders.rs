@@ -1,9 +1,11 @@
-//! Data sets, results folders and syntheses, as the files' thread reads them.
+//! Data sets, results folders, scans and syntheses, as the files' thread reads them.
 
 use crate::batch::eval::{Results, RowResult};
+use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
 use crate::dataset::{Dataset, EXTENSIONS, Layout};
 use crate::error::Result;
+use crate::picture::image_files;
 use crate::report::Report;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +16,9 @@ const MAX_ROWS: usize = 50_000;
 pub enum Contents {
     Data(PathBuf, Layout),
     Scores(Arc<Scores>),
+    /// A folder to scan, with its number of photos.
+    Photos(PathBuf, usize),
+    Scan(Arc<Scan>),
     Synthesis(Arc<Synthesis>),
 }
 
@@ -24,16 +29,23 @@ pub struct Scores {
     pub rows: Vec<RowResult>,
 }
 
-/// Whether `eval`, `tune` or `synth` has written there.
+/// Whether `eval`, `tune`, `scan` or `synth` has written there.
 pub fn is_output(path: &Path) -> bool {
-    Synthesis::is_at(path) || !Results::folders(path).is_empty()
+    Synthesis::is_at(path) || Scan::is_at(path) || !Results::folders(path).is_empty()
 }
 
 pub fn is_data_file(path: &Path) -> bool {
     path.extension().is_some_and(|end| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
 }
 
+pub fn read_for_scan(path: &Path) -> Result<Contents> {
+    if Scan::is_at(path) { read(path) } else { Ok(Contents::Photos(path.to_owned(), image_files(path)?.len())) }
+}
+
 pub fn read(path: &Path) -> Result<Contents> {
+    if Scan::is_at(path) {
+        return Ok(Contents::Scan(Scan::read(path)?.into()));
+    }
     if Synthesis::is_at(path) {
         return Ok(Contents::Synthesis(Synthesis::read(path)?.into()));
     }

@@ -6,6 +6,7 @@ mod files;
 mod folders;
 mod launch;
 mod preferences;
+mod readings;
 mod recovery;
 mod shown;
 mod state;

@@ -1,6 +1,6 @@
 //! The comparison on screen, with what is derived from it.
 
-use crate::analysis::{AlphaMark, Comparison, Step, StepTable};
+use crate::analysis::{AlphaMark, Comparison, StepTable};
 use std::sync::Arc;
 
 const TABLE_ROWS: usize = 7;
@@ -10,8 +10,6 @@ pub struct Shown {
     pub comparison: Comparison,
     pub baseline_words: Vec<String>,
     pub words: Vec<String>,
-    /// For each step, the image that pushed its token most, and by how many logits.
-    pub tints: Vec<Option<(usize, f64)>>,
     pub marks: Vec<AlphaMark>,
     table: std::cell::RefCell<Option<(TableKey, Arc<StepTable>)>>,
 }
@@ -24,21 +22,10 @@ struct TableKey {
 }
 
 impl Shown {
-    /// Steps that were on screen `before` keep their tints, so that a streamed token costs only its own.
-    pub fn new(comparison: Comparison, before: Option<&Self>) -> Self {
-        let before = before.filter(|before| before.comparison.settings() == comparison.settings());
-        let tint = |step: usize| {
-            let Step { token, logits } = &comparison.steps[step];
-            let is_same = |old: &Step| old.token == *token && Arc::ptr_eq(&old.logits, logits);
-            match before.filter(|before| before.comparison.steps.get(step).is_some_and(is_same)) {
-                Some(before) => before.tints[step],
-                None => comparison.attribution(step).and_then(|(_, split)| split.strongest_image()),
-            }
-        };
+    pub fn new(comparison: Comparison) -> Self {
         Self {
             baseline_words: comparison.vocabulary.spell(&comparison.baseline),
             words: comparison.vocabulary.spell(&comparison.tokens()),
-            tints: (0..comparison.steps.len()).map(tint).collect(),
             marks: comparison.alpha_marks(),
             table: None.into(),
             comparison,

@@ -4,14 +4,15 @@ use super::files::{Files, Origin, Task};
 use super::preferences::Preferences;
 use super::shown::Shown;
 use super::textures::Thumbnails;
-use crate::analysis::{ChainRequest, Exchange, Probe, ProbeRequest, ReplyStart, Request, Settings, Watch};
+use crate::analysis::{ChainRequest, Exchange, Probe, ProbeRequest, ReplyStart, Request, Settings, Side};
 use crate::method::Method;
 use crate::model::{Detail, Listing, ModelInfo};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::service::{Arrived, Listed, Missing, Scheduler, SplitWord};
 use crate::store::Run;
 use egui::util::undoer::Undoer;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -23,6 +24,8 @@ pub struct Inputs {
     pub turns: Vec<Exchange>,
     pub prompt: String,
     pub start: ReplyStart,
+    /// The images that the question is about, where the user has overruled the prompt's references.
+    pub asked: Option<Vec<usize>>,
     pub watched: Vec<String>,
     /// The user's own captions, by the picture's digest.
     pub captions: BTreeMap<[u8; 32], String>,
@@ -54,12 +57,16 @@ pub struct State {
     pub resolved: Option<Request>,
     /// The selected step; `None` follows the first difference.
     pub step: Option<usize>,
+    /// A token of the word that is traced; `None` follows the most telling word.
+    pub traced: Option<(Side, usize)>,
     pub notices: Vec<Notice>,
     pub device: String,
     /// Why that is the CPU, where a GPU was tried.
     pub device_fallback: Option<String>,
     pub models: Vec<Listing>,
     pub thumbnails: Thumbnails,
+    /// Of files that are not among the inputs. `None` while one is being read, or if it cannot be.
+    pub previews: HashMap<PathBuf, Option<egui::TextureHandle>>,
 
     pub files: Files,
 }
@@ -79,11 +86,13 @@ impl State {
             shown: None,
             resolved: None,
             step: None,
+            traced: None,
             notices: Vec::new(),
             device: String::new(),
             device_fallback: None,
             models: Vec::new(),
             thumbnails: Thumbnails::default(),
+            previews: HashMap::new(),
             files,
         }
     }
@@ -178,20 +187,6 @@ impl State {
         Some((shown, step))
     }
 
-    /// What Save and Export write.
-    pub fn current_run(&mut self) -> Option<Run> {
-        let mut run = Run::new(self.selection()?.0.comparison.clone());
-        if self.is_current() {
-            run.probe = self.probe().ok().map(|probe| (self.pair, probe));
-        }
-        run.chain =
-            self.chain().filter(|(_, pictures)| *pictures == run.comparison.request.pictures).map(|(chain, _)| chain);
-        for text in self.inputs.watched.clone() {
-            run.watched.push(Watch { tokens: self.word_tokens(&text).unwrap_or_default(), text });
-        }
-        Some(run)
-    }
-
     pub fn run(&mut self) {
         self.notices.clear();
         self.service.answers.forget_failures();
@@ -223,6 +218,8 @@ impl State {
     pub fn inputs_changed(&mut self) {
         self.live = false;
         self.step = None;
+        self.traced = None;
+        self.inputs.asked = None;
         self.inputs.start.tokens.clear();
     }
 
@@ -289,7 +286,8 @@ impl State {
         if origin != Origin::Example {
             self.adopt(&run.comparison.model, settings);
         }
-        self.inputs = Inputs { pictures, system, turns, prompt, start, watched, ..Inputs::default() };
+        self.inputs =
+            Inputs { pictures, system, turns, prompt, start, asked: run.asked.clone(), watched, ..Inputs::default() };
         if let Some((pair, probe)) = &run.probe {
             let digests = pair.map(|image| self.inputs.pictures[image].digest);
             let written = digests.iter().zip(&probe.captions).filter(|(_, caption)| !caption.drafted);
@@ -306,12 +304,13 @@ impl State {
             }
             Origin::Example => {}
         }
-        self.shown = Some(Rc::new(Shown::new(run.comparison.clone(), None)));
+        self.shown = Some(Rc::new(Shown::new(run.comparison.clone())));
         self.chain = None;
         self.opened = Some((run, origin));
         self.live = false;
         self.resolved = None;
         self.step = None;
+        self.traced = None;
     }
 
     pub fn notify(&mut self, text: impl Into<String>, is_problem: bool) {

@@ -3,7 +3,7 @@
 use crate::method::Masking;
 use crate::picture::Picture;
 use egui::{ColorImage, Context, TextureHandle, TextureOptions, Vec2, vec2};
-use image::RgbImage;
+use image::{Pixel, RgbImage};
 
 const SMALL_EDGE: u32 = 96;
 /// Every OpenGL has textures this large.
@@ -17,11 +17,18 @@ fn upload(context: &Context, image: &RgbImage, options: TextureOptions) -> Textu
     )
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Look {
+    pub masking: Option<Masking>,
+    pub is_large: bool,
+    /// Without its colours, so that those of a heat map stand out.
+    pub is_grey: bool,
+}
+
 #[derive(PartialEq)]
 struct Key {
     digest: [u8; 32],
-    masking: Option<Masking>,
-    large: bool,
+    look: Look,
 }
 
 struct Entry {
@@ -37,23 +44,20 @@ pub struct Thumbnails {
 }
 
 impl Thumbnails {
-    pub fn get(
-        &mut self,
-        context: &Context,
-        picture: &Picture,
-        masking: Option<Masking>,
-        large: bool,
-    ) -> TextureHandle {
-        let key = Key { digest: picture.digest, masking, large };
+    pub fn get(&mut self, context: &Context, picture: &Picture, look: Look) -> TextureHandle {
+        let key = Key { digest: picture.digest, look };
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.key == key) {
             entry.is_used = true;
             return entry.texture.clone();
         }
         let (width, height) = picture.thumbnail.dimensions();
-        let step = if large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
+        let step = if look.is_large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
         // Our own resize hands its rows to other threads, which would have to wait for a core.
         let mut pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
-        masking.inspect(|masking| masking.preview(&mut pixels));
+        look.masking.inspect(|masking| masking.preview(&mut pixels));
+        if look.is_grey {
+            pixels.pixels_mut().for_each(|pixel| *pixel = pixel.to_luma().to_rgb());
+        }
         let texture = upload(context, &pixels, TextureOptions::LINEAR);
         self.entries.push(Entry { key, texture: texture.clone(), is_used: true });
         texture

@@ -24,7 +24,7 @@ impl State {
         }
     }
 
-    fn model_loaded(&mut self, ModelFacts { info, defaults, fallback }: &ModelFacts) {
+    fn model_loaded(&mut self, ModelFacts { info, defaults, fallback, .. }: &ModelFacts) {
         if self.preferences.family_lambda.replace(defaults.lambda).is_some_and(|last| last != defaults.lambda) {
             self.preferences.settings.lambda = defaults.lambda;
             self.waiting_settings().for_each(|settings| settings.lambda = defaults.lambda);
@@ -75,7 +75,7 @@ impl State {
         // The model's own result outranks a stored one.
         let is_fresh = |result: &Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
         if let Some(best) = candidates.max_by_key(|result| (result.finished, is_fresh(result), result.steps.len())) {
-            self.shown = Some(Rc::new(Shown::new(best, self.shown.as_deref())));
+            self.shown = Some(Rc::new(Shown::new(best)));
         }
         self.resolved = Some(request);
     }

@@ -174,3 +174,79 @@ pub fn assert_fails(folder: &Path, arguments: &[&str], words: &[&str]) {
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && words.iter().all(|word| message.contains(word)), "{message}");
 }
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+/// What tools/fixtures/traces.py recorded from transformers.
+pub fn traces(family: &str) -> Value {
+    read_json(tiny(&format!("expected/{family}-traces.json")))
+}
+
+/// Holds a trace's JSON against the oracle's, in all that the oracle has. Gives the largest error.
+pub fn trace_error(actual: &Value, expected: &Value) -> f32 {
+    let mut worst = 0f32;
+    let mut hold =
+        |actual: &Value, expected: &Value| worst = worst.max(largest_difference(&numbers(actual), &numbers(expected)));
+    let some = |field: &str| expected[field].as_array().into_iter().flatten();
+    let find = |field: &str, like: &Value, keys: &[&str]| {
+        let found = list(&actual[field]).iter().find(|each| keys.iter().all(|key| each[key] == like[key]));
+        found.unwrap_or_else(|| panic!("{field} lacks {like}"))
+    };
+    assert_eq!(actual["prompt_ids"], expected["prompt_ids"]);
+    for (field, keys, values) in
+        [("tokens", &["id", "text"][..], "log_probability"), ("knockouts", &["image", "into", "layers"], "change")]
+    {
+        assert_eq!(list(&actual[field]).len(), list(&expected[field]).len(), "{field}");
+        for (actual, expected) in list(&actual[field]).iter().zip(list(&expected[field])) {
+            keys.iter().for_each(|key| assert_eq!(actual[key], expected[key]));
+            hold(&actual[values], &expected[values]);
+        }
+    }
+    for knockout in some("more_knockouts") {
+        hold(&find("more_knockouts", knockout, &["image", "into", "layers"])["change"], &knockout["change"]);
+    }
+    for lens in some("lens") {
+        let ours = find("lens", lens, &["token"]);
+        assert_eq!(
+            (&ours["rival"]["id"], list(&ours["layers"]).len()),
+            (&lens["rival"]["id"], list(&lens["layers"]).len())
+        );
+        for (ours, layer) in list(&ours["layers"]).iter().zip(list(&lens["layers"])) {
+            for which in ["token", "rival"] {
+                // Deep in a real vocabulary, neighbouring logits are closer than rounding.
+                let [rank, theirs] = [ours, layer].map(|layer| layer[which]["rank"].as_u64().unwrap());
+                assert!(rank.abs_diff(theirs) <= theirs / 1000, "rank {rank}, not {theirs}");
+                hold(&ours[which]["log_probability"], &layer[which]["log_probability"]);
+            }
+        }
+    }
+    for regions in some("regions") {
+        let ours = list(&find("regions", regions, &["image"])["blocks"]);
+        assert_eq!(ours.len(), list(&regions["blocks"]).len());
+        for (ours, block) in ours.iter().zip(list(&regions["blocks"])) {
+            ["change", "alone"].into_iter().for_each(|field| hold(&ours[field], &block[field]));
+        }
+    }
+    worst
+}
+
+/// The oracle gives shares even without evidence, where ours must be null.
+#[track_caller]
+pub fn check_leak(actual: &Value, expected: &Value) {
+    assert!(
+        largest_difference(&numbers(&actual["evidence"]), &numbers(&expected["evidence"])) < 0.002,
+        "{actual} {expected}"
+    );
+    let has_evidence = [0, 1].map(|question| numbers(&expected["evidence"])[question] >= 2.0);
+    for (pointer, is_there) in [
+        ("/by_question/0", has_evidence[0]),
+        ("/by_question/1", has_evidence[1]),
+        ("/share", has_evidence == [true; 2]),
+    ] {
+        let [ours, theirs] = [actual, expected].map(|leak| leak.pointer(pointer).unwrap().as_f64());
+        assert_eq!(ours.is_some(), is_there, "{actual}");
+        assert!(ours.is_none_or(|ours| (ours - theirs.unwrap()).abs() < 0.05), "{actual} {expected}");
+    }
+}

@@ -59,7 +59,9 @@ fn the_flags_give_those_ids_and_a_run_file_keeps_them() {
     assert_eq!(printed["system"], case["system"]);
     assert_eq!(printed["turns"], json!(turns));
     stdout(command(folder.path(), &["export", "run.leakscope", "--out", "run.json"]).output().unwrap());
-    assert_eq!(read_json(folder.path().join("run.json")), printed);
+    let exported = read_json(folder.path().join("run.json"));
+    printed.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(exported[field], *value, "{field}"));
+    assert_eq!(exported["traces"]["focus"]["prompt_ids"], case["prompt_ids"]);
     assert_fails(folder.path(), &["compare", &wide, "--prompt", "b", "--turn", " ", "a"], &["turn 1 is empty"]);
 }
 

@@ -72,17 +72,16 @@ fn check(folder: &str, family: &str, backend: Backend) {
         );
     }
     let (case, control) = (expected.case("two-low"), Control::default());
-    let attention = request_of(case)
-        .recipe()
-        .passes()
-        .into_iter()
-        .flat_map(|pass| session.attention(&request_of(case), &[], &pass, &control).unwrap().weights);
+    let attention =
+        request_of(case).recipe().passes().into_iter().flat_map(|pass| {
+            session.attention(&request_of(case), &[], &pass, 0..usize::MAX, &control).unwrap().weights
+        });
     assert!(
         largest_difference(&attention.collect::<Vec<_>>(), &expected.values(case, "attention")) < 1e-5,
         "attention of {folder}"
     );
     let probe = session.probe(&probe_request(), &control).unwrap();
-    check_probe(&probe_json(&probe, 0.4, &session.info), &expected.json["probe"], TOLERANCE);
+    check_probe(&probe_json(&probe, &Leaks::default(), 0.4, &session.info), &expected.json["probe"], TOLERANCE);
 }
 
 #[test]

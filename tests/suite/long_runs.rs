@@ -135,7 +135,7 @@ fn reports_keep_users_text_as_text_and_record_the_template() {
 
 #[test]
 fn results_of_every_version_open() {
-    for version in 1..=2 {
+    for version in 1..=3 {
         let folder = root(&format!("tests/fixtures/formats/eval-v{version}"));
         let (report, stored) = (
             run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]),

@@ -22,11 +22,10 @@ fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
     for field in ["prompt_ids", "baseline", "focus"] {
         assert_eq!(actual[field], expected[field], "{field}");
     }
-    let list = |value: &Value| value.as_array().unwrap().clone();
     let mut worst = 0f32;
-    for (actual, expected) in list(&actual["steps"]).iter().zip(&list(&expected["steps"])) {
+    for (actual, expected) in list(&actual["steps"]).iter().zip(list(&expected["steps"])) {
         for expected in list(&expected["candidates"]) {
-            let actual = list(&actual["candidates"]).into_iter().find(|actual| actual["id"] == expected["id"]).unwrap();
+            let actual = list(&actual["candidates"]).iter().find(|actual| actual["id"] == expected["id"]).unwrap();
             assert_eq!(actual["text"], expected["text"]);
             for pass in ["baseline", "focused", "noise", "final"] {
                 worst = worst.max(largest_difference(&numbers(&actual[pass]), &numbers(&expected[pass])));
@@ -89,35 +88,36 @@ fn related_photos_yield_a_record() {
     assert_eq!(json_lines(folder.path().join("out/train.jsonl")).len(), 1);
 }
 
-/// The expected changes are from transformers in float32, with each knockout as an attention mask.
 #[test]
 #[ignore = "downloads models"]
-fn knockouts_match_the_oracle() {
-    use leakscope::internal::*;
-    let expected = read_json(root("tests/fixtures/oracle/knockouts.json"));
-    let pictures = ["chelsea.png", "coffee.png"].map(|name| Picture::open(&root("assets").join(name)).unwrap());
-    let request = Request { pictures: pictures.into(), prompt: FIRST.into(), ..Request::default() };
-    let tokens = expected["tokens"].as_array().unwrap();
-    let knockouts = expected["knockouts"].as_array().unwrap();
-    let cut = |knockout: &Value| {
-        let [first, last]: [usize; 2] = parse(&knockout["layers"]);
-        let source = Span::Image(parse::<usize>(&knockout["image"]) - 1);
-        let edit = Edit::Knockout { source, readers: parse(&knockout["into"]), layers: first..last + 1 };
-        Pass { edits: vec![edit], ..Pass::baseline(2) }
-    };
-    let query = ReadPasses {
-        request,
-        passes: knockouts.iter().map(cut).collect(),
-        reply: tokens.iter().map(|token| parse(&token["id"])).collect(),
-        tap: Tap::LogProbabilities,
-    };
-    let mut host = Host::new(ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() }, in_memory());
-    let intact: Vec<f32> = tokens.iter().map(|token| parse(&token["log_probability"])).collect();
-    let mut worst = 0f32;
-    for (reading, knockout) in host.ask(&query, &Control::default()).unwrap().iter().zip(knockouts) {
-        let change: Vec<f32> = reading[0].iter().zip(&intact).map(|(cut, intact)| cut - intact).collect();
-        worst = worst.max(largest_difference(&change, &numbers(&knockout["change"])));
+fn traces_match_the_oracle() {
+    let reply = "In the first image, there is a cat and a cup of coffee on a table.";
+    let three = ["astronaut.png", "motorcycle_left.png", "rocket.jpg"];
+    let of_three = [
+        "--prompt",
+        "What is in the first image?",
+        "--reply",
+        "A woman and a motorcycle.",
+        "--band",
+        "10",
+        "--word",
+        "motorcycle",
+    ];
+    for (case, images, flags) in
+        [("trace", &PAIR[..], &["--prompt", FIRST, "--reply", reply][..]), ("trace-three", &three, &of_three)]
+    {
+        let error =
+            trace_error(&run("trace", images, flags), &read_json(root(&format!("tests/fixtures/oracle/{case}.json"))));
+        println!("{case}: the largest error of a log-probability is {error}");
+        assert!(error < TOLERANCE);
     }
-    println!("{} knockouts: the largest error of a change is {worst}", knockouts.len());
-    assert!(worst < TOLERANCE);
+}
+
+#[test]
+#[ignore = "downloads models"]
+fn the_leak_share_matches_the_oracle() {
+    let actual = run("probe", &PAIR, &["--caption", "A cat.", "--caption", "A cup of coffee."]);
+    println!("{} {}", actual["leak"], actual["leak_method"]);
+    check_leak(&actual["leak"], &read_json(root("tests/fixtures/oracle/leak.json"))["leak"]);
+    check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-focus.json"))["leak"]);
 }

@@ -36,13 +36,15 @@ fn workplace() -> TempDir {
     folder
 }
 
-/// `now` may have more fields, but has every one of `released`, with its value.
+/// `now` may have more fields and warnings, but has every one of `released`, with its value.
 fn assert_keeps(now: &Value, released: &Value, place: &str) {
     match (now, released) {
         (Value::Object(now), Value::Object(released)) => {
             for (name, value) in released {
                 let kept = now.get(name).unwrap_or_else(|| panic!("{place}.{name} is gone"));
-                if !LOCAL_FIELDS.contains(&name.as_str()) {
+                if let (Value::Array(now), Value::Array(released), "warnings") = (kept, value, name.as_str()) {
+                    assert!(released.iter().all(|warning| now.contains(warning)), "{place} lost a warning: {now:?}");
+                } else if !LOCAL_FIELDS.contains(&name.as_str()) {
                     assert_keeps(kept, value, &format!("{place}.{name}"));
                 }
             }

@@ -172,3 +172,36 @@ fn users_text_stays_text_in_every_export() {
     // The first line holds only text.
     assert!(figure.width() > 1500 && figure.rows().take(80).flatten().any(|pixel| pixel[0] < 50));
 }
+
+#[test]
+fn version_3_opens_whole() {
+    let run = Run::open(&root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
+    let expected = traces("internvl");
+    let trace = run.trace(Side::Baseline).unwrap();
+    let stored = trace_json(&trace, &run.asked_images(), std::num::NonZeroUsize::MIN);
+    assert!(trace_error(&stored, &expected) < 0.001);
+    assert_eq!(
+        (&stored["asked"], &stored["cut_replies"][0]["knockout"]["image"]),
+        (&serde_json::json!([1, 3]), &2.into())
+    );
+    let (_, probe) = run.probe.as_ref().unwrap();
+    let probe = probe_json(probe, &run.leaks, 0.4, &run.comparison.model);
+    check_leak(&probe["leak"], &expected["leak"]["baseline"]);
+    check_leak(&probe["leak_method"], &expected["leak"]["focus"]);
+}
+
+#[test]
+fn a_trace_that_does_not_fit_its_run_is_refused() {
+    let file = std::fs::read(root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
+    for (pointer, value) in [
+        ("/traces/0/knockouts/0/change", serde_json::json!([0.5])),
+        ("/traces/0/regions/0/blocks/0/alone", serde_json::json!([])),
+        ("/traces/0/lenses/0/step", 99.into()),
+        ("/traces/0/depth", 0.into()),
+        ("/traces/0/images", 4.into()),
+        ("/asked", serde_json::json!([3])),
+    ] {
+        let damaged = with_manifest(&file, |manifest| *manifest.pointer_mut(pointer).unwrap() = value.clone());
+        assert_says(Run::from_bytes(&damaged), &["damaged"]);
+    }
+}

@@ -17,7 +17,8 @@ fn queries_survive_json_with_pictures_as_digests() {
     let request = Request { system: Some("Be brief.".into()), turns: turns(&json!([["Why?", "So."]])), ..request() };
     let pass = Pass { edits: parse(&experiments("smolvlm")["edits"][12]), ..Pass::focused(1, 2) };
     let word = ScoreWord { request: request.clone(), prefix: vec![70], tokens: vec![71, 72] };
-    let queries: [Query; 14] = [
+    let cut = Knockout { image: 1, reader: Reader::Question, layers: 0..1 };
+    let queries: [Query; 18] = [
         Describe.into(),
         Load.into(),
         EstimateCost(request.clone()).into(),
@@ -30,7 +31,11 @@ fn queries_survive_json_with_pictures_as_digests() {
         RunControls { request: request.clone(), pair: Some(probe_request()) }.into(),
         word.clone().into(),
         SweepWord { word, alphas: vec![0.1, 1.0 / 3.0] }.into(),
-        MapAttention { request: request.clone(), prefix: vec![70], pass: pass.clone() }.into(),
+        MapAttention { request: request.clone(), prefix: vec![70], pass: pass.clone(), layers: 0..1 }.into(),
+        SplitReply("A box.".into()).into(),
+        BaselineReply(request.clone()).into(),
+        TraceRequest::new(&request, &[70, 71], Part::Reply(CutReply::new(cut, &request))).into(),
+        LeakRequest::new(probe_request().pictures, None, ["a".into(), "b".into()], request.settings).into(),
         ReadPasses {
             request: request.clone(),
             passes: vec![pass],

@@ -26,7 +26,7 @@ impl Plan {
         }
     }
 
-    /// Reads a result's row again, for Compare. A pair gives its first question with both images.
+    /// Reads a result's row again, for Compare. A pair gives one of its questions with both images.
     pub fn inputs(&self, result: &RowResult, control: &Control) -> Result<RowInputs> {
         let dataset = Dataset::open(&self.data)?;
         let mut found = None;
@@ -50,6 +50,10 @@ impl Plan {
                 let options = [&captions[0], &captions[1], &merged.clone().unwrap_or(captions.join(" and "))];
                 let prompt = match self.task {
                     Task::Match => self.wording.choice(&self.wording.image(&captions[0]), &IMAGE_OPTIONS),
+                    Task::Describe => {
+                        reply_start.clear();
+                        self.wording.describe(result.worst_described())
+                    }
                     _ => self.wording.choice(&self.wording.caption(Some(0)), &options),
                 };
                 (prompt, captions.into(), merged)

@@ -7,12 +7,14 @@ use std::collections::BTreeMap;
 const Z: f64 = 1.959_963_984_540_054;
 /// Sums are integers of this many parts, so that the order of rows and shards cannot change them.
 const PARTS: f64 = (1u64 << 44) as f64;
+/// Keeps the sums of squares of a million rows within their integers.
+const MAX_VALUE: f64 = 100.0;
 const NO_SPREAD: f64 = 1e-9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Figure {
     pub value: f64,
-    /// `None` for a count.
+    /// `None` for a count, and for one unbounded value.
     pub interval: Option<[f64; 2]>,
     pub n: usize,
 }
@@ -27,9 +29,11 @@ pub enum Kind {
     Share,
     /// Each row has a difference of shares: Student's.
     Difference,
+    /// Each row has a number without natural ends: Student's, from two rows on.
+    Unbounded,
 }
 
-/// Of values from −1 to 1.
+/// Of values within `MAX_VALUE` of 0.
 #[derive(Debug, Clone, Default)]
 pub struct Moments {
     pub n: usize,
@@ -60,8 +64,12 @@ fn student(freedom: f64) -> f64 {
 }
 
 fn in_points(value: f64, centre_and_reach: Option<(f64, f64)>, kind: Kind, n: usize) -> Figure {
-    let least = if matches!(kind, Kind::Binary | Kind::Share) { 0.0 } else { -1.0 };
-    let points = |share: f64| (1e11 * share.clamp(least, 1.0)).round() / 1e9 + 0.0;
+    let (least, most) = match kind {
+        Kind::Binary | Kind::Share => (0.0, 1.0),
+        Kind::BinaryGain | Kind::Difference => (-1.0, 1.0),
+        Kind::Unbounded => (f64::MIN, f64::MAX),
+    };
+    let points = |share: f64| (1e11 * share.clamp(least, most)).round() / 1e9 + 0.0;
     Figure {
         value: points(value),
         interval: centre_and_reach.map(|(centre, reach)| [points(centre - reach), points(centre + reach)]),
@@ -71,7 +79,7 @@ fn in_points(value: f64, centre_and_reach: Option<(f64, f64)>, kind: Kind, n: us
 
 impl Moments {
     pub fn add(&mut self, value: f64, group: Option<&str>) {
-        let parts = (value.clamp(-1.0, 1.0) * PARTS).round() as i128;
+        let parts = (value.clamp(-MAX_VALUE, MAX_VALUE) * PARTS).round() as i128;
         self.n += 1;
         self.sum += parts;
         self.squares += parts * parts;
@@ -133,8 +141,9 @@ impl Moments {
             )),
             Kind::BinaryGain => Some((sum / (n + 2.0), Z * self.adjusted_variance(kind).sqrt())),
             _ if self.n == 0 => None,
+            Kind::Unbounded if self.n == 1 => None,
             // Without spread Student's interval has no width. But a share of all rows may differ and have gone unseen.
-            _ if squares - sum * sum / n < NO_SPREAD => {
+            Kind::Share | Kind::Difference if squares - sum * sum / n < NO_SPREAD => {
                 let unseen = 1.0 - 0.05f64.powf(1.0 / n);
                 let least = if kind == Kind::Share { 0.0 } else { -1.0 };
                 let [low, high] = [least, 1.0].map(|end| sum / n + unseen * (end - sum / n));
@@ -183,6 +192,9 @@ fn intervals_match_published_ones() {
     assert_eq!(text(&[(1.0, 8), (-1.0, 2), (0.0, 38)], Kind::BinaryGain), "12.50 [-0.57, 24.57]");
     // Ten rows: the standard error is 1/12, and t is 2.2622.
     assert_eq!(text(&[(0.25, 5), (0.75, 5)], Kind::Share), "50.00 [31.15, 68.85]");
+    // The same rows, 8 times as far apart and around 1.
+    assert_eq!(text(&[(-1.0, 5), (3.0, 5)], Kind::Unbounded), "100.00 [-50.81, 250.81]");
+    assert_eq!(text(&[(3.0, 1)], Kind::Unbounded), "300.00");
     // The exact form of the rule of three: 1 − 0.05^(1/100).
     assert_eq!(text(&[(0.0, 100)], Kind::Difference), "0.00 [-2.95, 2.95]");
 }

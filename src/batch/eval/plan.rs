@@ -14,8 +14,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use strum::{Display, VariantArray};
 
-/// Version 2 added the system prompt, and the digests of the model's processing.
-pub const EVAL_VERSION: u64 = 2;
+/// Version 2 added the system prompt, and the digests of the model's processing. Version 3 added the describe task,
+/// L and pooled C.
+pub const EVAL_VERSION: u64 = 3;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
@@ -24,6 +25,7 @@ pub const ROWS_FILE: &str = "rows.jsonl";
 #[strum(serialize_all = "lowercase")]
 pub enum Task {
     Leakage,
+    Describe,
     Match,
     Qa,
 }
@@ -31,11 +33,24 @@ pub enum Task {
 impl Task {
     /// The score that tuning maximises, and by which a row counts as fixed or broken.
     pub fn main_score(self) -> Metric {
-        if self == Self::Match { Metric::Image } else { Metric::Accuracy }
+        match self {
+            Self::Leakage | Self::Qa => Metric::Accuracy,
+            Self::Describe => Metric::Right,
+            Self::Match => Metric::Image,
+        }
     }
 
     pub fn main_label(self) -> &'static str {
-        if self == Self::Match { "Image score" } else { "accuracy" }
+        match self {
+            Self::Leakage | Self::Qa => "accuracy",
+            Self::Describe => "share of right answers",
+            Self::Match => "Image score",
+        }
+    }
+
+    /// It asks about each image of a pair in turn, so a row's scores are shares, and it has an L.
+    pub fn asks_about_each_image(self) -> bool {
+        matches!(self, Self::Leakage | Self::Describe)
     }
 }
 
@@ -101,7 +116,7 @@ impl EvalRequest {
     pub fn task_and_methods(&self, layout: Layout) -> Result<(Task, Vec<Approach>)> {
         let task = self.task.unwrap_or(if layout.has_pairs() { Task::Leakage } else { Task::Qa });
         if (task == Task::Qa) == layout.has_pairs() {
-            let fitting = if layout.has_pairs() { "leakage or match" } else { "qa" };
+            let fitting = if layout.has_pairs() { "leakage, describe or match" } else { "qa" };
             misuse!(
                 "the {} task does not fit the {} layout of {}; use {fitting}",
                 task,
@@ -115,10 +130,12 @@ impl EvalRequest {
             self.methods.clone()
         });
         methods.extend([Approach::BASELINE].into_iter().chain((task == Task::Leakage).then_some(Approach::FOCUS)));
-        if task != Task::Leakage && methods.iter().any(|approach| approach.method().takes(Parameter::Target)) {
-            misuse!("targeted decoding must be told which image is meant, which only the leakage task knows");
+        if !task.asks_about_each_image() && methods.iter().any(|approach| approach.method().takes(Parameter::Target)) {
+            misuse!(
+                "targeted decoding must be told which image is meant, which only the leakage and describe tasks know"
+            );
         }
-        if task == Task::Leakage && methods.contains(&Approach::Chain) {
+        if task.asks_about_each_image() && methods.contains(&Approach::Chain) {
             misuse!("the chain is scored on whole questions; use --task match");
         }
         Ok((task, methods.into_iter().collect()))

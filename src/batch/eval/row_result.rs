@@ -30,6 +30,13 @@ pub struct Scored {
 }
 
 impl RowResult {
+    /// The image whose description by the baseline has more leaked words; the first on a tie.
+    pub fn worst_described(&self) -> usize {
+        let verdict = self.scored.as_ref().and_then(|scored| scored.verdicts.get(&Approach::BASELINE));
+        let leaked = |image: usize| Some(verdict?.free_answers.get(image)?.described.leaked_words.len());
+        usize::from(leaked(1) > leaked(0))
+    }
+
     /// Whether `row` still has the images that were scored.
     pub fn has_the_images_of(&self, row: &Row) -> bool {
         self.scored
@@ -39,8 +46,12 @@ impl RowResult {
 }
 
 impl Scored {
+    pub fn score_if_any(&self, approach: Approach, metric: Metric) -> Option<f64> {
+        self.verdicts.get(&approach)?.scores.get(&metric).copied()
+    }
+
     pub fn score(&self, approach: Approach, metric: Metric) -> f64 {
-        self.verdicts.get(&approach).and_then(|verdict| verdict.scores.get(&metric)).copied().unwrap_or(0.0)
+        self.score_if_any(approach, metric).unwrap_or(0.0)
     }
 
     /// Above 0 the approach fixed this row, and below it broke it.

@@ -2,17 +2,19 @@
 
 use super::approach::Approach;
 use super::inputs::{IMAGE_OPTIONS, loosened};
+use super::naming::Naming;
 use super::plan::{Plan, Task};
 use super::reply::is_right;
-use super::verdict::{Metric, Verdict};
-use crate::analysis::{ChainRequest, Cost, Message, ProbeRequest, Session, Settings};
+use super::verdict::{FreeAnswer, Metric, Verdict};
+use crate::analysis::{ChainRequest, Cost, Message, ProbeRequest, Request, Session, Settings};
 use crate::control::Control;
 use crate::dataset::{Answer, Case, GUARDED_BRACE, Pair, Question};
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::method::{Method, PassName, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
 use std::collections::BTreeMap;
+use strum::VariantArray;
 
 const SHORT_ANSWER_TOKENS: usize = 16;
 
@@ -39,6 +41,7 @@ impl Scorer<'_> {
         self.session.cost = Cost::default();
         let verdicts = match case {
             Case::Pair(pair) if self.plan.task == Task::Leakage => self.leakage(pair, pictures),
+            Case::Pair(pair) if self.plan.task == Task::Describe => self.describing(pair, pictures),
             Case::Pair(pair) => self.matching(pair, pictures),
             Case::Question(question) => self.question(question, pictures),
         };
@@ -70,15 +73,54 @@ impl Scorer<'_> {
                 (Metric::C, leakage.c_focus()),
                 (Metric::SoftC, leakage.soft_c_focus()),
             ];
+            let pooled = probe.pooled(alpha, None).map(|pooled| (Metric::PooledC, pooled.c_focus()));
             let together = probe.questions.iter().filter(|question| question.together);
             Verdict {
-                scores: BTreeMap::from(points.map(|(metric, points)| (metric, points / 100.0))),
+                scores: points.into_iter().chain(pooled).map(|(metric, points)| (metric, points / 100.0)).collect(),
                 answer: together.map(|question| letter(top_indices(&probe.mixed(question, alpha), 1)[0])).collect(),
                 letter_mass: Some(probe.letter_mass()),
                 ..Verdict::default()
             }
         };
         Ok(self.alphas.iter().map(verdict).collect())
+    }
+
+    /// The question about one image of a pair.
+    pub fn description_request(&self, image: usize, pictures: &[Picture], alpha: f64) -> Request {
+        Request::describing(
+            image,
+            pictures,
+            self.plan.system.clone(),
+            &self.plan.wording,
+            Settings { alpha, ..self.settings },
+        )
+    }
+
+    fn describing(&mut self, pair: &Pair, pictures: &[Picture]) -> Result<Vec<Verdict>> {
+        let has_words = pair.words.each_ref().map(|words| !words.is_empty());
+        if has_words[0] != has_words[1] {
+            fail!("it has only one of words_0 and words_1; give both, or neither");
+        }
+        let mut verdicts = Vec::new();
+        for &alpha in self.alphas {
+            let mut verdict = Verdict::default();
+            for image in 0..2 {
+                let described =
+                    self.session.describe(&self.description_request(image, pictures, alpha), self.control)?;
+                let names =
+                    has_words[0].then(|| Naming::of(&described.text, &pair.words[image], &pair.words[1 - image]));
+                verdict.free_answers.push(FreeAnswer { described, names });
+            }
+            for &naming in Naming::VARIANTS.iter().filter(|_| has_words[0]) {
+                verdict
+                    .scores
+                    .insert(Metric::of(naming), verdict.share_of_answers(|answer| answer.names == Some(naming)));
+            }
+            verdict.answer =
+                verdict.free_answers.iter().map(|answer| &*answer.described.text).collect::<Vec<_>>().join(" | ");
+            verdicts.push(verdict);
+        }
+        Ok(verdicts)
     }
 
     fn choose(&mut self, pictures: &[Picture], parts: Vec<Part>, count: usize, method: Method) -> Result<Choices> {

@@ -1,13 +1,13 @@
 //! Scores a shard's rows in order, and writes each as it finishes.
 
 use super::evaluation::Evaluation;
-use super::pace::{Pace, attempt};
 use super::plan::{EvalRequest, Plan, ROWS_FILE, Task};
 use super::results::Results;
 use super::row_result::{RowResult, Scored};
 use super::score::Scorer;
 use crate::analysis::{Session, Similarity, cosine};
 use crate::batch::journal::{Journal, read_lines};
+use crate::batch::pace::{Pace, attempt};
 use crate::control::Control;
 use crate::dataset::{Case, Dataset, Row};
 use crate::error::{Result, fail};
@@ -151,7 +151,13 @@ fn score(
     };
     for &approach in &plan.methods {
         let mut scorer = Scorer { session, plan, approach, settings, alphas: &[settings.alpha], control };
-        scored.verdicts.insert(approach, scorer.score(case, &pictures)?.remove(0));
+        let mut verdict = scorer.score(case, &pictures)?.remove(0);
+        if let Case::Pair(pair) = case
+            && plan.task.asks_about_each_image()
+        {
+            scorer.add_leaks(&mut verdict, pair, &pictures)?;
+        }
+        scored.verdicts.insert(approach, verdict);
     }
     if let Some(similarity) = similarity {
         let mut embed = |image: usize| similarity.embed(session, &pictures[image], settings.detail, control);

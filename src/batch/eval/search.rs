@@ -3,7 +3,7 @@
 use super::interval::{Figure, Kind, Moments};
 use super::plan::{EVAL_VERSION, Task};
 use crate::analysis::Settings;
-use crate::batch::journal::{read_lines, read_versioned};
+use crate::batch::journal::{read_entries, read_versioned};
 use crate::error::Result;
 use crate::method::Noise;
 use serde::{Deserialize, Serialize};
@@ -73,8 +73,7 @@ pub struct Search {
 
 impl Search {
     pub fn read(folder: &Path) -> Result<Self> {
-        let done =
-            read_lines(&folder.join(SEARCH_ROWS_FILE))?.map(|line| line.map(|(row, _)| row)).collect::<Result<_>>()?;
+        let done = read_entries(&folder.join(SEARCH_ROWS_FILE))?;
         Ok(Self { done, ..read_versioned(&folder.join(SEARCH_FILE), EVAL_VERSION)? })
     }
 
@@ -84,7 +83,7 @@ impl Search {
             for row in &self.done {
                 row.scores.get(point).inspect(|&&score| moments.add(score, row.group.as_deref()));
             }
-            moments.figure(if task == Task::Leakage { Kind::Share } else { Kind::Binary })
+            moments.figure(if task.asks_about_each_image() { Kind::Share } else { Kind::Binary })
         };
         self.grid.points().into_iter().enumerate().map(|(index, point)| (point, figure(index))).collect()
     }

@@ -2,6 +2,7 @@
 
 use super::approach::Approach;
 use super::interval::{Figure, Kind, Moments, stratified};
+use super::marking::Marking;
 use super::plan::{Plan, Task};
 use super::row_result::{RowResult, Scored};
 use super::verdict::Metric;
@@ -23,6 +24,7 @@ pub struct Totals {
     pub broke: usize,
     pub unreadable: usize,
     pub cost: Cost,
+    pub marking: Marking,
 }
 
 /// The totals of some of the rows.
@@ -40,8 +42,8 @@ pub struct Summary {
     pub similarity: Moments,
     /// Rows in which the letters held under half of the baseline's probability.
     pub weak_rows: usize,
-    /// How often the baseline chose each letter.
-    pub letters: BTreeMap<char, usize>,
+    /// How often each approach chose each letter.
+    pub letters: BTreeMap<Approach, BTreeMap<char, usize>>,
     /// Some rows are variants of one question.
     pub has_groups: bool,
     pub bad_rows: usize,
@@ -59,13 +61,20 @@ impl Totals {
         self.scores.keys().copied()
     }
 
+    /// Whether any row has this score, or this `gain`.
+    pub fn has(&self, metric: Metric, gain: bool) -> bool {
+        self.moments(metric, gain).is_some()
+    }
+
     /// A score, or its `gain` over the baseline.
     pub fn figure(&self, task: Task, metric: Metric, gain: bool) -> Figure {
-        self.moments(metric, gain).unwrap_or(&Moments::default()).figure(match task {
-            Task::Leakage if gain || metric.is_difference() => Kind::Difference,
-            Task::Leakage => Kind::Share,
-            _ => binary(gain),
-        })
+        let kind = match () {
+            () if metric == Metric::LeakShare => Kind::Unbounded,
+            () if !task.asks_about_each_image() => binary(gain),
+            () if gain || metric.is_difference() => Kind::Difference,
+            () => Kind::Share,
+        };
+        self.moments(metric, gain).unwrap_or(&Moments::default()).figure(kind)
     }
 }
 
@@ -80,8 +89,11 @@ impl Group {
             let totals = self.methods.entry(approach).or_default();
             for (&metric, &score) in &verdict.scores {
                 totals.scores.entry(metric).or_default().add(score, group);
-                totals.gains.entry(metric).or_default().add(score - row.score(Approach::BASELINE, metric), group);
+                if let Some(baseline) = row.score_if_any(Approach::BASELINE, metric) {
+                    totals.gains.entry(metric).or_default().add(score - baseline, group);
+                }
             }
+            totals.marking.add(&verdict.free_answers, group);
             totals.fixed += usize::from(row.gain(task, approach) > 0.0);
             totals.broke += usize::from(row.gain(task, approach) < 0.0);
             totals.unreadable += usize::from(verdict.unreadable);
@@ -112,9 +124,12 @@ impl Summary {
             && let Some(mass) = verdict.letter_mass
         {
             self.weak_rows += usize::from(mass < 0.5);
-            // The first two letters of a match are about single images.
-            let letters = verdict.answer.chars().skip(if plan.task == Task::Match { 2 } else { 0 });
-            letters.for_each(|letter| *self.letters.entry(letter).or_default() += 1);
+            for (&approach, verdict) in &scored.verdicts {
+                let counts = self.letters.entry(approach).or_default();
+                // The first two letters of a match are about single images.
+                let letters = verdict.answer.chars().skip(if plan.task == Task::Match { 2 } else { 0 });
+                letters.for_each(|letter| *counts.entry(letter).or_default() += 1);
+            }
         }
         if let Some(sentence) = row.group.as_ref().filter(|_| plan.layout != Layout::MuirBench) {
             for &approach in scored.verdicts.keys() {

@@ -2,13 +2,13 @@
 
 use super::approach::Approach;
 use super::evaluation::Evaluation;
-use super::pace::{Pace, attempt};
 use super::plan::{EVAL_VERSION, EvalRequest, PLAN_FILE};
 use super::results::Results;
 use super::score::Scorer;
 use super::search::{Grid, SEARCH_FILE, SEARCH_ROWS_FILE, Search, SearchRow, TUNED_FILE};
 use crate::analysis::{Session, Settings};
 use crate::batch::journal::{Journal, check_owned, check_resumable, read_versioned, write_json};
+use crate::batch::pace::{Pace, attempt};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use serde_json::{Value, json};
@@ -34,11 +34,11 @@ pub struct Tuning {
 /// Version 1 had no system prompt, and did not record the model's processing, which is taken to be unchanged.
 fn in_todays_form(mut started: Value, wanted: &Value) -> Value {
     if started["version"] == 1 && started["plan"].is_object() {
-        started["version"] = EVAL_VERSION.into();
         started["plan"]["version"] = Value::Null;
         started["plan"]["system"] = Value::Null;
         started["plan"]["processing"] = wanted["plan"]["processing"].clone();
     }
+    started["version"] = EVAL_VERSION.into();
     started
 }
 
@@ -111,9 +111,12 @@ impl Tuning {
                         alphas: &self.grid.alphas,
                         control: &control.quiet(),
                     };
-                    scores.extend(
-                        scorer.score(case, &pictures)?.iter().map(|verdict| verdict.scores[&plan.task.main_score()]),
-                    );
+                    for verdict in scorer.score(case, &pictures)? {
+                        let Some(&score) = verdict.scores.get(&plan.task.main_score()) else {
+                            fail!("it has no words_0 and words_1 to judge the answers by");
+                        };
+                        scores.push(score);
+                    }
                 }
                 Ok(scores)
             })?;

@@ -1,6 +1,8 @@
 //! What one approach scored on one row.
 
-use crate::analysis::Cost;
+use super::naming::Naming;
+use crate::analysis::{Cost, Described};
+use crate::method::Leak;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -16,8 +18,16 @@ pub enum Metric {
     DistractorAlone,
     Group,
     Image,
+    /// L. A row has none if its captions do not tell its images apart.
+    LeakShare,
+    /// The share of answers that have one.
+    LeakedWord,
     Merged,
     MergedAlone,
+    Neither,
+    Other,
+    PooledC,
+    Right,
     SoftC,
     Text,
 }
@@ -29,18 +39,48 @@ impl Metric {
 
     /// It is a difference of two shares, and so has a sign.
     pub fn is_difference(self) -> bool {
-        matches!(self, Self::C | Self::SoftC)
+        matches!(self, Self::C | Self::SoftC | Self::PooledC)
     }
+
+    /// The share of answers that name so.
+    pub fn of(naming: Naming) -> Self {
+        match naming {
+            Naming::Right => Self::Right,
+            Naming::Merged => Self::Merged,
+            Naming::Other => Self::Other,
+            Naming::Neither => Self::Neither,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FreeAnswer {
+    #[serde(flatten)]
+    pub described: Described,
+    /// `None` if the row has no words to judge it by.
+    pub names: Option<Naming>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
-    /// Shares from 0 to 1, or differences of two.
+    /// Shares from 0 to 1, or differences of two. L may lie beyond.
     pub scores: BTreeMap<Metric, f64>,
     /// The letters chosen, or the reply.
     pub answer: String,
     pub unreadable: bool,
     /// The least probability that a question's letters held in the baseline pass.
     pub letter_mass: Option<f32>,
+    /// Of answering. Tracing and L are left out.
     pub cost: Cost,
+    /// About the first image and the second, in the describe task.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub free_answers: Vec<FreeAnswer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leak: Option<Leak>,
+}
+
+impl Verdict {
+    pub fn share_of_answers(&self, holds: impl Fn(&FreeAnswer) -> bool) -> f64 {
+        self.free_answers.iter().filter(|answer| holds(answer)).count() as f64 / self.free_answers.len().max(1) as f64
+    }
 }

@@ -1,7 +1,7 @@
 //! Which pairs the model is asked about, and the paths that become records.
 
 use super::store::Profile;
-use crate::analysis::cosine;
+use crate::analysis::{centred, cosine};
 use crate::method::step_seed;
 use std::collections::BTreeMap;
 
@@ -13,13 +13,8 @@ const MAX_PATH_IMAGES: usize = 4;
 pub fn shortlist(profiles: &[Profile]) -> Vec<([usize; 2], f64)> {
     let usable: Vec<(usize, &Profile)> =
         profiles.iter().enumerate().filter(|(_, profile)| profile.error.is_none()).collect();
-    // A tower's embeddings share a large mean, which would make all images look alike.
-    let mean = |axis: usize| {
-        usable.iter().filter_map(|(_, profile)| profile.embedding.get(axis)).sum::<f32>() / usable.len() as f32
-    };
-    let mean: Vec<f32> = (0..usable.first().map_or(0, |(_, profile)| profile.embedding.len())).map(mean).collect();
-    let centre = |profile: &Profile| profile.embedding.iter().zip(&mean).map(|(value, mean)| value - mean).collect();
-    let centred: Vec<(usize, Vec<f32>)> = usable.iter().map(|(image, profile)| (*image, centre(profile))).collect();
+    let embeddings: Vec<&[f32]> = usable.iter().map(|(_, profile)| &profile.embedding[..]).collect();
+    let centred: Vec<(usize, Vec<f32>)> = usable.iter().map(|(image, _)| *image).zip(centred(&embeddings)).collect();
     let mut pairs = BTreeMap::new();
     for (image, own) in &centred {
         let others = centred.iter().filter(|(other, _)| other != image);

@@ -2,10 +2,9 @@
 
 use super::record::{Reason, Record};
 use crate::analysis::Settings;
-use crate::batch::journal::{read_lines, read_versioned, write_json};
+use crate::batch::journal::{read_entries, read_versioned, write_json};
 use crate::error::{Result, fail};
 use crate::model::ModelInfo;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -89,10 +88,6 @@ impl Relations {
     }
 }
 
-fn entries<T: DeserializeOwned>(path: PathBuf) -> Result<Vec<T>> {
-    read_lines(&path)?.map(|line| line.map(|(entry, _)| entry)).collect()
-}
-
 impl Synthesis {
     pub fn is_at(folder: &Path) -> bool {
         folder.join(PLAN_FILE).exists()
@@ -105,10 +100,10 @@ impl Synthesis {
         let synthesis = Self {
             folder: folder.to_owned(),
             plan: read_versioned(&folder.join(PLAN_FILE), SYNTH_VERSION)?,
-            profiles: entries(profiles)?,
-            connections: entries(connections)?,
-            relations: entries(relations)?,
-            records: entries(records)?,
+            profiles: read_entries(&profiles)?,
+            connections: read_entries(&connections)?,
+            relations: read_entries(&relations)?,
+            records: read_entries(&records)?,
             rejected: if review.exists() {
                 read_versioned::<Review>(&review, SYNTH_VERSION)?.rejected
             } else {

@@ -132,6 +132,9 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
     canvas.paragraph("Prompt", &comparison.request.prompt, "");
     canvas.paragraph("Baseline", &comparison.baseline_text(), "");
     canvas.paragraph(settings.method.label(), &comparison.text(), "");
+    if let Some(finding) = run.finding() {
+        canvas.paragraph("Finding", &finding.sentence, "");
+    }
     canvas.y += 10;
     let prefix = comparison.vocabulary.decode(&comparison.tokens()[..step]);
     let place = if step == 0 {
@@ -173,12 +176,20 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
         let questions = score.alone.questions();
         let first = first + 1;
         let second = second + 1;
+        let [doubt, method_doubt] = [probe.doubt(), probe.method_doubt(settings.alpha)]
+            .map(|doubt| doubt.map_or(String::new(), |doubt| format!(" ({doubt})")));
         let text = format!(
-            "Images {first} and {second}: C {c:+.1}, C_focus {c_focus:+.1} points ({questions} questions a condition). \
+            "Images {first} and {second}: C {c:+.1}{doubt}, C_focus {c_focus:+.1}{method_doubt} points ({questions} questions a condition). \
              Target/distractor/merged in %: {}.",
             shares.join(", ")
         );
         canvas.paragraph("Leakage", &text, "");
+        for line in [probe.pooled_summary(settings.alpha), run.leaks.summary(settings.method, settings.alpha)]
+            .into_iter()
+            .flatten()
+        {
+            canvas.paragraph("", &(line + "."), "");
+        }
     }
     let approximate = if table.columns.iter().any(|column| column.approximate) {
         " f_final's probabilities are approximate."

@@ -2,8 +2,9 @@
 
 use super::command::command_line;
 use super::figure;
+use super::marked::with_sources;
 use super::markup::data_url;
-use crate::analysis::{Column, Comparison, Probe, StepTable};
+use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
 use crate::error::{Context, Result};
 use crate::method::{Choice, Tally};
 use crate::overwrite::FileKind;
@@ -22,7 +23,7 @@ const TEMPLATE: (&str, &str) = ("report.html", include_str!("report.html"));
 const TABLE_ROWS: usize = 8;
 const PICTURE_EDGE: u32 = 512;
 
-fn leakage(probe: &Probe, alpha: f64) -> Value {
+fn leakage(probe: &Probe, leaks: &Leaks, alpha: f64) -> Value {
     let score = probe.leakage(alpha, None);
     let conditions =
         [("alone", score.alone), ("together", score.together), (probe.settings.method.label(), score.focus)];
@@ -31,7 +32,7 @@ fn leakage(probe: &Probe, alpha: f64) -> Value {
         "captions": probe.captions,
         "merged": probe.merged,
         "table": {"corner": "% of choices", "columns": Choice::VARIANTS, "rows": conditions.map(row)},
-        "summary": score.summary(),
+        "summaries": Vec::from_iter([leaks.summary(probe.settings.method, alpha), Some(score.summary()), probe.pooled_summary(alpha)].into_iter().flatten()),
         "warnings": probe.warnings(alpha),
     })
 }
@@ -67,11 +68,13 @@ pub fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Result<Stri
         "baseline": comparison.baseline_text(),
         "method": settings.method.label(),
         "answer": comparison.text(),
+        "finding": run.finding().map(|finding| finding.sentence),
+        "sources": Side::BOTH.map(|side| json!([comparison.label(side), run.trace(side).as_ref().map(with_sources)])),
         "model": comparison.model.to_string(),
         "revision": comparison.model.revision.as_deref().unwrap_or("unknown"),
         "settings": settings.summary(),
         "figure": figure::svg(run, figure_step, scale_matched)?,
-        "leakage": run.probe.as_ref().map(|(_, probe)| leakage(probe, settings.alpha)),
+        "leakage": run.probe.as_ref().map(|(_, probe)| leakage(probe, &run.leaks, settings.alpha)),
         "chain": run.chain.as_ref().map(|chain| json!({"text": chain.text(), "notes": chain.notes()})),
         "scale_matched": scale_matched,
         "steps": (0..comparison.steps.len()).map(|index| step(comparison, index, scale_matched)).collect::<Value>(),

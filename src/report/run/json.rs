@@ -1,7 +1,9 @@
 //! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
 
-use crate::analysis::{Chain, Comparison, Probe, Settings, Step};
-use crate::method::{Leakage, PassName};
+use super::number::{number, numbers};
+use super::trace_json::{numbered, trace_json};
+use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, Probe, Settings, Side, Step};
+use crate::method::{Leak, Leakage, PassName};
 use crate::model::ModelInfo;
 use crate::overwrite::{FileKind, is_json_with};
 use crate::store::Run;
@@ -9,15 +11,6 @@ use serde_json::{Value, json};
 
 pub const KIND: FileKind =
     FileKind { name: "a run's JSON", recognises: |start| is_json_with(start, "prompt", "prompt_ids") };
-
-/// The shortest decimal that is this f32, without the noise of widening it.
-fn number(value: f32) -> Value {
-    json!(value.to_string().parse::<f64>().ok())
-}
-
-fn numbers(values: &[f32]) -> Vec<Value> {
-    values.iter().copied().map(number).collect()
-}
 
 pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
@@ -83,8 +76,18 @@ pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
 pub fn run_json(run: &Run, top: usize) -> Value {
     let mut result = comparison_json(&run.comparison, top);
     if let Some((pair, probe)) = &run.probe {
-        result["probe"] = probe_json(probe, run.comparison.settings().alpha, &run.comparison.model);
+        result["probe"] = probe_json(probe, &run.leaks, run.comparison.settings().alpha, &run.comparison.model);
         result["probe"]["images"] = json!(pair.map(|image| image + 1));
+    }
+    let asked = run.asked_images();
+    if let Some(finding) = run.finding() {
+        result["finding"] = json!(finding);
+        result["asked"] = json!(numbered(&asked));
+    }
+    for (field, side) in [("baseline", Side::Baseline), ("focus", Side::Method)] {
+        if let Some(trace) = run.trace(side) {
+            result["traces"][field] = trace_json(&trace, &asked, DEFAULT_BAND);
+        }
     }
     if let Some(chain) = &run.chain {
         result["chain"] = chain_json(chain);
@@ -126,7 +129,12 @@ fn leakage_json(leakage: &Leakage) -> Value {
     })
 }
 
-pub fn probe_json(probe: &Probe, alpha: f64, model: &ModelInfo) -> Value {
+/// A share is null where the captions do not tell the images apart.
+pub fn leak_json(leak: Leak) -> Value {
+    json!({"share": leak.share(), "by_question": leak.by_question(), "evidence": leak.evidence()})
+}
+
+pub fn probe_json(probe: &Probe, leaks: &Leaks, alpha: f64, model: &ModelInfo) -> Value {
     let questions = probe.questions.iter().map(|question| {
         let mut logits = json!({});
         add_passes(&mut logits, question.letters.logits.iter().map(|(name, row)| (name, numbers(row).into())));
@@ -143,6 +151,13 @@ pub fn probe_json(probe: &Probe, alpha: f64, model: &ModelInfo) -> Value {
         })
     });
     let mut result = leakage_json(&probe.leakage(alpha, None));
+    result["leak"] = leaks.of_baseline().map(leak_json).into();
+    result["leak_method"] = Value::Null;
+    if let Some((own_alpha, leak)) = leaks.of_method(alpha) {
+        result["leak_method"] = leak_json(leak);
+        result["leak_method"]["alpha"] = own_alpha.into();
+    }
+    result["pooled"] = probe.pooled(alpha, None).as_ref().map(leakage_json).into();
     result["captions"] = json!(probe.captions);
     result["merged"] = json!(probe.merged);
     result["settings"] = settings_json(&Settings { alpha, ..probe.settings }, model);

@@ -1,8 +1,10 @@
 //! The JSON of `eval` and `report`. Fields may be added, never renamed or removed.
 
-use crate::batch::eval::{Approach, Figure, Group, Kind, Metric, Results, RowResult, Task, Totals};
+use crate::analysis::Reader;
+use crate::batch::eval::{Approach, Figure, Group, Kind, Metric, Results, RowResult, Subject, Task, Totals};
 use crate::report::run::{add_system, settings_json};
 use serde_json::{Map, Value, json};
+use strum::VariantArray;
 
 pub struct LeakageRow {
     field: &'static str,
@@ -11,8 +13,9 @@ pub struct LeakageRow {
     pub metric: Metric,
 }
 
-/// The paper's Table 1.
-pub const LEAKAGE: [LeakageRow; 8] = [
+/// The paper's Table 1, and then our own measures.
+#[rustfmt::skip]
+pub const LEAKAGE: [LeakageRow; 14] = [
     LeakageRow { field: "acc_s", name: "Acc_s", approach: Approach::BASELINE, metric: Metric::AccuracyAlone },
     LeakageRow { field: "acc_m", name: "Acc_m", approach: Approach::BASELINE, metric: Metric::Accuracy },
     LeakageRow { field: "r_s", name: "R_s", approach: Approach::BASELINE, metric: Metric::MergedAlone },
@@ -21,6 +24,12 @@ pub const LEAKAGE: [LeakageRow; 8] = [
     LeakageRow { field: "c_focus", name: "C_focus", approach: Approach::FOCUS, metric: Metric::C },
     LeakageRow { field: "c_vcd", name: "C_vcd", approach: Approach::VCD, metric: Metric::C },
     LeakageRow { field: "soft_c", name: "Soft C", approach: Approach::BASELINE, metric: Metric::SoftC },
+    LeakageRow { field: "pooled_c", name: "Pooled C", approach: Approach::BASELINE, metric: Metric::PooledC },
+    LeakageRow { field: "pooled_c_focus", name: "Pooled C_focus", approach: Approach::FOCUS, metric: Metric::PooledC },
+    LeakageRow { field: "pooled_c_vcd", name: "Pooled C_vcd", approach: Approach::VCD, metric: Metric::PooledC },
+    LeakageRow { field: "leak_share", name: "L", approach: Approach::BASELINE, metric: Metric::LeakShare },
+    LeakageRow { field: "leak_share_focus", name: "L_focus", approach: Approach::FOCUS, metric: Metric::LeakShare },
+    LeakageRow { field: "leak_share_vcd", name: "L_vcd", approach: Approach::VCD, metric: Metric::LeakShare },
 ];
 
 impl Results {
@@ -33,6 +42,7 @@ impl Results {
             let figures = |gain| -> Map<_, _> {
                 totals
                     .metrics()
+                    .filter(|&metric| totals.has(metric, gain))
                     .map(|metric| (metric.to_string(), json!(totals.figure(self.plan.task, metric, gain))))
                     .collect()
             };
@@ -42,6 +52,10 @@ impl Results {
                 method["fixed"] = totals.fixed.into();
                 method["broke"] = totals.broke.into();
             }
+            if self.plan.task == Task::Describe {
+                let marked = |&subject: &Subject| (subject.to_string(), json!(totals.marking.marked(subject)));
+                method["marked"] = Subject::VARIANTS.iter().map(marked).collect();
+            }
             (approach.name().to_owned(), method)
         };
         group.methods.iter().map(method).collect()
@@ -50,7 +64,8 @@ impl Results {
     fn leakage_json(&self) -> Value {
         let mut leakage = json!({"n": self.summary.all.rows, "similarity_source": self.plan.similarity});
         let figures = LEAKAGE.iter().filter_map(|LeakageRow { field, approach, metric, .. }| {
-            Some((*field, self.summary.all.methods.get(approach)?.figure(Task::Leakage, *metric, false)))
+            let totals = self.summary.all.methods.get(approach).filter(|totals| totals.has(*metric, false))?;
+            Some((*field, totals.figure(Task::Leakage, *metric, false)))
         });
         for (field, figure) in figures.chain([("similarity", self.similarity())]) {
             leakage[field] = json!(figure.value);
@@ -89,6 +104,12 @@ impl Results {
         }
         if plan.task == Task::Leakage && summary.all.rows > 0 {
             result["leakage"] = self.leakage_json();
+        }
+        if let Some(baseline) = summary.all.methods.get(&Approach::BASELINE).filter(|_| plan.task == Task::Describe) {
+            for (field, source) in [("both", None), ("image_1", Some(0)), ("image_2", Some(1))] {
+                let loss = |&reader: &Reader| (reader.to_string(), json!(baseline.marking.loss(source, reader)));
+                result["route"][field] = Reader::VARIANTS.iter().map(loss).collect();
+            }
         }
         result
     }

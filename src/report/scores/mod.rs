@@ -4,7 +4,9 @@ mod formats;
 mod json;
 mod table;
 mod tables;
+mod tracing;
 mod tuning;
+mod warnings;
 
 pub use formats::Report;
 pub use table::Table;

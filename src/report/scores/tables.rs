@@ -3,12 +3,14 @@
 use super::formats::Report;
 use super::json::{LEAKAGE, LeakageRow};
 use super::table::{Cell, Table, count, points};
+use super::tracing::{TRACING_NOTE, tracing_tables};
 use crate::analysis::{TOWER, Wording};
 use crate::batch::eval::{Approach, Group, Metric, Results, Task, Totals};
 
 impl Results {
     fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
-        points(totals.figure(self.plan.task, metric, gain), gain || metric.is_difference())
+        let figure = totals.has(metric, gain).then(|| totals.figure(self.plan.task, metric, gain))?;
+        points(figure, gain || metric.is_difference())
     }
 
     /// A row for each method, or for each but the baseline.
@@ -35,10 +37,8 @@ impl Results {
 
     fn leakage_table(&self) -> Table {
         let figure = |row: &LeakageRow| {
-            Some((
-                row.name.to_owned(),
-                vec![self.cell(self.summary.all.methods.get(&row.approach)?, row.metric, false)],
-            ))
+            let cell = self.cell(self.summary.all.methods.get(&row.approach)?, row.metric, false)?;
+            Some((row.name.to_owned(), vec![Some(cell)]))
         };
         let similarity = Cell { figure: self.similarity(), signed: false, decimals: 3 };
         Table::new(
@@ -51,7 +51,10 @@ impl Results {
     fn breakdown<'a>(&self, by: &str, groups: impl Iterator<Item = (String, &'a Group)>) -> Vec<Table> {
         let (groups, task): (Vec<_>, _) = (groups.collect(), self.plan.task);
         let scores: &[(&str, Metric)] = match task {
-            Task::Leakage => &[("Accuracy", Metric::Accuracy), ("C", Metric::C)],
+            Task::Leakage => &[("Accuracy", Metric::Accuracy), ("C", Metric::C), ("L", Metric::LeakShare)],
+            Task::Describe => {
+                &[("Right", Metric::Right), ("Leaked word", Metric::LeakedWord), ("L", Metric::LeakShare)]
+            }
             Task::Match => &[("Text", Metric::Text), ("Image", Metric::Image), ("Group", Metric::Group)],
             Task::Qa => &[("Accuracy", Metric::Accuracy)],
         };
@@ -73,9 +76,18 @@ impl Results {
         let Some(baseline) = summary.all.methods.get(&Approach::BASELINE) else { return Vec::new() };
         let (names, scores): (&[&str], &[Metric]) = match self.plan.task {
             Task::Leakage => (&["Target", "Distractor", "Merged"], &Metric::CHOICES),
+            Task::Describe => (
+                &["Right", "Merged", "Other", "Neither", "Leaked word", "L"],
+                &[Metric::Right, Metric::Merged, Metric::Other, Metric::Neither, Metric::LeakedWord, Metric::LeakShare],
+            ),
             Task::Match => (&["Text", "Image", "Group"], &[Metric::Text, Metric::Image, Metric::Group]),
             Task::Qa => (&["Accuracy"], &[Metric::Accuracy]),
         };
+        // A data set without words has no Right, Merged, Other or Neither.
+        let is_scored =
+            |(_, score): &(&str, Metric)| summary.all.methods.values().any(|totals| totals.has(*score, false));
+        let (names, scores): (Vec<&str>, Vec<Metric>) =
+            names.iter().copied().zip(scores.iter().copied()).filter(is_scored).unzip();
         let official = summary.official(&self.plan, Approach::BASELINE, false).map(|(name, _)| name);
         let columns: Vec<&str> = names.iter().copied().chain(official.as_deref()).collect();
         let cells = |approach, totals: &Totals, gain| -> Vec<_> {
@@ -95,11 +107,15 @@ impl Results {
         let gains = self.by_method(1, |approach, totals| {
             [&cells(approach, totals, true)[skip..], &[count(totals.fixed, n), count(totals.broke, n)]].concat()
         });
+        // Most of a description's scores are better when they fall.
+        let is_describing = self.plan.task == Task::Describe;
+        let title = if is_describing { "Change from the baseline" } else { "Gain over the baseline" };
         tables.extend(
-            (!gains.is_empty()).then(|| {
-                Table::new("Gain over the baseline", &[&columns[skip..], &["Fixed", "Broke"]].concat(), gains)
-            }),
+            (!gains.is_empty()).then(|| Table::new(title, &[&columns[skip..], &["Fixed", "Broke"]].concat(), gains)),
         );
+        if is_describing {
+            tables.extend(tracing_tables(&summary.all));
+        }
         tables
             .extend(self.breakdown("category", summary.by_category.iter().map(|(name, group)| (name.clone(), group))));
         tables.extend(self.breakdown(
@@ -111,56 +127,6 @@ impl Results {
         });
         tables.push(Table::new("Cost of a row, before caching", &["Passes", "Tokens"], costs));
         tables
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let summary = &self.summary;
-        let mut warnings = self.gaps();
-        if self.has_unchecked_shards {
-            warnings.push("Some shards are from a release that did not record their tokenizer, chat template and preprocessor, so those were not compared.".into());
-        }
-        if summary.bad_rows > 0 {
-            warnings.push(format!(
-                "Bad rows, which are not scored: {}. rows.jsonl has each with its cause.",
-                summary.bad_rows
-            ));
-            let named = summary.named_bad_rows.values().take(10);
-            warnings.extend(
-                named.map(|row| {
-                    format!("Row {} (id {}) in {}", row.row, row.id, row.error.as_deref().unwrap_or_default())
-                }),
-            );
-        }
-        for (approach, totals) in summary.all.methods.iter().filter(|(_, totals)| totals.unreadable > 0) {
-            warnings.push(format!(
-                "{}: {} replies were unreadable, and count as wrong.",
-                approach.label(),
-                totals.unreadable
-            ));
-        }
-        if summary.weak_rows > 0 {
-            warnings.push(format!(
-                "In {} rows the letters held under half of the probability, so those choices are weak evidence.",
-                summary.weak_rows
-            ));
-        }
-        let choices: usize = summary.letters.values().sum();
-        if let Some((letter, times)) =
-            summary.letters.iter().find(|(_, times)| choices >= 20 && **times * 10 >= choices * 8)
-        {
-            warnings.push(format!("The baseline chose {letter} in {times} of {choices} questions, so its scores mostly show a liking for that letter."));
-        }
-        let gain = |score| {
-            summary
-                .all
-                .methods
-                .get(&Approach::FOCUS)
-                .map_or(0.0, |totals| totals.figure(self.plan.task, score, true).value)
-        };
-        if gain(Metric::Merged) < 0.0 && gain(Metric::Distractor) > 0.0 {
-            warnings.push("FOCUS merges less, but picks the other image's caption more often.".into());
-        }
-        warnings
     }
 
     pub fn report(&self) -> Report {
@@ -194,6 +160,15 @@ impl Results {
             json: self.json(&warnings),
             warnings,
         };
+        if plan.task.asks_about_each_image() {
+            report.notes.push(
+                "L is the leak share: 0 is no leak, 50 ignores which image was asked for, and below 0 overcorrects."
+                    .into(),
+            );
+        }
+        if plan.task == Task::Describe {
+            report.notes.push(format!("Answers have at most {} tokens. {TRACING_NOTE}", plan.settings.max_tokens));
+        }
         self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, *best));
         report
     }

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 pub struct ModelFacts {
     pub info: ModelInfo,
     pub defaults: Settings,
+    /// The decoder's number of layers.
+    pub depth: usize,
     /// Why it runs on the CPU, where a GPU was tried.
     pub fallback: Option<String>,
 }
@@ -29,6 +31,7 @@ impl Ask for Describe {
         Ok(ModelFacts {
             info: ModelInfo::of(checkpoint, backend),
             defaults: Settings::defaults_for(checkpoint, backend),
+            depth: checkpoint.text.num_hidden_layers,
             fallback: backend.fallback.clone(),
         })
     }
@@ -105,6 +108,22 @@ impl Ask for SplitWord {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         host.session(control)?.split_word(&self.0)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}
+
+/// The tokens of a text as the family would write it for a reply, without an end token.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SplitReply(pub String);
+
+impl Ask for SplitReply {
+    type Answer = Vec<u32>;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.split_reply(&self.0)
     }
 
     fn pictures(&self) -> &[Picture] {

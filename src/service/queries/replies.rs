@@ -1,7 +1,8 @@
 //! Those that have the model answer.
 
-use crate::analysis::{Chain, ChainRequest, Comparison, Controls, Probe, ProbeRequest, Request};
+use crate::analysis::{Chain, ChainRequest, Comparison, Controls, Probe, ProbeRequest, Request, Settings};
 use crate::error::Result;
+use crate::method::Method;
 use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
 use serde::{Deserialize, Serialize};
@@ -85,5 +86,23 @@ impl Ask for RunControls {
 
     fn pictures(&self) -> &[Picture] {
         &self.request.pictures
+    }
+}
+
+/// The baseline's own reply, without its end token. No other pass is run, so no masked image is encoded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BaselineReply(pub Request);
+
+impl Ask for BaselineReply {
+    type Answer = Vec<u32>;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let request = self.0.with(Settings { method: Method::BASELINE, ..self.0.settings });
+        request.check()?;
+        Ok(host.session(control)?.describe(&request, control)?.token_ids)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.0.pictures
     }
 }

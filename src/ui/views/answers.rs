@@ -1,25 +1,26 @@
-//! The two answers, token by token, and a pinned run below them.
+//! The two answers, with the finding above them and a pinned run below.
 
+use super::finding;
 use super::pinned::Pinned;
-use super::widgets::{colour, named, named_row, note, warning};
-use crate::analysis::ReplyStart;
-use crate::model::visible;
-use crate::report::image_colour;
+use super::tokens::{Selects, Tokens};
+use super::widgets::{named_row, note, warning};
+use crate::analysis::{Part, ReplyStart, Side};
 use crate::ui::files::Origin;
 use crate::ui::shown::Shown;
 use crate::ui::state::State;
-use egui::{Button, Color32, FontId, Role, ScrollArea, Sense, Ui, vec2};
+use egui::{Button, ScrollArea, Ui};
+use std::ops::Range;
 
 #[derive(Default)]
 pub struct Answers {
     pinned: Option<Pinned>,
-    /// The selected step that was last scrolled into view.
-    revealed: Option<usize>,
+    /// For each answer, the selected tokens that were last scrolled into view.
+    revealed: [Range<usize>; 2],
 }
 
 impl Answers {
     /// Returns whether the user began a follow-up.
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, selects: Selects) -> bool {
         let Some((shown, step)) = state.selection() else {
             ui.add_space(20.0);
             ui.heading(match () {
@@ -30,16 +31,29 @@ impl Answers {
             ui.add_space(20.0);
             return false;
         };
+        let comparison = &shown.comparison;
+        let words = Side::BOTH.map(|side| state.trace(comparison, side, Part::Sources).map(|trace| trace.words()));
+        finding::show(ui, state, comparison, &words);
         ui.horizontal_wrapped(|ui| {
             ui.set_min_height(18.0);
+            finding::asked_picker(ui, state, comparison);
             provenance(ui, state, &shown);
         });
-        let comparison = &shown.comparison;
-        let reveal = self.revealed.replace(step) != Some(step);
-        for (name, is_baseline) in [("Baseline", true), (comparison.settings().method.label(), false)] {
-            named_row(ui, name, |ui| {
-                let area = ScrollArea::vertical().id_salt(is_baseline).max_height(88.0).auto_shrink([false, true]);
-                area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens(ui, state, &shown, step, reveal, is_baseline)));
+        let asked = state.asked_images(comparison);
+        let traced = (selects == Selects::Word).then(|| state.traced_word(comparison)).flatten();
+        for ((side, words), revealed) in Side::BOTH.into_iter().zip(&words).zip(&mut self.revealed) {
+            let selected = match selects {
+                Selects::Step => step..step + 1,
+                Selects::Word => {
+                    traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone())
+                }
+            };
+            let reveal = std::mem::replace(revealed, selected.clone()) != selected;
+            let words = words.as_deref().unwrap_or_default();
+            let tokens = Tokens { shown: &shown, side, words, asked: &asked, selects, selected, reveal };
+            named_row(ui, comparison.label(side), |ui| {
+                let area = ScrollArea::vertical().id_salt(side).max_height(88.0).auto_shrink([false, true]);
+                area.show(ui, |ui| ui.horizontal_wrapped(|ui| tokens.show(ui, state)));
             });
             ui.add_space(3.0);
         }
@@ -57,11 +71,11 @@ impl Answers {
                 state.resume();
             }
             let difference = match comparison.first_difference() {
-                Some(step) => format!("The red bar marks where the answers part (step {}).", step + 1),
+                Some(step) => format!("The answers part at the red bar (step {}).", step + 1),
                 None if comparison.finished => "The two answers are the same.".into(),
                 None => "The answers agree so far.".into(),
             };
-            note(ui, format!("{difference} A token has the colour of the image that pushed it most."));
+            note(ui, format!("{difference} Tint and number: a word's image. Solid: leaked."));
         });
         if self.pinned.as_ref().is_some_and(|pinned| !pinned.show(ui, &shown)) {
             self.pinned = None;
@@ -75,12 +89,10 @@ fn follow_up_buttons(ui: &mut Ui, state: &mut State, shown: &Shown) -> bool {
     let comparison = &shown.comparison;
     let is_whole = comparison.finished && state.is_current() && comparison.settings().alpha == state.settings().alpha;
     let mut chosen = None;
-    for (name, tokens) in
-        [("Baseline", comparison.baseline.clone()), (comparison.settings().method.label(), comparison.tokens())]
-    {
-        let button = ui.add_enabled(is_whole, Button::new(format!("Follow up on {name}")).small());
+    for side in Side::BOTH {
+        let button = ui.add_enabled(is_whole, Button::new(format!("Follow up on {}", comparison.label(side))).small());
         if button.on_hover_text("Ask a next question after this answer. Both new answers continue from it.").clicked() {
-            chosen = Some(comparison.vocabulary.decode(&tokens));
+            chosen = Some(comparison.vocabulary.decode(&comparison.answer(side)));
         }
     }
     chosen.inspect(|answer| state.follow_up(answer)).is_some()
@@ -119,82 +131,5 @@ fn provenance(ui: &mut Ui, state: &State, shown: &Shown) {
         );
     } else if !comparison.finished && !state.live {
         warning(ui, "The answer is unfinished. Press Run to decode the rest.");
-    }
-}
-
-fn tokens(ui: &mut Ui, state: &mut State, shown: &Shown, selected: usize, reveal: bool, is_baseline: bool) {
-    let comparison = &shown.comparison;
-    let parting = shown.comparison.first_difference();
-    let (words, name) = if is_baseline {
-        (&shown.baseline_words, "Baseline")
-    } else {
-        (&shown.words, comparison.settings().method.label())
-    };
-    ui.spacing_mut().item_spacing = vec2(0.0, 1.0);
-    for (step, word) in words.iter().enumerate() {
-        let token = if is_baseline { comparison.baseline[step] } else { comparison.steps[step].token };
-        let is_word = !word.trim().is_empty();
-        let text = match () {
-            () if is_word => word
-                .chars()
-                .map(|letter| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() })
-                .collect(),
-            () if comparison.vocabulary.stop.contains(&token) => " [end]".into(),
-            () => comparison.vocabulary.label(token),
-        };
-        let ink = if is_word { ui.visuals().strong_text_color() } else { ui.visuals().weak_text_color() };
-        let galley = ui.painter().layout_no_wrap(text, FontId::proportional(if is_word { 15.0 } else { 12.0 }), ink);
-        // Past the parting, the baseline's words are not the prefix of any plotted step.
-        let has_step = !is_baseline || parting.map_or(step < shown.words.len(), |parting| step <= parting);
-        let (rect, response) = ui.allocate_exact_size(vec2(galley.size().x + 2.0, 21.0), Sense::CLICK);
-        let tint = shown.tints.get(step).copied().flatten().filter(|_| !is_baseline);
-        if step == selected && has_step && reveal {
-            response.scroll_to_me(None);
-        }
-        if ui.is_rect_visible(rect) {
-            let strength = |push: f64| 0.12 + 0.45 * (push as f32 / 3.0).min(1.0);
-            ui.painter().rect_filled(
-                rect,
-                0.0,
-                tint.map_or(Color32::TRANSPARENT, |(image, push)| {
-                    colour(image_colour(image)).gamma_multiply(strength(push))
-                }),
-            );
-            if step == selected && has_step {
-                ui.painter().rect_stroke(rect, 2.0, (1.5, ui.visuals().strong_text_color()), egui::StrokeKind::Inside);
-            }
-            if step < comparison.forced {
-                ui.painter().hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
-            }
-            if Some(step) == parting {
-                ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
-            }
-            ui.painter().galley(rect.center() - galley.size() / 2.0, galley, ink);
-        }
-        let response = named(response, Role::Button, format_args!("{name} step {}: {}", step + 1, word.trim()))
-            .on_hover_ui(|ui| {
-                ui.label(format!("Step {}: {} (token {token})", step + 1, comparison.vocabulary.label(token)));
-                if step < comparison.forced {
-                    ui.label("Forced, not chosen by the model.");
-                }
-                if let Some(((image, push), (rival, _))) = tint.zip(comparison.attribution(step)) {
-                    ui.label(format!(
-                        "Image {} pushed it most: {push:+.2} logits against {}.",
-                        image + 1,
-                        comparison.vocabulary.label(rival)
-                    ));
-                }
-                if !has_step {
-                    ui.label("The baseline went its own way here, so the passes were not run on these words.");
-                }
-            });
-        if response.clicked() {
-            state.step = if has_step { Some(step) } else { parting };
-        }
-    }
-    let last =
-        if is_baseline { comparison.baseline.last().copied() } else { comparison.steps.last().map(|step| step.token) };
-    if comparison.finished && !last.is_some_and(|last| comparison.vocabulary.stop.contains(&last)) {
-        note(ui, " [cut at the length limit]");
     }
 }

@@ -112,7 +112,8 @@ impl AttributionView {
         note(
             ui,
             "In logits. An image's term is how much further apart the two tokens are when that image is clean than when all are masked. \
-             The remainder is what the masked pass contributes: the text, and whatever shows through the masks. The split is exact.",
+             The remainder is what the masked pass contributes: the text, and whatever shows through the masks. The split is exact, \
+             but it is of the margin over one rival, and not the word's source: the Trace tab has that.",
         );
     }
 }

@@ -17,6 +17,7 @@ enum Filter {
     Fixed,
     Broken,
     Merged,
+    Leaked,
     Bad,
 }
 
@@ -26,6 +27,7 @@ enum Column {
     Row,
     Similarity,
     Leakage,
+    LeakShare,
     Score(Approach),
 }
 
@@ -51,6 +53,7 @@ impl Filter {
             Self::Fixed => holds(&|row| row.gain(plan.task, judged(plan)) > 0.0),
             Self::Broken => holds(&|row| row.gain(plan.task, judged(plan)) < 0.0),
             Self::Merged => holds(&|row| row.score(Approach::BASELINE, Metric::C) > 0.0),
+            Self::Leaked => holds(&|row| row.score(Approach::BASELINE, Metric::LeakedWord) > 0.0),
             Self::Bad => row.scored.is_none(),
         }
     }
@@ -61,6 +64,7 @@ impl Filter {
             Self::Fixed => format!("Fixed by {}", judged(plan).label()),
             Self::Broken => format!("Broken by {}", judged(plan).label()),
             Self::Merged => "Merged more when together".into(),
+            Self::Leaked => "The baseline leaked a word".into(),
             Self::Bad => "Bad".into(),
         }
     }
@@ -72,6 +76,7 @@ impl Column {
             Self::Row => "Row",
             Self::Similarity => "Similarity",
             Self::Leakage => "C",
+            Self::LeakShare => "L",
             Self::Score(approach) => approach.label(),
         }
     }
@@ -81,7 +86,8 @@ impl Column {
             Self::Row => Some(row.row as f64),
             Self::Similarity => row.scored.as_ref()?.similarity,
             Self::Leakage => Some(100.0 * row.scored.as_ref()?.score(Approach::BASELINE, Metric::C)),
-            Self::Score(approach) => Some(100.0 * row.scored.as_ref()?.score(approach, task.main_score())),
+            Self::LeakShare => Some(100.0 * row.scored.as_ref()?.score_if_any(Approach::BASELINE, Metric::LeakShare)?),
+            Self::Score(approach) => Some(100.0 * row.scored.as_ref()?.score_if_any(approach, task.main_score())?),
         }
     }
 
@@ -90,7 +96,8 @@ impl Column {
             Self::Row => value.to_string(),
             Self::Similarity => format!("{value:.3}"),
             Self::Leakage => format!("{value:+.1}"),
-            Self::Score(_) if task == Task::Leakage => format!("{value:.0}%"),
+            Self::LeakShare => format!("{value:.1}"),
+            Self::Score(_) if task.asks_about_each_image() => format!("{value:.0}%"),
             Self::Score(_) => if value > 0.0 { "right" } else { "wrong" }.into(),
         })
     }
@@ -116,11 +123,15 @@ impl DataRows {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State, scores: &Scores) {
         let plan = &scores.results.plan;
         let before = (self.filter, self.sorted_by, self.descending);
-        let is_leakage = plan.task == Task::Leakage;
-        let mut filters = vec![Filter::All, Filter::Fixed, Filter::Broken, Filter::Merged, Filter::Bad];
-        filters.retain(|&filter| filter != Filter::Merged || is_leakage);
-        let mut columns =
-            if is_leakage { vec![Column::Row, Column::Similarity, Column::Leakage] } else { vec![Column::Row] };
+        let (own_filter, mut columns) = match plan.task {
+            Task::Leakage => {
+                (Some(Filter::Merged), vec![Column::Row, Column::Similarity, Column::Leakage, Column::LeakShare])
+            }
+            Task::Describe => (Some(Filter::Leaked), vec![Column::Row, Column::LeakShare]),
+            Task::Match | Task::Qa => (None, vec![Column::Row]),
+        };
+        let filters: Vec<Filter> =
+            [Filter::All, Filter::Fixed, Filter::Broken].into_iter().chain(own_filter).chain([Filter::Bad]).collect();
         columns.extend(plan.methods.iter().copied().map(Column::Score));
         ui.horizontal_wrapped(|ui| {
             choice(ui, &mut self.filter, &filters, |filter| filter.name(plan));
@@ -206,8 +217,11 @@ fn show_row(ui: &mut Ui, task: Task, columns: &[Column], row: &RowResult, is_str
         font,
         ink,
     );
+    let verdicts = row.scored.iter().flat_map(|scored| &scored.verdicts).filter(|_| task == Task::Describe);
+    let answers: String =
+        verdicts.map(|(approach, verdict)| format!("\n{}: {}", approach.label(), verdict.answer)).collect();
     let hint = format!(
-        "id {}{}\n{text}",
+        "id {}{}\n{text}{answers}",
         row.id,
         row.category.as_ref().map_or(String::new(), |category| format!(", {category}"))
     );

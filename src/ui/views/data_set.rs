@@ -3,7 +3,7 @@
 use super::data_rows::DataRows;
 use super::leakage::shares;
 use super::widgets::{choice, colour, field, named, note, path_field, warning};
-use crate::batch::eval::{Approach, EvalRequest, Metric, Task, Totals};
+use crate::batch::eval::{Approach, EvalRequest, Group, Metric, Task, Totals};
 use crate::dataset::Layout;
 use crate::method::PassName;
 use crate::report::{Table, pass_colour};
@@ -90,10 +90,10 @@ impl DataSet {
             }
             None if self.setup.is_some() => {}
             None => {
-                ui.label("One pair is an anecdote. Open a data set to get C or accuracy with intervals, and the case behind each figure.");
+                ui.label("One pair is an anecdote. Open a data set to get L, C or accuracy with intervals, and the case behind each figure.");
                 note(
                     ui,
-                    "A CSV with the columns image_0, image_1, caption_0 and caption_1 will do. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded.",
+                    "A CSV with the columns image_0, image_1, caption_0 and caption_1 will do; words_0 and words_1 let the describe task judge answers. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded.",
                 );
             }
         }
@@ -109,7 +109,8 @@ impl Setup {
     fn show(&mut self, ui: &mut Ui, state: &mut State) {
         ui.horizontal_wrapped(|ui| {
             ui.label(format!("{} ({}). Task", self.data.file_name().unwrap_or_default().display(), self.layout.name()));
-            let tasks = if self.layout.has_pairs() { &[Task::Leakage, Task::Match][..] } else { &[Task::Qa] };
+            let tasks =
+                if self.layout.has_pairs() { &[Task::Leakage, Task::Describe, Task::Match][..] } else { &[Task::Qa] };
             if choice(ui, &mut self.task, tasks, |task| task.to_string()) {
                 self.name_folder();
             }
@@ -122,7 +123,7 @@ impl Setup {
                 TextEdit::singleline(&mut self.category).hint_text("every category").desired_width(110.0),
                 "Category",
             );
-            if self.task != Task::Leakage {
+            if !self.task.asks_about_each_image() {
                 ui.checkbox(&mut self.with_chain, "Also score the chain");
             }
         });
@@ -136,7 +137,7 @@ impl Setup {
             ui.label("into");
             field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Results folder");
             if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
-                let with_chain = self.with_chain && self.task != Task::Leakage;
+                let with_chain = self.with_chain && !self.task.asks_about_each_image();
                 let request = EvalRequest {
                     system: state.inputs.system.clone(),
                     task: Some(self.task),
@@ -203,29 +204,39 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
                             .chain(methods)
                             .collect::<Vec<_>>(),
                     );
-                    for (name, approach) in [("C", Approach::BASELINE), ("C with FOCUS", Approach::FOCUS)] {
-                        let figure = scores
-                            .results
-                            .summary
-                            .all
-                            .methods
-                            .get(&approach)
-                            .map(|totals| totals.figure(plan.task, Metric::C, false).text(true, 1));
-                        ui.label(
-                            egui::RichText::new(format!("{name}  {}", figure.unwrap_or_default())).size(18.0).strong(),
-                        );
-                    }
+                    headlines(ui, &scores.results.summary.all);
                 });
                 scatter(ui, scores);
             });
             0
         }
+        _ if plan.task == Task::Describe => report.tables.len().min(4),
         _ => 2,
     };
     report.tables.iter().take(shown).for_each(|each| table(ui, each));
     note(ui, report.notes.join(" "));
     report.warnings.iter().for_each(|text| warning(ui, text));
     ui.collapsing("More tables", |ui| report.tables.iter().skip(shown).for_each(|each| table(ui, each)));
+}
+
+/// The baseline's figures beside FOCUS's.
+fn headlines(ui: &mut Ui, all: &Group) {
+    Grid::new("headlines").spacing([14.0, 2.0]).show(ui, |ui| {
+        ["", "Baseline", "With FOCUS"].into_iter().for_each(|heading| _ = ui.weak(heading));
+        ui.end_row();
+        for (name, metric) in [("L", Metric::LeakShare), ("C", Metric::C), ("Pooled C", Metric::PooledC)] {
+            ui.label(name);
+            for approach in [Approach::BASELINE, Approach::FOCUS] {
+                let totals = all.methods.get(&approach).filter(|totals| totals.has(metric, false));
+                let text = totals.map_or("none".into(), |totals| {
+                    totals.figure(Task::Leakage, metric, false).text(metric.is_difference(), 1)
+                });
+                let label = ui.label(egui::RichText::new(&text).size(16.0).strong());
+                named(label, egui::Role::Label, format!("{}'s {name} {text}", approach.label()));
+            }
+            ui.end_row();
+        }
+    });
 }
 
 fn scatter(ui: &mut Ui, scores: &Scores) {

@@ -12,11 +12,14 @@ use super::leakage::LeakageView;
 use super::matrix::Matrix;
 use super::pixels::PixelsView;
 use super::save::SaveDialog;
+use super::scan::ScanView;
 use super::sidebar::Sidebar;
 use super::sweep::Sweep;
 use super::synthesis::SynthesisView;
 use super::tab::Tab;
+use super::tokens::Selects;
 use super::top_bar::TopBar;
+use super::trace::TraceView;
 use super::{images, status, widgets};
 use crate::method::Pass;
 use crate::ui::folders::Contents;
@@ -45,6 +48,7 @@ pub struct Views {
     pixels: PixelsView,
     answers: Answers,
     distribution: Distribution,
+    trace: TraceView,
     attribution: AttributionView,
     attention: AttentionView,
     leakage: LeakageView,
@@ -52,10 +56,13 @@ pub struct Views {
     sweep: Sweep,
     controls: ControlsView,
     data_set: DataSet,
+    /// The Data set tab shows the scan of unlabelled photos.
+    pub is_on_scan: bool,
+    scan: ScanView,
     chain: ChainView,
     /// The Chain tab shows the training data.
     is_on_synthesis: bool,
-    pub synthesis: SynthesisView,
+    synthesis: SynthesisView,
 }
 
 impl Views {
@@ -63,6 +70,7 @@ impl Views {
     pub fn open_folder(&mut self, contents: Contents, is_asking: bool) {
         if is_asking {
             self.is_on_synthesis = matches!(contents, Contents::Synthesis(_));
+            self.is_on_scan = matches!(contents, Contents::Photos(..) | Contents::Scan(_));
             self.tab = if self.is_on_synthesis { Tab::Chain } else { Tab::DataSet };
         }
         match contents {
@@ -70,6 +78,8 @@ impl Views {
             Contents::Scores(scores) if is_asking || self.data_set.is_about(&scores.folder) => {
                 self.data_set.open_scores(scores)
             }
+            Contents::Photos(folder, count) => self.scan.open_photos(&folder, count),
+            Contents::Scan(scan) if is_asking || self.scan.is_about(&scan.folder) => self.scan.open(scan),
             Contents::Synthesis(synthesis) if is_asking || self.synthesis.is_about(&synthesis.folder) => {
                 self.synthesis.open(synthesis)
             }
@@ -104,7 +114,7 @@ impl Views {
     fn show_tab(&mut self, ui: &mut Ui, state: &mut State) {
         match self.tab {
             Tab::Compare => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Step);
                 if let Some(rival) = self.distribution.show(ui, state) {
                     self.attribution.rival = Some(rival);
                     self.tab = Tab::Explain;
@@ -115,8 +125,12 @@ impl Views {
                     self.leakage.show(ui, state, false);
                 }
             }
+            Tab::Trace => {
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Word);
+                self.trace.show(ui, state);
+            }
             Tab::Explain => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Step);
                 self.explain(ui, state);
             }
             Tab::Leakage => {
@@ -125,7 +139,17 @@ impl Views {
             }
             Tab::Sweep => self.sweep.show(ui, state),
             Tab::Controls => self.controls.show(ui, state),
-            Tab::DataSet => self.data_set.show(ui, state),
+            Tab::DataSet => {
+                ui.horizontal(|ui| {
+                    ui.selectable_value(&mut self.is_on_scan, false, "Score labelled rows");
+                    ui.selectable_value(&mut self.is_on_scan, true, "Scan unlabelled photos");
+                });
+                if self.is_on_scan {
+                    self.scan.show(ui, state);
+                } else {
+                    self.data_set.show(ui, state);
+                }
+            }
             Tab::Chain => {
                 ui.horizontal(|ui| {
                     ui.selectable_value(&mut self.is_on_synthesis, false, "Answer in steps");
@@ -142,7 +166,7 @@ impl Views {
 
     fn explain(&mut self, ui: &mut Ui, state: &mut State) {
         ui.horizontal(|ui| {
-            ui.selectable_value(&mut self.explanation, Explanation::Attribution, "Which image pushed");
+            ui.selectable_value(&mut self.explanation, Explanation::Attribution, "Margin split");
             ui.selectable_value(&mut self.explanation, Explanation::Attention, "Where it looked");
             ui.selectable_value(&mut self.explanation, Explanation::Pixels, "What it saw");
         });

@@ -1,8 +1,10 @@
-//! The leakage score of one pair: captions, shares and figures.
+//! The leakage of one pair: captions, shares and figures.
 
+use super::leak_scale::{self, L_HELP};
 use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
-use crate::analysis::Probe;
-use crate::method::{Choice, Leakage};
+use crate::analysis::{Doubt, Leaks, Probe, Side};
+use crate::method::{Choice, Tally};
+use crate::picture::Picture;
 use crate::service::Missing;
 use crate::ui::state::State;
 use egui::{Align2, ComboBox, FontId, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
@@ -13,6 +15,12 @@ use strum::VariantArray;
 pub const CHOICE_COLOURS: [[u8; 3]; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
 const CHOICE_HELP: [&str; 3] = ["its own caption", "the other image's", "both joined"];
 const C_HELP: &str = "C is how much more often the model picks the merged caption when both images are present than with one alone, in points.";
+const C_FOCUS_HELP: &str = "C again, with the method's choices in place of the baseline's; it follows λ and α.";
+const POOLED_HELP: &str = "C from one choice for each image: the caption that does best over the three orders of the options, so that a liking for a letter cancels. It moves in steps of 50.";
+const SOFT_HELP: &str =
+    "C from the merged option's mean probability instead of its share of choices, which is steadier.";
+const LARGE: f32 = 22.0;
+const SMALL: f32 = 14.0;
 
 #[derive(Default)]
 pub struct LeakageView {
@@ -25,7 +33,7 @@ pub struct LeakageView {
 impl LeakageView {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State, in_full: bool) {
         let Some(request) = state.probe_request(state.pair, 0.0) else {
-            ui.weak("The leakage score C needs two images.");
+            ui.weak("Measuring leakage needs two images.");
             return;
         };
         let digests = request.pictures.each_ref().map(|picture| picture.digest);
@@ -37,11 +45,11 @@ impl LeakageView {
         let probe = self.last.as_ref().map(|(probe, _)| probe.clone());
         let alpha = state.settings().alpha;
         ui.horizontal_wrapped(|ui| {
-            ui.heading("Leakage").on_hover_text(C_HELP);
+            ui.heading("Leakage");
             pair_picker(ui, state);
             match (&current, &probe) {
                 (Ok(_), _) => {
-                    _ = note(ui, "Asked which caption describes an image, how often does the model pick each?")
+                    _ = note(ui, "Of these images and their captions, whatever your prompt. L: how much does the other image move a description? C: how often are both captions merged?")
                 }
                 (Err(Missing::Waiting), Some(old)) => warning(
                     ui,
@@ -51,21 +59,22 @@ impl LeakageView {
                         if state.live { "Updating…" } else { "Press Run." }
                     ),
                 ),
-                (Err(why), _) => missing(ui, state, why.clone(), "C"),
+                (Err(why), _) => missing(ui, state, why.clone(), "L and C"),
             }
         });
         if let Some(probe) = &probe {
             let score = probe.leakage(alpha, None);
+            let width = (ui.available_width() - 390.0).clamp(380.0, 560.0);
+            leak_shares(ui, state, width, probe, &request.pictures, current.is_ok());
             ui.horizontal_top(|ui| {
                 let conditions = [
                     ("alone", score.alone),
                     ("together", score.together),
                     (probe.settings.method.label(), score.focus),
                 ];
-                let width = (ui.available_width() - 300.0).clamp(400.0, 560.0);
                 ui.vertical(|ui| shares(ui, width, &conditions.map(|(name, tally)| (name, tally.shares().values()))));
                 ui.add_space(10.0);
-                ui.vertical(|ui| figures(ui, &score));
+                ui.vertical(|ui| figures(ui, probe, alpha));
             });
             probe.warnings(alpha).into_iter().for_each(|text| warning(ui, text));
             if !state.inputs.turns.is_empty() {
@@ -188,46 +197,81 @@ pub fn shares(ui: &mut Ui, width: f32, conditions: &[(&str, [f64; 3])]) {
     });
 }
 
-fn figures(ui: &mut Ui, score: &Leakage) {
-    let figure = |ui: &mut Ui, name: &str, value: String, size: f32, help: &str| {
-        let name_text = symbol(ui, name);
-        ui.label(name_text).on_hover_text(help);
-        named(ui.label(RichText::new(&value).size(size).strong()), Role::Label, format!("{name} {value}"))
-            .on_hover_text(help);
-        ui.add_space(8.0);
-    };
+/// `is_current` is false for a probe that is out of date.
+fn leak_shares(ui: &mut Ui, state: &mut State, width: f32, probe: &Probe, pictures: &[Picture; 2], is_current: bool) {
+    let alpha = state.settings().alpha;
+    let curves = Side::BOTH.map(|side| state.leak(probe, pictures, side, is_current));
+    let failure = curves.iter().filter_map(|curve| curve.clone().err()).find(|why| *why != Missing::Waiting);
+    let [baseline, method] = curves.map(Result::ok);
+    let leaks = Leaks { baseline, method };
+    let stand_in = if state.live && failure.is_none() { "computing L…" } else { "press Run for L" };
+    let baseline = leaks.of_baseline().ok_or(stand_in);
+    let method = leaks.of_method(alpha).map(|(_, leak)| leak).ok_or(stand_in);
+    ui.horizontal_top(|ui| {
+        ui.vertical(|ui| {
+            leak_scale::show(ui, width, &[("Baseline", baseline), (probe.settings.method.label(), method)])
+        });
+        ui.add_space(10.0);
+        ui.horizontal(|ui| {
+            for (name, leak) in [("L", baseline), ("L_focus", method)] {
+                let value =
+                    leak.map_or("…".into(), |leak| leak.share().map_or("none".into(), |share| format!("{share:.1}")));
+                figure(ui, name, value, LARGE, None, L_HELP);
+            }
+            if let Some((own_alpha, _)) = leaks.of_method(alpha).filter(|(own_alpha, _)| *own_alpha != alpha) {
+                note(ui, format!("at α {own_alpha}"));
+            }
+        });
+    });
+    failure.into_iter().for_each(|why| missing(ui, state, why, "L"));
+}
+
+/// A figure in `doubt` is dimmed, and says why.
+fn figure(ui: &mut Ui, name: &str, value: String, size: f32, doubt: Option<Doubt>, help: &str) {
+    let name_text = symbol(ui, name);
+    ui.label(name_text).on_hover_text(help);
+    let text = RichText::new(&value).size(size);
+    let label = ui.label(if doubt.is_some() { text.weak() } else { text.strong() });
+    named(label, Role::Label, format!("{name} {value}")).on_hover_text(help);
+    if let Some(doubt) = doubt {
+        ui.label(RichText::new(doubt.to_string()).small().color(ui.visuals().warn_fg_color));
+    }
+    ui.add_space(6.0);
+}
+
+fn figures(ui: &mut Ui, probe: &Probe, alpha: f64) {
+    let score = probe.leakage(alpha, None);
+    let signed = |points: f64| format!("{points:+.1}");
+    ui.spacing_mut().item_spacing = vec2(5.0, 2.0);
     ui.horizontal(|ui| {
-        figure(ui, "C", format!("{:+.1}", score.c()), 22.0, C_HELP);
-        figure(
-            ui,
-            "C_focus",
-            format!("{:+.1}", score.c_focus()),
-            22.0,
-            "C again, with the method's choices in place of the baseline's; it follows λ and α.",
-        );
+        figure(ui, "C", signed(score.c()), LARGE, probe.doubt(), C_HELP);
+        figure(ui, "C_focus", signed(score.c_focus()), LARGE, probe.method_doubt(alpha), C_FOCUS_HELP);
     });
     ui.horizontal(|ui| {
+        if let Some(pooled) = probe.pooled(alpha, None) {
+            figure(ui, "pooled C", signed(pooled.c()), SMALL, None, POOLED_HELP);
+            figure(ui, "pooled C_focus", signed(pooled.c_focus()), SMALL, None, POOLED_HELP);
+        }
+    });
+    ui.horizontal(|ui| {
+        let merged = |tally: Tally| format!("{:.1}", tally.shares().merged);
         figure(
             ui,
             "R_s",
-            format!("{:.1}", score.alone.shares().merged),
-            14.0,
+            merged(score.alone),
+            SMALL,
+            None,
             "The share of merged choices with a single image, in percent.",
         );
         figure(
             ui,
             "R_m",
-            format!("{:.1}", score.together.shares().merged),
-            14.0,
+            merged(score.together),
+            SMALL,
+            None,
             "The share of merged choices with both images, in percent.",
         );
-        figure(
-            ui,
-            "soft C",
-            format!("{:+.1}", score.soft_c()),
-            14.0,
-            "C from the merged option's mean probability instead of its share of choices, which is steadier.",
-        );
+        figure(ui, "soft C", signed(score.soft_c()), SMALL, None, SOFT_HELP);
     });
     note(ui, format!("In points, from only {} questions a condition.", score.alone.questions()));
 }

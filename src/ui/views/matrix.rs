@@ -1,7 +1,9 @@
 //! How much each image leaks into questions about each other one.
 
 use super::widgets::{cell, choice, diverging, missing, note, thumbnail, warning};
+use crate::analysis::{Doubt, Settings, Side};
 use crate::method::Leakage;
+use crate::service::Missing;
 use crate::ui::state::State;
 use egui::{ScrollArea, Ui, vec2};
 use strum::VariantArray;
@@ -12,35 +14,70 @@ const MAX_IMAGES: usize = 16;
 #[derive(Clone, Copy, Default, PartialEq, strum::Display, VariantArray)]
 enum Measure {
     #[default]
+    L,
+    #[strum(to_string = "pooled C")]
+    PooledC,
     #[strum(to_string = "soft C")]
     SoftC,
     C,
-    #[strum(to_string = "soft C with the method")]
-    SoftCWithMethod,
-    #[strum(to_string = "C with the method")]
-    CWithMethod,
 }
 
-impl Measure {
-    fn of(self, leakage: &Leakage) -> f64 {
-        match self {
-            Self::SoftC => leakage.soft_c(),
-            Self::C => leakage.c(),
-            Self::SoftCWithMethod => leakage.soft_c_focus(),
-            Self::CWithMethod => leakage.c_focus(),
-        }
-    }
+/// What one cell shows.
+struct Reading {
+    /// `None` where the measure has no value for this pair.
+    points: Option<f64>,
+    doubt: Option<Doubt>,
 }
 
 #[derive(Default)]
 pub struct Matrix {
     measure: Measure,
+    with_method: bool,
 }
 
 impl Matrix {
+    /// For questions about `pair[place]`.
+    fn reading(&self, state: &mut State, pair: [usize; 2], place: usize) -> Result<Reading, Missing> {
+        let Settings { lambda, alpha, .. } = state.settings();
+        let request = state.probe_request(pair, lambda).ok_or(Missing::Waiting)?;
+        let pictures = request.pictures.clone();
+        let probe = if pair == state.pair { state.probe() } else { state.need(request) }?;
+        let c = |score: Leakage| if self.with_method { score.c_focus() } else { score.c() };
+        let score = probe.leakage(alpha, Some(place));
+        let points = match self.measure {
+            Measure::L if self.with_method => state
+                .leak(&probe, &pictures, Side::Method, true)?
+                .near(alpha)
+                .and_then(|(_, leak)| leak.by_question()[place]),
+            Measure::L => {
+                state.leak(&probe, &pictures, Side::Baseline, true)?.first().and_then(|leak| leak.by_question()[place])
+            }
+            Measure::PooledC => probe.pooled(alpha, Some(place)).map(c),
+            Measure::SoftC => Some(if self.with_method { score.soft_c_focus() } else { score.soft_c() }),
+            Measure::C => Some(c(score)),
+        };
+        let doubt = if self.with_method { probe.method_doubt(alpha) } else { probe.doubt() };
+        Ok(Reading { points, doubt: doubt.filter(|_| matches!(self.measure, Measure::C | Measure::SoftC)) })
+    }
+
+    fn explanation(&self) -> String {
+        let scale = match self.measure {
+            Measure::L => {
+                "0 is no leak, and at 50 both images count alike. A pair's L is the mean of its two cells. \
+                           “none”: the captions do not tell the two apart."
+            }
+            Measure::PooledC => "Orange is more merging, and blue less. It has no value with a fixed order.",
+            Measure::SoftC | Measure::C => {
+                "Orange is more merging, and blue less. A grey cell with ? is at chance or a letter habit."
+            }
+        };
+        format!(
+            "How much the column's image leaks into questions about the row's, with just those two shown. {scale} Click a cell to see its pair above."
+        )
+    }
+
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         let pictures = state.inputs.pictures.clone();
-        let settings = state.settings();
         let count = pictures.len().min(MAX_IMAGES);
         if count < 2 {
             return;
@@ -49,16 +86,14 @@ impl Matrix {
         ui.horizontal(|ui| {
             ui.heading("Leakage matrix");
             choice(ui, &mut self.measure, Measure::VARIANTS, |measure| measure.to_string());
+            ui.checkbox(&mut self.with_method, format!("with {}", state.method().label()));
         });
-        note(
-            ui,
-            "How much the column's image leaks into questions about the row's, with just those two shown. Orange is more merging, and blue less. Click a cell to see its pair above.",
-        );
+        note(ui, self.explanation());
         if pictures.len() > count {
             warning(ui, format!("The matrix covers the first {count} images."));
         }
         let size = vec2(66.0, 44.0);
-        let measure = self.measure;
+        let measure = format!("{}{}", self.measure, if self.with_method { " with the method" } else { "" });
         let mut waiting = None;
         ScrollArea::horizontal().show(ui, |ui| {
             egui::Grid::new("matrix").spacing(vec2(3.0, 3.0)).show(ui, |ui| {
@@ -69,29 +104,29 @@ impl Matrix {
                     thumbnail(ui, state, size, picture, asked);
                     for other in 0..count {
                         let pair = [asked.min(other), asked.max(other)];
-                        let Some(request) = state.probe_request(pair, settings.lambda).filter(|_| asked != other)
-                        else {
+                        if asked == other {
                             ui.label("");
                             continue;
-                        };
-                        let probe = if pair == state.pair { state.probe() } else { state.need(request) };
-                        let value = match probe {
-                            Ok(probe) => {
-                                Some(measure.of(&probe.leakage(settings.alpha, Some(usize::from(asked > other)))))
+                        }
+                        let (text, fill, value) = match self.reading(state, pair, usize::from(asked > other)) {
+                            Ok(Reading { points: None, .. }) => ("none".into(), Some(diverging(0.0)), "none".into()),
+                            Ok(Reading { points: Some(points), doubt: Some(doubt) }) => {
+                                (format!("{points:+.0} ?"), Some(diverging(0.0)), format!("{points:+.1}, {doubt}"))
+                            }
+                            Ok(Reading { points: Some(points), .. }) => {
+                                let text = if self.measure == Measure::L {
+                                    format!("{points:.0}")
+                                } else {
+                                    format!("{points:+.0}")
+                                };
+                                (text, Some(diverging(points as f32 / 100.0)), format!("{points:+.1}"))
                             }
                             Err(why) => {
                                 waiting = Some(why);
-                                None
+                                (String::new(), None, "not computed".into())
                             }
                         };
-                        let text = value.map_or(String::new(), |value| format!("{value:+.0}"));
-                        let label = format!(
-                            "Image {} into image {}: {measure} {}",
-                            other + 1,
-                            asked + 1,
-                            value.map_or("not computed".into(), |value| format!("{value:+.1}"))
-                        );
-                        let fill = value.map(|value| diverging(value as f32 / 100.0));
+                        let label = format!("Image {} into image {}: {measure} {value}", other + 1, asked + 1);
                         if cell(ui, size, fill, &text, pair == state.pair, label.clone()).on_hover_text(label).clicked()
                         {
                             state.pair = pair;

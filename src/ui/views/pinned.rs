@@ -2,6 +2,7 @@
 
 use super::widgets::{named_row, note};
 use crate::analysis::Request;
+use crate::store::Run;
 use crate::ui::shown::Shown;
 use crate::ui::state::State;
 use egui::{FontId, Ui};
@@ -13,14 +14,20 @@ pub struct Pinned {
     baseline: String,
     method: &'static str,
     answer: String,
-    leakage: Option<String>,
+    leakage: Vec<String>,
 }
 
 impl Pinned {
     pub fn of(state: &mut State, shown: &Shown) -> Self {
         let comparison = &shown.comparison;
         let settings = shown.comparison.settings();
-        let probe = state.current_run().and_then(|run| run.probe);
+        let run = state.current_run().unwrap_or_else(|| Run::new(comparison.clone()));
+        let scores = run.probe.as_ref().map(|(_, probe)| {
+            let doubt = probe.doubt().map_or(String::new(), |doubt| format!("; C is {doubt}"));
+            probe.leakage(settings.alpha, None).summary() + &doubt
+        });
+        let leakage =
+            [run.finding().map(|finding| finding.sentence), run.leaks.summary(settings.method, settings.alpha), scores];
         let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
         Self {
             description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
@@ -28,7 +35,7 @@ impl Pinned {
             baseline: comparison.baseline_text(),
             method: settings.method.label(),
             answer: comparison.text(),
-            leakage: probe.map(|(_, probe)| probe.leakage(settings.alpha, None).summary()),
+            leakage: leakage.into_iter().flatten().collect(),
         }
     }
 

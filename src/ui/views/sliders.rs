@@ -1,6 +1,7 @@
 //! λ with its ready values, and α with its breakpoints.
 
 use super::widgets::{named, note};
+use crate::analysis::Settings;
 use crate::method::MAX_ALPHA;
 use crate::service::{LAMBDA_STEPS, lambda_at};
 use crate::ui::state::State;
@@ -86,8 +87,15 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         }
     }
 
-    let place =
-        slider(ui, &mut state.preferences.settings.alpha, "α", "noise subtraction", ALPHA_HELP, 100.0, MAX_ALPHA);
+    let place = slider(
+        ui,
+        &mut state.preferences.settings.alpha,
+        "α",
+        "noise subtraction",
+        ALPHA_HELP,
+        Settings::ALPHA_STEPS.into(),
+        MAX_ALPHA,
+    );
     state.choose_shown();
     let mut has_marks = false;
     if let Some(shown) = state.shown.clone().filter(|_| state.is_current()) {

@@ -17,8 +17,9 @@ pub fn show(ui: &mut Ui, state: &mut State) {
             });
             return;
         };
-        if let Some(lambda) = state.service.lambda_ahead() {
-            ui.weak(format!("Ready. Computing λ {lambda:.2} ahead of time."));
+        if state.service.is_ahead() {
+            let what = state.service.running_lambda().map_or("sources".into(), |lambda| format!("λ {lambda:.2}"));
+            ui.weak(format!("Ready. Computing {what} ahead of time."));
             return state.preferences.precompute &= !ui.small_button("Stop computing ahead").clicked();
         }
         let (stage, fraction) =

@@ -1,7 +1,7 @@
 //! A λ×α heat map. Every cell is computed; none is interpolated.
 
 use super::widgets::{cell, choice, colour, diverging, ink_on, missing, note};
-use crate::analysis::Settings;
+use crate::analysis::{Doubt, Settings};
 use crate::service::{AnswerOnly, Missing, ScoreWord, SweepWord};
 use crate::ui::state::State;
 use egui::{Color32, Sense, Ui, vec2};
@@ -37,7 +37,7 @@ pub struct Sweep {
 enum Value {
     Answer { text: String, is_baseline: bool },
     Probability(f32),
-    Points(f64),
+    Points(f64, Option<Doubt>),
 }
 
 fn tenths(step: u32) -> f64 {
@@ -67,7 +67,7 @@ impl Sweep {
         note(ui, match self.subject {
             Subject::Answer => format!("{method}'s answer at each λ (down) and α (across). Click a cell to set the sliders. Watch a word in Compare to sweep it too."),
             Subject::Word(_) => format!("The word's probability under {method} at step {step}, after the current answer's words so far, at each λ (down) and α (across)."),
-            Subject::Leakage => "C_focus in points at each λ (down) and α (across). A lower C is no gain if the choices went to the other image.".into(),
+            Subject::Leakage => "C_focus in points at each λ (down) and α (across). A lower C is no gain if the choices went to the other image. A grey cell with ? is at chance or a letter habit.".into(),
         });
         let mut rows = vec![Vec::new(); STEPS as usize + 1];
         let mut waiting = Missing::Waiting;
@@ -137,7 +137,9 @@ impl Sweep {
             }
             Subject::Leakage => {
                 let probe = state.need(state.probe_request(state.pair, lambda).ok_or(Missing::Waiting)?)?;
-                Ok(alphas.map(|alpha| Value::Points(probe.leakage(alpha, None).c_focus())).collect())
+                Ok(alphas
+                    .map(|alpha| Value::Points(probe.leakage(alpha, None).c_focus(), probe.method_doubt(alpha)))
+                    .collect())
             }
         }
     }
@@ -170,7 +172,10 @@ fn grid(ui: &mut Ui, state: &mut State, rows: &[Vec<Value>]) -> Vec<LegendEntry>
                         Some(diverging(value.sqrt())),
                         format!("probability {value:.6}"),
                     ),
-                    Some(Value::Points(value)) => {
+                    Some(Value::Points(value, Some(doubt))) => {
+                        (format!("{value:+.0} ?"), Some(diverging(0.0)), format!("C_focus {value:+.1}, {doubt}"))
+                    }
+                    Some(Value::Points(value, None)) => {
                         (format!("{value:+.0}"), Some(diverging(*value as f32 / 100.0)), format!("C_focus {value:+.1}"))
                     }
                     Some(Value::Answer { text, is_baseline }) => {

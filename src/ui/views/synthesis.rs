@@ -1,19 +1,18 @@
 //! Training data: run the synthesis, see its image graph, and review its records.
 
-use super::widgets::{FULL_TEXTURE, field, named, note, path_field, warning};
+use super::widgets::{field, named, note, paint_preview, path_field, warning};
 use crate::batch::synth::{Record, SynthRequest, Synthesis};
 use crate::service::LongRun;
 use crate::ui::files::{Task, typed_paths};
 use crate::ui::state::State;
-use egui::{Button, Color32, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, TextureHandle, Ui, Vec2};
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use egui::{Button, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui, Vec2};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 const PAGE_RECORDS: usize = 8;
 /// With more images, the graph shows those of the records on this page.
 const MAX_NODES: usize = 32;
-const MAX_PREVIEWS: usize = 256;
 const GRAPH_EDGE: f32 = 380.0;
 
 #[derive(Default)]
@@ -23,8 +22,6 @@ pub struct SynthesisView {
     /// 0 is one for each image.
     count: usize,
     synthesis: Option<Arc<Synthesis>>,
-    /// `None` while it is being read, or if it cannot be.
-    previews: HashMap<PathBuf, Option<TextureHandle>>,
     page: usize,
     shows_dropped: bool,
     /// The images of the record under the pointer.
@@ -48,29 +45,6 @@ impl SynthesisView {
 
     pub fn is_about(&self, folder: &Path) -> bool {
         typed_paths(&self.out) == [folder] || self.synthesis.as_ref().is_some_and(|shown| shown.folder == folder)
-    }
-
-    pub fn add_preview(&mut self, path: PathBuf, texture: TextureHandle) {
-        self.previews.insert(path, Some(texture));
-    }
-
-    fn paint_preview(&mut self, ui: &Ui, state: &mut State, rect: Rect, path: &Path) {
-        match self.previews.get(path) {
-            Some(Some(texture)) => {
-                let size = texture.resolution_vec2();
-                ui.painter().image(
-                    texture.id(),
-                    Rect::from_center_size(rect.center(), size * (rect.size() / size).min_elem()),
-                    FULL_TEXTURE,
-                    Color32::WHITE,
-                );
-            }
-            Some(None) => _ = ui.painter().rect_filled(rect, 2.0, ui.visuals().widgets.inactive.bg_fill),
-            None => {
-                self.previews.insert(path.to_owned(), None);
-                state.files.send(Task::Preview(path.to_owned()));
-            }
-        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
@@ -105,9 +79,6 @@ impl SynthesisView {
             }
         });
         let Some(synthesis) = self.synthesis.clone() else { return };
-        if self.previews.len() > MAX_PREVIEWS {
-            self.previews.clear();
-        }
         ui.label(synthesis.summary());
         note(
             ui,
@@ -169,7 +140,7 @@ impl SynthesisView {
         }
         for (image, centre) in nodes.iter().filter_map(|&image| Some((image, place(image)?))) {
             let rect = Rect::from_center_size(centre, Vec2::splat(side));
-            self.paint_preview(ui, state, rect, &images[image]);
+            paint_preview(ui, state, rect, &images[image]);
             if self.path.contains(&image) {
                 ui.painter().rect_stroke(rect, 0.0, (2.0, strong), StrokeKind::Outside);
             }
@@ -201,7 +172,7 @@ impl SynthesisView {
         ui.horizontal(|ui| {
             for &image in &record.images {
                 let (rect, _) = ui.allocate_exact_size(Vec2::splat(64.0), Sense::hover());
-                self.paint_preview(ui, state, rect, &synthesis.plan.images[image]);
+                paint_preview(ui, state, rect, &synthesis.plan.images[image]);
             }
             let action = if is_rejected { "Restore" } else { "Reject" };
             match record.dropped {

@@ -4,6 +4,7 @@
 pub enum Tab {
     #[default]
     Compare,
+    Trace,
     Explain,
     Leakage,
     Sweep,

@@ -4,13 +4,15 @@ use crate::method::{Masking, Method, Pass, PassName};
 use crate::picture::Picture;
 use crate::report::image_colour;
 use crate::service::Missing;
-use crate::ui::files::typed_paths;
+use crate::ui::files::{Task, typed_paths};
 use crate::ui::state::State;
+use crate::ui::textures::Look;
 use egui::text::LayoutJob;
 use egui::{
     Align, Align2, Color32, Context, FontId, Rect, Response, RichText, Role, Sense, StrokeKind, TextFormat, TextStyle,
     Theme, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
+use std::path::Path;
 
 const NAME_WIDTH: f32 = 76.0;
 
@@ -131,6 +133,31 @@ pub fn choice<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, options: &[T], na
     *value != before
 }
 
+pub fn size_within(picture: &Picture, room: Vec2) -> Vec2 {
+    let size = vec2(picture.thumbnail.width() as f32, picture.thumbnail.height() as f32);
+    (size * (room / size).min_elem()).max(Vec2::splat(5.0))
+}
+
+/// Paints the image file at `path` within `rect`, once the files' thread has read it.
+pub fn paint_preview(ui: &Ui, state: &mut State, rect: Rect, path: &Path) {
+    const MAX_PREVIEWS: usize = 256;
+    match state.previews.get(path) {
+        Some(Some(texture)) => {
+            let size = texture.resolution_vec2();
+            let rect = Rect::from_center_size(rect.center(), size * (rect.size() / size).min_elem());
+            ui.painter().image(texture.id(), rect, FULL_TEXTURE, Color32::WHITE);
+        }
+        Some(None) => _ = ui.painter().rect_filled(rect, 2.0, ui.visuals().widgets.inactive.bg_fill),
+        None => {
+            if state.previews.len() >= MAX_PREVIEWS {
+                state.previews.clear();
+            }
+            state.previews.insert(path.to_owned(), None);
+            state.files.send(Task::Preview(path.to_owned()));
+        }
+    }
+}
+
 /// Paints a picture within `rect`, framed in the colour of image `index`. Returns where it went.
 pub fn paint_picture(
     ui: &Ui,
@@ -140,12 +167,11 @@ pub fn paint_picture(
     index: usize,
     masking: Option<Masking>,
 ) -> Rect {
-    let size = vec2(picture.thumbnail.width() as f32, picture.thumbnail.height() as f32);
-    let rect = Rect::from_center_size(rect.center(), (size * (rect.size() / size).min_elem()).max(Vec2::splat(5.0)));
+    let rect = Rect::from_center_size(rect.center(), size_within(picture, rect.size()));
     if ui.is_rect_visible(rect) {
         let is_large = rect.size().max_elem() * ui.pixels_per_point() > 80.0
             && (masking.is_none() || rect.size().max_elem() > 100.0);
-        let texture = state.thumbnails.get(ui.ctx(), picture, masking, is_large);
+        let texture = state.thumbnails.get(ui.ctx(), picture, Look { masking, is_large, is_grey: false });
         ui.painter().image(texture.id(), rect, FULL_TEXTURE, Color32::WHITE);
         ui.painter().rect_stroke(
             rect,

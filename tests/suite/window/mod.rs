@@ -5,6 +5,7 @@ mod follow_ups;
 mod keeping;
 mod main_job;
 mod studies;
+mod tracing;
 mod views;
 
 use crate::common::*;

@@ -30,7 +30,7 @@ fn a_data_set_is_scored_filtered_sorted_and_opened_in_compare() {
     ];
     let report = run_json(folder.path(), &arguments);
     window.enter("Data or results", folder.path().join("tuned").to_str().unwrap());
-    window.text(&format!("C  {:+.1} [", report["leakage"]["c"].as_f64().unwrap()));
+    window.text(&format!("Baseline's C {:+.1} [", report["leakage"]["c"].as_f64().unwrap()));
     window.text("against its images' similarity");
     for (filter, field) in [("Fixed by FOCUS", "fixed"), ("Broken by FOCUS", "broke")] {
         window.click(filter);

@@ -14,9 +14,15 @@ fn explain_shows_attribution_attention_and_pixels() {
     window.click("Where it looked");
     let shown = window.shown();
     let prefix = &shown.tokens()[..shown.first_difference().unwrap_or(0)];
-    let attention = session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), &Control::default()).unwrap();
+    let attention =
+        session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), 0..2, &Control::default()).unwrap();
     window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * attention.share(1)));
     window.text("attention, not cause");
+    window.set("From layer", 1.0);
+    window.settle();
+    let last = session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), 1..2, &Control::default()).unwrap();
+    assert!((last.share(1) - attention.share(1)).abs() > 0.002);
+    window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * last.share(1)));
 
     window.click("What it saw");
     window.text("Pixels of Image 2, tile 1 of 1");
@@ -83,6 +89,8 @@ fn the_matrix_has_every_ordered_pair_and_picks_the_pair() {
     };
     let probe = session("smolvlm").probe(&request, &Control::default()).unwrap();
     assert_eq!((window.count(" into image "), window.count("not computed")), (6, 0));
+    assert_eq!(window.count(": L "), 6);
+    window.click("soft C");
     window.click(&format!("Image 2 into image 3: soft C {:+.1}", probe.leakage(0.4, Some(1)).soft_c()));
     window.text("Caption of image 3");
 }

@@ -1,0 +1,39 @@
+//! What tints, L and the map add, against the cold comparison that they follow.
+
+use crate::measure::*;
+use leakscope::internal::*;
+
+const ROUNDS: usize = 3;
+
+pub fn measure() {
+    let (mut session, control) = (session(), Control::default());
+    let pictures = photos().map(|path| Picture::open(&path).unwrap());
+    let request = request(pictures.to_vec(), PROMPT);
+    let captions = ["A cat.".into(), "A cup of coffee.".into()];
+    let leak = LeakRequest::new(pictures, None, captions, request.settings).for_baseline();
+    let mut times: [Vec<f64>; 4] = Default::default();
+    let mut new_encodings = 0;
+    for _ in 0..ROUNDS {
+        session.engine.clear_memory();
+        let comparison = session.compare(&request, &control, |_| {}).unwrap();
+        let mut trace = |side, part| session.trace(&comparison.trace_request(side, part), &control).unwrap();
+        let mut sources = Vec::new();
+        let tints = seconds(|| sources.extend(Side::BOTH.map(|side| trace(side, Part::Sources))));
+        let mut rows = sources[0].further_parts(DEFAULT_BAND, None);
+        rows.retain(|part| matches!(part, Part::Knockouts(_)));
+        let map = seconds(|| rows.into_iter().map(|row| trace(Side::Baseline, row)).collect::<Vec<_>>());
+        let before = session.engine.work.encodings;
+        let share = seconds(|| session.leak(&leak, &Wording::default(), &control).unwrap());
+        new_encodings += session.engine.work.encodings - before;
+        times.iter_mut().zip([comparison.seconds, tints, map, share]).for_each(|(times, time)| times.push(time));
+    }
+    let [cold, tints, map, share] = times.map(|times| quantile(times, 0.5));
+    let against_cold = |work: &str, ours: String, seconds: f64, aim: &str, reached: bool| {
+        let ratio = format!("{:.0}% of a cold comparison ({})", 100.0 * seconds / cold, time(cold));
+        row(work, [&ours, "", &ratio], aim, reached);
+    };
+    against_cold("The sources of both answers' words", time(tints), tints, "at most 15%", tints <= 0.15 * cold);
+    against_cold("The whole knockout map", time(map), map, "under 100%", map < cold);
+    let ours = format!("{}, {new_encodings} encodings", time(share));
+    against_cold("The baseline's L", ours, share, "no encoding", new_encodings == 0);
+}

@@ -1,0 +1,165 @@
+//! Measures the leak share L: how much the image that was not asked about moves the answer.
+
+use super::message::Message;
+use super::probe::{Probe, recipe_about};
+use super::session::Session;
+use super::settings::Settings;
+use super::wording::Wording;
+use crate::control::Control;
+use crate::engine::Row;
+use crate::error::Result;
+use crate::method::{Leak, Margins, Method, Recipe, log_total};
+use crate::picture::Picture;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LeakRequest {
+    pub pictures: [Picture; 2],
+    pub system: Option<String>,
+    pub captions: [String; 2],
+    /// Its α plays no part.
+    pub settings: Settings,
+    /// L is not linear in α, so it is computed for each of these, from one run of the passes.
+    pub alphas: Vec<f64>,
+}
+
+/// L at some values of α.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LeakCurve(Vec<(f64, Leak)>);
+
+impl LeakCurve {
+    /// L at `alpha` or else at the slider's nearest stop, with the α that it is for.
+    pub fn near(&self, alpha: f64) -> Option<(f64, Leak)> {
+        let distance = |point: &(f64, Leak)| (point.0 - alpha).abs();
+        let nearest = self.0.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        nearest.filter(|point| distance(point) * f64::from(Settings::ALPHA_STEPS) < 1.0)
+    }
+
+    /// For a request with one α.
+    pub fn first(&self) -> Option<Leak> {
+        self.0.first().map(|(_, leak)| *leak)
+    }
+}
+
+/// L for the pair of a probe, as far as it has been computed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Leaks {
+    pub baseline: Option<Arc<LeakCurve>>,
+    pub method: Option<Arc<LeakCurve>>,
+}
+
+impl Leaks {
+    pub fn of_baseline(&self) -> Option<Leak> {
+        self.baseline.as_ref()?.first()
+    }
+
+    /// With the α that it is for.
+    pub fn of_method(&self, alpha: f64) -> Option<(f64, Leak)> {
+        self.method.as_ref()?.near(alpha)
+    }
+
+    /// One line, unless there is no L yet.
+    pub fn summary(&self, method: Method, alpha: f64) -> Option<String> {
+        let of_baseline = self.of_baseline().map(|leak| format!("{} for the baseline", leak.text()));
+        let of_method = self.of_method(alpha).map(|(own_alpha, leak)| {
+            let rounding = if own_alpha == alpha { String::new() } else { format!(" at α {own_alpha}") };
+            format!("{} for {}{rounding}", leak.text(), method.label())
+        });
+        let figures = Vec::from_iter(of_baseline.into_iter().chain(of_method)).join(", ");
+        (!figures.is_empty())
+            .then(|| format!("Leak share L: {figures} (0 is no leak; 50 ignores which image was asked for)"))
+    }
+}
+
+impl LeakRequest {
+    /// At the α of `settings`.
+    pub fn new(pictures: [Picture; 2], system: Option<String>, captions: [String; 2], settings: Settings) -> Self {
+        let alphas = vec![settings.alpha];
+        Self { pictures, system, captions, settings: Settings { alpha: 0.0, ..settings }, alphas }
+    }
+
+    /// The same pair under the baseline, which no slider changes.
+    pub fn for_baseline(self) -> Self {
+        Self::new(self.pictures, self.system, self.captions, self.settings.baseline())
+    }
+
+    /// At every stop of the α slider, so that moving it needs no model. Only an α beyond its end is kept.
+    pub fn along_slider(mut self) -> Self {
+        self.alphas.retain(|&alpha| alpha > 1.0);
+        self.alphas.extend((0..=Settings::ALPHA_STEPS).map(|step| f64::from(step) / f64::from(Settings::ALPHA_STEPS)));
+        self
+    }
+}
+
+impl Probe {
+    /// For the method, with this probe's captions. `pictures` are those that it was asked about.
+    pub fn leak_request(&self, pictures: &[Picture; 2], alpha: f64) -> LeakRequest {
+        let captions = self.captions.each_ref().map(|caption| caption.text.clone());
+        LeakRequest::new(pictures.clone(), self.system.clone(), captions, Settings { alpha, ..self.settings })
+    }
+}
+
+impl Session {
+    pub fn leak(&mut self, request: &LeakRequest, wording: &Wording, control: &Control) -> Result<LeakCurve> {
+        let LeakRequest { pictures, system, captions, settings, alphas } = request;
+        for &alpha in alphas {
+            Settings { alpha, target: Some(1), ..*settings }.check(2)?;
+        }
+        // A model may draft an empty caption, which is no evidence.
+        if captions.iter().any(|caption| caption.trim().is_empty()) {
+            return Ok(LeakCurve(alphas.iter().map(|&alpha| (alpha, Leak::default())).collect()));
+        }
+        let captions = [self.split_reply(&captions[0])?, self.split_reply(&captions[1])?];
+        let settings = Settings { max_tokens: captions[0].len().max(captions[1].len()), ..*settings };
+        let quiet = control.quiet();
+        let mut margins = vec![[Margins::default(); 2]; alphas.len()];
+        let arrangements = [(0, 0), (0, 1), (1, 0), (1, 1)];
+        for (done, (first, second)) in arrangements.into_iter().enumerate() {
+            control.report("Measuring the leak share", done, arrangements.len());
+            let arranged = [pictures[first].clone(), pictures[second].clone()];
+            for asked in 0..2 {
+                let recipe = recipe_about(asked, &settings);
+                let message = Message::plain(system.as_deref(), &arranged, &wording.describe(asked));
+                let (_, rows) = self.start(&message, &settings, &recipe.passes(), &quiet)?;
+                for (caption, sign) in captions.iter().zip([1.0, -1.0]) {
+                    let scores =
+                        self.fleeting(|session| session.score_reply(&rows, &recipe, caption, alphas, &quiet))?;
+                    margins
+                        .iter_mut()
+                        .zip(scores)
+                        .for_each(|(margins, score)| margins[asked][first][second] += sign * score);
+                }
+            }
+        }
+        Ok(LeakCurve(alphas.iter().copied().zip(margins.into_iter().map(Leak::of)).collect()))
+    }
+
+    /// For a request as `LeakRequest::new` makes it.
+    pub fn leak_at_one_alpha(&mut self, request: &LeakRequest, wording: &Wording, control: &Control) -> Result<Leak> {
+        Ok(self.leak(request, wording, control)?.first().unwrap_or_default())
+    }
+
+    /// For each of `alphas`, the log-probability of `reply` under the softmax of `f_final`, before any cut-off.
+    fn score_reply(
+        &mut self,
+        rows: &[Row],
+        recipe: &Recipe,
+        reply: &[u32],
+        alphas: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let by_pass = self.engine.logits_along(rows, reply, control)?;
+        let mut scores = vec![0.0; alphas.len()];
+        for (step, &token) in reply.iter().enumerate() {
+            control.check()?;
+            let logits: Vec<&[f32]> = by_pass.iter().map(|steps| &steps[step][..]).collect();
+            scores.par_iter_mut().zip(alphas).for_each(|(score, &alpha)| {
+                let mixed = recipe.sum(&logits, alpha);
+                *score += f64::from(mixed[token as usize] - log_total(&mixed));
+            });
+        }
+        Ok(scores)
+    }
+}

@@ -1,0 +1,190 @@
+//! Runs the cuts and the lens.
+
+use super::knockout::{Knockout, Reader};
+use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Part, Regions, Standing, Trace};
+use crate::analysis::request::{ReplyStart, Request};
+use crate::analysis::session::Session;
+use crate::analysis::settings::Settings;
+use crate::control::Control;
+use crate::engine::{Tap, Writer};
+use crate::error::{Result, fail, misuse};
+use crate::method::{Method, Pass, log_total, top_indices};
+use crate::model::{Block, Edit, Span};
+use serde::{Deserialize, Serialize};
+use std::ops::ControlFlow;
+
+/// Bounds the keys, values and logits that cut passes hold at once.
+const PASSES_AT_ONCE: usize = 6;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TraceRequest {
+    pub request: Request,
+    pub reply: Vec<u32>,
+    pub part: Part,
+}
+
+impl TraceRequest {
+    /// Leaves out of `request` what the baseline pass does not depend on, so that no slider asks for it again.
+    pub fn new(request: &Request, reply: &[u32], part: Part) -> Self {
+        let request = Request { start: ReplyStart::default(), ..request.with(request.settings.baseline()) };
+        Self { request, reply: reply.to_vec(), part }
+    }
+}
+
+fn standing(logits: &[f32], token: u32) -> Standing {
+    let own = logits[token as usize];
+    Standing { rank: 1 + logits.iter().filter(|&&other| other > own).count(), log_probability: own - log_total(logits) }
+}
+
+fn difference(after: &[f32], before: &[f32]) -> Vec<f32> {
+    after.iter().zip(before).map(|(after, before)| after - before).collect()
+}
+
+struct Tracer<'a> {
+    session: &'a mut Session,
+    request: &'a Request,
+    trace: Trace,
+    control: &'a Control,
+}
+
+impl Session {
+    pub fn trace(&mut self, TraceRequest { request, reply, part }: &TraceRequest, control: &Control) -> Result<Trace> {
+        request.check()?;
+        let images = request.pictures.len();
+        let settings = Settings { max_tokens: reply.len(), ..request.settings };
+        let (prompt, rows) = self.start(&request.message(), &settings, &[Pass::baseline(images)], control)?;
+        let trace = Trace {
+            prompt_ids: prompt.ids.clone(),
+            reply: reply.clone(),
+            log_probabilities: self.engine.read(&rows, reply, &Tap::LogProbabilities, control)?.concat().concat(),
+            images,
+            depth: self.checkpoint().text.num_hidden_layers,
+            knockouts: Vec::new(),
+            lenses: Vec::new(),
+            regions: Vec::new(),
+            cut_replies: Vec::new(),
+            vocabulary: Default::default(),
+        };
+        self.fleeting(|session| Tracer { session, request, trace, control }.measure(part))
+    }
+}
+
+impl Tracer<'_> {
+    fn measure(mut self, part: &Part) -> Result<Trace> {
+        let mut named = self.trace.reply.clone();
+        match part {
+            Part::Sources => {
+                let cuts: Vec<_> =
+                    (0..self.trace.images).map(|image| self.trace.in_all_layers(image, Reader::Reply)).collect();
+                self.trace.knockouts = self.effects(&cuts, "Finding the words' sources")?;
+            }
+            Part::Knockouts(cuts) => self.trace.knockouts = self.effects(cuts, "Cutting routes")?,
+            Part::Lens(step) => {
+                let lens = self.lens(*step)?;
+                named.extend(lens.layers.iter().map(|layer| layer.best).chain([lens.rival]));
+                self.trace.lenses.push(lens);
+            }
+            Part::Regions(image) => self.trace.regions = vec![self.regions(*image)?],
+            Part::Reply(cut) => {
+                let tokens = self.cut_reply(cut)?;
+                named.extend(&tokens);
+                self.trace.cut_replies.push((cut.clone(), tokens));
+            }
+        }
+        let vocabulary = self.session.checkpoint().tokenizer.vocabulary.subset(&named.into_iter().collect());
+        Ok(Trace { vocabulary, ..self.trace })
+    }
+
+    /// For each of `passes`, what it does to each token's log-probability.
+    fn changes(&mut self, passes: &[Pass], stage: &str) -> Result<Vec<Vec<f32>>> {
+        let Trace { reply, log_probabilities: intact, .. } = &self.trace;
+        let mut changes = Vec::new();
+        for batch in passes.chunks(PASSES_AT_ONCE) {
+            self.control.report(stage, changes.len(), passes.len());
+            let lines = self.session.read(self.request, batch, reply, &Tap::LogProbabilities, &self.control.quiet())?;
+            changes.extend(lines.concat().iter().map(|cut| difference(cut, intact)));
+        }
+        Ok(changes)
+    }
+
+    fn effects(&mut self, knockouts: &[Knockout], stage: &str) -> Result<Vec<KnockoutEffect>> {
+        let passes: Vec<Pass> = knockouts.iter().map(|knockout| knockout.pass(self.trace.images)).collect();
+        let changes = self.changes(&passes, stage)?;
+        Ok(knockouts
+            .iter()
+            .cloned()
+            .zip(changes)
+            .map(|(knockout, change)| KnockoutEffect { knockout, change })
+            .collect())
+    }
+
+    fn lens(&mut self, step: usize) -> Result<Lens> {
+        let Some(&token) = self.trace.reply.get(step) else {
+            misuse!("there is no token {}; the reply has {}", step + 1, self.trace.reply.len());
+        };
+        let tap = Tap::Logits { layers: 0..self.trace.depth };
+        let baseline = [Pass::baseline(self.trace.images)];
+        let by_layer =
+            self.session.read(self.request, &baseline, &self.trace.reply[..step], &tap, self.control)?.concat();
+        let leaders = by_layer.last().map_or(Vec::new(), |logits| top_indices(logits, 2));
+        let Some(rival) = leaders.into_iter().map(|leader| leader as u32).find(|&leader| leader != token) else {
+            fail!("the model has only one token; use another");
+        };
+        let layer = |logits: &Vec<f32>| LensLayer {
+            token: standing(logits, token),
+            rival: standing(logits, rival),
+            best: top_indices(logits, 1)[0] as u32,
+        };
+        Ok(Lens { step, rival, layers: by_layer.iter().map(layer).collect() })
+    }
+
+    fn regions(&mut self, image: usize) -> Result<Regions> {
+        let Trace { images, depth, .. } = self.trace;
+        let prompt = self.request.message().prompt(
+            self.session.checkpoint(),
+            self.request.settings.detail,
+            &Pass::baseline(images),
+        )?;
+        let Some(layout) = prompt.layouts.get(image) else {
+            misuse!("there is no image {}; there are {images}", image + 1);
+        };
+        let (blocks, regions): (Vec<_>, Vec<_>) = layout.blocks().into_iter().unzip();
+        let cut = |&block: &Block| Edit::Knockout {
+            source: Span::Block(image, block),
+            readers: Span::Reply,
+            layers: 0..depth,
+        };
+        let without = |is_cut: &dyn Fn(&Block) -> bool| Pass {
+            edits: blocks.iter().filter(|block| is_cut(block)).map(cut).collect(),
+            ..Pass::baseline(images)
+        };
+        let mut passes = vec![without(&|_| true)];
+        passes.extend(blocks.iter().flat_map(|own| [without(&|block| block == own), without(&|block| block != own)]));
+        let changes = self.changes(&passes, "Cutting blocks of the image")?;
+        let (without_any, by_block) = (&changes[0], changes[1..].as_chunks().0);
+        let effect = |(region, [change, with_only_it]): (_, &[Vec<f32>; 2])| BlockEffect {
+            region,
+            change: change.clone(),
+            alone: difference(with_only_it, without_any),
+        };
+        let blocks = regions.into_iter().zip(by_block).map(effect).collect();
+        Ok(Regions { image, blocks })
+    }
+
+    fn cut_reply(&mut self, cut: &CutReply) -> Result<Vec<u32>> {
+        let CutReply { max_tokens, temperature, seed, .. } = *cut;
+        let settings = Settings { method: Method::BASELINE, max_tokens, temperature, seed, ..self.request.settings };
+        settings.check(self.trace.images)?;
+        let forced = self.session.forced_tokens(cut.start())?;
+        let pass = cut.knockout.pass(self.trace.images);
+        let (_, rows) = self.session.start(&self.request.message(), &settings, &[pass], self.control)?;
+        let writer = Writer { recipe: settings.recipe(self.trace.images).weighed().into(), rows };
+        let mut tokens = Vec::new();
+        self.session.engine.decode(vec![writer], &settings.decoding(&forced), self.control, |step| {
+            tokens.extend(step.iter().map(|written| written.token));
+            self.control.report("Decoding with the cut", tokens.len(), max_tokens);
+            ControlFlow::Continue(())
+        })?;
+        Ok(tokens)
+    }
+}

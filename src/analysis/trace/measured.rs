@@ -1,0 +1,203 @@
+//! What has been measured about one reply. It needs no model, and run files hold it as it is.
+
+use super::knockout::{Knockout, Reader};
+use crate::analysis::request::{ReplyStart, Request};
+use crate::model::{Region, Vocabulary};
+use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+
+/// Layers in a band of the map.
+pub const DEFAULT_BAND: NonZeroUsize = NonZeroUsize::new(6).unwrap();
+
+/// What is measured in one go, so that a view can fill in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Each image cut from the reply in all layers, which gives the words' sources.
+    Sources,
+    Knockouts(Vec<Knockout>),
+    /// For the token at this place of the reply.
+    Lens(usize),
+    /// Of the image in this place.
+    Regions(usize),
+    Reply(CutReply),
+}
+
+/// The baseline's reply, written anew under a cut.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CutReply {
+    pub knockout: Knockout,
+    start: ReplyStart,
+    pub max_tokens: usize,
+    pub temperature: f64,
+    pub seed: u64,
+}
+
+impl CutReply {
+    /// Decoded as `request`'s baseline is, so that only the cut differs.
+    pub fn new(knockout: Knockout, request: &Request) -> Self {
+        let settings = request.settings;
+        Self {
+            knockout,
+            start: request.start.clone(),
+            max_tokens: settings.max_tokens,
+            temperature: settings.temperature,
+            seed: settings.seed,
+        }
+    }
+
+    pub fn start(&self) -> &ReplyStart {
+        &self.start
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KnockoutEffect {
+    #[serde(flatten)]
+    pub knockout: Knockout,
+    /// For each token, its log-probability with the cut minus that without.
+    pub change: Vec<f32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// From 1.
+    pub rank: usize,
+    pub log_probability: f32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LensLayer {
+    pub token: Standing,
+    pub rival: Standing,
+    /// The token that leads there.
+    pub best: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lens {
+    /// The token's place in the reply.
+    pub step: usize,
+    /// The best other token after the last layer.
+    pub rival: u32,
+    pub layers: Vec<LensLayer>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BlockEffect {
+    pub region: Region,
+    /// What cutting this block does to each token. It is small where other blocks can stand in.
+    pub change: Vec<f32>,
+    /// What this block gives back to each token when all the others are cut.
+    pub alone: Vec<f32>,
+}
+
+/// The blocks of an image, under cuts from the reply in all layers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Regions {
+    pub image: usize,
+    pub blocks: Vec<BlockEffect>,
+}
+
+/// Always in the baseline pass, whichever method wrote the reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub prompt_ids: Vec<u32>,
+    pub reply: Vec<u32>,
+    /// Of each token, without a cut.
+    pub log_probabilities: Vec<f32>,
+    pub images: usize,
+    /// The decoder's number of layers.
+    pub depth: usize,
+    pub knockouts: Vec<KnockoutEffect>,
+    pub lenses: Vec<Lens>,
+    pub regions: Vec<Regions>,
+    pub cut_replies: Vec<(CutReply, Vec<u32>)>,
+    /// Of the tokens that are named here.
+    pub vocabulary: Vocabulary,
+}
+
+fn add_new<T: Clone>(known: &mut Vec<T>, more: &[T], is_same: impl Fn(&T, &T) -> bool) {
+    for item in more {
+        if !known.iter().any(|other| is_same(item, other)) {
+            known.push(item.clone());
+        }
+    }
+}
+
+impl Trace {
+    pub fn in_all_layers(&self, image: usize, reader: Reader) -> Knockout {
+        Knockout { image, reader, layers: 0..self.depth }
+    }
+
+    pub fn in_bands(&self, image: usize, reader: Reader, band: NonZeroUsize) -> Vec<Knockout> {
+        let from =
+            |first: usize| Knockout { image, reader, layers: first..self.depth.min(first.saturating_add(band.get())) };
+        (0..self.depth).step_by(band.get()).map(from).collect()
+    }
+
+    /// A row of the map: all layers, and then each band. The cut from everything is only a yardstick, and has no bands.
+    pub fn map_row(&self, image: usize, reader: Reader, band: NonZeroUsize) -> Vec<Knockout> {
+        let has_bands = reader != Reader::All && band.get() < self.depth;
+        let bands = if has_bands { self.in_bands(image, reader, band) } else { Vec::new() };
+        [self.in_all_layers(image, reader)].into_iter().chain(bands).collect()
+    }
+
+    pub fn change(&self, knockout: &Knockout) -> Option<&[f32]> {
+        self.knockouts.iter().find(|effect| effect.knockout == *knockout).map(|effect| &effect.change[..])
+    }
+
+    pub fn lens(&self, step: usize) -> Option<&Lens> {
+        self.lenses.iter().find(|lens| lens.step == step)
+    }
+
+    pub fn regions_of(&self, image: usize) -> Option<&Regions> {
+        self.regions.iter().find(|regions| regions.image == image)
+    }
+
+    pub fn cut_reply(&self, cut: &CutReply) -> Option<&[u32]> {
+        self.cut_replies.iter().find(|(other, _)| other == cut).map(|(_, tokens)| &tokens[..])
+    }
+
+    pub fn has(&self, part: &Part) -> bool {
+        match part {
+            Part::Sources => {
+                (0..self.images).all(|image| self.change(&self.in_all_layers(image, Reader::Reply)).is_some())
+            }
+            Part::Knockouts(knockouts) => knockouts.iter().all(|knockout| self.change(knockout).is_some()),
+            Part::Lens(step) => self.lens(*step).is_some(),
+            Part::Regions(image) => self.regions_of(*image).is_some(),
+            Part::Reply(cut) => self.cut_reply(cut).is_some(),
+        }
+    }
+
+    /// Takes in what `other`, which is of the same reply, has beyond this.
+    pub fn merge(&mut self, other: &Self) {
+        add_new(&mut self.knockouts, &other.knockouts, |a, b| a.knockout == b.knockout);
+        add_new(&mut self.lenses, &other.lenses, |a, b| a.step == b.step);
+        add_new(&mut self.regions, &other.regions, |a, b| a.image == b.image);
+        add_new(&mut self.cut_replies, &other.cut_replies, |a, b| a.0 == b.0);
+        self.vocabulary.pieces.extend(other.vocabulary.pieces.clone());
+        self.vocabulary.special.extend(&other.vocabulary.special);
+    }
+
+    /// Whether a model could have given it for `images` images.
+    pub fn is_well_formed(&self, images: usize) -> bool {
+        const MAX_DEPTH: usize = 1000;
+        let is_line =
+            |values: &Vec<f32>| values.len() == self.reply.len() && values.iter().all(|value| value.is_finite());
+        let is_on_picture = |block: &BlockEffect| block.region.iter().all(|edge| (0.0..=1.0).contains(edge));
+        self.images == images
+            && (1..=MAX_DEPTH).contains(&self.depth)
+            && is_line(&self.log_probabilities)
+            && self.knockouts.iter().all(|effect| effect.knockout.image < images && is_line(&effect.change))
+            && self.lenses.iter().all(|lens| lens.step < self.reply.len() && lens.layers.len() == self.depth)
+            && self.regions.iter().all(|regions| {
+                regions.image < images
+                    && regions
+                        .blocks
+                        .iter()
+                        .all(|block| is_line(&block.change) && is_line(&block.alone) && is_on_picture(block))
+            })
+    }
+}

@@ -1,0 +1,137 @@
+//! Reads each photo, tries the pairs, and resumes both.
+
+use super::pairs::candidates;
+use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, Plan, SCAN_VERSION, Scan, ScannedPair};
+use crate::analysis::{LeakRequest, Request, Session, Settings, Wording};
+use crate::batch::journal::{Journal, check_owned, check_resumable, read_versioned, run_stage, write_json};
+use crate::batch::pace::Pace;
+use crate::batch::photos::Photos;
+use crate::control::Control;
+use crate::error::{Error, Result, fail};
+use crate::picture::Picture;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+/// A description names its subject well within this.
+const ANSWER_TOKENS: usize = 32;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScanRequest {
+    pub folder: PathBuf,
+    pub out: PathBuf,
+    /// The most pairs to try. `None` is all that the photos propose, which is at most two each.
+    pub pairs: Option<usize>,
+    pub system: Option<String>,
+}
+
+/// A request whose photos have been found and hashed, so that a wrong folder fails before a model is loaded.
+pub struct Scanner {
+    request: ScanRequest,
+    photos: Photos,
+}
+
+impl ScanRequest {
+    pub fn prepare(self, control: &Control) -> Result<Scanner> {
+        check_owned(&self.out, PLAN_FILE, &[PHOTOS_FILE, PAIRS_FILE])?;
+        Ok(Scanner { photos: Photos::in_folder(&self.folder, control)?, request: self })
+    }
+}
+
+impl Plan {
+    /// Those of the baseline's answers.
+    pub fn settings(&self) -> Settings {
+        Settings { max_tokens: ANSWER_TOKENS, detail: self.detail, ..Settings::default().baseline() }
+    }
+
+    /// The folder of photos may move between sittings.
+    fn identity(&self) -> Value {
+        let Self { images_hash, model_hash, processing, detail, system, .. } = self;
+        json!({"images_hash": images_hash, "model_hash": model_hash, "processing": processing, "detail": detail, "system": system})
+    }
+}
+
+impl Scanner {
+    /// Of `settings`, only the detail counts.
+    pub fn run(&self, session: &mut Session, settings: &Settings, control: &Control) -> Result<Scan> {
+        let out = &self.request.out;
+        let mut plan = Plan {
+            version: SCAN_VERSION,
+            images: self.photos.paths.clone(),
+            images_hash: self.photos.hash.clone(),
+            model: session.info.clone(),
+            model_hash: session.checkpoint().content_hash()?,
+            processing: session.checkpoint().processing.clone(),
+            detail: settings.detail,
+            system: self.request.system.clone(),
+            pairs: None,
+        };
+        let _lock = Journal::<()>::lock(&out.join(".lock"))?;
+        if Scan::is_at(out) {
+            let started: Plan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
+            check_resumable(out, &started.identity(), &plan.identity())?;
+        }
+        write_json(&out.join(PLAN_FILE), &plan)?;
+        let quiet = control.quiet();
+        let mut pace = Pace { stage: "Photo", done: 0, total: plan.images.len(), since: None };
+        let photos = run_stage(&out.join(PHOTOS_FILE), |done: &[Photo]| {
+            let Some(path) = plan.images.get(done.len()) else { return Ok(None) };
+            pace.done = done.len();
+            pace.next_row(control)?;
+            session.apart(|session| read_photo(session, path, &plan, &quiet)).map(Some)
+        })?;
+        let mut pairs = candidates(&photos);
+        if pairs.is_empty() {
+            let causes: String =
+                photos.iter().filter_map(|photo| photo.error.as_ref()).map(|cause| format!("\n{cause}")).collect();
+            fail!(
+                "{} has no two photos that can be read and that differ; add some, and choose another --out folder{causes}",
+                self.request.folder.display()
+            );
+        }
+        pairs.truncate(self.request.pairs.unwrap_or(usize::MAX));
+        plan.pairs = Some(pairs.len());
+        write_json(&out.join(PLAN_FILE), &plan)?;
+        let mut pace = Pace { stage: "Pair", done: 0, total: pairs.len(), since: None };
+        run_stage(&out.join(PAIRS_FILE), |done: &[ScannedPair]| {
+            let Some(&candidate) = pairs.get(done.len()) else { return Ok(None) };
+            pace.done = done.len();
+            pace.next_row(control)?;
+            session.apart(|session| try_pair(session, candidate, &photos, &plan, &quiet)).map(Some)
+        })?;
+        Scan::read(out)
+    }
+}
+
+fn read_photo(session: &mut Session, path: &Path, plan: &Plan, control: &Control) -> Result<Photo> {
+    let picture = match Picture::open(path) {
+        Err(Error::Failed(cause)) => return Ok(Photo { error: Some(cause), ..Photo::default() }),
+        picture => picture?,
+    };
+    Ok(Photo {
+        caption: session.draft_caption(&picture, &plan.settings(), control)?,
+        embedding: session.embedding(&picture, plan.detail, control)?,
+        error: None,
+    })
+}
+
+fn try_pair(
+    session: &mut Session,
+    candidate: Candidate,
+    photos: &[Photo],
+    plan: &Plan,
+    control: &Control,
+) -> Result<ScannedPair> {
+    let [first, second] = candidate.photos;
+    let pictures = [Picture::open(&plan.images[first])?, Picture::open(&plan.images[second])?];
+    let wording = Wording::default();
+    let mut answer = |place: usize| -> Result<_> {
+        let request = Request::describing(place, &pictures, plan.system.clone(), &wording, plan.settings());
+        let mut answer = session.describe(&request, control)?;
+        session.mark_leaks(&mut answer, &request, place, control)?;
+        Ok(answer)
+    };
+    let answers = [answer(0)?, answer(1)?];
+    let captions = candidate.photos.map(|photo| photos[photo].caption.clone());
+    let request = LeakRequest::new(pictures, plan.system.clone(), captions, plan.settings());
+    Ok(ScannedPair { candidate, leak: session.leak_at_one_alpha(&request, &wording, control)?, answers })
+}

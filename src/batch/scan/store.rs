@@ -1,0 +1,127 @@
+//! What a scan keeps in its folder. Photos count from 0, in the order of the plan's list.
+
+use crate::analysis::Described;
+use crate::batch::journal::{read_entries, read_versioned};
+use crate::error::{Result, fail};
+use crate::method::Leak;
+use crate::model::{Detail, ModelInfo, Processing};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+pub const SCAN_VERSION: u64 = 1;
+pub const PLAN_FILE: &str = "scan.json";
+pub const PHOTOS_FILE: &str = "photos.jsonl";
+/// Not pairs.jsonl, which is what users call their data sets.
+pub const PAIRS_FILE: &str = "scanned.jsonl";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub version: u64,
+    pub images: Vec<PathBuf>,
+    /// Of their contents.
+    pub images_hash: String,
+    pub model: ModelInfo,
+    pub model_hash: String,
+    pub processing: Processing,
+    pub detail: Detail,
+    pub system: Option<String>,
+    /// How many are to be tried, once every photo has been read. A later sitting may ask for more.
+    pub pairs: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Photo {
+    pub caption: String,
+    pub embedding: Vec<f32>,
+    /// An unreadable photo takes no further part.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Distance {
+    Near,
+    Far,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub photos: [usize; 2],
+    pub distance: Distance,
+    /// The cosine of their centred embeddings.
+    pub similarity: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ScannedPair {
+    #[serde(flatten)]
+    pub candidate: Candidate,
+    /// The baseline's.
+    pub leak: Leak,
+    /// The baseline's description of the first photo and of the second.
+    pub answers: [Described; 2],
+}
+
+#[derive(Debug, Clone)]
+pub struct Scan {
+    pub folder: PathBuf,
+    pub plan: Plan,
+    pub photos: Vec<Photo>,
+    /// By L, highest first. Those without one come last.
+    pub pairs: Vec<ScannedPair>,
+}
+
+impl ScannedPair {
+    /// The place whose description shows the leak best.
+    pub fn worst_question(&self) -> usize {
+        let shares = self.leak.by_question();
+        let weight = |place: usize| (self.answers[place].leaked_words.len(), shares[place]);
+        usize::from(weight(1) > weight(0))
+    }
+}
+
+impl Scan {
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(PLAN_FILE).exists()
+    }
+
+    /// As far as it has come.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let plan: Plan = read_versioned(&folder.join(PLAN_FILE), SCAN_VERSION)?;
+        // Pairs first: a running scan has written every photo before its first pair.
+        let mut pairs: Vec<ScannedPair> = read_entries(&folder.join(PAIRS_FILE))?;
+        let photos: Vec<Photo> = read_entries(&folder.join(PHOTOS_FILE))?;
+        let mut named = pairs.iter().flat_map(|pair| pair.candidate.photos);
+        if photos.len() > plan.images.len() || named.any(|photo| photo >= photos.len()) {
+            fail!("the files in {} do not fit each other; start again in another folder", folder.display());
+        }
+        let share = |pair: &ScannedPair| pair.leak.share().unwrap_or(f64::NEG_INFINITY);
+        pairs.sort_by(|a, b| share(b).total_cmp(&share(a)));
+        Ok(Self { folder: folder.to_owned(), plan, photos, pairs })
+    }
+
+    pub fn name(&self, photo: usize) -> String {
+        self.plan.images[photo].file_name().unwrap_or_default().display().to_string()
+    }
+
+    pub fn bad_photos(&self) -> Vec<&String> {
+        self.photos.iter().filter_map(|photo| photo.error.as_ref()).collect()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.plan.pairs.is_some_and(|planned| self.pairs.len() >= planned)
+    }
+
+    pub fn summary(&self) -> String {
+        let photos = self.photos.len() - self.bad_photos().len();
+        let pairs = self.pairs.len();
+        let answers = self.pairs.iter().flat_map(|pair| &pair.answers);
+        let leaked = answers.filter(|answer| !answer.leaked_words.is_empty()).count();
+        let partial = if self.is_complete() { "" } else { "Unfinished. " };
+        format!(
+            "{partial}Photos read: {photos}. Pairs tried: {pairs}. {leaked} of their {} answers took a word from the other photo.",
+            2 * pairs
+        )
+    }
+}

@@ -1,0 +1,68 @@
+//! The images, and what is asked about them.
+
+use super::args::SystemArgument;
+use crate::analysis::{Exchange, ReplyStart, Request, Settings};
+use crate::error::{Result, fail, misuse};
+use crate::picture::{MAX_PICTURES, Picture, expand_folders};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct QuestionArguments {
+    /// Images or folders of images, in prompt order
+    #[arg(required = true, value_name = "IMAGE")]
+    images: Vec<PathBuf>,
+    /// The question; {1}, {2} place images inside it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: String,
+    #[command(flatten)]
+    system: SystemArgument,
+    /// An earlier question and its answer; repeat it for more. Images go in the first question unless placed
+    #[arg(long, num_args = 2, value_names = ["QUESTION", "ANSWER"], allow_hyphen_values = true)]
+    turn: Vec<String>,
+    /// The images that the question is about, from 1 [default: those that the prompt names]
+    #[arg(long, value_name = "K,K", value_delimiter = ',')]
+    asked: Vec<usize>,
+}
+
+/// Reads every file, so that all bad ones are named at once.
+pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
+    let paths = expand_folders(paths)?;
+    if paths.len() > MAX_PICTURES {
+        fail!("{} images are over the limit of {MAX_PICTURES}; give fewer", paths.len());
+    }
+    let mut problems = Vec::new();
+    let pictures = paths
+        .iter()
+        .filter_map(|path| Picture::open(path).map_err(|error| problems.push(error.to_string())).ok())
+        .collect();
+    if !problems.is_empty() {
+        fail!("{}", problems.join("\nerror: "));
+    }
+    Ok(pictures)
+}
+
+impl QuestionArguments {
+    pub fn request(&self, settings: Settings) -> Result<Request> {
+        let turn = |[question, answer]: &[String; 2]| Exchange { question: question.clone(), answer: answer.clone() };
+        let request = Request {
+            settings,
+            pictures: open_pictures(&self.images)?,
+            system: self.system.system.clone(),
+            turns: self.turn.as_chunks().0.iter().map(turn).collect(),
+            prompt: self.prompt.clone(),
+            start: ReplyStart::default(),
+        };
+        let images = request.pictures.len();
+        if let Some(image) = self.asked.iter().find(|image| !(1..=images).contains(image)) {
+            misuse!("--asked names image {image}; give numbers from 1 to {images}");
+        }
+        request.check().map(|()| request)
+    }
+
+    /// Ascending and from 0, if the user named any.
+    pub fn asked(&self) -> Option<Vec<usize>> {
+        let images: BTreeSet<usize> = self.asked.iter().map(|image| image.saturating_sub(1)).collect();
+        (!images.is_empty()).then(|| images.into_iter().collect())
+    }
+}

@@ -1,0 +1,171 @@
+//! `leakscope trace`
+
+use super::args::RunArguments;
+use super::compare::add_sources;
+use super::question::QuestionArguments;
+use super::terminal::{Terminal, table};
+use crate::analysis::{
+    DEFAULT_BAND, Finding, Part, Reader, ReplyStart, SOURCE_NATS, Settings, Standing, Trace, TraceRequest, Word,
+};
+use crate::error::{Result, fail, misuse};
+use crate::report::{add_system, settings_json, trace_json, with_sources};
+use crate::service::{BaselineReply, Describe, EstimateCost, SplitReply};
+use crate::store::Run;
+use serde_json::json;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use strum::VariantArray;
+
+/// The readable form lists this many blocks of the image.
+const NAMED_BLOCKS: usize = 3;
+
+#[derive(clap::Args)]
+pub struct TraceArguments {
+    #[command(flatten)]
+    question: QuestionArguments,
+    /// The reply to trace [default: the baseline's own answer]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reply: Option<String>,
+    /// Layers in each band of the map
+    #[arg(long, value_name = "LAYERS", default_value_t = DEFAULT_BAND)]
+    band: NonZeroUsize,
+    /// The word whose route is shown [default: the most leaked one, or else the one that depends most on an image]
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    word: Option<String>,
+    /// The longest answer that the baseline may give
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens, conflicts_with = "reply")]
+    max_tokens: usize,
+    /// Also compare with FOCUS, and write a run file that holds the trace
+    #[arg(long, value_name = "RUN_FILE")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+fn chosen_word<'a>(words: &'a [Word], wanted: Option<&str>, asked: &[usize]) -> Result<&'a Word> {
+    let Some(wanted) = wanted else {
+        let Some(word) = Word::most_telling(words, asked) else {
+            fail!("the model's answer is empty, so there is nothing to trace; give one with --reply");
+        };
+        return Ok(word);
+    };
+    let Some(word) = words.iter().find(|word| word.text.to_lowercase() == wanted.trim().to_lowercase()) else {
+        let known: Vec<&str> = words.iter().filter(|word| word.has_letters()).map(|word| &*word.text).collect();
+        misuse!("the reply has no word {wanted:?}; give --word one of: {}", known.join(" "));
+    };
+    Ok(word)
+}
+
+pub fn run(arguments: &TraceArguments) -> Result<()> {
+    let TraceArguments { band, max_tokens, .. } = *arguments;
+    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
+    if arguments.reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
+        misuse!("--reply is empty; give the reply's text, or leave it out to trace the baseline's answer");
+    }
+    let settings = |defaults| arguments.run.settings(Settings { max_tokens, ..defaults });
+    let mut request = arguments.question.request(settings(Settings::default()))?;
+    let terminal = Terminal::new();
+    let control = &terminal.control;
+    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    request.settings = settings(defaults);
+    host.ask(&EstimateCost(request.clone()), control)?;
+    let reply = match &arguments.reply {
+        Some(text) => host.ask(&SplitReply(text.clone()), control)?,
+        None => host.ask(&BaselineReply(request.clone()), control)?,
+    };
+    let asked = arguments.question.asked().unwrap_or_else(|| request.asked_images());
+    let mut trace = host.ask(&TraceRequest::new(&request, &reply, Part::Sources), control)?;
+    let words = trace.words();
+    let word = chosen_word(&words, arguments.word.as_deref(), &asked)?;
+    let parts = trace.further_parts(band, Some(word));
+    for (done, part) in parts.iter().enumerate() {
+        control.report("Tracing", done, parts.len());
+        trace.merge(&host.ask(&TraceRequest::new(&request, &reply, part.clone()), &control.quiet())?);
+    }
+    let writer = if arguments.reply.is_some() { "the reply" } else { "the baseline" };
+    let finding = Finding::of(&[(writer, &words)], &asked, trace.images);
+    let model = host.ask(&Describe, control)?.info;
+    if arguments.run.json {
+        let mut result = trace_json(&trace, &asked, band);
+        result["finding"] = json!(finding);
+        result["prompt"] = json!(request.prompt);
+        result["images"] = request.pictures.iter().map(|picture| &*picture.name).collect();
+        result["settings"] = settings_json(&request.settings, &model);
+        add_system(&mut result, request.system.as_deref());
+        terminal.print(result)?;
+    } else {
+        let sections = [
+            finding.sentence,
+            sources(&trace, &words, &asked),
+            map(&trace, word, band),
+            lens(&trace, word),
+            blocks(&trace, word),
+        ];
+        terminal.print(format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.detail))?;
+    }
+    let Some(path) = &arguments.save else { return Ok(()) };
+    if arguments.reply.is_some() {
+        request.settings.max_tokens = reply.len();
+        request.start = ReplyStart { tokens: reply, text: String::new() };
+    }
+    let comparison = host.ask(&request, control)?;
+    let mut run = Run { traces: vec![trace.into()], asked: arguments.question.asked(), ..Run::new(comparison) };
+    add_sources(&mut run, &mut host, control)?;
+    run.save(path)
+}
+
+fn sources(trace: &Trace, words: &[Word], asked: &[usize]) -> String {
+    let row = |word: &Word| {
+        let leaked = if word.is_leaked(asked) { "leaked" } else { "" };
+        Some(vec![
+            word.text.clone(),
+            format!("image {}", word.source()? + 1),
+            format!("{:.1} nats", word.loss_nats),
+            leaked.into(),
+        ])
+    };
+    let rows: Vec<Vec<String>> = words.iter().filter_map(row).collect();
+    let list = if rows.is_empty() { "none".into() } else { table(&rows, 2) };
+    format!(
+        "{}\n\nWords that lose {SOURCE_NATS} nats or more when the reply cannot attend to an image:\n{list}",
+        with_sources(trace)
+    )
+}
+
+fn map(trace: &Trace, word: &Word, band: NonZeroUsize) -> String {
+    let layers = trace.map_row(0, Reader::Reply, band).into_iter().map(|knockout| knockout.layer_text());
+    let mut rows = vec![["layers".to_owned()].into_iter().chain(layers).collect::<Vec<_>>()];
+    for image in 0..trace.images {
+        for &reader in Reader::VARIANTS {
+            let cuts = trace.map_row(image, reader, band);
+            let cells = cuts.iter().filter_map(|cut| Some(format!("{:+.2}", trace.change(cut)?[word.key_token])));
+            rows.push([format!("image {} from {}", image + 1, reader.phrase())].into_iter().chain(cells).collect());
+        }
+    }
+    format!("What each cut does to the log-probability of “{}”, in nats:\n{}", word.text, table(&rows, 1))
+}
+
+fn lens(trace: &Trace, word: &Word) -> String {
+    let Some(lens) = trace.lens(word.key_token) else { return String::new() };
+    let label = |token: u32| trace.vocabulary.label(token);
+    let cell = |standing: Standing| format!("{} ({:.3})", standing.rank, standing.log_probability.exp());
+    let mut rows = vec![vec!["layer".into(), "best".into(), label(trace.reply[lens.step]), label(lens.rival)]];
+    for (index, layer) in lens.layers.iter().enumerate() {
+        rows.push(vec![index.to_string(), label(layer.best), cell(layer.token), cell(layer.rival)]);
+    }
+    format!("Its rank (probability) after each layer, beside its rival's:\n{}", table(&rows, 2))
+}
+
+fn blocks(trace: &Trace, word: &Word) -> String {
+    let Some(regions) = trace.regions_of(word.strongest_image) else { return String::new() };
+    let token = word.key_token;
+    let mut blocks: Vec<_> = regions.blocks.iter().collect();
+    blocks.sort_by(|a, b| b.alone[token].total_cmp(&a.alone[token]));
+    let mut rows = vec![["block", "gives back alone", "change if cut"].map(String::from).to_vec()];
+    for block in blocks.into_iter().take(NAMED_BLOCKS) {
+        let [left, top, right, bottom] = block.region.map(|edge| 100.0 * edge);
+        let place = format!("{left:.0}–{right:.0}% across, {top:.0}–{bottom:.0}% down");
+        rows.push(vec![place, format!("{:+.2}", block.alone[token]), format!("{:+.2}", block.change[token])]);
+    }
+    format!("The blocks of image {} that carry it best, in nats:\n{}", regions.image + 1, table(&rows, 1))
+}

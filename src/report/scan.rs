@@ -1,0 +1,89 @@
+//! A scan's ranking, as JSON and as a page with thumbnails.
+
+use super::run::{add_system, data_url, leak_json};
+use crate::batch::scan::{Scan, ScannedPair};
+use crate::error::{Context, Result};
+use crate::overwrite::FileKind;
+use crate::picture::{Picture, shrink_to_fit};
+use crate::system::write_atomically;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const PAGE_KIND: FileKind = FileKind {
+    name: "a scan's page",
+    recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope scan</title>"),
+};
+/// Its name ends in .html, so minijinja escapes every value that is not marked safe.
+const TEMPLATE: (&str, &str) = ("scan.html", include_str!("scan.html"));
+/// The page shows this many pairs. The JSON and the window have all.
+const PAGE_PAIRS: usize = 100;
+const THUMBNAIL_EDGE: u32 = 160;
+
+impl Scan {
+    pub const HOW_TO_READ: &str = "L is the baseline's leak share: 0 is no leak, and 50 ignores which photo was asked for. \
+        A pair has none if its captions, which the model drafted, do not tell the photos apart.";
+
+    pub fn json(&self) -> Value {
+        let pair = |ScannedPair { candidate, leak, answers }: &ScannedPair| {
+            json!({
+                "images": candidate.photos.map(|photo| &self.plan.images[photo]),
+                "captions": candidate.photos.map(|photo| &self.photos[photo].caption),
+                "distance": candidate.distance,
+                "similarity": candidate.similarity,
+                "leak": leak_json(*leak),
+                "answers": answers,
+            })
+        };
+        let mut result = json!({
+            "images": self.plan.images.len(),
+            "bad_images": self.bad_photos(),
+            "complete": self.is_complete(),
+            "model": self.plan.model,
+            "detail": self.plan.detail,
+            "pairs": self.pairs.iter().map(pair).collect::<Value>(),
+        });
+        add_system(&mut result, self.plan.system.as_deref());
+        result
+    }
+
+    pub fn page_in(folder: &Path) -> PathBuf {
+        folder.join(TEMPLATE.0)
+    }
+
+    /// For a check before the scan.
+    pub fn check_page(folder: &Path) -> Result<()> {
+        PAGE_KIND.check_replaceable(&Self::page_in(folder))
+    }
+
+    pub fn write_page(&self) -> Result<()> {
+        let mut thumbnails = BTreeMap::new();
+        let mut pairs = Vec::new();
+        for ScannedPair { candidate, leak, answers } in self.pairs.iter().take(PAGE_PAIRS) {
+            let photos = [0, 1].map(|place| {
+                let photo = candidate.photos[place];
+                let thumbnail = thumbnails.entry(photo).or_insert_with(|| thumbnail(&self.plan.images[photo]).ok());
+                json!({"name": self.name(photo), "url": thumbnail, "caption": self.photos[photo].caption, "answer": answers[place]})
+            });
+            pairs.push(json!({"leak": leak.text(), "distance": candidate.distance, "photos": photos}));
+        }
+        let page = json!({
+            "summary": self.summary(),
+            "model": self.plan.model.to_string(),
+            "how_to_read": Self::HOW_TO_READ,
+            "bad_photos": self.bad_photos(),
+            "pairs": pairs,
+            "left_out": self.pairs.len().saturating_sub(PAGE_PAIRS),
+        });
+        let (name, source) = TEMPLATE;
+        let text = minijinja::Environment::new()
+            .render_named_str(name, source, minijinja::value::Serde(&page))
+            .context(|| "cannot make the scan's page")?;
+        Self::check_page(&self.folder)?;
+        write_atomically(&Self::page_in(&self.folder), text.as_bytes())
+    }
+}
+
+fn thumbnail(path: &Path) -> Result<String> {
+    data_url(&shrink_to_fit(&Picture::open(path)?.thumbnail, THUMBNAIL_EDGE))
+}

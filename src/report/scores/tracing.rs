@@ -1,0 +1,52 @@
+//! The describe task's tables about its traced words.
+
+use super::table::{Cell, Table, count, points};
+use crate::analysis::Reader;
+use crate::batch::eval::{Approach, Group, Subject};
+use strum::VariantArray;
+
+pub const TRACING_NOTE: &str = "A leaked word loses 2 nats or more when the reply cannot attend to the other image. \
+    The marked shares and the route count answers, not rows. The route is of each answer's most leaked word, which is \
+    chosen by the cut from the reply, and so favours that cut.";
+
+/// Those that have something to show.
+pub fn tracing_tables(all: &Group) -> Vec<Table> {
+    let mut marked = Vec::new();
+    for (approach, totals) in &all.methods {
+        for &subject in Subject::VARIANTS {
+            let Some(figure) = totals.marking.marked(subject) else { continue };
+            let name = match subject {
+                Subject::Wrong => "the wrong subject",
+                Subject::Right => "only the right one",
+                Subject::Neither => "neither",
+            };
+            let answers = figure.n;
+            let with_a_leak = (figure.value / 100.0 * answers as f64).round() as usize;
+            let cells = vec![count(answers, answers), count(with_a_leak, answers), points(figure, false)];
+            marked.push((format!("{} names {name}", approach.label()), cells));
+        }
+    }
+    let route = |(name, source): (&str, Option<usize>)| {
+        let marking = &all.methods.get(&Approach::BASELINE)?.marking;
+        let answers = marking.loss(source, Reader::Reply)?.n;
+        let cell =
+            |&reader: &Reader| marking.loss(source, reader).map(|figure| Cell { figure, signed: false, decimals: 2 });
+        Some((
+            name.to_owned(),
+            [count(answers, answers)].into_iter().chain(Reader::VARIANTS.iter().map(cell)).collect(),
+        ))
+    };
+    let routes = [("Image 1 leaks", Some(0)), ("Image 2 leaks", Some(1)), ("Either", None)]
+        .into_iter()
+        .filter_map(route)
+        .collect();
+    let tables = [
+        Table::new("Answers that are marked as leaked", &["Answers", "Marked", "Share"], marked),
+        Table::new(
+            "Route of the baseline's leaks: nats lost when the source is cut from",
+            &["Answers", "The other image", "The question", "The reply", "Everything"],
+            routes,
+        ),
+    ];
+    tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+}

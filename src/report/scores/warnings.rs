@@ -1,0 +1,119 @@
+//! Reasons not to take a data set's scores at face value.
+
+use crate::batch::eval::{Approach, Metric, Results, Task, Totals};
+
+/// In points: one caption of three, and two choices between two images.
+const CAPTION_CHANCE: f64 = 100.0 / 3.0;
+const IMAGE_CHANCE: f64 = 25.0;
+
+impl Results {
+    pub fn warnings(&self) -> Vec<String> {
+        let summary = &self.summary;
+        let mut warnings = self.gaps();
+        if self.has_unchecked_shards {
+            warnings.push("Some shards are from a release that did not record their tokenizer, chat template and preprocessor, so those were not compared.".into());
+        }
+        if summary.bad_rows > 0 {
+            warnings.push(format!(
+                "Bad rows, which are not scored: {}. rows.jsonl has each with its cause.",
+                summary.bad_rows
+            ));
+            let named = summary.named_bad_rows.values().take(10);
+            warnings.extend(
+                named.map(|row| {
+                    format!("Row {} (id {}) in {}", row.row, row.id, row.error.as_deref().unwrap_or_default())
+                }),
+            );
+        }
+        for (approach, totals) in summary.all.methods.iter().filter(|(_, totals)| totals.unreadable > 0) {
+            warnings.push(format!(
+                "{}: {} replies were unreadable, and count as wrong.",
+                approach.label(),
+                totals.unreadable
+            ));
+        }
+        if summary.weak_rows > 0 {
+            warnings.push(format!(
+                "In {} rows the letters held under half of the probability, so those choices are weak evidence.",
+                summary.weak_rows
+            ));
+        }
+        for (&approach, letters) in &summary.letters {
+            let choices: usize = letters.values().sum();
+            let name = if approach == Approach::BASELINE { "The baseline" } else { approach.label() };
+            if let Some((letter, times)) =
+                letters.iter().find(|(_, times)| choices >= 20 && **times * 10 >= choices * 8)
+            {
+                warnings.push(format!("{name} chose {letter} in {times} of {choices} questions, so its scores mostly show a liking for that letter."));
+            }
+        }
+        let gain = |score| {
+            summary
+                .all
+                .methods
+                .get(&Approach::FOCUS)
+                .map_or(0.0, |totals| totals.figure(self.plan.task, score, true).value)
+        };
+        if gain(Metric::Merged) < 0.0 && gain(Metric::Distractor) > 0.0 {
+            warnings.push("FOCUS merges less, but picks the other image's caption more often.".into());
+        }
+        warnings.extend(self.at_chance());
+        warnings.extend(self.rows_without_scores());
+        warnings
+    }
+
+    fn at_chance(&self) -> Option<String> {
+        let task = self.plan.task;
+        let methods = &self.summary.all.methods;
+        let may_be_chance = |totals: &Totals, metric, chance: f64| {
+            totals.figure(task, metric, false).interval.is_some_and(|[low, _]| low <= chance)
+        };
+        match task {
+            Task::Leakage => may_be_chance(methods.get(&Approach::BASELINE)?, Metric::AccuracyAlone, CAPTION_CHANCE).then(|| {
+                format!("Acc_s is not clearly above chance ({CAPTION_CHANCE:.1}), so C says little here. Read pooled C and L.")
+            }),
+            Task::Match => {
+                let guessing = methods.iter().filter(|(_, totals)| may_be_chance(totals, Metric::Image, IMAGE_CHANCE));
+                let names: Vec<&str> = guessing.map(|(approach, _)| approach.label()).collect();
+                (!names.is_empty()).then(|| {
+                    format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {}. A gain that ends there is no skill.", names.join(", "))
+                })
+            }
+            Task::Describe | Task::Qa => None,
+        }
+    }
+
+    fn rows_without_scores(&self) -> Vec<String> {
+        let task = self.plan.task;
+        let rows = self.summary.all.rows;
+        let lacking = |metric| -> Vec<String> {
+            let counts = self
+                .summary
+                .all
+                .methods
+                .iter()
+                .map(|(approach, totals)| (approach, totals.figure(task, metric, false).n));
+            counts.filter(|&(_, n)| n < rows).map(|(approach, n)| format!("{n} for {}", approach.label())).collect()
+        };
+        let mut warnings = Vec::new();
+        if task.asks_about_each_image() && !lacking(Metric::LeakShare).is_empty() {
+            warnings.push(format!(
+                "L is from fewer than the {rows} rows: {}. In the others the captions do not tell the images apart, or an earlier release scored them.",
+                lacking(Metric::LeakShare).join(", ")
+            ));
+        }
+        let judged = self
+            .summary
+            .all
+            .methods
+            .get(&Approach::BASELINE)
+            .map_or(0, |totals| totals.figure(task, Metric::Right, false).n);
+        if task == Task::Describe && judged < rows {
+            warnings.push(format!(
+                "Rows without words_0 and words_1, whose answers are not judged as right, merged, other or neither: {} of {rows}.",
+                rows - judged
+            ));
+        }
+        warnings
+    }
+}

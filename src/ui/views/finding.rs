@@ -1,0 +1,66 @@
+//! The sentence on top, and the images that it takes the question to be about.
+
+use super::widgets::{named, note, warning};
+use crate::analysis::{Comparison, Verdict, Word};
+use crate::service::Missing;
+use crate::ui::state::State;
+use egui::{Button, Label, RichText, Role, Ui};
+
+const SIZE: f32 = 16.0;
+const HELP: &str = "A word comes from an image if it loses at least 2 nats of log-probability when the reply cannot attend \
+    to that image. Both answers are judged in the baseline pass. This shows dependence, not whether an answer is right.";
+
+/// `words` are those of the baseline's answer and of the method's.
+pub fn show(ui: &mut Ui, state: &mut State, comparison: &Comparison, words: &[Result<Vec<Word>, Missing>; 2]) {
+    let asked = state.asked_images(comparison);
+    // Room for two lines, so that the answers stay in place when the sentence arrives.
+    let size = egui::vec2(ui.available_width(), 2.4 * SIZE);
+    ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), |ui| {
+        ui.set_min_size(size);
+        let text = match words {
+            [Ok(baseline), Ok(method)] => {
+                let finding = comparison.finding(baseline, method, &asked);
+                let ink = if finding.verdict == Verdict::Leaked {
+                    ui.visuals().warn_fg_color
+                } else {
+                    ui.visuals().strong_text_color()
+                };
+                RichText::new(finding.sentence).color(ink)
+            }
+            [Err(Missing::Failed(cause)), _] | [_, Err(Missing::Failed(cause))] => {
+                return warning(ui, format!("Whether a word leaked cannot be told: {cause}"));
+            }
+            _ if state.live => RichText::new("Finding which image each word comes from…").weak(),
+            _ => RichText::new("Press Run to find which image each word comes from.").weak(),
+        };
+        ui.add(Label::new(text.size(SIZE)).wrap()).on_hover_text(HELP);
+    });
+}
+
+pub fn asked_picker(ui: &mut Ui, state: &mut State, comparison: &Comparison) {
+    let images = comparison.request.pictures.len();
+    if images < 2 {
+        return;
+    }
+    let asked = state.asked_images(comparison);
+    let is_editable = state.has_question_of(comparison);
+    ui.label("Asked about").on_hover_text("Words from any other image count as leaked. Click an image to change this.");
+    for image in 0..images {
+        let is_asked = asked.contains(&image);
+        let name = if images > 4 { (image + 1).to_string() } else { format!("image {}", image + 1) };
+        let button = ui.add_enabled(is_editable, Button::new(name).selected(is_asked).small());
+        ui.ctx().accesskit_node_builder(button.id, |node| node.set_label(format!("Asked about image {}", image + 1)));
+        if button.clicked() {
+            let toggled: Vec<usize> = (0..images).filter(|&other| asked.contains(&other) != (other == image)).collect();
+            state.inputs.asked = Some(toggled).filter(|toggled| *toggled != comparison.request.asked_images());
+        }
+    }
+    if state.inputs.asked.is_some() && is_editable {
+        if named(ui.small_button("yours; reset"), Role::Button, "Take the asked images from the prompt").clicked() {
+            state.inputs.asked = None;
+        }
+    } else if asked.is_empty() {
+        note(ui, "The prompt names none; choose one.");
+    }
+    ui.separator();
+}

@@ -1,0 +1,86 @@
+//! `leakscope scan`
+
+use crate::common::*;
+use leakscope::internal::*;
+use serde_json::Value;
+use std::path::Path;
+
+fn photos(folder: &Path, count: usize) {
+    std::fs::create_dir(folder.join("photos")).unwrap();
+    for photo in 0..count {
+        std::fs::copy(data(&format!("own/{photo}.png")), folder.join(format!("photos/{photo}.png"))).unwrap();
+    }
+}
+
+fn scan(folder: &Path, out: &str, flags: &[&str]) -> Value {
+    run_json(folder, &[&["scan", "photos", "--out", out, "--model", &tiny("internvl")], flags].concat())
+}
+
+#[test]
+fn pairs_are_ranked_by_the_probes_l_and_a_scan_resumes() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    photos(folder, 6);
+    std::fs::rename(folder.join("photos/5.png"), folder.join("photos/5 <b>&.png")).unwrap();
+    std::fs::write(folder.join("photos/broken.png"), "not an image").unwrap();
+    let whole = scan(folder, "whole", &[]);
+    let pairs = list(&whole["pairs"]);
+    assert!((6..=12).contains(&pairs.len()) && whole["complete"] == true);
+    assert!(whole["bad_images"][0].as_str().unwrap().contains("broken.png"));
+    let shares: Vec<Option<f64>> = pairs.iter().map(|pair| pair["leak"]["share"].as_f64()).collect();
+    assert!(shares.is_sorted_by(|a, b| a >= b) && shares[0].is_some(), "{shares:?}");
+    let [first, second]: [String; 2] = parse(&pairs[0]["images"]);
+    let probe = run_json(folder, &["probe", &first, &second, "--model", &tiny("internvl")]);
+    assert_eq!((&probe["leak"], &probe["captions"][1]["text"]), (&pairs[0]["leak"], &pairs[0]["captions"][1]));
+
+    let page = std::fs::read_to_string(folder.join("whole/scan.html")).unwrap();
+    assert_eq!(page.matches("<img src=\"data:image/png").count(), 2 * pairs.len());
+    assert!(page.contains("5 &lt;b&gt;&amp;.png"));
+
+    let few = scan(folder, "parts", &["--pairs", "2"]);
+    let mut kinds: Vec<String> = list(&few["pairs"]).iter().map(|pair| parse(&pair["distance"])).collect();
+    kinds.sort();
+    assert_eq!(kinds, ["far", "near"]);
+    let journal = folder.join("parts/scanned.jsonl");
+    // A line that was computed again would lose this space. The last line was cut off by a kill.
+    let stored = format!(" {}", std::fs::read_to_string(&journal).unwrap());
+    std::fs::write(&journal, format!("{stored}{{\"photos\":")).unwrap();
+    assert_eq!(scan(folder, "parts", &[]), whole);
+    assert!(std::fs::read_to_string(&journal).unwrap().starts_with(&stored));
+
+    assert_fails(
+        folder,
+        &["scan", "photos", "--out", "parts", "--model", &tiny("smolvlm")],
+        &["was started with model_hash"],
+    );
+    std::fs::create_dir(folder.join("mine")).unwrap();
+    std::fs::write(folder.join("mine/scan.html"), "my page").unwrap();
+    assert_fails(folder, &["scan", "photos", "--out", "mine"], &["scan.html", "left as it is"]);
+}
+
+#[test]
+fn model_calls_grow_linearly_with_the_photos() {
+    for count in [4, 8] {
+        let folder = tempfile::tempdir().unwrap();
+        photos(folder.path(), count);
+        let limits = CacheLimits { folder: Some(folder.path().join("cache")), ..CacheLimits::default() };
+        let mut session = load(tiny("smolvlm"), cpu(), &limits).unwrap();
+        let request = ScanRequest {
+            folder: folder.path().join("photos"),
+            out: folder.path().join("out"),
+            pairs: None,
+            system: None,
+        };
+        let control = Control::default();
+        let scan = request.prepare(&control).unwrap().run(&mut session, &Settings::default(), &control).unwrap();
+        assert!(scan.pairs.len() <= 2 * count);
+        // A caption for each photo. For each pair two answers, each traced in three passes, and eight passes for L.
+        assert_eq!((session.engine.work.encodings, session.cost.passes), (count, count + 16 * scan.pairs.len()));
+    }
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let folder = root("tests/fixtures/formats/scan-v1");
+    assert_eq!(Scan::read(&folder).unwrap().json(), read_json(folder.join("printed.json")));
+}

@@ -21,31 +21,39 @@ shoot compare
 click 90 15
 shoot models
 press Escape
-press ctrl+2
+press ctrl+3
 shoot attribution
-click 510 161
+click 465 210
 shoot attention
-click 620 161
-click 455 190
+click 575 210
+click 455 239
 shoot pixels
-press ctrl+5
+press ctrl+6
 click 380 90
 shoot controls
-press ctrl+4
+press ctrl+5
 shoot sweep
 press ctrl+1
-click 578 131
+click 578 174
 write "What is in the second image?"
 press ctrl+Return
 shoot follow-up
 
+open_window "$dark" "$photos"/{astronaut.png,motorcycle_left.png}
+click 150 230
+write "What is in the first image?"
+press ctrl+2
+press ctrl+Return
+click 808 417
+shoot trace
+
 open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}
 click 150 230
 write "Which of these three shows a vehicle, and what kind?"
-press ctrl+7
+press ctrl+8
 click 370 90
 shoot chain
-press ctrl+3
+press ctrl+4
 shoot leakage
 
 cd "$work"
@@ -60,9 +68,12 @@ for first in "${!names[@]}"; do
         echo "photos/${names[first]},photos/${names[second]},${captions[first]},${captions[second]}" >>pairs.csv
     done
 done
-"$binary" eval pairs.csv --out results --similarity tower >/dev/null
+"$binary" eval pairs.csv --out results --similarity tower --method focus >/dev/null
 open_window "$dark" results
 shoot data-set
+"$binary" scan photos --out scanned --pairs 6 >/dev/null
+open_window "$dark" scanned
+shoot scan
 "$binary" synth photos --out chains --count 4 >/dev/null
 open_window "$dark" chains
 shoot training-data

@@ -9,6 +9,7 @@ use crate::control::Control;
 use crate::engine::Row;
 use crate::error::Result;
 use crate::method::{Leak, Margins, Method, Recipe, log_total};
+use crate::model::place_images;
 use crate::picture::Picture;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -121,7 +122,7 @@ impl Session {
             let arranged = [pictures[first].clone(), pictures[second].clone()];
             for asked in 0..2 {
                 let recipe = recipe_about(asked, &settings);
-                let message = Message::plain(system.as_deref(), &arranged, &wording.describe(asked));
+                let message = Message::new(system.as_deref(), &arranged, place_images(&wording.describe(asked), 2));
                 let (_, rows) = self.start(&message, &settings, &recipe.passes(), &quiet)?;
                 for (caption, sign) in captions.iter().zip([1.0, -1.0]) {
                     let scores =

@@ -91,7 +91,11 @@ impl Wording {
 
     /// About the first or second image.
     pub fn describe(&self, image: usize) -> String {
-        self.describe.as_deref().unwrap_or(DESCRIBE).replace("{image}", image_name(Some(image)))
+        self.describe_template().replace("{image}", image_name(Some(image)))
+    }
+
+    pub fn describe_template(&self) -> &str {
+        self.describe.as_deref().unwrap_or(DESCRIBE)
     }
 
     pub fn image(&self, caption: &str) -> String {

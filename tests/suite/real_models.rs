@@ -8,11 +8,15 @@ use serde_json::Value;
 const TOLERANCE: f32 = 0.001;
 const FIRST: &str = "Describe the first image in one sentence.";
 
-fn run(command: &str, images: &[&str], flags: &[&str]) -> Value {
+fn run(name: &str, images: &[&str], flags: &[&str]) -> Value {
     let photos = std::env::var("SKIMAGE_DATA").expect("SKIMAGE_DATA must name scikit-image's data folder");
     let images: Vec<String> = images.iter().map(|name| format!("{photos}/{name}")).collect();
     let images: Vec<&str> = images.iter().map(String::as_str).collect();
-    run_json(tempfile::tempdir().unwrap().path(), &[&[command, "--device", "cpu"], &images[..], flags].concat())
+    let folder = tempfile::tempdir().unwrap();
+    let mut program = command(folder.path(), &[&[name, "--device", "cpu", "--json"], &images[..], flags].concat());
+    // A cache that the caller names is shared, which spares most of the encodings.
+    program.envs(std::env::var_os("LEAKSCOPE_CACHE").map(|cache| ("LEAKSCOPE_CACHE", cache)));
+    serde_json::from_str(&stdout(program.output().unwrap())).unwrap()
 }
 
 fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {

@@ -162,7 +162,8 @@ def parser() -> argparse.ArgumentParser:
 
 def encode_once(reference: Reference) -> None:
     """Every pass of a trace sees the same pixels, and a real tower takes most of its time."""
-    model, results = reference.model.model, []
+    model = reference.model.model
+    results: list[Any] = []
     encode = model.get_image_features
 
     def remembered(*args: Any, **kwargs: Any) -> Any:

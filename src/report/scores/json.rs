@@ -93,6 +93,7 @@ impl Results {
             "by_images": summary.by_images.iter().map(|(images, group)| (images.to_string(), self.methods_json(group))).collect::<Value>(),
         });
         add_system(&mut result, plan.system.as_deref());
+        result["wording"]["describe"] = plan.wording.describe_template().into();
         result["settings"]["fixed_order"] = plan.fixed_order.into();
         for &approach in summary.all.methods.keys() {
             if let Some(((name, score), (_, gain))) =

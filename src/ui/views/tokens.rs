@@ -53,6 +53,7 @@ impl Tokens<'_> {
         let spelled = if self.side == Side::Baseline { &self.shown.baseline_words } else { &self.shown.words };
         ui.spacing_mut().item_spacing = vec2(0.0, 1.0);
         let mut frame: Option<Rect> = None;
+        let mut parting_at = None;
         for (step, (&token, part)) in answer.iter().zip(spelled).enumerate() {
             let word = self.words.get(self.words.partition_point(|word| word.tokens.end <= step));
             let is_visible = !part.trim().is_empty();
@@ -88,14 +89,14 @@ impl Tokens<'_> {
                     response.scroll_to_me(None);
                 }
             }
+            if Some(step) == parting {
+                parting_at = Some(rect);
+            }
             if ui.is_rect_visible(rect) {
                 let painter = ui.painter();
                 fill.inspect(|&fill| _ = painter.rect_filled(rect, 0.0, fill));
                 if step < comparison.forced {
                     painter.hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
-                }
-                if Some(step) == parting {
-                    painter.vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
                 }
                 painter.galley(rect.left_center() + vec2(1.0, -galley.size().y / 2.0), galley, ink);
                 if let Some(number) = number {
@@ -119,6 +120,9 @@ impl Tokens<'_> {
         }
         if let Some(frame) = frame {
             ui.painter().rect_stroke(frame, 2.0, (1.5, ui.visuals().strong_text_color()), StrokeKind::Inside);
+        }
+        if let Some(rect) = parting_at {
+            ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
         }
         if comparison.finished && !answer.last().is_some_and(|last| vocabulary.stop.contains(last)) {
             note(ui, " [cut at the length limit]");

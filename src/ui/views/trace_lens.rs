@@ -10,7 +10,7 @@ const HEIGHT: f32 = 108.0;
 
 fn plot(ui: &Ui, name: &str) -> Plot<'static> {
     let plot =
-        Plot::new(name).height(HEIGHT).width(ui.available_width() - 12.0).y_axis_label(name).y_axis_min_width(60.0);
+        Plot::new(name).height(HEIGHT).width(ui.available_width() - 12.0).y_axis_label(name).y_axis_min_width(66.0);
     let plot = plot
         .show_grid([false, true])
         .grid_color(ui.visuals().weak_text_color().gamma_multiply(0.4))

@@ -20,8 +20,12 @@ const LEAST_SIDE_WIDTH: f32 = 180.0;
 type Rows = BTreeMap<(usize, Reader), Arrived<Trace>>;
 
 /// Not orange or blue, which here would be taken for the images' colours.
-fn loss_colour(share_of_scale: f32) -> Color32 {
-    Color32::from_gray(236).lerp_to_gamma(Color32::from_rgb(150, 10, 40), share_of_scale.clamp(0.0, 1.0))
+fn loss_colour(ui: &Ui, share_of_scale: f32) -> Color32 {
+    ui.visuals()
+        .widgets
+        .inactive
+        .weak_bg_fill
+        .lerp_to_gamma(Color32::from_rgb(185, 10, 45), share_of_scale.clamp(0.0, 1.0))
 }
 
 pub struct TraceMap {
@@ -81,7 +85,7 @@ impl TraceMap {
                 if let Some(why) = rows.into_values().filter_map(Result::err).max_by_key(|why| *why != Missing::Waiting) {
                     missing(ui, state, why, "the map");
                 }
-                note(ui, "The darker the red, the more the word needs that route. Above 0, the route works against it. A dash: nothing reads the image that way.");
+                note(ui, "The stronger the red, the more the word needs that route. Above 0, the route works against it. A dash: nothing reads the image that way.");
                 note(ui, "Only the cut from the reply gives a source. A cut from the question can upset any word.");
             });
         });
@@ -136,14 +140,16 @@ impl TraceMap {
                 let (text, fill, value) = match changes.map(|changes| (changes[word.key_token], changes)) {
                     None => (String::new(), None, "not computed".into()),
                     Some((_, all)) if all.iter().all(|&change| change == 0.0) => {
-                        ("–".into(), Some(loss_colour(0.0)), "no effect".into())
+                        ("–".into(), Some(loss_colour(ui, 0.0)), "no effect".into())
                     }
                     Some((change, _)) if change.abs() < 0.05 => {
-                        ("0.0".into(), Some(loss_colour(0.0)), format!("{change:+.2} nats"))
+                        ("0.0".into(), Some(loss_colour(ui, 0.0)), format!("{change:+.2} nats"))
                     }
-                    Some((change, _)) => {
-                        (format!("{change:+.1}"), Some(loss_colour(-change / full_scale)), format!("{change:+.2} nats"))
-                    }
+                    Some((change, _)) => (
+                        format!("{change:+.1}"),
+                        Some(loss_colour(ui, -change / full_scale)),
+                        format!("{change:+.2} nats"),
+                    ),
                 };
                 let name = format!("With {cut}: {value}");
                 let is_chosen = self.cut.as_ref() == Some(&cut);

@@ -200,6 +200,10 @@ fn the_leakage_task_has_the_probes_l_and_pooled_c() {
         assert_eq!(report["leakage"]["intervals"][field].is_array(), values.len() > 1, "{field}");
     }
     assert!(report["warnings"].to_string().contains("not clearly above chance"));
+    let shares = ["accuracy", "distractor", "merged"]
+        .map(|metric| numbers(&report["methods"]["baseline"]["scores"][metric]["interval"]));
+    assert!(shares.iter().all(|ends| ends[0] < 33.3 && 33.4 < ends[1]), "{shares:?}");
+    assert!(report["warnings"].to_string().contains("C is at chance for: Baseline"));
 }
 
 #[test]

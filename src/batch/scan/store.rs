@@ -120,7 +120,7 @@ impl Scan {
         let leaked = answers.filter(|answer| !answer.leaked_words.is_empty()).count();
         let partial = if self.is_complete() { "" } else { "Unfinished. " };
         format!(
-            "{partial}Photos read: {photos}. Pairs tried: {pairs}. {leaked} of their {} answers took a word from the other photo.",
+            "{partial}Photos read: {photos}; pairs tried: {pairs}; answers with a word from the other photo: {leaked} of {}.",
             2 * pairs
         )
     }

@@ -58,6 +58,7 @@ impl Results {
             warnings.push("FOCUS merges less, but picks the other image's caption more often.".into());
         }
         warnings.extend(self.at_chance());
+        warnings.extend(self.even_choices());
         warnings.extend(self.rows_without_scores());
         warnings
     }
@@ -81,6 +82,22 @@ impl Results {
             }
             Task::Describe | Task::Qa => None,
         }
+    }
+
+    /// With both images, each of the three options may have just the share that guessing would give it.
+    fn even_choices(&self) -> Option<String> {
+        let may_be_even = |totals: &Totals| {
+            let intervals = Metric::CHOICES.map(|metric| totals.figure(Task::Leakage, metric, false).interval);
+            intervals.iter().all(|ends| ends.is_some_and(|[low, high]| (low..=high).contains(&CAPTION_CHANCE)))
+        };
+        let guessing = self.summary.all.methods.iter().filter(|(_, totals)| may_be_even(totals));
+        let names: Vec<&str> = guessing.map(|(approach, _)| approach.label()).collect();
+        (self.plan.task == Task::Leakage && !names.is_empty()).then(|| {
+            format!(
+                "With both images, the choices cannot be told from guessing, so C is at chance for: {}.",
+                names.join(", ")
+            )
+        })
     }
 
     fn rows_without_scores(&self) -> Vec<String> {

@@ -86,7 +86,7 @@ impl ScanView {
     fn setup(&mut self, ui: &mut Ui, state: &mut State) {
         let Some((folder, count)) = &self.photos else { return };
         ui.horizontal(|ui| {
-            ui.label(format!("Photos in {}: {count}.", folder.file_name().unwrap_or_default().display()));
+            ui.label(format!("Folder “{}”, photos: {count}.", folder.file_name().unwrap_or_default().display()));
             let label = ui.label("Most pairs");
             let shown = |pairs: f64, _| if pairs == 0.0 { (2 * count).to_string() } else { pairs.to_string() };
             ui.add(DragValue::new(&mut self.pairs).range(0..=2 * count).custom_formatter(shown)).labelled_by(label.id);

@@ -62,10 +62,14 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let comparison = host.ask(&request, &terminal.control)?;
     let top = arguments.top.get();
     let is_json = arguments.run.json;
-    // The answers wait for neither their sources nor the file.
-    terminal.print(if is_json { comparison_json(&comparison, top).to_string() } else { readable(&comparison, top) })?;
+    // The answers wait for neither their sources nor the file, which is written even if they cannot be printed.
+    let printed = terminal.print(if is_json {
+        comparison_json(&comparison, top).to_string()
+    } else {
+        readable(&comparison, top)
+    });
     if is_json && arguments.save.is_none() {
-        return Ok(());
+        return printed;
     }
     let mut run = Run { asked: arguments.question.asked(), ..Run::new(comparison) };
     let traced = add_sources(&mut run, &mut host, &terminal.control);
@@ -73,7 +77,7 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     if let Some(finding) = run.finding().filter(|_| !is_json) {
         terminal.finish(format!("\n{}", finding.sentence))?;
     }
-    saved.and(traced)
+    printed.and(saved).and(traced)
 }
 
 /// Of each answer that lacks them.

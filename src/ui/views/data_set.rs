@@ -93,7 +93,7 @@ impl DataSet {
                 ui.label("One pair is an anecdote. Open a data set to get L, C or accuracy with intervals, and the case behind each figure.");
                 note(
                     ui,
-                    "A CSV with the columns image_0, image_1, caption_0 and caption_1 will do; words_0 and words_1 let the describe task judge answers. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded.",
+                    "A CSV with the columns image_0, image_1, caption_0 and caption_1 will do. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded. With words_0 and words_1, the describe task also judges the answers.",
                 );
             }
         }

@@ -67,17 +67,15 @@ impl Session {
         asked: usize,
         control: &Control,
     ) -> Result<()> {
-        let trace = self.mark_leaks(answer, request, asked, control)?;
+        let mut trace = self.mark_leaks(answer, request, asked, control)?;
         let words = trace.words();
         if let Some(word) = Word::most_telling(&words, &[asked]).filter(|word| word.is_leaked(&[asked])) {
             let cuts = Reader::VARIANTS.iter().map(|&reader| trace.in_all_layers(word.strongest_image, reader));
-            let routes =
-                self.trace(&TraceRequest::new(request, &trace.reply, Part::Knockouts(cuts.collect())), control)?;
-            answer.route = routes
-                .knockouts
-                .iter()
-                .map(|effect| (effect.knockout.reader, 0.0 - effect.change[word.key_token]))
-                .collect();
+            let missing = Part::Knockouts(cuts.filter(|cut| trace.change(cut).is_none()).collect());
+            trace.merge(&self.trace(&TraceRequest::new(request, &trace.reply, missing), control)?);
+            let of_source = trace.knockouts.iter().filter(|effect| effect.knockout.image == word.strongest_image);
+            answer.route =
+                of_source.map(|effect| (effect.knockout.reader, 0.0 - effect.change[word.key_token])).collect();
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::args::{RunArguments, SystemArgument};
 use super::terminal::{Terminal, table};
 use crate::batch::scan::{Scan, ScanRequest, ScannedPair};
 use crate::error::Result;
+use crate::method::share_text;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -44,7 +45,7 @@ pub fn run(ScanArguments { folder, out, pairs, system, run }: &ScanArguments) ->
 
 fn readable(scan: &Scan) -> String {
     let row = |ScannedPair { candidate, leak, answers }: &ScannedPair| {
-        let share = leak.share().map_or("none".into(), |share| format!("{share:.1}"));
+        let share = share_text(leak.share());
         let [first, second] = candidate.photos.map(|photo| scan.name(photo));
         let words: Vec<&str> = answers.iter().flat_map(|answer| &answer.leaked_words).map(String::as_str).collect();
         vec![share, first, second, candidate.distance.to_string(), words.join(", ")]

@@ -15,6 +15,11 @@ pub struct Leak {
     effects: [[f64; 2]; 2],
 }
 
+/// For a place too narrow to say why there is none.
+pub fn share_text(share: Option<f64>) -> String {
+    share.map_or("none".into(), |share| format!("{share:.1}"))
+}
+
 impl Leak {
     /// From the margins of the question about the first place, and of that about the second.
     pub fn of(questions: [Margins; 2]) -> Self {

@@ -16,7 +16,7 @@ mod tests;
 
 pub use breakpoints::MAX_ALPHA;
 pub use definition::{Parameter, Parameters};
-pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins};
+pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins, share_text};
 pub use logits::{StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise};
 pub use noise::step_seed;

@@ -1,8 +1,8 @@
 //! A scan's ranking, as JSON and as a page with thumbnails.
 
-use super::run::{add_system, data_url, leak_json};
+use super::run::{add_system, data_url, leak_json, render_page};
 use crate::batch::scan::{Scan, ScannedPair};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
 use crate::system::write_atomically;
@@ -14,8 +14,7 @@ const PAGE_KIND: FileKind = FileKind {
     name: "a scan's page",
     recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope scan</title>"),
 };
-/// Its name ends in .html, so minijinja escapes every value that is not marked safe.
-const TEMPLATE: (&str, &str) = ("scan.html", include_str!("scan.html"));
+const PAGE_NAME: &str = "scan.html";
 /// The page shows this many pairs. The JSON and the window have all.
 const PAGE_PAIRS: usize = 100;
 const THUMBNAIL_EDGE: u32 = 160;
@@ -48,7 +47,7 @@ impl Scan {
     }
 
     pub fn page_in(folder: &Path) -> PathBuf {
-        folder.join(TEMPLATE.0)
+        folder.join(PAGE_NAME)
     }
 
     /// For a check before the scan.
@@ -75,10 +74,7 @@ impl Scan {
             "pairs": pairs,
             "left_out": self.pairs.len().saturating_sub(PAGE_PAIRS),
         });
-        let (name, source) = TEMPLATE;
-        let text = minijinja::Environment::new()
-            .render_named_str(name, source, minijinja::value::Serde(&page))
-            .context(|| "cannot make the scan's page")?;
+        let text = render_page(PAGE_NAME, include_str!("scan.html"), &page)?;
         Self::check_page(&self.folder)?;
         write_atomically(&Self::page_in(&self.folder), text.as_bytes())
     }

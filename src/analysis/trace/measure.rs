@@ -175,7 +175,7 @@ impl Tracer<'_> {
         let CutReply { max_tokens, temperature, seed, .. } = *cut;
         let settings = Settings { method: Method::BASELINE, max_tokens, temperature, seed, ..self.request.settings };
         settings.check(self.trace.images)?;
-        let forced = self.session.forced_tokens(cut.start())?;
+        let forced = self.session.forced_tokens(&cut.start)?;
         let pass = cut.knockout.pass(self.trace.images);
         let (_, rows) = self.session.start(&self.request.message(), &settings, &[pass], self.control)?;
         let writer = Writer { recipe: settings.recipe(self.trace.images).weighed().into(), rows };

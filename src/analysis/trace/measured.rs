@@ -27,7 +27,7 @@ pub enum Part {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CutReply {
     pub knockout: Knockout,
-    start: ReplyStart,
+    pub start: ReplyStart,
     pub max_tokens: usize,
     pub temperature: f64,
     pub seed: u64,
@@ -44,10 +44,6 @@ impl CutReply {
             temperature: settings.temperature,
             seed: settings.seed,
         }
-    }
-
-    pub fn start(&self) -> &ReplyStart {
-        &self.start
     }
 }
 

@@ -3,9 +3,9 @@
 use super::command::command_line;
 use super::figure;
 use super::marked::with_sources;
-use super::markup::data_url;
+use super::markup::{data_url, render_page};
 use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::method::{Choice, Tally};
 use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
@@ -18,8 +18,6 @@ pub const KIND: FileKind = FileKind {
     recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope report</title>"),
 };
 
-/// Its name ends in .html, so minijinja escapes every value that is not marked safe.
-const TEMPLATE: (&str, &str) = ("report.html", include_str!("report.html"));
 const TABLE_ROWS: usize = 8;
 const PICTURE_EDGE: u32 = 512;
 
@@ -80,8 +78,5 @@ pub fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Result<Stri
         "steps": (0..comparison.steps.len()).map(|index| step(comparison, index, scale_matched)).collect::<Value>(),
         "command": command_line(comparison),
     });
-    let (name, source) = TEMPLATE;
-    minijinja::Environment::new()
-        .render_named_str(name, source, minijinja::value::Serde(&page))
-        .context(|| "cannot make the report")
+    render_page("report.html", include_str!("report.html"), &page)
 }

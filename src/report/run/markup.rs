@@ -1,6 +1,6 @@
 //! Users' text and images inside SVG and HTML.
 
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::picture::encode_png;
 use image::RgbImage;
 
@@ -18,6 +18,12 @@ pub fn escape(text: &str) -> String {
         }
     }
     escaped
+}
+
+/// `name` must end in .html, so that minijinja escapes every value that is not marked safe.
+pub fn render_page(name: &str, template: &str, values: &serde_json::Value) -> Result<String> {
+    let page = minijinja::Environment::new().render_named_str(name, template, minijinja::value::Serde(values));
+    page.context(|| format!("cannot make {name}"))
 }
 
 pub fn data_url(image: &RgbImage) -> Result<String> {

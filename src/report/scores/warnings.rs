@@ -103,20 +103,16 @@ impl Results {
     fn rows_without_scores(&self) -> Vec<String> {
         let task = self.plan.task;
         let rows = self.summary.all.rows;
-        let lacking = |metric| -> Vec<String> {
-            let counts = self
-                .summary
-                .all
-                .methods
-                .iter()
-                .map(|(approach, totals)| (approach, totals.figure(task, metric, false).n));
-            counts.filter(|&(_, n)| n < rows).map(|(approach, n)| format!("{n} for {}", approach.label())).collect()
-        };
+        let methods = self.summary.all.methods.iter();
+        let with_l =
+            methods.map(|(approach, totals)| (approach.label(), totals.figure(task, Metric::LeakShare, false).n));
+        let lacking: Vec<String> =
+            with_l.filter(|&(_, n)| n < rows).map(|(name, n)| format!("{n} for {name}")).collect();
         let mut warnings = Vec::new();
-        if task.asks_about_each_image() && !lacking(Metric::LeakShare).is_empty() {
+        if task.asks_about_each_image() && !lacking.is_empty() {
             warnings.push(format!(
                 "L is from fewer than the {rows} rows: {}. In the others the captions do not tell the images apart, or an earlier release scored them.",
-                lacking(Metric::LeakShare).join(", ")
+                lacking.join(", ")
             ));
         }
         let judged = self

@@ -33,13 +33,13 @@ impl Answers {
         };
         let comparison = &shown.comparison;
         let words = Side::BOTH.map(|side| state.trace(comparison, side, Part::Sources).map(|trace| trace.words()));
-        finding::show(ui, state, comparison, &words);
+        let asked = state.asked_images(comparison);
+        finding::show(ui, state, comparison, &words, &asked);
         ui.horizontal_wrapped(|ui| {
             ui.set_min_height(18.0);
-            finding::asked_picker(ui, state, comparison);
+            finding::asked_picker(ui, state, comparison, &asked);
             provenance(ui, state, &shown);
         });
-        let asked = state.asked_images(comparison);
         let traced = (selects == Selects::Word).then(|| state.traced_word(comparison)).flatten();
         for ((side, words), revealed) in Side::BOTH.into_iter().zip(&words).zip(&mut self.revealed) {
             let selected = match selects {

@@ -11,15 +11,20 @@ const HELP: &str = "A word comes from an image if it loses at least 2 nats of lo
     to that image. Both answers are judged in the baseline pass. This shows dependence, not whether an answer is right.";
 
 /// `words` are those of the baseline's answer and of the method's.
-pub fn show(ui: &mut Ui, state: &mut State, comparison: &Comparison, words: &[Result<Vec<Word>, Missing>; 2]) {
-    let asked = state.asked_images(comparison);
+pub fn show(
+    ui: &mut Ui,
+    state: &State,
+    comparison: &Comparison,
+    words: &[Result<Vec<Word>, Missing>; 2],
+    asked: &[usize],
+) {
     // Room for two lines, so that the answers stay in place when the sentence arrives.
     let size = egui::vec2(ui.available_width(), 2.4 * SIZE);
     ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), |ui| {
         ui.set_min_size(size);
         let text = match words {
             [Ok(baseline), Ok(method)] => {
-                let finding = comparison.finding(baseline, method, &asked);
+                let finding = comparison.finding(baseline, method, asked);
                 let ink = if finding.verdict == Verdict::Leaked {
                     ui.visuals().warn_fg_color
                 } else {
@@ -37,12 +42,11 @@ pub fn show(ui: &mut Ui, state: &mut State, comparison: &Comparison, words: &[Re
     });
 }
 
-pub fn asked_picker(ui: &mut Ui, state: &mut State, comparison: &Comparison) {
+pub fn asked_picker(ui: &mut Ui, state: &mut State, comparison: &Comparison, asked: &[usize]) {
     let images = comparison.request.pictures.len();
     if images < 2 {
         return;
     }
-    let asked = state.asked_images(comparison);
     let is_editable = state.has_question_of(comparison);
     ui.label("Asked about").on_hover_text("Words from any other image count as leaked. Click an image to change this.");
     for image in 0..images {

@@ -1,7 +1,7 @@
 //! The leak share L of the baseline and the method, on a scale that explains its ends.
 
 use super::widgets::{colour, named};
-use crate::method::{LEAST_EVIDENCE_NATS, Leak, PassName};
+use crate::method::{LEAST_EVIDENCE_NATS, Leak, PassName, share_text};
 use crate::report::pass_colour;
 use egui::{Align2, FontId, Rangef, Role, Sense, Ui, pos2, vec2};
 
@@ -52,8 +52,7 @@ pub fn show(ui: &mut Ui, width: f32, lanes: &[(&str, Result<Leak, &str>)]) {
         }
         let exact = match leak {
             Ok(leak) => {
-                let [first, second] =
-                    leak.by_question().map(|share| share.map_or("none".into(), |share| format!("{share:.1}")));
+                let [first, second] = leak.by_question().map(share_text);
                 let [one, two] = leak.evidence();
                 format!(
                     "{name}'s leak share: {}. Asked about the first {first}, and the second {second}; evidence {one:.1} and {two:.1} nats.",

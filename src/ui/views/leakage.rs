@@ -3,7 +3,7 @@
 use super::leak_scale::{self, L_HELP};
 use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
 use crate::analysis::{Doubt, Leaks, Probe, Side};
-use crate::method::{Choice, Tally};
+use crate::method::{Choice, Tally, share_text};
 use crate::picture::Picture;
 use crate::service::Missing;
 use crate::ui::state::State;
@@ -214,8 +214,7 @@ fn leak_shares(ui: &mut Ui, state: &mut State, width: f32, probe: &Probe, pictur
         ui.add_space(10.0);
         ui.horizontal(|ui| {
             for (name, leak) in [("L", baseline), ("L_focus", method)] {
-                let value =
-                    leak.map_or("…".into(), |leak| leak.share().map_or("none".into(), |share| format!("{share:.1}")));
+                let value = leak.map_or("…".into(), |leak| share_text(leak.share()));
                 figure(ui, name, value, LARGE, None, L_HELP);
             }
             if let Some((own_alpha, _)) = leaks.of_method(alpha).filter(|(own_alpha, _)| *own_alpha != alpha) {

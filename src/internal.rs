@@ -5,7 +5,7 @@ pub use crate::analysis::{
     ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, Trace, TraceRequest, Watch, Word,
     Wording,
 };
-pub use crate::batch::eval::{EvalRequest, Evaluation, Plan, Results, Tuned};
+pub use crate::batch::eval::{EvalRequest, Evaluation, Kind, Moments, Naming, Plan, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
 pub use crate::batch::synth::{SynthRequest, Synthesis};
 pub use crate::cli::run_command_line;
@@ -15,13 +15,13 @@ pub use crate::control::Control;
 pub use crate::dataset::{Case, Dataset, Row};
 pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
-pub use crate::method::{Mask, Method, Noise, Pass};
+pub use crate::method::{Layers, Mask, Method, Noise, OwnRecipe, Pass};
 pub use crate::model::{Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Span, Tower};
 pub use crate::picture::{Picture, image_files};
 pub use crate::report::{ExportOptions, chain_json, command_line, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
     AnswerCache, AnswerOnly, Ask, BaselineReply, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query,
-    ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord,
+    ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
 };
 pub use crate::store::Run;
 pub use crate::ui::{App, Startup, open_window};

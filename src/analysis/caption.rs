@@ -60,7 +60,7 @@ fn without_opening(sentence: &str) -> String {
 impl Session {
     /// From the image alone.
     pub fn draft_caption(&mut self, picture: &Picture, settings: &Settings, control: &Control) -> Result<String> {
-        let plain = Settings { max_tokens: MAX_TOKENS, ..settings.baseline() };
+        let plain = Settings { max_tokens: MAX_TOKENS, labels: false, ..settings.baseline() };
         let reply = self.generate(&Message::plain(None, std::slice::from_ref(picture), PROMPT), &plain, control)?;
         let sentence = reply.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
         Ok(without_opening(sentence.trim_end_matches('.')))

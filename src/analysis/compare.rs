@@ -76,11 +76,16 @@ impl Comparison {
         self.vocabulary.decode(&self.baseline)
     }
 
-    pub fn label(&self, side: Side) -> &'static str {
+    /// Those that gave one of its answers.
+    pub fn settings_of(&self, side: Side) -> Settings {
         match side {
-            Side::Baseline => Method::BASELINE.label(),
-            Side::Method => self.settings().method.label(),
+            Side::Baseline => Settings { method: Method::BASELINE, ..*self.settings() }.effective(),
+            Side::Method => *self.settings(),
         }
+    }
+
+    pub fn label(&self, side: Side) -> String {
+        self.settings_of(side).label()
     }
 
     pub fn answer(&self, side: Side) -> Vec<u32> {
@@ -99,13 +104,14 @@ impl Comparison {
         TraceRequest::new(&self.request, &self.reply(side), part)
     }
 
-    /// From the words of the baseline's answer and of the method's.
-    pub fn finding(&self, baseline: &[Word], method: &[Word], asked: &[usize]) -> Finding {
-        let mut answers = vec![("the baseline", baseline)];
-        if self.settings().method != Method::BASELINE {
-            answers.push((self.label(Side::Method), method));
-        }
-        Finding::of(&answers, asked, self.request.pictures.len())
+    /// From the words of each method's answer to this question.
+    pub fn finding(&self, answers: &[(Settings, &[Word])], asked: &[usize]) -> Finding {
+        let mut named: Vec<(String, &[Word])> =
+            answers.iter().map(|(settings, words)| (settings.phrase(), *words)).collect();
+        // The method may be the baseline itself.
+        named.dedup();
+        let named: Vec<(&str, &[Word])> = named.iter().map(|(name, words)| (name.as_str(), *words)).collect();
+        Finding::of(&named, asked, self.request.pictures.len())
     }
 
     /// The step at which the two answers part.

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::settings::Settings;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::{Method, PassName, Tally};
+use crate::method::{Method, Parameter, PassName, Tally};
 
 const MORE_SEEDS: u64 = 3;
 /// The least difference, in points, that counts as following the question.
@@ -73,8 +73,9 @@ impl OrdinalTest {
 
 #[derive(Debug, Clone)]
 pub struct Controls {
-    pub method: Method,
+    pub settings: Settings,
     pub original: Rerun,
+    /// None for a method that draws nothing at random, where they could not differ.
     pub seeds: Vec<Rerun>,
     pub swapped: Option<Rerun>,
     /// For each image, the baseline's answer with that image alone, and the answer of decoding targeted at it.
@@ -85,8 +86,18 @@ pub struct Controls {
 impl Controls {
     pub fn sentence(&self) -> String {
         let count = |outcome| self.seeds.iter().filter(|rerun| rerun.outcome == outcome).count();
-        let method = self.method.label();
+        let method = self.settings.label();
         let seeds = self.seeds.len();
+        if seeds == 0 {
+            let swap = self.swapped.as_ref().map(|rerun| rerun.outcome);
+            let verdict = match (self.original.outcome, swap) {
+                (Outcome::NoChange, _) => " did not change the answer, so there is nothing to survive",
+                (_, None) => "'s change is untested, since one image has no other order",
+                (_, Some(Outcome::Survived)) => "'s change survived with the order swapped",
+                (_, Some(_)) => "'s change did not survive with the order swapped",
+            };
+            return format!("{method}{verdict}. It draws nothing at random, so other seeds were not tried.");
+        }
         if self.original.outcome == Outcome::NoChange {
             let changed = seeds - count(Outcome::NoChange);
             return format!(
@@ -158,9 +169,10 @@ impl Session {
         let images = request.pictures.len();
         let settings = request.settings;
         let quiet = control.quiet();
+        let more_seeds = if settings.draws_at_random() { MORE_SEEDS } else { 0 };
         let mut done = 0;
         let mut begin = |name: &str| {
-            control.report(format!("Controls: {name}"), done, 3 + MORE_SEEDS as usize + images);
+            control.report(format!("Controls: {name}"), done, 3 + more_seeds as usize + images);
             done += 1;
         };
         let mut rerun = |name: String, request: &Request, expected: Option<&str>| -> Result<Rerun> {
@@ -176,7 +188,7 @@ impl Session {
             Ok(Rerun { name, prompt: request.prompt.clone(), baseline, answer, outcome })
         };
         let original = rerun("this run".into(), &request, None)?;
-        let seeds = (1..=MORE_SEEDS).map(|more| settings.seed.wrapping_add(more));
+        let seeds = (1..=more_seeds).map(|more| settings.seed.wrapping_add(more));
         let seeds = seeds.map(|seed| {
             rerun(format!("seed {seed}"), &request.with(Settings { seed, ..settings }), Some(&original.answer))
         });
@@ -184,24 +196,20 @@ impl Session {
         let swapped = (images > 1).then(|| {
             rerun("order swapped".into(), &reversed(&request), Some(&mirror_references(&original.answer, images)))
         });
-        let mut controls = Controls {
-            method: settings.method,
-            swapped: swapped.transpose()?,
-            original,
-            seeds,
-            images: Vec::new(),
-            ordinals: None,
-        };
+        let mut controls =
+            Controls { settings, swapped: swapped.transpose()?, original, seeds, images: Vec::new(), ordinals: None };
         for image in 0..images {
             begin(&format!("image {} alone and targeted", image + 1));
             let conversation = request.message().conversation.without_places();
             let alone = Message { pictures: &request.pictures[image..=image], conversation, reply_start: "" };
-            let alone =
-                self.generate(&alone, &Settings { method: Method::BASELINE, ..settings }.effective(), &quiet)?;
-            let targeted = Settings { method: Method::TARGETED, target: Some(image + 1), ..settings }.effective();
+            let alone = self.generate(&alone, &settings.plain(), &quiet)?;
+            // The α of a method without masks means something else.
+            let masking =
+                if settings.takes(Parameter::Lambda) { settings } else { settings.starting(Method::TARGETED) };
+            let targeted = Settings { method: Method::TARGETED, target: Some(image + 1), ..masking }.effective();
             controls.images.push([alone, self.generate(&request.message(), &targeted, &quiet)?]);
         }
-        if let Some(pair) = pair {
+        if let Some(pair) = pair.filter(|_| request.recipe().row_of(&PassName::Focused(0)).is_some()) {
             begin("first or second");
             controls.ordinals = OrdinalTest::of(&self.probe(pair, &quiet)?);
         }
@@ -239,7 +247,8 @@ mod tests {
             let original = rerun(original);
             let seeds = seeds.map(rerun).into();
             let swapped = Some(rerun(swapped));
-            Controls { method: Method::FOCUS, original, seeds, swapped, images: Vec::new(), ordinals: None }.sentence()
+            Controls { settings: Settings::default(), original, seeds, swapped, images: Vec::new(), ordinals: None }
+                .sentence()
         };
         assert!(
             sentence(Survived, [Survived; 3], Survived).starts_with("FOCUS's change survived: it held under 3 of 3")

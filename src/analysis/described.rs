@@ -39,7 +39,7 @@ impl Request {
 impl Session {
     /// The answer alone. `mark_leaks` and `mark_route` fill in the rest.
     pub fn describe(&mut self, request: &Request, control: &Control) -> Result<Described> {
-        let tokens = self.write_until(&request.message(), &request.settings, |_| None, control)?;
+        let tokens = self.write_until(&request.message(), &request.settings, &[], |_| None, control)?;
         let vocabulary = &self.checkpoint().tokenizer.vocabulary;
         let token_ids = vocabulary.without_stop(&tokens).to_vec();
         Ok(Described { text: vocabulary.decode(&token_ids).trim().into(), token_ids, ..Described::default() })

@@ -74,7 +74,7 @@ impl Probe {
         self.doubt_with(self.baseline_habit(true), self.leakage(0.0, None).together)
     }
 
-    /// About C_focus.
+    /// About the method's C.
     pub fn method_doubt(&self, alpha: f64) -> Option<Doubt> {
         self.doubt_with(self.method_habit(alpha), self.leakage(alpha, None).focus)
     }
@@ -103,7 +103,8 @@ impl Probe {
     }
 
     pub fn warnings(&self, alpha: f64) -> Vec<String> {
-        let method = self.settings.method.label();
+        let method = self.settings.label();
+        let symbol = self.settings.symbol("C");
         let mut warnings = Vec::new();
         if self.captions[0].text.eq_ignore_ascii_case(&self.captions[1].text) {
             warnings
@@ -125,9 +126,9 @@ impl Probe {
         match self.method_habit(alpha) {
             // What is wrong with one image alone has been said.
             _ if self.baseline_habit(false).is_some() || self.is_at_chance_alone() => {}
-            Some(habit) => warnings.push(format!("{method} {habit}, so C_focus shows a letter habit, not leakage.")),
+            Some(habit) => warnings.push(format!("{method} {habit}, so {symbol} shows a letter habit, not leakage.")),
             None if is_even(leakage.focus) => {
-                warnings.push(format!("{method} picks each option equally often, so C_focus is at chance."))
+                warnings.push(format!("{method} picks each option equally often, so {symbol} is at chance."))
             }
             None => {}
         }

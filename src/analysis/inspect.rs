@@ -160,7 +160,7 @@ impl Session {
         let layers = self.read(request, passes, prefix, &tap, control)?.concat();
         let mean = |token: usize| layers.iter().map(|layer| layer[token]).sum::<f32>() / layers.len() as f32;
         let weights: Vec<f32> = (0..layers[0].len()).map(mean).collect();
-        let prompt = message.prompt(self.checkpoint(), request.settings.detail, pass)?;
+        let prompt = message.prompt(self.checkpoint(), &request.settings, pass)?;
         let mut images = vec![Vec::new(); request.pictures.len()];
         for placed in &prompt.images {
             let places = prompt.layouts[placed.image].regions.iter().zip(&placed.tokens);

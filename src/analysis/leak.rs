@@ -6,12 +6,10 @@ use super::session::Session;
 use super::settings::Settings;
 use super::wording::Wording;
 use crate::control::Control;
-use crate::engine::Row;
 use crate::error::Result;
-use crate::method::{Leak, Margins, Method, Recipe, log_total};
+use crate::method::{Leak, Margins, Parameter};
 use crate::model::place_images;
 use crate::picture::Picture;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -62,11 +60,12 @@ impl Leaks {
     }
 
     /// One line, unless there is no L yet.
-    pub fn summary(&self, method: Method, alpha: f64) -> Option<String> {
-        let of_baseline = self.of_baseline().map(|leak| format!("{} for the baseline", leak.text()));
+    pub fn summary(&self, settings: &Settings, alpha: f64) -> Option<String> {
+        let of_baseline =
+            self.of_baseline().map(|leak| format!("{} for {}", leak.text(), settings.baseline().phrase()));
         let of_method = self.of_method(alpha).map(|(own_alpha, leak)| {
             let rounding = if own_alpha == alpha { String::new() } else { format!(" at α {own_alpha}") };
-            format!("{} for {}{rounding}", leak.text(), method.label())
+            format!("{} for {}{rounding}", leak.text(), settings.phrase())
         });
         let figures = Vec::from_iter(of_baseline.into_iter().chain(of_method)).join(", ");
         (!figures.is_empty())
@@ -78,7 +77,7 @@ impl LeakRequest {
     /// At the α of `settings`.
     pub fn new(pictures: [Picture; 2], system: Option<String>, captions: [String; 2], settings: Settings) -> Self {
         let alphas = vec![settings.alpha];
-        Self { pictures, system, captions, settings: Settings { alpha: 0.0, ..settings }, alphas }
+        Self { pictures, system, captions, settings: Settings { alpha: 0.0, ..settings.for_scoring() }, alphas }
     }
 
     /// The same pair under the baseline, which no slider changes.
@@ -88,8 +87,13 @@ impl LeakRequest {
 
     /// At every stop of the α slider, so that moving it needs no model. Only an α beyond its end is kept.
     pub fn along_slider(mut self) -> Self {
-        self.alphas.retain(|&alpha| alpha > 1.0);
-        self.alphas.extend((0..=Settings::ALPHA_STEPS).map(|step| f64::from(step) / f64::from(Settings::ALPHA_STEPS)));
+        if self.settings.takes(Parameter::Alpha) {
+            let end = self.settings.alpha_end();
+            let stops =
+                (0..=end * Settings::ALPHA_STEPS).map(|step| f64::from(step) / f64::from(Settings::ALPHA_STEPS));
+            self.alphas.retain(|&alpha| alpha > f64::from(end));
+            self.alphas.extend(stops);
+        }
         self
     }
 }
@@ -108,6 +112,7 @@ impl Session {
         for &alpha in alphas {
             Settings { alpha, target: Some(1), ..*settings }.check(2)?;
         }
+        settings.check_fit(2)?;
         // A model may draft an empty caption, which is no evidence.
         if captions.iter().any(|caption| caption.trim().is_empty()) {
             return Ok(LeakCurve(alphas.iter().map(|&alpha| (alpha, Leak::default())).collect()));
@@ -140,27 +145,5 @@ impl Session {
     /// For a request as `LeakRequest::new` makes it.
     pub fn leak_at_one_alpha(&mut self, request: &LeakRequest, wording: &Wording, control: &Control) -> Result<Leak> {
         Ok(self.leak(request, wording, control)?.first().unwrap_or_default())
-    }
-
-    /// For each of `alphas`, the log-probability of `reply` under the softmax of `f_final`, before any cut-off.
-    fn score_reply(
-        &mut self,
-        rows: &[Row],
-        recipe: &Recipe,
-        reply: &[u32],
-        alphas: &[f64],
-        control: &Control,
-    ) -> Result<Vec<f64>> {
-        let by_pass = self.engine.logits_along(rows, reply, control)?;
-        let mut scores = vec![0.0; alphas.len()];
-        for (step, &token) in reply.iter().enumerate() {
-            control.check()?;
-            let logits: Vec<&[f32]> = by_pass.iter().map(|steps| &steps[step][..]).collect();
-            scores.par_iter_mut().zip(alphas).for_each(|(score, &alpha)| {
-                let mixed = recipe.sum(&logits, alpha);
-                *score += f64::from(mixed[token as usize] - log_total(&mixed));
-            });
-        }
-        Ok(scores)
     }
 }

@@ -23,9 +23,9 @@ impl Letters {
         &self.logits[&PassName::Baseline]
     }
 
-    /// `f_final`. Every pass of `recipe` must have been run.
+    /// `f_final`, without a cut-off: a letter that the baseline dislikes may be the right one. Every pass of `recipe` must have been run.
     pub fn mixed(&self, recipe: &Recipe, alpha: f64) -> Vec<f32> {
-        recipe.mix(&recipe.terms.iter().map(|term| &self.logits[&term.pass.name]).collect::<Vec<_>>(), alpha)
+        recipe.sum(&recipe.terms.iter().map(|term| &self.logits[&term.pass.name]).collect::<Vec<_>>(), alpha)
     }
 }
 

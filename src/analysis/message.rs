@@ -4,7 +4,7 @@ use super::settings::Settings;
 use crate::engine::{PassInput, View};
 use crate::error::{Result, fail, misuse};
 use crate::method::{Pass, Sight};
-use crate::model::{Checkpoint, ChunkKind, Conversation, Detail, Edit, Part, Prompt, Size, Span};
+use crate::model::{Checkpoint, ChunkKind, Conversation, Edit, Part, Prompt, Size, Span};
 use crate::picture::{MAX_PICTURES, Picture};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -43,8 +43,10 @@ impl<'a> Message<'a> {
         pass.views.iter().map(|view| Size::of(&self.pictures[view.image].pixels)).collect()
     }
 
-    pub fn prompt(&self, checkpoint: &Checkpoint, detail: Detail, pass: &Pass) -> Result<Prompt> {
-        checkpoint.prompt(&self.sizes(pass), &self.conversation, self.reply_start, detail)
+    pub fn prompt(&self, checkpoint: &Checkpoint, settings: &Settings, pass: &Pass) -> Result<Prompt> {
+        let labelled = settings.labels.then(|| self.conversation.labelled(self.pictures.len()));
+        let conversation = labelled.as_ref().unwrap_or(&self.conversation);
+        checkpoint.prompt(&self.sizes(pass), conversation, self.reply_start, settings.detail)
     }
 
     /// Plans `passes`, and refuses what cannot run. `settings.max_tokens` is the reply's length.
@@ -56,7 +58,7 @@ impl<'a> Message<'a> {
         if let Some(pass) = passes.iter().find(|pass| !pass.fits(images)) {
             misuse!("the pass {} must show one of the {images} images in each of their places", pass.name);
         }
-        let prompt = self.prompt(checkpoint, settings.detail, &Pass::baseline(images))?;
+        let prompt = self.prompt(checkpoint, settings, &Pass::baseline(images))?;
         let length = prompt.ids.len();
         let context_tokens = checkpoint.text.max_position_embeddings;
         if length + settings.max_tokens > context_tokens {
@@ -94,7 +96,7 @@ impl<'a> Message<'a> {
             let prompt = if self.sizes(pass) == own_sizes {
                 in_order.clone()
             } else {
-                self.prompt(checkpoint, settings.detail, pass)?.into()
+                self.prompt(checkpoint, settings, pass)?.into()
             };
             let view = |(place, sight): (usize, &Sight)| {
                 View::new(&self.pictures[sight.image], &prompt.layouts[place], settings.masking(sight.cover, place))
@@ -125,7 +127,7 @@ fn tokens_in_tree(prompt: &Prompt, passes: &[Pass]) -> usize {
     tokens
 }
 
-fn count_encodings(settings: &Settings, passes: &[Pass]) -> usize {
+pub fn count_encodings(settings: &Settings, passes: &[Pass]) -> usize {
     let mut versions = Vec::new();
     for (place, sight) in passes.iter().flat_map(|pass| pass.views.iter().enumerate()) {
         let version = (sight.image, settings.masking(sight.cover, place));

@@ -1,5 +1,6 @@
 //! What users ask of a model: a file or a folder for each question.
 
+mod answer;
 mod asked;
 mod caption;
 mod chain;
@@ -18,10 +19,13 @@ mod session;
 mod settings;
 mod similarity;
 mod table;
+mod titles;
 mod trace;
+mod values;
 mod wording;
 mod writing;
 
+pub use answer::MethodAnswer;
 pub use chain::{Chain, ChainRequest, ChainStep, FINAL, findings, instruction, transcript};
 pub use compare::{AlphaMark, Comparison, Side, Step};
 pub use controls::{Controls, Outcome};
@@ -41,5 +45,6 @@ pub use trace::{
     CutReply, DEFAULT_BAND, Finding, Knockout, Lens, LensLayer, Part, Reader, Regions, SOURCE_NATS, Standing, Trace,
     TraceRequest, Verdict, Word,
 };
+pub use values::Values;
 pub use wording::Wording;
 pub use writing::first_sentence;

@@ -7,7 +7,7 @@ use super::settings::Settings;
 use super::wording::Wording;
 use crate::control::Control;
 use crate::error::{Result, misuse};
-use crate::method::{Choice, Leakage, Pass, PassName, Recipe, option_order};
+use crate::method::{Choice, Leakage, Pass, PassName, Recipe, Tally, option_order};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
 
@@ -112,10 +112,22 @@ impl Probe {
         (!self.fixed_order).then_some(pooled)
     }
 
+    /// C and its parts in one line.
+    pub fn summary(&self, alpha: f64) -> String {
+        self.leakage(alpha, None).summary(&self.settings.symbol("C"))
+    }
+
+    /// Each condition's name, with its choices.
+    pub fn conditions(&self, alpha: f64) -> [(String, Tally); 3] {
+        let Leakage { alone, together, focus } = self.leakage(alpha, None);
+        let both = if self.settings.labels { "together + labels" } else { "together" };
+        [("alone".into(), alone), (both.into(), together), (self.settings.label(), focus)]
+    }
+
     /// Pooled C in one line, if there is one.
     pub fn pooled_summary(&self, alpha: f64) -> Option<String> {
         let pooled = self.pooled(alpha, None)?;
-        let method = self.settings.method.label();
+        let method = self.settings.label();
         Some(format!(
             "Pooled C {:+.1}, and {:+.1} with {method} (points, from one choice for each image)",
             pooled.c(),
@@ -130,10 +142,8 @@ impl Probe {
 
     /// Whether this is the result of `request`, given that the pictures and the model are the same.
     pub fn answers(&self, request: &ProbeRequest) -> bool {
-        let asked =
-            |Settings { method, mask, noise, lambda, seed, detail, .. }| (method, mask, noise, lambda, seed, detail);
         let written = self.captions.each_ref().map(|caption| (!caption.drafted).then(|| caption.text.clone()));
-        asked(self.settings) == asked(request.settings)
+        self.settings.for_scoring() == request.settings.for_scoring()
             && self.system == request.system
             && written == request.captions
             && self.fixed_order == request.fixed_order
@@ -169,8 +179,9 @@ impl Session {
         wording: &Wording,
         control: &Control,
     ) -> Result<Probe> {
-        let settings = Settings { target: None, cutoff: false, ..request.settings }.effective();
+        let settings = Settings { target: None, cutoff: false, ..request.settings.effective() };
         Settings { target: Some(1), ..settings }.check(2)?;
+        settings.check_fit(2)?;
         if request.captions.iter().chain([&request.merged]).flatten().any(|caption| caption.trim().is_empty()) {
             misuse!("a caption is empty; write one, or leave it out for the model to draft");
         }
@@ -196,9 +207,9 @@ impl Session {
                     Choice::Distractor => &captions[other_of_pair(image)].text,
                     Choice::Merged => &merged,
                 });
-                let (which, pictures, passes) = match together {
-                    true => (Some(image), &request.pictures[..], passes),
-                    false => (None, &request.pictures[image..=image], &[Pass::baseline(1)][..]),
+                let (which, pictures, passes, settings) = match together {
+                    true => (Some(image), &request.pictures[..], passes, settings),
+                    false => (None, &request.pictures[image..=image], &[Pass::baseline(1)][..], settings.plain()),
                 };
                 let text = wording.choice(&wording.caption(which), &options);
                 let message = Message::plain(request.system.as_deref(), pictures, &text);

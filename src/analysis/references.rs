@@ -69,6 +69,20 @@ pub fn mentioned(text: &str, images: usize) -> Vec<usize> {
     found.into_iter().collect()
 }
 
+/// "a", "a and b", or "a, b and c".
+pub fn listed(items: &[String]) -> String {
+    match items.split_last() {
+        Some((last, earlier)) if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Such as "images 1 and 3", from images that count from 0.
+pub fn image_list(images: &[usize]) -> String {
+    let numbers: Vec<String> = images.iter().map(|image| (image + 1).to_string()).collect();
+    format!("{} {}", if images.len() == 1 { "image" } else { "images" }, listed(&numbers))
+}
+
 #[test]
 fn only_references_to_images_count() {
     for (text, expected) in [

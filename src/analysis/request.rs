@@ -57,7 +57,7 @@ impl Request {
     }
 
     pub fn recipe(&self) -> Recipe {
-        self.settings.effective().recipe(self.pictures.len())
+        self.settings.recipe(self.pictures.len())
     }
 
     pub fn message(&self) -> Message<'_> {
@@ -86,10 +86,12 @@ impl Request {
         if let Some(index) = self.turns.iter().position(|turn| turn.question.trim().is_empty()) {
             misuse!("the question of turn {} is empty; give it, or leave the turn out", index + 1);
         }
-        self.settings.check(self.pictures.len())
+        self.settings.check(self.pictures.len())?;
+        self.settings.check_fit(self.pictures.len())
     }
 
     pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {
+        self.settings.check_fit(self.pictures.len())?;
         self.message().estimate(checkpoint, &self.settings, &self.recipe().passes())
     }
 }

@@ -4,10 +4,11 @@ use super::message::Message;
 use super::session::Session;
 use super::settings::Settings;
 use crate::control::Control;
-use crate::engine::{Tap, Writer};
+use crate::engine::{Row, Writer};
 use crate::error::Result;
-use crate::method::Pass;
+use crate::method::{Recipe, log_total};
 use crate::picture::Picture;
+use rayon::prelude::*;
 use std::ops::ControlFlow;
 
 /// Up to the end of the first sentence or line, once that has been written.
@@ -42,37 +43,43 @@ impl Session {
         wanted: fn(&str) -> Option<&str>,
         control: &Control,
     ) -> Result<String> {
-        let tokens = self.write_until(message, settings, wanted, control)?;
+        let tokens = self.write_until(message, settings, &[], wanted, control)?;
         let reply = self.checkpoint().tokenizer.vocabulary.decode(&tokens);
         Ok(wanted(&reply).unwrap_or(&reply).trim().to_owned())
     }
 
-    /// The tokens that were written by then.
+    /// The tokens that were written by then. They start with `forced`.
     pub fn write_until(
         &mut self,
         message: &Message,
         settings: &Settings,
+        forced: &[u32],
         wanted: fn(&str) -> Option<&str>,
         control: &Control,
     ) -> Result<Vec<u32>> {
-        let recipe = settings.recipe(message.pictures.len()).weighed();
+        let recipe = settings.weighed_recipe(message.pictures.len())?;
         let (_, rows) = self.start(message, settings, &recipe.passes(), control)?;
         let passes = rows.len();
         let vocabulary = self.checkpoint().tokenizer.vocabulary.clone();
         let mut tokens = Vec::new();
-        self.engine.decode(vec![Writer { recipe: recipe.into(), rows }], &settings.decoding(&[]), control, |step| {
-            tokens.extend(step.iter().map(|written| written.token));
-            if wanted(&vocabulary.decode(&tokens)).is_some() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
+        self.engine.decode(
+            vec![Writer { recipe: recipe.into(), rows }],
+            &settings.decoding(forced),
+            control,
+            |step| {
+                tokens.extend(step.iter().map(|written| written.token));
+                if wanted(&vocabulary.decode(&tokens)).is_some() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        )?;
         self.cost.tokens += passes * tokens.len().saturating_sub(1);
         Ok(tokens)
     }
 
-    /// The baseline's log-probability of going on with each of `options`.
+    /// The log-probability of going on with each of `options`, under `settings.method`.
     pub fn score_options(
         &mut self,
         message: &Message,
@@ -80,14 +87,36 @@ impl Session {
         settings: &Settings,
         control: &Control,
     ) -> Result<Vec<f32>> {
-        let baseline = Pass::baseline(message.pictures.len());
-        let (_, rows) = self.start(message, &Settings { max_tokens: 8, ..*settings }, &[baseline], control)?;
+        let recipe = settings.weighed_recipe(message.pictures.len())?;
+        let (_, rows) = self.start(message, &Settings { max_tokens: 8, ..*settings }, &recipe.passes(), control)?;
         let score = |option: &String| {
             let tokens = self.checkpoint().tokenizer.encode(option)?;
-            self.cost.tokens += tokens.len().saturating_sub(1);
-            Ok(self.engine.read(&rows, &tokens, &Tap::LogProbabilities, control)?.iter().flatten().flatten().sum())
+            self.cost.tokens += rows.len() * tokens.len().saturating_sub(1);
+            Ok(self.score_reply(&rows, &recipe, &tokens, &[settings.alpha], control)?[0] as f32)
         };
         options.iter().map(score).collect()
+    }
+
+    /// For each of `alphas`, the log-probability of `reply` under the softmax of `f_final`, before any cut-off.
+    pub fn score_reply(
+        &mut self,
+        rows: &[Row],
+        recipe: &Recipe,
+        reply: &[u32],
+        alphas: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let by_pass = self.engine.logits_along(rows, reply, control)?;
+        let mut scores = vec![0.0; alphas.len()];
+        for (step, &token) in reply.iter().enumerate() {
+            control.check()?;
+            let logits: Vec<&[f32]> = by_pass.iter().map(|steps| &steps[step][..]).collect();
+            scores.par_iter_mut().zip(alphas).for_each(|(score, &alpha)| {
+                let mixed = recipe.sum(&logits, alpha);
+                *score += f64::from(mixed[token as usize] - log_total(&mixed));
+            });
+        }
+        Ok(scores)
     }
 
     /// The log-odds of "Yes" against "No".

@@ -30,8 +30,13 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u64) -> Result<T
 
 /// The first field in which two plans differ, in words.
 pub fn difference(old: &Value, new: &Value) -> Option<String> {
-    let (name, value) = old.as_object()?.iter().find(|(name, value)| new[name] != **value)?;
+    let mut names = old.as_object()?.keys().chain(new.as_object().into_iter().flat_map(|fields| fields.keys()));
+    let name = names.find(|name| new[name] != old[name])?;
+    let value = &old[name];
     difference(value, &new[name]).or_else(|| match value.to_string() {
+        _ if value.is_null() && (new[name].is_boolean() || new[name].is_object()) => {
+            Some(format!("no {}", name.replace('_', " ")))
+        }
         short if short.len() < 60 && !value.is_array() => Some(format!("{name} {short}, not {}", new[name])),
         _ => Some(format!("other {}", name.replace('_', " "))),
     })

@@ -4,8 +4,8 @@ use super::terminal::Terminal;
 use crate::analysis::Settings;
 use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
-use crate::error::{Result, misuse};
-use crate::method::{Mask, Method, Noise, Parameter};
+use crate::error::Result;
+use crate::method::{Mask, Noise};
 use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
 use crate::service::{Describe, Host};
 use clap::Args;
@@ -14,7 +14,7 @@ use std::fmt::Display;
 use strum::VariantArray;
 
 /// Reads one of `values` by its name, and lists the names in the help.
-pub fn one_of<T: Clone + Display + Send + Sync + 'static>(
+fn one_of<T: Clone + Display + Send + Sync + 'static>(
     values: impl IntoIterator<Item = T>,
 ) -> impl TypedValueParser<Value = T> {
     let values: Vec<T> = values.into_iter().collect();
@@ -46,9 +46,9 @@ pub struct RunArguments {
     /// Mask strength, from 0 to 1 [default: 0.9 for SmolVLM, else 0.3]
     #[arg(long, allow_negative_numbers = true)]
     lambda: Option<f64>,
-    /// Weight of the noise pass that is subtracted, from 0 to 10
-    #[arg(long, default_value_t = Settings::default().alpha, allow_negative_numbers = true)]
-    alpha: f64,
+    /// Weight of what the method subtracts, from 0 to 10 [default: 0.4; 1 for contrast]
+    #[arg(long, allow_negative_numbers = true)]
+    pub alpha: Option<f64>,
     /// Of the masks' noise and of sampling
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -64,33 +64,16 @@ pub struct RunArguments {
 }
 
 #[derive(Args)]
-pub struct MethodArgument {
-    /// How the passes are weighted [default: focus]
-    #[arg(long, value_parser = one_of(Method::all()))]
-    pub method: Option<Method>,
-}
-
-#[derive(Args)]
 pub struct SystemArgument {
     /// A system prompt [default: the chat template's own]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub system: Option<String>,
 }
 
-impl MethodArgument {
-    /// `target` alone selects targeted decoding.
-    pub fn over(&self, settings: Settings, target: Option<usize>) -> Result<Settings> {
-        let method = self.method.unwrap_or(if target.is_some() { Method::TARGETED } else { Method::FOCUS });
-        if target.is_some() && !method.takes(Parameter::Target) {
-            misuse!("--target goes with targeted decoding; leave out --method {method}");
-        }
-        Ok(Settings { method, target, ..settings })
-    }
-}
-
 impl RunArguments {
     pub fn settings(&self, defaults: Settings) -> Settings {
-        let Self { mask, noise, alpha, seed, temperature, .. } = *self;
+        let Self { mask, noise, seed, temperature, .. } = *self;
+        let alpha = self.alpha.unwrap_or(defaults.alpha);
         let lambda = self.lambda.unwrap_or(defaults.lambda);
         let detail = self.detail.unwrap_or(defaults.detail);
         Settings { mask, noise, lambda, alpha, seed, temperature, detail, ..defaults }

@@ -1,6 +1,7 @@
 //! `leakscope chain`
 
-use super::args::{MethodArgument, RunArguments, SystemArgument};
+use super::args::{RunArguments, SystemArgument};
+use super::method::MethodArguments;
 use super::question::open_pictures;
 use super::terminal::Terminal;
 use crate::analysis::{Chain, ChainRequest, Settings};
@@ -30,7 +31,7 @@ pub struct ChainArguments {
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
-    method: MethodArgument,
+    method: MethodArguments,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -38,7 +39,8 @@ pub struct ChainArguments {
 pub fn run(arguments: &ChainArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let settings = |defaults| {
-        arguments.method.over(arguments.run.settings(Settings { max_tokens: arguments.max_tokens, ..defaults }), None)
+        let method = arguments.method.over(Settings { max_tokens: arguments.max_tokens, ..defaults }, None);
+        method.map(|method| arguments.run.settings(method))
     };
     let mut request =
         ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, settings(Settings::default())?);

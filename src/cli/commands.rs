@@ -38,7 +38,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Decode the baseline's answer and FOCUS's, with every pass's logits
+    /// Decode the baseline's answer and that of FOCUS or another method, with every pass's logits
     Compare(CompareArguments),
     /// Find which image each word of an answer comes from, and by what route
     Trace(TraceArguments),
@@ -48,11 +48,11 @@ pub enum Command {
     Scan(ScanArguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report
     Export(ExportArguments),
-    /// Score the baseline, FOCUS and the VCD variant over a data set
+    /// Score the baseline and any methods over a data set
     Eval(EvalArguments),
     /// Merge the shards of an eval, and print its tables
     Report(ReportArguments),
-    /// Choose noise, λ and α on some rows, and score the others
+    /// Choose each method's parameters on some rows, and score the others
     Tune(TuneArguments),
     /// Answer a question in steps, each of which sees only the images that it needs
     Chain(ChainArguments),

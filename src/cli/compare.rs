@@ -1,12 +1,12 @@
 //! `leakscope compare`
 
-use super::args::{MethodArgument, RunArguments};
+use super::args::RunArguments;
+use super::method::MethodArguments;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, table};
 use crate::analysis::{Comparison, Part, ReplyStart, Settings, Side, StepTable};
 use crate::control::Control;
 use crate::error::{Result, misuse};
-use crate::method::Parameter;
 use crate::report::comparison_json;
 use crate::service::{EstimateCost, Host};
 use crate::store::Run;
@@ -34,11 +34,11 @@ pub struct CompareArguments {
     /// Make both answers start with these token ids, before any --reply-start
     #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
     reply_tokens: Vec<u32>,
-    /// With --method vcd, drop tokens under a tenth of the baseline's best probability
+    /// With --method vcd, drop tokens under a tenth of the baseline's best probability, as contrast always does
     #[arg(long)]
     cutoff: bool,
     #[command(flatten)]
-    method: MethodArgument,
+    method: MethodArguments,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -46,11 +46,12 @@ pub struct CompareArguments {
 pub fn run(arguments: &CompareArguments) -> Result<()> {
     arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let CompareArguments { max_tokens, cutoff, .. } = *arguments;
-    if cutoff && !arguments.method.method.is_some_and(|method| method.takes(Parameter::Cutoff)) {
-        misuse!("--cutoff goes with --method vcd");
-    }
     let settings = |defaults| {
-        arguments.method.over(arguments.run.settings(Settings { max_tokens, cutoff, ..defaults }), arguments.target)
+        let method = arguments.method.over(Settings { max_tokens, cutoff, ..defaults }, arguments.target)?;
+        if cutoff && !method.effective().cutoff {
+            misuse!("--cutoff goes with --method vcd; a recipe sets its own");
+        }
+        Ok(arguments.run.settings(method))
     };
     let mut request = arguments.question.request(settings(Settings::default())?)?;
     request.start = ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() };
@@ -93,16 +94,16 @@ pub fn add_sources(run: &mut Run, host: &mut Host, control: &Control) -> Result<
 fn readable(comparison: &Comparison, top: usize) -> String {
     let settings = comparison.settings();
     let vocabulary = &comparison.vocabulary;
-    let answer = |name: &str, tokens: &[u32]| {
+    let answer = |side: Side| {
+        let tokens = &comparison.answer(side);
         let ending = if tokens.last().is_some_and(|last| vocabulary.stop.contains(last)) {
             ""
         } else {
             " [cut at --max-tokens]"
         };
-        vec![name.to_owned(), format!("{}{ending}", vocabulary.decode(tokens).trim())]
+        vec![comparison.label(side), format!("{}{ending}", vocabulary.decode(tokens).trim())]
     };
-    let answers =
-        table(&[answer("Baseline", &comparison.baseline), answer(settings.method.label(), &comparison.tokens())], 2);
+    let answers = table(&Side::BOTH.map(answer), 2);
     let (step, heading) = match comparison.first_difference() {
         Some(step) => (step, format!("The answers part at step {}", step + 1)),
         None => (0, "The answers are the same. At step 1".into()),
@@ -119,9 +120,10 @@ fn readable(comparison: &Comparison, top: usize) -> String {
     }
     let model = &comparison.model;
     let summary = settings.summary();
+    let credit = settings.credit();
     let seconds = comparison.seconds;
     format!(
-        "{answers}\n\n{heading}; probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}",
+        "{answers}\n\n{heading}; probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}\n{credit}",
         table(&rows, 1)
     )
 }

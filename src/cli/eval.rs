@@ -1,12 +1,13 @@
 //! `leakscope eval`, `tune` and `report`
 
-use super::args::{RunArguments, SystemArgument, one_of, variant};
+use super::args::{RunArguments, SystemArgument, variant};
+use super::method::ParameterArguments;
 use super::terminal::{Terminal, table};
-use crate::analysis::{Settings, Wording};
+use crate::analysis::{Settings, Values, Wording};
 use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
 use crate::dataset::read_text;
 use crate::error::{Result, fail, misuse};
-use crate::method::Noise;
+use crate::method::{Layers, Method, Noise};
 use crate::report::Report;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -21,9 +22,12 @@ struct DataArguments {
     /// [default: leakage for pairs, qa for questions]
     #[arg(long, value_parser = variant::<Task>())]
     task: Option<Task>,
-    /// What is scored beside the baseline [default: focus,vcd]
-    #[arg(long, value_delimiter = ',', value_parser = one_of(Approach::all()))]
+    /// What is scored beside the baseline: focus, vcd, targeted, contrast, delimiter, isolate, recipe or chain.
+    /// A name may carry labels and values, as in contrast+labels or focus+lambda=0.3 [default: focus,vcd]
+    #[arg(long, value_delimiter = ',')]
     method: Vec<Approach>,
+    #[command(flatten)]
+    parameters: ParameterArguments,
     /// Keep only this category
     #[arg(long, value_name = "NAME")]
     category: Option<String>,
@@ -70,9 +74,15 @@ pub struct TuneArguments {
     /// The values of λ to try
     #[arg(long, value_delimiter = ',', default_value = "0.1,0.3,0.5,0.7,0.9,1")]
     lambdas: Vec<f64>,
-    /// The values of α to try
-    #[arg(long, value_delimiter = ',', default_value = "0,0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1")]
+    /// The values of α to try [default: 0 to 1 in tenths; 0 to 2 in fifths for contrast]
+    #[arg(long, value_delimiter = ',')]
     alphas: Vec<f64>,
+    /// The gains to try, for delimiter
+    #[arg(long, value_delimiter = ',', default_value = "2,4,8,16", allow_hyphen_values = true)]
+    gains: Vec<f64>,
+    /// The layers to try, for delimiter and isolate [default: the method's own, and each half of the model]
+    #[arg(long, value_delimiter = ',', value_name = "FIRST-LAST")]
+    bands: Vec<Layers>,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -91,8 +101,17 @@ pub struct ReportArguments {
 }
 
 impl DataArguments {
-    fn settings(&self, run: &RunArguments, defaults: Settings) -> Settings {
-        run.settings(Settings { max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens), ..defaults })
+    /// A recipe is scored even if --method does not name it.
+    fn approaches(&self) -> Vec<Approach> {
+        let is_named = self.method.iter().any(|approach| approach.method == Method::RECIPE);
+        let recipe = (self.parameters.recipe.is_some() && !is_named).then_some(Approach::of(Method::RECIPE, false));
+        self.method.iter().copied().chain(recipe).collect()
+    }
+
+    fn settings(&self, run: &RunArguments, defaults: Settings) -> Result<Settings> {
+        let methods: Vec<Method> = self.approaches().iter().map(|approach| approach.method).collect();
+        let defaults = Settings { max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens), ..defaults };
+        Ok(run.settings(self.parameters.over(defaults, &methods)?))
     }
 
     fn request(&self, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
@@ -101,17 +120,24 @@ impl DataArguments {
             misuse!("--max-tokens goes with --task describe");
         }
         let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
+        let settings = self.settings(run, Settings::default())?;
+        let own_alpha = |approach: Approach| {
+            let alpha = approach.over(settings).starting_alpha();
+            let values = Values { alpha: Some(alpha), ..Values::NONE };
+            (run.alpha.is_none() && alpha != settings.alpha).then_some((approach, values))
+        };
         Ok(EvalRequest {
             system: self.system.system.clone(),
             task: self.task,
-            methods: self.method.clone(),
+            methods: self.approaches(),
+            own_values: self.approaches().into_iter().filter_map(own_alpha).collect(),
             category: self.category.clone(),
             limit: self.limit.map(NonZeroUsize::get),
             shard,
             wording: self.template.as_deref().map_or(Ok(Wording::default()), read_wording)?,
             fixed_order: self.fixed_order,
             similarity: self.similarity.clone(),
-            ..EvalRequest::new(self.data.clone(), self.out.clone(), self.settings(run, Settings::default()))
+            ..EvalRequest::new(self.data.clone(), self.out.clone(), settings)
         })
     }
 }
@@ -121,7 +147,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let mut evaluation =
         Evaluation::prepare(arguments.data.request(&arguments.run, arguments.shard)?, &terminal.control)?;
     let (mut host, defaults) = arguments.run.open(&terminal)?;
-    evaluation.set_settings(arguments.data.settings(&arguments.run, defaults));
+    evaluation.set_settings(arguments.data.settings(&arguments.run, defaults)?);
     let session = host.session(&terminal.control)?;
     let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
     let report = results.report();
@@ -135,13 +161,20 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 }
 
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
-    let TuneArguments { data, validation, noises, lambdas, alphas, run } = arguments;
-    let grid = Grid { noises: noises.clone(), lambdas: lambdas.clone(), alphas: alphas.clone() };
+    let TuneArguments { data, validation, noises, lambdas, alphas, gains, bands, run } = arguments;
+    let grid = Grid {
+        noises: noises.clone(),
+        lambdas: lambdas.clone(),
+        alphas: alphas.clone(),
+        gains: gains.clone(),
+        layers: bands.clone(),
+    };
     let request = TuneRequest { eval: data.request(run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, &terminal.control)?;
+    tuning.warning().inspect(|warning| terminal.warn(warning));
     let (mut host, defaults) = run.open(&terminal)?;
-    tuning.rest.set_settings(data.settings(run, defaults));
+    tuning.rest.set_settings(data.settings(run, defaults)?);
     let report = tuning.run(host.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(&data.out)?;
     print(terminal, &report, run.json)

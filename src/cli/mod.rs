@@ -6,6 +6,7 @@ mod commands;
 mod compare;
 mod dispatch;
 mod eval;
+mod method;
 mod models;
 mod probe;
 mod question;

@@ -29,6 +29,8 @@ pub fn run(arguments: &ModelsArguments) -> Result<()> {
             serde_json::json!({"default": DEFAULT_MODEL, "device": device, "free_bytes": free, "models": models}),
         );
     }
+    let measured: String =
+        models.iter().filter_map(|model| Some(format!("{}: {}\n", model.id, model.measured?))).collect();
     let mut rows = vec![["model", "verified on", "download", "memory", "fits", "cached"].map(String::from).to_vec()];
     for model in models {
         let sizes = [model.download_bytes, model.memory_bytes].map(format_bytes);
@@ -36,5 +38,9 @@ pub fn run(arguments: &ModelsArguments) -> Result<()> {
         rows.push([[model.id, model.verified].map(String::from), sizes, marks].concat());
     }
     let note = "The first is the default. --model takes any other hub id or folder of these families.";
-    terminal.finish(format!("{}\n\n{device} has {} free. {note}", table(&rows, 2), format_bytes(free)))
+    terminal.finish(format!(
+        "{}\n\n{measured}Leakage was not measured on the others.\n\n{device} has {} free. {note}",
+        table(&rows, 2),
+        format_bytes(free)
+    ))
 }

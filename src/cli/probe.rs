@@ -1,6 +1,7 @@
 //! `leakscope probe`
 
-use super::args::{MethodArgument, RunArguments, SystemArgument};
+use super::args::{RunArguments, SystemArgument};
+use super::method::MethodArguments;
 use super::question::open_pictures;
 use super::terminal::{Terminal, table};
 use crate::analysis::{Leaks, Probe, ProbeRequest, Settings};
@@ -26,7 +27,7 @@ pub struct ProbeArguments {
     #[arg(long)]
     fixed_order: bool,
     #[command(flatten)]
-    method: MethodArgument,
+    method: MethodArguments,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -37,7 +38,7 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         [first, second] => [Some(first.clone()), Some(second.clone())],
         _ => misuse!("give --caption twice, once for each image, or not at all"),
     };
-    let settings = |defaults| arguments.method.over(arguments.run.settings(defaults), None);
+    let settings = |defaults| arguments.method.over(defaults, None).map(|method| arguments.run.settings(method));
     Settings { target: Some(1), ..settings(Settings::default())? }.check(2)?;
     let Ok(pictures) = open_pictures(&arguments.images)?.try_into() else {
         misuse!("the probe takes exactly two images; give two files");
@@ -63,7 +64,6 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
 
 fn readable(probe: &Probe, leaks: &Leaks, model: &ModelInfo) -> String {
     let settings = probe.settings;
-    let score = probe.leakage(probe.settings.alpha, None);
     let mut lines = Vec::new();
     for (number, caption) in (1..).zip(&probe.captions) {
         lines.push(format!(
@@ -73,16 +73,13 @@ fn readable(probe: &Probe, leaks: &Leaks, model: &ModelInfo) -> String {
         ));
     }
     let mut rows = vec![["% of choices", "target", "distractor", "merged"].map(String::from).to_vec()];
-    for (name, tally) in [("alone", score.alone), ("together", score.together), (settings.method.label(), score.focus)]
-    {
-        rows.push(
-            [name.to_owned()].into_iter().chain(tally.shares().values().map(|share| format!("{share:.1}"))).collect(),
-        );
+    for (name, tally) in probe.conditions(settings.alpha) {
+        rows.push([name].into_iter().chain(tally.shares().values().map(|share| format!("{share:.1}"))).collect());
     }
-    lines.push(format!("Merged   {}\n\n{}\n\n{}", probe.merged, table(&rows, 1), score.summary()));
+    lines.push(format!("Merged   {}\n\n{}\n\n{}", probe.merged, table(&rows, 1), probe.summary(settings.alpha)));
     lines.extend(probe.pooled_summary(settings.alpha));
-    lines.extend(leaks.summary(settings.method, settings.alpha));
+    lines.extend(leaks.summary(&settings, settings.alpha));
     lines.push(format!("The letters held at least {:.1}% of the probability.", 100.0 * probe.letter_mass()));
     lines.extend(probe.warnings(settings.alpha).iter().map(|warning| format!("Warning: {warning}")));
-    format!("{}\n\n{model}\n{}", lines.join("\n"), settings.summary())
+    format!("{}\n\n{model}\n{}\n{}", lines.join("\n"), settings.summary(), settings.credit())
 }

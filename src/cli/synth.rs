@@ -46,7 +46,7 @@ pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArgumen
     }
     let skipped: String = synthesis.bad_images().iter().map(|cause| format!("Skipped: {cause}\n")).collect();
     let advice = match synthesis.kept().next() {
-        Some(_) => "A model wrote them, and many will be wrong: review them in the window's Chain tab.",
+        Some(_) => "A model wrote them, and some will be wrong: review them in the window's Chain tab.",
         None => "No record was kept. Try more related images, a larger --count or a larger model.",
     };
     terminal.finish(format!("{skipped}{}\n{advice}\nThe training files are in {}.", synthesis.summary(), out.display()))

@@ -2,6 +2,7 @@
 
 use super::args::RunArguments;
 use super::compare::add_sources;
+use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, table};
 use crate::analysis::{
@@ -39,6 +40,8 @@ pub struct TraceArguments {
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
+    labels: LabelsArgument,
+    #[command(flatten)]
     run: RunArguments,
 }
 
@@ -62,7 +65,8 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     if arguments.reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
         misuse!("--reply is empty; give the reply's text, or leave it out to trace the baseline's answer");
     }
-    let settings = |defaults| arguments.run.settings(Settings { max_tokens, ..defaults });
+    let settings =
+        |defaults| arguments.run.settings(Settings { max_tokens, labels: arguments.labels.labels, ..defaults });
     let mut request = arguments.question.request(settings(Settings::default()))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
@@ -82,8 +86,8 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
         control.report("Tracing", done, parts.len());
         trace.merge(&host.ask(&TraceRequest::new(&request, &reply, part.clone()), &control.quiet())?);
     }
-    let writer = if arguments.reply.is_some() { "the reply" } else { "the baseline" };
-    let finding = Finding::of(&[(writer, &words)], &asked, trace.images);
+    let writer = if arguments.reply.is_some() { "the reply".into() } else { request.settings.baseline().phrase() };
+    let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
     let model = host.ask(&Describe, control)?.info;
     if arguments.run.json {
         let mut result = trace_json(&trace, &asked, band);

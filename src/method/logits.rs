@@ -62,6 +62,10 @@ impl StepLogits {
         self.recipe.floor(self.column(self.baseline_favourite()).map_or(0.0, |column| self.baseline()[column]))
     }
 
+    pub fn is_cut_off(&self, token: u32) -> bool {
+        self.column(token).is_some_and(|column| self.baseline()[column] < self.floor())
+    }
+
     fn token_at(&self, column: usize) -> u32 {
         self.ids.as_ref().map_or(column as u32, |ids| ids[column])
     }

@@ -2,11 +2,13 @@
 
 mod breakpoints;
 mod definition;
+mod layers;
 mod leak_share;
 mod logits;
 mod mask;
 mod methods;
 mod noise;
+mod own;
 mod pass;
 mod recipe;
 mod registered;
@@ -15,12 +17,14 @@ mod score;
 mod tests;
 
 pub use breakpoints::MAX_ALPHA;
-pub use definition::{Parameter, Parameters};
+pub use definition::{Definition, Parameter, Parameters};
+pub use layers::Layers;
 pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins, share_text};
 pub use logits::{StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise};
 pub use noise::step_seed;
+pub use own::{MAX_GAIN, OwnRecipe};
 pub use pass::{Cover, Pass, PassName, Sight};
-pub use recipe::{Recipe, Term};
+pub use recipe::{Recipe, Term, Weight};
 pub use registered::Method;
 pub use score::{Choice, Leakage, Tally, option_order};

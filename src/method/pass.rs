@@ -96,17 +96,39 @@ impl Pass {
         self.views.len() == images && self.views.iter().all(|view| view.image < images)
     }
 
-    /// What it saw, in a few words.
-    pub fn gloss(&self) -> String {
+    /// Such as "2, 1 masked": the image in each place.
+    fn order_text(&self) -> String {
         let view =
             |view: &Sight| format!("{}{}", view.image + 1, if view.cover == Cover::Clean { "" } else { " masked" });
+        self.views.iter().map(view).collect::<Vec<_>>().join(", ")
+    }
+
+    /// What it saw, in a few words.
+    pub fn gloss(&self) -> String {
+        let is_as_given = self.views == Self::baseline(self.views.len()).views;
+        match (&self.name, &self.edits[..]) {
+            (PassName::Focused(image), _) => format!("only {} clean", image + 1),
+            (PassName::Noise, _) => "all masked".into(),
+            (_, []) if is_as_given => "all clean".into(),
+            (_, []) => format!("order {}", self.order_text()),
+            (_, [edit]) if is_as_given => edit.gist(),
+            _ => format!("order {}; edited", self.order_text()),
+        }
+    }
+
+    /// What it saw, in sentences.
+    pub fn description(&self) -> String {
         match self.name {
-            PassName::Baseline => "all clean".into(),
-            PassName::Focused(image) => format!("only {} clean", image + 1),
-            PassName::Noise => "all masked".into(),
+            PassName::Baseline => {
+                "The model as it is, with every image clean, on the same words so far as the other passes.".into()
+            }
+            PassName::Focused(image) => {
+                format!("The model with image {} clean and every other image masked with noise.", image + 1)
+            }
+            PassName::Noise => "The model with every image masked: what it would say without seeing them.".into(),
             PassName::Other(_) => {
-                let order = self.views.iter().map(view).collect::<Vec<_>>().join(", ");
-                if self.edits.is_empty() { order } else { format!("{order}; edited") }
+                let edits: String = self.edits.iter().map(|edit| format!(" Edit: {edit}.")).collect();
+                format!("The model with the same text, and the images in the order {}.{edits}", self.order_text())
             }
         }
     }

@@ -1,6 +1,7 @@
 //! A method's passes with their weights, which sum the passes' logits into `f_final`.
 
 use super::pass::{Pass, PassName};
+use crate::model::Edit;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -59,11 +60,21 @@ impl Attribution {
 impl Recipe {
     pub const BASELINE_ROW: usize = 0;
 
+    pub fn of(terms: impl IntoIterator<Item = (Pass, Weight)>) -> Self {
+        Self { terms: terms.into_iter().map(|(pass, weight)| Term { pass, weight }).collect(), cutoff: false }
+    }
+
+    /// One pass with `edit` decides. The baseline is only shown beside it.
+    pub fn of_edited_pass(name: &str, images: usize, edit: Option<Edit>) -> Self {
+        let edited = Pass { name: PassName::Other(name.into()), edits: Vec::from_iter(edit), ..Pass::baseline(images) };
+        Self::of([(Pass::baseline(images), Weight::ZERO), (edited, Weight::ONE)])
+    }
+
     /// The baseline, each focused pass and the noise pass, which is what the paper plots.
     pub fn of_masked_passes(images: usize, weight: impl Fn(&PassName) -> Weight) -> Self {
         let focused = (0..images).map(|image| Pass::focused(image, images));
         let passes = [Pass::baseline(images)].into_iter().chain(focused).chain([Pass::noise(images)]);
-        Self { terms: passes.map(|pass| Term { weight: weight(&pass.name), pass }).collect(), cutoff: false }
+        Self::of(passes.map(|pass| (pass.clone(), weight(&pass.name))))
     }
 
     pub fn passes(&self) -> Vec<Pass> {

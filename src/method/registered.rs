@@ -13,9 +13,16 @@ impl Method {
     pub const FOCUS: Self = Self(&methods::focus::DEFINITION);
     pub const VCD: Self = Self(&methods::vcd::DEFINITION);
     pub const TARGETED: Self = Self(&methods::targeted::DEFINITION);
+    pub const CONTRAST: Self = Self(&methods::contrast::DEFINITION);
+    pub const RECIPE: Self = Self(&methods::own::DEFINITION);
 
     pub fn all() -> impl Iterator<Item = Self> {
         methods::DEFINITIONS.iter().map(Self)
+    }
+
+    /// Those that need no recipe from the user.
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        Self::all().filter(|&method| method != Self::RECIPE)
     }
 
     pub fn definition(self) -> &'static Definition {

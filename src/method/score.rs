@@ -118,7 +118,8 @@ impl Leakage {
         self.together.soft_shares().merged - self.alone.soft_shares().merged
     }
 
-    pub fn summary(&self) -> String {
+    /// `symbol` is what the method's C is called.
+    pub fn summary(&self, symbol: &str) -> String {
         let alone = self.alone.shares().merged;
         let together = self.together.shares().merged;
         let c = self.c();
@@ -126,7 +127,7 @@ impl Leakage {
         let soft_c = self.soft_c();
         let questions = self.alone.questions();
         format!(
-            "R_s {alone:.1}, R_m {together:.1}, C {c:+.1}, C_focus {c_focus:+.1}, soft C {soft_c:+.1} \
+            "R_s {alone:.1}, R_m {together:.1}, C {c:+.1}, {symbol} {c_focus:+.1}, soft C {soft_c:+.1} \
              (points, from {questions} questions a condition)"
         )
     }

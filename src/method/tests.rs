@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use strum::VariantArray;
 
 fn recipe(method: Method, images: usize) -> Recipe {
-    (method.definition().recipe)(Parameters { images, target: images - 1, cutoff: false })
+    (method.definition().recipe)(Parameters { images, target: images - 1, cutoff: false, gain: 8.0, layers: None })
 }
 
 fn masking(mask: Mask, noise: Noise, lambda: f64) -> Masking {
@@ -48,6 +48,8 @@ fn weights_follow_the_table() {
     assert_eq!(recipe(Method::FOCUS, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
     assert_eq!(recipe(Method::TARGETED, 2).weights(0.5), [0.0, 0.0, 1.0, -0.5]);
     assert_eq!(recipe(Method::VCD, 2).weights(0.5), [1.5, 0.0, 0.0, -0.5]);
+    assert_eq!(recipe(Method::CONTRAST, 3).weights(0.5), [1.5, -0.25, -0.25]);
+    assert_eq!(recipe(Method::CONTRAST, 1).weights(0.5), [1.0]);
 }
 
 #[test]
@@ -123,7 +125,13 @@ proptest! {
         let beside = step.breakpoints().iter().flat_map(|point| [point.alpha - 1e-6, point.alpha + 1e-6]);
         let grid = (0..=100).map(|tenth| f64::from(tenth) / 10.0);
         for alpha in grid.chain(beside).filter(|alpha| (0.0..=MAX_ALPHA).contains(alpha)) {
-            let scores = exact_scores(&recipe, &rows, alpha);
+            let mut scores = exact_scores(&recipe, &rows, alpha);
+            let likeliest = rows[0].iter().copied().fold(f32::MIN, f32::max);
+            for (score, logit) in scores.iter_mut().zip(&rows[0]).filter(|_| recipe.cutoff) {
+                if (logit - likeliest).exp() < 0.1 {
+                    *score = f64::NEG_INFINITY;
+                }
+            }
             let best = scores.iter().copied().fold(f64::MIN, f64::max);
             let winner = step.breakpoints().iter().rfind(|point| point.alpha <= alpha).unwrap().token;
             prop_assert!(best - scores[winner as usize] < 1e-9);

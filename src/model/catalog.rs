@@ -5,6 +5,7 @@ use crate::hub::Hub;
 use serde::Serialize;
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
+const SMOLVLM_500M: &str = "HuggingFaceTB/SmolVLM-500M-Instruct";
 const REAL: &str = "real weights";
 const RANDOM: &str = "random weights only";
 
@@ -19,7 +20,7 @@ struct Known {
 #[rustfmt::skip]
 const MODELS: [Known; 13] = [
     Known { id: DEFAULT_MODEL, megabytes: 513, verified: REAL },
-    Known { id: "HuggingFaceTB/SmolVLM-500M-Instruct", megabytes: 1015, verified: REAL },
+    Known { id: SMOLVLM_500M, megabytes: 1015, verified: REAL },
     Known { id: "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", megabytes: 2030, verified: REAL },
     Known { id: "Qwen/Qwen2.5-VL-3B-Instruct", megabytes: 7509, verified: RANDOM },
     Known { id: "Qwen/Qwen2.5-VL-7B-Instruct", megabytes: 16584, verified: RANDOM },
@@ -41,6 +42,16 @@ pub struct Listing {
     pub fits: bool,
     pub cached: bool,
     pub verified: &'static str,
+    pub measured: Option<&'static str>,
+}
+
+/// What was found about telling images apart. docs/results.md has the figures.
+fn measured(id: &str) -> Option<&'static str> {
+    match id {
+        DEFAULT_MODEL => Some("As measured, it can hardly tell “first” from “second”."),
+        SMOLVLM_500M => Some("As measured, it leaks too, but can be helped: try contrast with labels."),
+        _ => None,
+    }
 }
 
 pub fn list_models(free_bytes: u64) -> Vec<Listing> {
@@ -55,6 +66,7 @@ pub fn list_models(free_bytes: u64) -> Vec<Listing> {
             fits: memory_bytes <= free_bytes,
             cached: hub.cached(id).is_some(),
             verified,
+            measured: measured(id),
         }
     };
     MODELS.map(listing).into()

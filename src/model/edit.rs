@@ -36,6 +36,41 @@ pub enum Edit {
     Scale { span: Span, gain: f32, layers: Range<usize> },
 }
 
+impl std::fmt::Display for Span {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Image(image) => write!(formatter, "image {}", image + 1),
+            Self::Block(image, _) => write!(formatter, "a block of image {}", image + 1),
+            Self::Images => formatter.write_str("images"),
+            Self::Delimiters => formatter.write_str("delimiters"),
+            Self::Question => formatter.write_str("question"),
+            Self::Reply => formatter.write_str("reply"),
+            Self::All => formatter.write_str("all"),
+        }
+    }
+}
+
+impl Edit {
+    /// What it does, without its layers.
+    pub fn gist(&self) -> String {
+        match self {
+            Self::Knockout { source: Span::Images, readers: Span::Images, .. } => "images cut from each other".into(),
+            Self::Knockout { source, readers, .. } => format!("{source} cut from {readers}"),
+            Self::Scale { span, gain, .. } => format!("{span} × {gain}"),
+        }
+    }
+}
+
+impl std::fmt::Display for Edit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Self::Knockout { layers, .. } | Self::Scale { layers, .. }) = self;
+        match layers.end {
+            usize::MAX => write!(formatter, "{}, in every layer", self.gist()),
+            end => write!(formatter, "{}, in layers {} to {}", self.gist(), layers.start, end.saturating_sub(1)),
+        }
+    }
+}
+
 /// Neighbouring tokens of one span.
 struct Stretch {
     tokens: Range<usize>,

@@ -15,6 +15,7 @@ mod families;
 mod family;
 mod fetch;
 mod identity;
+mod labels;
 mod loaded;
 mod memory;
 mod prompt;

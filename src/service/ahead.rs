@@ -3,6 +3,7 @@
 use super::answers::AnswerCache;
 use super::query::Query;
 use crate::analysis::{Part, ProbeRequest, Request, Settings, Side};
+use crate::method::Parameter;
 
 /// The λ slider moves in steps of one over this.
 pub const LAMBDA_STEPS: u32 = 20;
@@ -51,7 +52,7 @@ impl MainView {
     /// For the nearest λ that is not ready: every step close by, and every other step beyond.
     /// L takes longer than all the rest, so it waits until the rest is there for every λ.
     pub fn next_ahead(&self, answers: &AnswerCache) -> Option<Query> {
-        if !answers.has_room_ahead() {
+        if !self.request.settings.takes(Parameter::Lambda) || !answers.has_room_ahead() {
             return None;
         }
         let distance = |step: &u32| ((lambda_at(*step) - self.request.settings.lambda).abs() * 1000.0).round() as u32;

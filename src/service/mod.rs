@@ -17,7 +17,7 @@ pub use host::Host;
 pub use long_run::LongRun;
 pub use queries::{
     AnswerOnly, BaselineReply, Describe, EstimateCost, Load, MapAttention, ModelFacts, ReadPasses, RunControls,
-    ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord,
+    ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
 };
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};

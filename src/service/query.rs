@@ -3,7 +3,7 @@
 use super::ask::{Ask, Call};
 use super::queries::{
     AnswerOnly, BaselineReply, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord,
-    ShowPixels, SplitReply, SplitWord, SweepWord,
+    ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
 };
 use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, TraceRequest};
 use crate::error::{Context, Result};
@@ -85,6 +85,7 @@ list! {
     Compare(Request),
     BaselineReply(BaselineReply),
     Text(AnswerOnly),
+    Traced(TracedAnswer),
     Probe(ProbeRequest),
     Leak(LeakRequest),
     Trace(TraceRequest),

@@ -1,5 +1,6 @@
 //! `run.json`, and the way from its earlier versions to this one.
 
+use super::run::OtherAnswer;
 use crate::analysis::{Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
 use crate::error::{Error, Result, fail};
 use crate::method::{PassName, Recipe};
@@ -9,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
-/// Version 3 added the traces, L and the asked images.
-pub const RUN_FILE_VERSION: u64 = 3;
+/// Version 3 added the traces, L and the asked images. Version 4 added labels, recipes and other methods' answers.
+pub const RUN_FILE_VERSION: u64 = 4;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -39,6 +40,8 @@ pub struct Manifest {
     #[serde(default)]
     pub traces: Vec<Arc<Trace>>,
     pub asked: Option<Vec<usize>>,
+    #[serde(default)]
+    pub others: Vec<OtherAnswer>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,5 +6,5 @@ mod run;
 mod run_file;
 
 pub use example::example_run;
-pub use run::Run;
+pub use run::{OtherAnswer, Run};
 pub use run_file::EXTENSION;

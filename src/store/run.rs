@@ -1,7 +1,21 @@
 //! What a user keeps.
 
-use crate::analysis::{Chain, Comparison, Finding, Leaks, Part, Probe, Side, Trace, Watch, Word};
+use crate::analysis::{
+    Chain, Comparison, Finding, Leaks, MethodAnswer, Part, Probe, Settings, Side, Trace, Watch, Word,
+};
+use crate::method::Leak;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+
+/// Another method on the same question. Its passes are not kept.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OtherAnswer {
+    pub settings: Settings,
+    /// `None` until it has been computed.
+    pub answer: Option<Arc<MethodAnswer>>,
+    /// With the probe's pair and captions.
+    pub leak: Option<Leak>,
+}
 
 #[derive(Debug, Clone)]
 pub struct Run {
@@ -12,6 +26,7 @@ pub struct Run {
     pub leaks: Leaks,
     /// Of the two answers, whole or in parts.
     pub traces: Vec<Arc<Trace>>,
+    pub others: Vec<OtherAnswer>,
     /// The images that the user said the question is about, in place of those that the prompt names.
     pub asked: Option<Vec<usize>>,
     pub watched: Vec<Watch>,
@@ -26,6 +41,7 @@ impl Run {
             probe: None,
             leaks: Leaks::default(),
             traces: Vec::new(),
+            others: Vec::new(),
             asked: None,
             watched: Vec::new(),
             chain: None,
@@ -50,7 +66,27 @@ impl Run {
         self.trace(side).filter(|trace| trace.has(&Part::Sources)).map(|trace| trace.words())
     }
 
+    /// Those of `others` that have been computed.
+    pub fn other_answers(&self) -> impl Iterator<Item = (&OtherAnswer, &MethodAnswer)> {
+        self.others.iter().filter_map(|other| Some((other, other.answer.as_deref()?)))
+    }
+
+    /// Each answer's text, after its method's name.
+    pub fn answers(&self) -> Vec<(String, String)> {
+        let own = Side::BOTH.map(|side| {
+            (self.comparison.label(side), self.comparison.vocabulary.decode(&self.comparison.answer(side)))
+        });
+        own.into_iter()
+            .chain(self.other_answers().map(|(other, answer)| (other.settings.label(), answer.text())))
+            .collect()
+    }
+
     pub fn finding(&self) -> Option<Finding> {
-        Some(self.comparison.finding(&self.words(Side::Baseline)?, &self.words(Side::Method)?, &self.asked_images()))
+        let own = |side| Some((self.comparison.settings_of(side), self.words(side)?));
+        let mut answers = vec![own(Side::Baseline)?, own(Side::Method)?];
+        answers.extend(self.other_answers().map(|(other, answer)| (other.settings, answer.trace.words())));
+        let answers: Vec<(Settings, &[Word])> =
+            answers.iter().map(|(settings, words)| (*settings, &words[..])).collect();
+        Some(self.comparison.finding(&answers, &self.asked_images()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::manifest::{Manifest, RUN_FILE_VERSION, StoredImage, StoredStep, damaged};
 use super::run::Run;
-use crate::analysis::{Comparison, Request, Side, Step};
+use crate::analysis::{Chain, Comparison, Request, Side, Step};
 use crate::error::{Context, Result, fail};
 use crate::method::{Recipe, StepLogits};
 use crate::overwrite::FileKind;
@@ -96,6 +96,7 @@ impl Run {
             leaks: self.leaks.clone(),
             traces,
             asked: self.asked.clone(),
+            others: self.others.clone(),
         };
         let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
         let images = request.pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file));
@@ -136,7 +137,9 @@ impl Run {
             .as_ref()
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
         let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
-        let traces_fit = manifest.traces.iter().all(|trace| trace.is_well_formed(count));
+        let of_others = manifest.others.iter().filter_map(|other| Some(&other.answer.as_ref()?.trace));
+        let traces_fit =
+            manifest.traces.iter().map(Arc::as_ref).chain(of_others).all(|trace| trace.is_well_formed(count));
         let asked_fit = manifest
             .asked
             .iter()
@@ -146,6 +149,7 @@ impl Run {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.settings.check(count).map_err(damaged)?;
+        manifest.others.iter().try_for_each(|other| other.settings.check(count)).map_err(damaged)?;
         let steps = read_steps(manifest.steps, &entry(LOGITS)?, &manifest.recipe)?;
         let images = manifest.images.into_iter().enumerate();
         let pictures = images.map(|(index, image)| {
@@ -170,8 +174,9 @@ impl Run {
             finished: manifest.finished,
             seconds: manifest.seconds,
         };
-        let Manifest { probe, leaks, traces, asked, watched, chain, .. } = manifest;
-        Ok(Self { comparison, probe, leaks, traces, asked, watched, chain })
+        let Manifest { probe, leaks, traces, others, asked, watched, chain, .. } = manifest;
+        let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
+        Ok(Self { comparison, probe, leaks, traces, others, asked, watched, chain })
     }
 }
 

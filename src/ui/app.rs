@@ -5,7 +5,7 @@ use super::preferences::Preferences;
 use super::state::State;
 use super::views;
 use super::views::Views;
-use crate::analysis::{Chain, Comparison, Leaks, Request};
+use crate::analysis::{Chain, Comparison, Leaks, Request, Settings};
 use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::service::Scheduler;
@@ -38,6 +38,8 @@ struct Autosaved {
     has_probe: bool,
     leaks: Leaks,
     traced_parts: usize,
+    /// With whether each has its answer, and its L.
+    others: Vec<(Settings, bool, bool)>,
     asked: Option<Vec<usize>>,
     chain: Option<Arc<Chain>>,
     watched: Vec<String>,
@@ -112,6 +114,8 @@ impl App {
                     state.open_scanned(&scan, &scan.pairs[rank], pictures);
                     self.views.tab = views::Tab::Compare;
                 }
+                Event::Recipe(path, text) => self.views.recipe.load(state, &path, text),
+                Event::RecipeWritten(path) => state.notify(format!("Wrote {}", path.display()), false),
                 Event::Exists => self.views.save.ask_to_replace(),
                 Event::Chosen(_, paths) if paths.is_empty() => state
                     .notify("Nothing was chosen. If no dialog appeared, type the path in its field instead.", false),
@@ -215,6 +219,11 @@ impl App {
             has_probe: run.probe.is_some(),
             leaks: run.leaks.clone(),
             traced_parts: run.traces.len(),
+            others: run
+                .others
+                .iter()
+                .map(|other| (other.settings, other.answer.is_some(), other.leak.is_some()))
+                .collect(),
             asked: run.asked.clone(),
             chain: run.chain.clone(),
             watched: state.inputs.watched.clone(),

@@ -3,9 +3,9 @@
 use super::files::Task;
 use super::state::{Inputs, State};
 use crate::analysis::{Chain, ChainRequest, ReplyStart, Settings, Wording};
-use crate::batch::eval::{Plan, RowInputs};
+use crate::batch::eval::{Approach, Plan, RowInputs};
 use crate::batch::scan::{Scan, ScannedPair};
-use crate::method::Method;
+use crate::method::{Method, Parameter};
 use crate::picture::Picture;
 use crate::service::{Background, LongRun};
 use std::sync::Arc;
@@ -15,9 +15,14 @@ use std::time::{Duration, Instant};
 const REFRESH_INTERVAL: Duration = Duration::from_secs(2);
 
 impl State {
-    /// The settings of a data set's run, which chooses its own methods.
+    /// The settings of a data set's run: FOCUS's, from which the other methods depart by their own values.
     pub fn focus_settings(&self) -> Settings {
-        Settings { method: Method::FOCUS, detail: self.settings().detail, ..self.preferences.settings }.effective()
+        let Settings { seed, temperature, max_tokens, detail, .. } = self.settings();
+        let methods = self.methods();
+        let focus = methods.iter().find(|own| own.method == Method::FOCUS && !own.labels).copied().unwrap_or_default();
+        // A run has room for one recipe.
+        let own_recipe = self.settings().own_recipe.or(methods.iter().find_map(Settings::recipe_in_use));
+        Settings { seed, temperature, max_tokens, detail, own_recipe, ..focus.effective() }
     }
 
     pub fn start_background(&mut self, run: LongRun, settings: Settings) {
@@ -97,9 +102,24 @@ impl State {
         self.open_question(pictures, scan.plan.system.clone(), prompt, String::new());
     }
 
+    /// Takes over the model of a data set's run, and its methods with their values. FOCUS is selected if it was scored.
+    pub fn adopt_methods(&mut self, plan: &Plan) {
+        let decodes = |approach: &&Approach| ![Approach::BASELINE, Approach::CHAIN].contains(approach);
+        // The VCD variant is in most runs unasked.
+        let is_wanted = |approach: &&Approach| **approach != Approach::VCD || plan.own_values.contains_key(approach);
+        let approaches = plan.methods.iter().filter(decodes).filter(is_wanted);
+        let methods: Vec<Settings> = approaches.map(|&approach| plan.settings_of(approach)).collect();
+        self.adopt(&plan.model, plan.settings_of(Approach::FOCUS));
+        self.inputs.methods =
+            methods.iter().map(|own| Settings { target: own.takes(Parameter::Target).then_some(1), ..*own }).collect();
+        if let Some(&first) = methods.first().filter(|_| !plan.methods.contains(&Approach::FOCUS)) {
+            self.select_method(first);
+        }
+    }
+
     pub fn open_row(&mut self, plan: &Plan, RowInputs { pictures, prompt, reply_start, captions, merged }: RowInputs) {
         self.checkpoint_history();
-        self.adopt(&plan.model, plan.settings);
+        self.adopt_methods(plan);
         self.preferences.fixed_order = plan.fixed_order;
         let digests: Vec<[u8; 32]> = pictures.iter().map(|picture| picture.digest).collect();
         self.open_question(pictures, plan.system.clone(), prompt, reply_start);

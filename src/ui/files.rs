@@ -9,14 +9,21 @@ use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
 use crate::compute::{Backend, DeviceChoice};
 use crate::control::Control;
+use crate::dataset::read_text;
 use crate::error::{Context, Result, catch_panic, fail};
+use crate::method::OwnRecipe;
 use crate::model::{Listing, list_models};
+use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files, shrink_to_fit};
 use crate::report::{ExportOptions, export};
 use crate::store::{Run, example_run};
+use crate::system::write_atomically;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const RECIPE_FILE: FileKind =
+    FileKind { name: "a recipe", recognises: |start| OwnRecipe::is_one(&String::from_utf8_lossy(start)) };
 
 pub enum Task {
     /// Opens these paths or, without any, a crashed window's run or else the example.
@@ -47,6 +54,8 @@ pub enum Task {
         options: ExportOptions,
         replace: bool,
     },
+    OpenRecipe(PathBuf),
+    WriteRecipe(PathBuf, String),
     Autosave(Box<Run>),
     SavePreferences(Preferences),
     ListModels(DeviceChoice),
@@ -55,7 +64,14 @@ pub enum Task {
 
 impl Task {
     fn writes(&self) -> bool {
-        matches!(self, Self::Review { .. } | Self::Write { .. } | Self::Autosave(_) | Self::SavePreferences(_))
+        matches!(
+            self,
+            Self::Review { .. }
+                | Self::Write { .. }
+                | Self::WriteRecipe(..)
+                | Self::Autosave(_)
+                | Self::SavePreferences(_)
+        )
     }
 }
 
@@ -75,6 +91,9 @@ pub enum Event {
     ScannedPair(Arc<Scan>, usize, Vec<Picture>),
     Preview(PathBuf, egui::TextureHandle),
     Written(PathBuf),
+    /// A file's text, which may be wrong.
+    Recipe(PathBuf, String),
+    RecipeWritten(PathBuf),
     /// Nothing was written, since the file exists.
     Exists,
     /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
@@ -230,6 +249,15 @@ fn perform(
             if Run::is_run_file(&path) { run.save(&path) } else { export(&run, &path, options) }?;
             report.send(Event::Written(std::path::absolute(&path).unwrap_or(path)));
         }
+        Task::OpenRecipe(path) => report.send(Event::Recipe(path.clone(), read_text(&path)?)),
+        Task::WriteRecipe(path, text) => {
+            RECIPE_FILE.check_replaceable(&path)?;
+            let recipe = OwnRecipe::parse(&text, "the recipe")?;
+            let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
+            let text = if is_json { format!("{:#}\n", serde_json::json!(recipe)) } else { text };
+            write_atomically(&path, text.as_bytes())?;
+            report.send(Event::RecipeWritten(path));
+        }
         Task::Autosave(run) => recovery.map_or(Ok(()), |recovery| recovery.save(&run))?,
         Task::SavePreferences(preferences) => config_folder.map_or(Ok(()), |folder| preferences.save(folder))?,
         Task::ListModels(device) => {
@@ -242,11 +270,23 @@ fn perform(
     Ok(())
 }
 
+/// JSON may be a data set too, so it counts only if it reads as a recipe.
+fn is_recipe_file(path: &Path) -> bool {
+    const MAX_BYTES: u64 = 1 << 16;
+    let ends_in = |extension: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
+    let is_small = || path.metadata().is_ok_and(|file| file.len() < MAX_BYTES);
+    ends_in("toml") || (ends_in("json") && is_small() && read_text(path).is_ok_and(|text| OwnRecipe::is_one(&text)))
+}
+
 /// Each bad file is named, and the others are kept.
 fn open(paths: &[PathBuf], report: &Reporter) {
     let (runs, others): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| Run::is_run_file(path));
     for path in runs {
         report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
+    }
+    let (recipes, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(|path| is_recipe_file(path));
+    for path in recipes {
+        report.problem(read_text(&path).map(|text| report.send(Event::Recipe(path, text))));
     }
     let is_data =
         |path: &PathBuf| folders::is_data_file(path) || (folders::is_output(path) && image_files(path).is_err());

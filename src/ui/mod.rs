@@ -5,6 +5,7 @@ mod errands;
 mod files;
 mod folders;
 mod launch;
+mod methods;
 mod preferences;
 mod readings;
 mod recovery;

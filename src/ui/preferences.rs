@@ -8,7 +8,8 @@ use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-const VERSION: u64 = 1;
+/// Version 2 added labels, recipes, and the methods that came with them.
+const VERSION: u64 = 2;
 const FILE: &str = "settings.json";
 const RECENT_FILES: usize = 8;
 
@@ -61,7 +62,7 @@ impl Preferences {
             if loaded.version > VERSION {
                 fail!("it is from a newer leakscope");
             }
-            loaded.settings.check(MAX_PICTURES).map(|()| loaded)
+            loaded.settings.check(MAX_PICTURES).map(|()| Self { version: VERSION, ..loaded })
         };
         parse().context(|| {
             let aside = path.with_extension("unread.json");

@@ -8,7 +8,7 @@ use crate::store::Run;
 use std::sync::Arc;
 
 impl State {
-    fn ask_if<Q: Listed>(&mut self, may_ask: bool, query: Q) -> Arrived<Q::Answer> {
+    pub fn ask_if<Q: Listed>(&mut self, may_ask: bool, query: Q) -> Arrived<Q::Answer> {
         if may_ask { self.service.need(query) } else { self.service.peek(query) }
     }
 
@@ -118,6 +118,8 @@ impl State {
             run.probe = Some((self.pair, probe));
         }
         run.traces = self.traces_so_far(&run.comparison);
+        run.others = self.other_answers(&run.comparison, false);
+        run.others.iter_mut().for_each(|other| other.leak = other.leak.filter(|_| run.probe.is_some()));
         run.asked = self.inputs.asked.clone().filter(|_| self.has_question_of(&run.comparison));
         run.chain =
             self.chain().filter(|(_, pictures)| *pictures == run.comparison.request.pictures).map(|(chain, _)| chain);

@@ -5,7 +5,6 @@ use super::preferences::Preferences;
 use super::shown::Shown;
 use super::textures::Thumbnails;
 use crate::analysis::{ChainRequest, Exchange, Probe, ProbeRequest, ReplyStart, Request, Settings, Side};
-use crate::method::Method;
 use crate::model::{Detail, Listing, ModelInfo};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::service::{Arrived, Listed, Missing, Scheduler, SplitWord};
@@ -27,6 +26,8 @@ pub struct Inputs {
     /// The images that the question is about, where the user has overruled the prompt's references.
     pub asked: Option<Vec<usize>>,
     pub watched: Vec<String>,
+    /// The methods that have a row beside the selected one.
+    pub methods: Vec<Settings>,
     /// The user's own captions, by the picture's digest.
     pub captions: BTreeMap<[u8; 32], String>,
     /// The user's own merged captions, by both digests.
@@ -59,6 +60,8 @@ pub struct State {
     pub step: Option<usize>,
     /// A token of the word that is traced; `None` follows the most telling word.
     pub traced: Option<(Side, usize)>,
+    /// Those of the last probe, with what they depend on.
+    pub captions: Option<(ProbeRequest, [String; 2])>,
     pub notices: Vec<Notice>,
     pub device: String,
     /// Why that is the CPU, where a GPU was tried.
@@ -87,6 +90,7 @@ impl State {
             resolved: None,
             step: None,
             traced: None,
+            captions: None,
             notices: Vec::new(),
             device: String::new(),
             device_fallback: None,
@@ -120,14 +124,13 @@ impl State {
     /// The probe of two of the images. Settings that cannot change it are left out, so that it is not asked again.
     pub fn probe_request(&self, pair: [usize; 2], lambda: f64) -> Option<ProbeRequest> {
         let pictures = [self.inputs.pictures.get(pair[0])?.clone(), self.inputs.pictures.get(pair[1])?.clone()];
-        let Settings { method, mask, noise, seed, detail, .. } = self.settings();
         let written = |text: Option<&String>| text.filter(|text| !text.trim().is_empty()).cloned();
         Some(ProbeRequest {
             captions: [0, 1].map(|image| written(self.inputs.captions.get(&pictures[image].digest))),
             merged: written(self.inputs.merged.get(&[pictures[0].digest, pictures[1].digest])),
             system: self.inputs.system.clone(),
             fixed_order: self.preferences.fixed_order,
-            settings: Settings { method, mask, noise, seed, detail, lambda, ..Settings::default() },
+            settings: Settings { lambda, ..self.settings().for_scoring() },
             pictures,
         })
     }
@@ -143,6 +146,10 @@ impl State {
 
     /// The probe for the current pair and settings, from the model or from the opened run.
     pub fn probe(&mut self) -> Arrived<Probe> {
+        self.probe_if(true)
+    }
+
+    pub fn probe_if(&mut self, may_ask: bool) -> Arrived<Probe> {
         let request = self.probe_request(self.pair, self.settings().lambda).ok_or(Missing::Waiting)?;
         let stored = self.opened.as_ref().and_then(|(run, _)| {
             let (pair, probe) = run.probe.as_ref()?;
@@ -150,7 +157,7 @@ impl State {
             (same_pictures && probe.answers(&request) && self.preferences.model.is(&run.comparison.model))
                 .then(|| probe.clone())
         });
-        match self.need(request) {
+        match if may_ask { self.need(request) } else { self.service.peek(request) } {
             Err(Missing::Waiting) => stored.ok_or(Missing::Waiting),
             arrived => arrived,
         }
@@ -229,6 +236,7 @@ impl State {
         self.cancel();
         self.inputs.start.tokens.clear();
         self.opened = None;
+        self.captions = None;
         self.resolved = None;
         self.files.send(Task::ListModels(self.preferences.model.device));
     }
@@ -286,8 +294,18 @@ impl State {
         if origin != Origin::Example {
             self.adopt(&run.comparison.model, settings);
         }
-        self.inputs =
-            Inputs { pictures, system, turns, prompt, start, asked: run.asked.clone(), watched, ..Inputs::default() };
+        let methods = run.others.iter().map(|other| other.settings).collect();
+        self.inputs = Inputs {
+            pictures,
+            system,
+            turns,
+            prompt,
+            start,
+            asked: run.asked.clone(),
+            watched,
+            methods,
+            ..Inputs::default()
+        };
         if let Some((pair, probe)) = &run.probe {
             let digests = pair.map(|image| self.inputs.pictures[image].digest);
             let written = digests.iter().zip(&probe.captions).filter(|(_, caption)| !caption.drafted);
@@ -325,10 +343,6 @@ impl State {
         }
         self.notices.retain(|notice| notice.is_problem && notice.text != text);
         self.notices.push(Notice { text, is_problem });
-    }
-
-    pub fn method(&self) -> Method {
-        self.preferences.settings.method
     }
 
     fn snapshot(&self) -> (Inputs, Settings) {

@@ -27,6 +27,7 @@ impl State {
     fn model_loaded(&mut self, ModelFacts { info, defaults, fallback, .. }: &ModelFacts) {
         if self.preferences.family_lambda.replace(defaults.lambda).is_some_and(|last| last != defaults.lambda) {
             self.preferences.settings.lambda = defaults.lambda;
+            self.inputs.methods.iter_mut().for_each(|settings| settings.lambda = defaults.lambda);
             self.waiting_settings().for_each(|settings| settings.lambda = defaults.lambda);
         }
         if self.preferences.detail.is_none() {

@@ -81,7 +81,9 @@ fn an_untuned_model_is_asked_about_each_image_alone() {
     let odds: Vec<f32> = pictures
         .chunks(1)
         .map(|picture| {
-            session.yes_or_no(None, picture, "Does this image show a box?", &request.settings, &control).unwrap()
+            session
+                .yes_or_no(None, picture, "Does this image show a box?", &request.settings.plain(), &control)
+                .unwrap()
         })
         .collect();
     let best = 1 + (0..3).max_by(|&a, &b| odds[a].total_cmp(&odds[b])).unwrap();
@@ -119,7 +121,13 @@ fn eval_scores_the_chain() {
             let question = format!("Does this image match the caption \"{caption}\"?");
             let [first, second] = [0, 1].map(|image| {
                 session
-                    .yes_or_no(None, &inputs.pictures[image..=image], &question, &plan.settings, &Control::default())
+                    .yes_or_no(
+                        None,
+                        &inputs.pictures[image..=image],
+                        &question,
+                        &plan.settings.plain(),
+                        &Control::default(),
+                    )
                     .unwrap()
             });
             if first >= second { 'A' } else { 'B' }

@@ -250,3 +250,17 @@ pub fn check_leak(actual: &Value, expected: &Value) {
         assert!(ours.is_none_or(|ours| (ours - theirs.unwrap()).abs() < 0.05), "{actual} {expected}");
     }
 }
+
+/// Holds `compare --json` against the chosen tokens of tools/oracle/methods.py. Gives the largest error of a logit.
+#[track_caller]
+pub fn decoding_error(actual: &Value, expected: &Value) -> f32 {
+    assert_eq!(actual["prompt_ids"], expected["prompt_ids"]);
+    assert_eq!(list(&actual["steps"]).len(), list(&expected["steps"]).len());
+    let error = |(actual, expected): (&Value, &Value)| {
+        let chosen = &actual["candidates"][0];
+        assert_eq!([&actual["token_id"], &chosen["id"]], [&expected["token_id"]; 2]);
+        let logits = |step: &Value| [numbers(&step["baseline"]), numbers(&step["final"])].concat();
+        largest_difference(&logits(chosen), &logits(expected))
+    };
+    list(&actual["steps"]).iter().zip(list(&expected["steps"])).map(error).fold(0.0, f32::max)
+}

@@ -209,7 +209,10 @@ fn the_leakage_task_has_the_probes_l_and_pooled_c() {
 #[test]
 fn version_3_opens_whole() {
     let folder = root("tests/fixtures/formats/describe-v3");
-    let report = run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]);
+    let mut report = run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]);
     let stored = read_json(folder.join("report.json"));
+    for method in report["methods"].as_object_mut().unwrap().values_mut() {
+        method.as_object_mut().unwrap().shift_remove("settings");
+    }
     assert_eq!((&report["methods"], &report["route"]), (&stored["methods"], &stored["route"]));
 }

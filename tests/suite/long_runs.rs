@@ -142,7 +142,7 @@ fn results_of_every_version_open() {
             read_json(folder.join("report.json")),
         );
         assert_eq!(report["leakage"], stored["leakage"]);
-        assert_eq!(Tuned::read(&folder).unwrap().unwrap().lambda, stored["tuning"]["lambda"]);
+        assert_eq!(Tuned::read(&folder).unwrap().unwrap().first.lambda.unwrap(), stored["tuning"]["lambda"]);
     }
 }
 

@@ -125,3 +125,26 @@ fn the_leak_share_matches_the_oracle() {
     check_leak(&actual["leak"], &read_json(root("tests/fixtures/oracle/leak.json"))["leak"]);
     check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-focus.json"))["leak"]);
 }
+
+#[test]
+#[ignore = "downloads models"]
+fn the_other_methods_match_the_oracle() {
+    const LARGER: &str = "HuggingFaceTB/SmolVLM-500M-Instruct";
+    let second = "Describe the second image in one sentence.";
+    let three = ["coffee.png", "chelsea.png", "motorcycle_left.png"];
+    let contrast = ["--method", "contrast", "--labels"];
+    for (case, images, flags) in [
+        ("contrast-500m", &PAIR[..], [&contrast[..], &["--model", LARGER, "--max-tokens", "16"]].concat()),
+        ("contrast-three", &three, [&contrast[..], &["--max-tokens", "10"]].concat()),
+        ("delimiter", &PAIR, vec!["--method", "delimiter", "--max-tokens", "8"]),
+    ] {
+        let actual = run("compare", images, &[&["--prompt", second], &flags[..]].concat());
+        let error = decoding_error(&actual, &read_json(root(&format!("tests/fixtures/oracle/{case}.json"))));
+        println!("{case}: the largest logit error is {error}");
+        assert!(error < TOLERANCE);
+    }
+    let captions = ["--caption", "A cat.", "--caption", "A cup of coffee.", "--model", LARGER, "--fixed-order"];
+    let actual = run("probe", &PAIR, &[&contrast[..], &captions].concat());
+    println!("{}", actual["leak_method"]);
+    check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-contrast-500m.json"))["leak"]);
+}

@@ -21,6 +21,7 @@ impl Session {
             steps: Vec::new(),
             answer: String::new(),
             picked: None,
+            images: request.pictures.len(),
             fallback: false,
             reached_limit: false,
             settings: request.settings.effective(),

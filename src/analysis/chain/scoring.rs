@@ -8,7 +8,7 @@ use crate::analysis::settings::Settings;
 use crate::analysis::wording::Wording;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::{Method, Pass, top_indices};
+use crate::method::{Pass, top_indices};
 
 impl Session {
     /// One of `count` options, from what the steps found. `options` is empty if the question lists them.
@@ -41,6 +41,6 @@ impl Session {
         let steps = self.walk(&ChainRequest { settings: usual, ..request.clone() }, false, control)?.steps;
         let question = wording.short(&in_words(&request.question, request.pictures.len()));
         let message = request.message(&[], &format!("{}\n{question}", findings(&steps)));
-        self.generate(&message, &Settings { method: Method::BASELINE, ..request.settings }, control)
+        self.generate(&message, &request.settings.plain(), control)
     }
 }

@@ -1,13 +1,13 @@
 //! A chain, and what a user may ask for.
 
 use crate::analysis::message::Message;
-use crate::analysis::references::{mentioned, renumber};
+use crate::analysis::references::{image_list, mentioned, renumber};
 use crate::analysis::request::Request;
 use crate::analysis::session::Cost;
 use crate::analysis::settings::Settings;
 use crate::analysis::writing::yes_or_no_prompt;
 use crate::error::{Result, misuse};
-use crate::method::{Method, Parameter};
+use crate::method::Method;
 use crate::model::ModelInfo;
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,8 @@ pub struct ChainStep {
     pub images: Vec<usize>,
     pub answer: String,
     pub method: Method,
+    #[serde(default)]
+    pub labels: bool,
     /// For a question that was scored as yes or no: the log-odds of yes.
     pub yes_odds: Option<f32>,
     /// The chain ended here.
@@ -53,7 +55,10 @@ pub struct Chain {
     pub answer: String,
     /// The image that a "which image" question was answered with, from 1.
     pub picked: Option<usize>,
-    /// The model did not split the question, so each image was asked about.
+    /// How many there are. Run files from before version 4 lack it, and it is set when they are opened.
+    #[serde(default)]
+    pub images: usize,
+    /// The model did not split the question, so leakscope chose the steps.
     pub fallback: bool,
     pub reached_limit: bool,
     pub settings: Settings,
@@ -74,9 +79,6 @@ impl ChainRequest {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.settings.method.takes(Parameter::Target) {
-            misuse!("the chain chooses its own images, so it cannot be targeted; use another method");
-        }
         if let Some(index) =
             self.given.iter().position(|step| step.question.trim().is_empty() || !step.fits(self.pictures.len()))
         {
@@ -97,11 +99,13 @@ impl ChainRequest {
 
     /// The same question, asked in one go.
     pub fn direct(&self) -> Request {
+        let named = mentioned(&self.question, self.pictures.len()).first().map(|image| image + 1);
+        let target = self.settings.target.or(named).unwrap_or(1);
         Request {
             pictures: self.pictures.clone(),
             system: self.system.clone(),
             prompt: self.question.clone(),
-            settings: self.settings,
+            settings: Settings { target: Some(target), ..self.settings }.effective(),
             ..Request::default()
         }
     }
@@ -146,15 +150,27 @@ impl Chain {
         [&self.steps[..index], &[draft]].concat()
     }
 
+    /// Those that some step saw, ascending and from 1.
+    pub fn seen_images(&self) -> Vec<usize> {
+        (1..=self.images).filter(|image| self.steps.iter().any(|step| step.images.contains(image))).collect()
+    }
+
     /// How the steps came about, for the reader.
-    pub fn notes(&self) -> Vec<&'static str> {
+    pub fn notes(&self) -> Vec<String> {
+        let seen = self.seen_images();
+        let list = |images: &[usize]| image_list(&images.iter().map(|image| image - 1).collect::<Vec<_>>());
+        let unseen: Vec<usize> = (1..=self.images).filter(|image| !seen.contains(image)).collect();
+        let asked = match seen.len() {
+            1 => format!("asked about {} alone", list(&seen)),
+            _ if unseen.is_empty() => "asked about each image and combined the answers".into(),
+            _ => format!("asked about {} and combined the answers", list(&seen)),
+        };
         let notes = [
-            (
-                self.fallback,
-                "The model did not split the question into steps, so leakscope asked about each image and combined the answers.",
-            ),
-            (self.reached_limit, "The chain was stopped at its step limit, so the answer may lack something."),
+            self.fallback.then(|| format!("The model did not split the question into steps, so leakscope {asked}.")),
+            (!unseen.is_empty()).then(|| format!("No step saw {}.", list(&unseen))),
+            self.reached_limit
+                .then(|| "The chain was stopped at its step limit, so the answer may lack something.".into()),
         ];
-        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+        notes.into_iter().flatten().collect()
     }
 }

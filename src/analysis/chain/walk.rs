@@ -1,13 +1,13 @@
 //! A chain while it grows.
 
 use super::steps::{Chain, ChainRequest, ChainStep};
-use crate::analysis::references::renumber;
+use crate::analysis::references::{mentioned, renumber};
 use crate::analysis::session::Session;
 use crate::analysis::settings::Settings;
 use crate::analysis::writing::first_sentence;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::Method;
+use crate::method::Parameter;
 
 pub struct Walk<'a> {
     pub session: &'a mut Session,
@@ -18,7 +18,18 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     pub fn plain(&self, max_tokens: usize) -> Settings {
-        Settings { method: Method::BASELINE, max_tokens, ..self.request.settings }.effective()
+        Settings { max_tokens, ..self.request.settings.plain() }
+    }
+
+    /// The method decodes a step with several images. A target must be the one that its question names.
+    fn settings_for(&self, question: &str, images: usize) -> Settings {
+        let settings = self.chain.settings;
+        match (settings.takes(Parameter::Target), &mentioned(question, images)[..]) {
+            _ if images < 2 => settings.plain(),
+            (false, _) => settings,
+            (true, [image]) => Settings { target: Some(image + 1), ..settings },
+            (true, _) => settings.plain(),
+        }
     }
 
     pub fn given(&self) -> Option<ChainStep> {
@@ -45,11 +56,7 @@ impl Walk<'_> {
         let is_yes_or_no = is_yes_or_no
             && ["is ", "are ", "does ", "do ", "can "].iter().any(|start| question.to_lowercase().starts_with(start));
         if step.answer.trim().is_empty() {
-            let settings = if pictures.len() > 1 && !is_yes_or_no {
-                self.chain.settings
-            } else {
-                self.plain(self.chain.settings.max_tokens)
-            };
+            let settings = self.settings_for(&question, pictures.len());
             step.yes_odds = is_yes_or_no
                 .then(|| {
                     self.session.yes_or_no(self.request.system.as_deref(), &pictures, &question, &settings, control)
@@ -66,6 +73,7 @@ impl Walk<'_> {
             };
             step.answer = renumber(&answer, pictures.len(), |image| Some(step.images[image] - 1));
             step.method = settings.method;
+            step.labels = settings.labels;
             step.answer_edited = false;
         }
         self.chain.steps.push(step);

@@ -1,11 +1,14 @@
 //! Whether the answers leaked, in one sentence.
 
 use super::words::Word;
+use crate::analysis::references::{image_list, listed};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// The sentence names this many words from each image.
 const NAMED_WORDS: usize = 4;
+/// With more different leaks than this, it names only who leaked.
+const NAMED_LEAKS: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,19 +22,6 @@ pub enum Verdict {
 pub struct Finding {
     pub verdict: Verdict,
     pub sentence: String,
-}
-
-/// "a", "a and b", or "a, b and c".
-fn listed(items: &[String]) -> String {
-    match items.split_last() {
-        Some((last, earlier)) if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-fn image_list(images: &[usize]) -> String {
-    let numbers: Vec<String> = images.iter().map(|image| (image + 1).to_string()).collect();
-    format!("{} {}", if images.len() == 1 { "image" } else { "images" }, listed(&numbers))
 }
 
 /// Such as `“cup” from image 2`, if any word leaked.
@@ -84,7 +74,14 @@ impl Finding {
             }
         }
         let mut clauses = Vec::new();
-        if !leaks.is_empty() {
+        if leaks.len() > NAMED_LEAKS {
+            let names: Vec<String> = leaks.iter().flat_map(|(_, names)| names.clone()).collect();
+            clauses.push(format!(
+                "{} took words from elsewhere, though you asked about {}",
+                listed(&names),
+                image_list(asked)
+            ));
+        } else if !leaks.is_empty() {
             let leaks: Vec<String> =
                 leaks.iter().map(|(taken, names)| format!("{} took {taken}", listed(names))).collect();
             clauses.push(format!("{}, though you asked about {}", leaks.join(" and "), image_list(asked)));

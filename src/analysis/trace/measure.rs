@@ -142,7 +142,7 @@ impl Tracer<'_> {
         let Trace { images, depth, .. } = self.trace;
         let prompt = self.request.message().prompt(
             self.session.checkpoint(),
-            self.request.settings.detail,
+            &self.request.settings,
             &Pass::baseline(images),
         )?;
         let Some(layout) = prompt.layouts.get(image) else {

@@ -1,56 +1,138 @@
-//! A way to answer: a decoding method, or the chain.
+//! A way to answer: a decoding method with its labels, or the chain.
 
-use crate::method::Method;
+use crate::analysis::{Settings, Values};
+use crate::method::{Layers, Method, Parameter};
 use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "&str")]
-pub enum Approach {
-    Decoding(Method),
-    Chain,
+const CHAIN: &str = "chain";
+const LABELS: &str = "labels";
+
+/// It is written as a name, such as `focus`, `contrast+labels` or `focus+lambda=0.3`.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Approach {
+    /// The chain decodes plainly, so that it is measured apart from the methods.
+    pub method: Method,
+    is_chain: bool,
+    labels: bool,
+    /// Those that its name fixes. A name has no noise.
+    pub fixed: Values,
 }
 
 impl Approach {
-    pub const BASELINE: Self = Self::Decoding(Method::BASELINE);
-    pub const FOCUS: Self = Self::Decoding(Method::FOCUS);
-    pub const VCD: Self = Self::Decoding(Method::VCD);
+    pub const BASELINE: Self = Self::of(Method::BASELINE, false);
+    pub const FOCUS: Self = Self::of(Method::FOCUS, false);
+    pub const VCD: Self = Self::of(Method::VCD, false);
+    pub const CHAIN: Self = Self { is_chain: true, ..Self::BASELINE };
 
-    pub fn all() -> impl Iterator<Item = Self> {
-        Method::all().map(Self::Decoding).chain([Self::Chain])
+    pub const fn of(method: Method, labels: bool) -> Self {
+        Self { method, is_chain: false, labels, fixed: Values::NONE }
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Decoding(method) => method.into(),
-            Self::Chain => "chain",
+    pub fn label(self) -> String {
+        if self.is_chain {
+            return "Chain".into();
         }
+        let name = Settings { method: self.method, labels: self.labels, ..Settings::default() }.label();
+        if self.fixed == Values::NONE { name } else { format!("{name}, {}", self.fixed) }
     }
 
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Decoding(method) => method.label(),
-            Self::Chain => "Chain",
-        }
+    /// `shared` are the settings of the whole run.
+    pub fn over(self, shared: Settings) -> Settings {
+        self.fixed.over(Settings { method: self.method, labels: shared.labels || self.labels, ..shared })
     }
 
-    /// The chain decodes plainly, so that it is measured apart from FOCUS.
-    pub fn method(self) -> Method {
-        match self {
-            Self::Decoding(method) => method,
-            Self::Chain => Method::BASELINE,
+    /// Reports list approaches in this order, so the baseline is first and the chain last.
+    fn rank(&self) -> (bool, Method, bool, [Option<u64>; 3], Option<Layers>) {
+        let Values { lambda, alpha, gain, layers, .. } = self.fixed;
+        (self.is_chain, self.method, self.labels, [lambda, alpha, gain].map(|value| value.map(f64::to_bits)), layers)
+    }
+
+    /// Reads a part such as `lambda=0.3`.
+    fn fix(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let number = || value.parse().map(Some).map_err(|_| format!("{key} is {value:?}; give a number"));
+        let parameter = match key {
+            "lambda" => number().map(|number| self.fixed.lambda = number).and(Ok(Parameter::Lambda)),
+            "alpha" => number().map(|number| self.fixed.alpha = number).and(Ok(Parameter::Alpha)),
+            "gain" => number().map(|number| self.fixed.gain = number).and(Ok(Parameter::Gain)),
+            "layers" => value.parse().map(|layers| self.fixed.layers = Some(layers)).and(Ok(Parameter::Layers)),
+            _ => Err(format!("{key} is no parameter; write lambda, alpha, gain or layers")),
+        }?;
+        let may_be_a_recipes =
+            self.method == Method::RECIPE && matches!(parameter, Parameter::Lambda | Parameter::Alpha);
+        if !self.method.takes(parameter) && !may_be_a_recipes {
+            return Err(format!("{} has no {key}; leave it out", self.method));
         }
+        Ok(())
     }
 }
+
+impl Ord for Approach {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for Approach {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Approach {
+    fn eq(&self, other: &Self) -> bool {
+        self.rank() == other.rank()
+    }
+}
+
+impl Eq for Approach {}
 
 impl std::fmt::Display for Approach {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.name())
+        let Values { lambda, alpha, gain, layers, .. } = self.fixed;
+        let parts = [
+            Some(if self.is_chain { CHAIN.into() } else { self.method.to_string() }),
+            self.labels.then(|| LABELS.into()),
+            lambda.map(|lambda| format!("lambda={lambda}")),
+            alpha.map(|alpha| format!("alpha={alpha}")),
+            gain.map(|gain| format!("gain={gain}")),
+            layers.map(|layers| format!("layers={layers}")),
+        ];
+        formatter.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join("+"))
     }
 }
 
-impl From<Approach> for &'static str {
+impl std::str::FromStr for Approach {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        if name == CHAIN {
+            return Ok(Self::CHAIN);
+        }
+        let (labels, others): (Vec<&str>, Vec<&str>) = name.split('+').partition(|part| *part == LABELS);
+        let mut parts = others.into_iter();
+        let method = match parts.next() {
+            None => Method::BASELINE,
+            Some(first) => Method::try_from(first.to_owned()).map_err(|_| {
+                let known: Vec<String> = Method::all().map(|method| method.to_string()).collect();
+                format!("{first:?} is no method; write {CHAIN} alone, or one of {}", known.join(", "))
+            })?,
+        };
+        let mut approach = Self::of(method, !labels.is_empty());
+        for part in parts {
+            let (key, value) = part.split_once('=').ok_or_else(|| {
+                format!("{part:?} cannot follow a method; write labels, or a value such as alpha=0.5")
+            })?;
+            approach.fix(key, value)?;
+        }
+        Ok(approach)
+    }
+}
+
+impl From<Approach> for String {
     fn from(approach: Approach) -> Self {
-        approach.name()
+        approach.to_string()
     }
 }
 
@@ -58,6 +140,24 @@ impl TryFrom<String> for Approach {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if name == Self::Chain.name() { Ok(Self::Chain) } else { Method::try_from(name).map(Self::Decoding) }
+        name.parse()
+    }
+}
+
+#[test]
+fn a_name_carries_labels_and_values() {
+    for (written, name, label) in [
+        ("focus", "focus", "FOCUS"),
+        ("labels", "baseline+labels", "Baseline + labels"),
+        ("labels+contrast", "contrast+labels", "Contrast + labels"),
+        ("focus+alpha=1+lambda=.30", "focus+lambda=0.3+alpha=1", "FOCUS, λ 0.3, α 1"),
+        ("isolate+layers=4", "isolate+layers=4-4", "Isolation, layers 4-4"),
+    ] {
+        let approach: Approach = written.parse().unwrap();
+        assert_eq!((&*approach.to_string(), &*approach.label()), (name, label));
+        assert_eq!(name.parse(), Ok(approach));
+    }
+    for wrong in ["", "focus+vcd", "chain+labels", "contrast+lambda=1", "focus+alpha=high", "isolate+layers=3-1"] {
+        assert!(wrong.parse::<Approach>().is_err(), "{wrong}");
     }
 }

@@ -4,7 +4,7 @@ use super::plan::{EVAL_VERSION, EvalRequest, Plan};
 use crate::analysis::{Session, Settings};
 use crate::control::Control;
 use crate::dataset::{Dataset, check_ffmpeg};
-use crate::error::{Result, fail};
+use crate::error::{Result, fail, misuse};
 use crate::model::ModelInfo;
 use std::collections::BTreeSet;
 
@@ -48,10 +48,12 @@ impl Evaluation {
             system: request.system.clone(),
             answer_prefix: String::new(),
             settings: request.settings,
+            own_values: request.own_values.clone(),
             wording: request.wording.clone(),
             fixed_order: request.fixed_order,
             similarity: None,
         };
+        plan.methods.iter().try_for_each(|&approach| plan.check(plan.settings_of(approach)))?;
         let mut evaluation = Self { request, dataset, plan };
         evaluation.count(control)?;
         Ok(evaluation)
@@ -88,6 +90,11 @@ impl Evaluation {
     }
 
     pub fn set_model(&mut self, session: &Session) -> Result<()> {
+        let depth = session.checkpoint().text.num_hidden_layers;
+        let mut bands = self.plan.methods.iter().filter_map(|&approach| self.plan.settings_of(approach).layers);
+        if let Some(band) = bands.find(|band| band.first >= depth) {
+            misuse!("the layers {band} are beyond this model's; give some from 0 to {}", depth - 1);
+        }
         self.plan.model = session.info.clone();
         self.plan.model_hash = session.checkpoint().content_hash()?;
         self.plan.processing = Some(session.checkpoint().processing.clone());

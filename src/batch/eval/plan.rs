@@ -2,7 +2,7 @@
 
 use super::approach::Approach;
 use super::verdict::Metric;
-use crate::analysis::{Settings, Wording};
+use crate::analysis::{Settings, Values, Wording};
 use crate::batch::journal::{check_owned, check_resumable, read_versioned, write_json};
 use crate::dataset::{Dataset, Layout, Row};
 use crate::error::{Result, fail, misuse};
@@ -10,13 +10,13 @@ use crate::method::Parameter;
 use crate::model::{ModelInfo, Processing};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use strum::{Display, VariantArray};
 
 /// Version 2 added the system prompt, and the digests of the model's processing. Version 3 added the describe task,
-/// L and pooled C.
-pub const EVAL_VERSION: u64 = 3;
+/// L and pooled C. Version 4 added labels, recipes, and values of a method's own.
+pub const EVAL_VERSION: u64 = 4;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
@@ -88,6 +88,8 @@ pub struct EvalRequest {
     pub limit: Option<usize>,
     pub shard: Shard,
     pub settings: Settings,
+    /// Where a method departs from `settings`.
+    pub own_values: BTreeMap<Approach, Values>,
     pub system: Option<String>,
     pub wording: Wording,
     pub fixed_order: bool,
@@ -106,6 +108,7 @@ impl EvalRequest {
             limit: None,
             shard: Shard::WHOLE,
             settings,
+            own_values: BTreeMap::new(),
             system: None,
             wording: Wording::default(),
             fixed_order: false,
@@ -130,12 +133,12 @@ impl EvalRequest {
             self.methods.clone()
         });
         methods.extend([Approach::BASELINE].into_iter().chain((task == Task::Leakage).then_some(Approach::FOCUS)));
-        if !task.asks_about_each_image() && methods.iter().any(|approach| approach.method().takes(Parameter::Target)) {
+        if !task.asks_about_each_image() && methods.iter().any(|approach| approach.method.takes(Parameter::Target)) {
             misuse!(
                 "targeted decoding must be told which image is meant, which only the leakage and describe tasks know"
             );
         }
-        if task.asks_about_each_image() && methods.contains(&Approach::Chain) {
+        if task.asks_about_each_image() && methods.contains(&Approach::CHAIN) {
             misuse!("the chain is scored on whole questions; use --task match");
         }
         Ok((task, methods.into_iter().collect()))
@@ -165,6 +168,9 @@ pub struct Plan {
     pub processing: Option<Processing>,
     pub answer_prefix: String,
     pub settings: Settings,
+    /// Where a method departs from `settings`: by its own starting α, or after tuning.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub own_values: BTreeMap<Approach, Values>,
     pub system: Option<String>,
     pub wording: Wording,
     pub fixed_order: bool,
@@ -173,6 +179,18 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn settings_of(&self, approach: Approach) -> Settings {
+        approach
+            .over(self.own_values.get(&approach).map_or(self.settings, |values| values.over(self.settings)))
+            .effective()
+    }
+
+    /// Refuses settings that no row could be scored with.
+    pub fn check(&self, settings: Settings) -> Result<()> {
+        Settings { target: Some(1), ..settings }.check(2)?;
+        if self.task == Task::Qa { Ok(()) } else { settings.check_fit(2) }
+    }
+
     /// The rows of all shards.
     pub fn select(&self, dataset: &Dataset) -> impl Iterator<Item = Result<Row>> + Send + use<> {
         let wanted = self.category.as_ref().map(|category| category.to_lowercase());

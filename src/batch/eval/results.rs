@@ -1,7 +1,7 @@
 //! Reads results folders, and merges their shards.
 
 use super::plan::{PLAN_FILE, Plan, ROWS_FILE};
-use super::row_result::RowResult;
+use super::row_result::{RowResult, Scored};
 use super::search::{Search, Tuned};
 use super::summary::Summary;
 use crate::batch::journal::{difference, read_lines};
@@ -65,7 +65,8 @@ impl Results {
             let mut done = 0;
             let mut last = 0;
             for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
-                let (row, _) = line?;
+                let (mut row, _) = line?;
+                row.scored.iter_mut().for_each(Scored::add_sums);
                 if row.row <= last {
                     fail!(
                         "{} has row {} twice or out of order; run it again in another folder",

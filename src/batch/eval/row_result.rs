@@ -46,6 +46,15 @@ impl RowResult {
 }
 
 impl Scored {
+    /// Adds the scores that follow from the stored ones.
+    pub fn add_sums(&mut self) {
+        for scores in self.verdicts.values_mut().map(|verdict| &mut verdict.scores) {
+            if let Some((merged, other)) = scores.get(&Metric::Merged).zip(scores.get(&Metric::Other)) {
+                scores.insert(Metric::WrongSubject, merged + other);
+            }
+        }
+    }
+
     pub fn score_if_any(&self, approach: Approach, metric: Metric) -> Option<f64> {
         self.verdicts.get(&approach)?.scores.get(&metric).copied()
     }

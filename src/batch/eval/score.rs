@@ -10,7 +10,7 @@ use crate::analysis::{ChainRequest, Cost, Message, ProbeRequest, Request, Sessio
 use crate::control::Control;
 use crate::dataset::{Answer, Case, GUARDED_BRACE, Pair, Question};
 use crate::error::{Result, fail};
-use crate::method::{Method, PassName, top_indices};
+use crate::method::{PassName, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
 use std::collections::BTreeMap;
@@ -27,6 +27,7 @@ pub struct Scorer<'a> {
     pub session: &'a mut Session,
     pub plan: &'a Plan,
     pub approach: Approach,
+    /// The approach's own.
     pub settings: Settings,
     pub alphas: &'a [f64],
     pub control: &'a Control,
@@ -37,7 +38,7 @@ type Choices = (Vec<usize>, Option<f32>);
 
 impl Scorer<'_> {
     pub fn score(&mut self, case: &Case, pictures: &[Picture]) -> Result<Vec<Verdict>> {
-        self.settings = Settings { method: self.approach.method(), ..self.settings }.effective();
+        self.settings = self.settings.effective();
         self.session.cost = Cost::default();
         let verdicts = match case {
             Case::Pair(pair) if self.plan.task == Task::Leakage => self.leakage(pair, pictures),
@@ -123,9 +124,8 @@ impl Scorer<'_> {
         Ok(verdicts)
     }
 
-    fn choose(&mut self, pictures: &[Picture], parts: Vec<Part>, count: usize, method: Method) -> Result<Choices> {
-        let settings = Settings { method, ..self.settings };
-        let recipe = settings.recipe(pictures.len()).weighed();
+    fn choose(&mut self, pictures: &[Picture], parts: Vec<Part>, count: usize, settings: Settings) -> Result<Choices> {
+        let recipe = settings.weighed_recipe(pictures.len())?;
         let message = Message::new(self.plan.system.as_deref(), pictures, parts);
         let letters = self.session.letters(message, count, &settings, &recipe.passes(), self.control)?;
         let chosen = |&alpha: &f64| top_indices(&letters.mixed(&recipe, alpha), 1)[0];
@@ -134,7 +134,10 @@ impl Scorer<'_> {
     }
 
     fn chain_request(&self, pictures: &[Picture], question: &str, settings: Settings) -> ChainRequest {
-        ChainRequest { system: self.plan.system.clone(), ..ChainRequest::new(pictures.to_vec(), question, settings) }
+        ChainRequest {
+            system: self.plan.system.clone(),
+            ..ChainRequest::new(pictures.to_vec(), question, settings.plain())
+        }
     }
 
     fn matching(&mut self, pair: &Pair, pictures: &[Picture]) -> Result<Vec<Verdict>> {
@@ -142,17 +145,17 @@ impl Scorer<'_> {
         let mut questions = Vec::new();
         for picture in pictures.chunks(1) {
             let text = wording.choice(&wording.caption(None), &pair.captions);
-            questions.push(self.choose(picture, vec![Part::Text(text)], 2, Method::BASELINE)?);
+            questions.push(self.choose(picture, vec![Part::Text(text)], 2, self.settings.plain())?);
         }
         for caption in &pair.captions {
             let question = wording.image(caption);
-            questions.push(match self.approach {
-                Approach::Chain => self.choose_by_chain(pictures, &question, &IMAGE_OPTIONS.map(String::from), 2)?,
-                _ => self.choose(
+            questions.push(match self.approach == Approach::CHAIN {
+                true => self.choose_by_chain(pictures, &question, &IMAGE_OPTIONS.map(String::from), 2)?,
+                false => self.choose(
                     pictures,
                     vec![Part::Text(wording.choice(&question, &IMAGE_OPTIONS))],
                     2,
-                    self.settings.method,
+                    self.settings,
                 )?,
             });
         }
@@ -191,9 +194,9 @@ impl Scorer<'_> {
         };
         match &question.answer {
             &Answer::Letter { right, count } => {
-                let (chosen, letter_mass) = match self.approach {
-                    Approach::Chain => self.choose_by_chain(pictures, &asked, &options, count)?,
-                    _ => self.choose(pictures, parts, count, self.settings.method)?,
+                let (chosen, letter_mass) = match self.approach == Approach::CHAIN {
+                    true => self.choose_by_chain(pictures, &asked, &options, count)?,
+                    false => self.choose(pictures, parts, count, self.settings)?,
                 };
                 Ok(chosen
                     .into_iter()
@@ -205,12 +208,12 @@ impl Scorer<'_> {
                 let alphas = self.alphas;
                 let reply = |&alpha: &f64| {
                     let settings = Settings { alpha, max_tokens: SHORT_ANSWER_TOKENS, ..self.settings };
-                    let reply = match self.approach {
-                        Approach::Chain => {
+                    let reply = match self.approach == Approach::CHAIN {
+                        true => {
                             let request = self.chain_request(pictures, &asked, settings);
                             self.session.chain_reply(&request, &self.plan.wording, self.control)?
                         }
-                        _ => self.session.generate(&message, &settings, self.control)?,
+                        false => self.session.generate(&message, &settings, self.control)?,
                     };
                     Ok(verdict(reply.clone(), is_right(&reply, answer)))
                 };

@@ -141,7 +141,6 @@ fn score(
     control: &Control,
 ) -> Result<Scored> {
     let pictures = case.pictures()?;
-    let settings = plan.settings;
     let mut scored = Scored {
         text: case.text().chars().take(TEXT_CHARACTERS).collect(),
         images: pictures.len(),
@@ -150,6 +149,7 @@ fn score(
         verdicts: Default::default(),
     };
     for &approach in &plan.methods {
+        let settings = plan.settings_of(approach);
         let mut scorer = Scorer { session, plan, approach, settings, alphas: &[settings.alpha], control };
         let mut verdict = scorer.score(case, &pictures)?.remove(0);
         if let Case::Pair(pair) = case
@@ -160,7 +160,7 @@ fn score(
         scored.verdicts.insert(approach, verdict);
     }
     if let Some(similarity) = similarity {
-        let mut embed = |image: usize| similarity.embed(session, &pictures[image], settings.detail, control);
+        let mut embed = |image: usize| similarity.embed(session, &pictures[image], plan.settings.detail, control);
         scored.similarity = Some(cosine(&embed(0)?, &embed(1)?));
     }
     Ok(scored)

@@ -1,36 +1,37 @@
-//! The settings that tuning tries, and their scores as stored.
+//! A search's scores and its choices, as stored.
 
+use super::approach::Approach;
+use super::grid::Grid;
 use super::interval::{Figure, Kind, Moments};
 use super::plan::{EVAL_VERSION, Task};
-use crate::analysis::Settings;
+use crate::analysis::{Settings, Values};
 use crate::batch::journal::{read_entries, read_versioned};
-use crate::error::Result;
-use crate::method::Noise;
+use crate::error::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const SEARCH_FILE: &str = "search.json";
 pub const SEARCH_ROWS_FILE: &str = "search.jsonl";
 pub const TUNED_FILE: &str = "tuned.json";
-const TUNED_VERSION: u64 = 1;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Grid {
-    pub noises: Vec<Noise>,
-    pub lambdas: Vec<f64>,
-    pub alphas: Vec<f64>,
-}
+/// Version 1 had FOCUS's values only.
+const TUNED_VERSION: u64 = 2;
+/// Below this many rows, the choice is mostly luck.
+const FEW_ROWS: usize = 30;
 
 /// The contents of `TUNED_FILE`, which the window can adopt.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Tuned {
     version: u64,
-    pub noise: Noise,
-    pub lambda: f64,
-    pub alpha: f64,
+    /// The noise, λ and α of the first method.
+    #[serde(flatten)]
+    pub first: Values,
+    #[serde(default)]
+    pub methods: BTreeMap<Approach, Values>,
 }
 
-/// A line of `SEARCH_ROWS_FILE`: the main score at each point of the grid, or none after an error.
+/// A line of `SEARCH_ROWS_FILE`: the main score at each point of each grid, or none after an error.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SearchRow {
     pub row: usize,
@@ -41,32 +42,46 @@ pub struct SearchRow {
 }
 
 impl Tuned {
-    pub fn read(folder: &Path) -> Result<Option<Self>> {
-        folder.join(TUNED_FILE).exists().then(|| read_versioned(&folder.join(TUNED_FILE), TUNED_VERSION)).transpose()
+    /// `first` are the settings of the first of `methods`, as tuned.
+    pub fn new(first: &Settings, methods: BTreeMap<Approach, Values>) -> Self {
+        let Settings { noise, lambda, alpha, .. } = *first;
+        let first = Values { noise: Some(noise), lambda: Some(lambda), alpha: Some(alpha), ..Values::NONE };
+        Self { version: TUNED_VERSION, first, methods }
     }
 
-    pub fn over(self, settings: Settings) -> Settings {
-        Settings { noise: self.noise, lambda: self.lambda, alpha: self.alpha, ..settings }
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        if !folder.join(TUNED_FILE).exists() {
+            return Ok(None);
+        }
+        let mut tuned: Self = read_versioned(&folder.join(TUNED_FILE), TUNED_VERSION)?;
+        if tuned.methods.is_empty() {
+            tuned.methods.insert(Approach::FOCUS, tuned.first);
+        }
+        Ok(Some(tuned))
     }
 }
 
-impl Grid {
-    pub fn masks(&self) -> impl Iterator<Item = (Noise, f64)> {
-        self.noises.iter().flat_map(|&noise| self.lambdas.iter().map(move |&lambda| (noise, lambda)))
+/// `SEARCH_FILE` in today's form. Up to version 3 it had one grid, which was FOCUS's.
+pub fn read_search_file(folder: &Path) -> Result<Value> {
+    let mut stored: Value = read_versioned(&folder.join(SEARCH_FILE), EVAL_VERSION)?;
+    if let Some(fields) = stored.as_object_mut()
+        && let Some(grid) = fields.shift_remove("grid")
+    {
+        fields.insert("grids".into(), json!({Approach::FOCUS.to_string(): grid}));
     }
+    Ok(stored)
+}
 
-    pub fn points(&self) -> Vec<Tuned> {
-        self.masks()
-            .flat_map(|(noise, lambda)| {
-                self.alphas.iter().map(move |&alpha| Tuned { version: TUNED_VERSION, noise, lambda, alpha })
-            })
-            .collect()
-    }
+/// What to do about it, if `rows` are too few to choose on.
+pub fn advice_on_few_rows(rows: usize) -> Option<String> {
+    (rows < FEW_ROWS).then(|| {
+        format!("Tuning needs at least {FEW_ROWS} rows to choose on, and has {rows}; give more data, or a --validation file.")
+    })
 }
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Search {
-    grid: Grid,
+    pub grids: BTreeMap<Approach, Grid>,
     #[serde(skip)]
     pub done: Vec<SearchRow>,
 }
@@ -74,10 +89,12 @@ pub struct Search {
 impl Search {
     pub fn read(folder: &Path) -> Result<Self> {
         let done = read_entries(&folder.join(SEARCH_ROWS_FILE))?;
-        Ok(Self { done, ..read_versioned(&folder.join(SEARCH_FILE), EVAL_VERSION)? })
+        let damaged = || format!("{} is damaged; start again in another folder", folder.join(SEARCH_FILE).display());
+        Ok(Self { done, ..serde_json::from_value(read_search_file(folder)?).context(damaged)? })
     }
 
-    pub fn scored(&self, task: Task) -> Vec<(Tuned, Figure)> {
+    pub fn scored(&self, approach: Approach, task: Task) -> Vec<(Values, Figure)> {
+        let before: usize = self.grids.range(..approach).map(|(_, grid)| grid.points().len()).sum();
         let figure = |point: usize| {
             let mut moments = Moments::default();
             for row in &self.done {
@@ -85,7 +102,8 @@ impl Search {
             }
             moments.figure(if task.asks_about_each_image() { Kind::Share } else { Kind::Binary })
         };
-        self.grid.points().into_iter().enumerate().map(|(index, point)| (point, figure(index))).collect()
+        let points = self.grids.get(&approach).map_or(Vec::new(), Grid::points);
+        (before..).zip(points).map(|(index, point)| (point, figure(index))).collect()
     }
 
     pub fn errors(&self) -> Vec<String> {
@@ -96,13 +114,17 @@ impl Search {
     }
 
     /// Among equals, the data gives no reason to move from where the settings `start`.
-    pub fn best(&self, task: Task, start: &Settings) -> Option<Tuned> {
-        let distance = |point: &Tuned| {
-            f64::from(point.noise != start.noise)
-                + (point.lambda - start.lambda).abs()
-                + (point.alpha - start.alpha).abs()
+    pub fn best(&self, approach: Approach, task: Task, start: &Settings) -> Option<Values> {
+        let distance = |point: &Values| {
+            let moved = point.over(*start);
+            let gains = moved.gain.zip(start.gain);
+            f64::from(moved.noise != start.noise)
+                + (moved.lambda - start.lambda).abs()
+                + (moved.alpha - start.alpha).abs()
+                + gains.map_or(0.0, |(gain, first)| (gain - first).abs() / first.abs().max(1.0))
+                + f64::from(moved.layers != start.layers)
         };
-        let scored = self.scored(task).into_iter().filter(|(_, score)| score.n > 0);
+        let scored = self.scored(approach, task).into_iter().filter(|(_, score)| score.n > 0);
         scored
             .min_by(|a, b| b.1.value.total_cmp(&a.1.value).then(distance(&a.0).total_cmp(&distance(&b.0))))
             .map(|(point, _)| point)

@@ -30,6 +30,8 @@ pub enum Metric {
     Right,
     SoftC,
     Text,
+    /// The share of answers that name the other image's subject: `Merged` and `Other` together. It is not stored.
+    WrongSubject,
 }
 
 impl Metric {

@@ -1,7 +1,8 @@
-//! Reasons to drop a record. They look at words only, so a record that passes can still be wrong.
+//! Reasons to drop a step or a record. A model can be sure of what it misreads, so one that passes can still be wrong.
 
-use super::record::{Reason, Record};
-use crate::analysis::mentioned;
+use super::record::{Evidence, Reason, Record};
+use super::store::Profile;
+use crate::analysis::{ChainStep, mentioned};
 use std::collections::BTreeSet;
 
 /// Words that say nothing about what an image holds.
@@ -9,7 +10,11 @@ const COMMON_WORDS: &str = "the and are was were has have had with for from that
     can see seen some few one two three four both all each other another what which who how why where when does did doe any many much \
     image picture photo show shown showing first second third fourth between same different difference similar common type kind object item \
     thing main background foreground front behind left right top bottom middle side near next into onto also very appear seem yes \
-    than more most color colour visible view scene contain being been placed look center located present";
+    than more most color colour visible view scene contain being been placed look center located present \
+    arranged arrangement displayed shape made kept while whereas only out about called name";
+/// A question may assume what this many of a profile's four answers say.
+const AGREEING_ANSWERS: usize = 2;
+const LEAST_PROBABILITY: f32 = 0.5;
 
 fn words(text: &str) -> Vec<String> {
     text.split(|letter: char| !letter.is_alphanumeric())
@@ -35,61 +40,108 @@ fn evades(answer: &str) -> bool {
         || answer.ends_with(':')
 }
 
-/// `evidence` is the profiles of the record's images.
-pub fn fault(record: &Record, evidence: &str, earlier: &[Record]) -> Option<Reason> {
-    let steps = record.steps.iter().map(|step| (&step.question, &step.answer));
-    let exchanges: Vec<(&String, &String)> = steps.chain([(&record.question, &record.answer)]).collect();
-    let any = |holds: &dyn Fn(&str, &str) -> bool| exchanges.iter().any(|(question, answer)| holds(question, answer));
-    let known = content_words(evidence);
-    let is_grounded = |text: &str| {
-        let content = content_words(text);
-        let names_a_missing_image = mentioned(text, 99).last().is_some_and(|&image| image >= record.images.len());
-        4 * content.intersection(&known).count() >= 3 * content.len()
-            && !names_a_missing_image
-            && !text.contains(['<', '>'])
+/// Whether it speaks only of the record's `images`, and holds none of the trainers' markers.
+fn stays_within(text: &str, images: usize) -> bool {
+    mentioned(text, 99).last().is_none_or(|&image| image < images) && !text.contains(['<', '>'])
+}
+
+/// `profiles` are those of the step's images, and `earlier` the record's steps so far.
+pub fn question_fault(question: &str, profiles: &[&Profile], earlier: &[ChainStep], images: usize) -> Option<Reason> {
+    let is_agreed = |word: &String| {
+        let saying =
+            |profile: &Profile| profile.answers().iter().filter(|answer| content_words(answer).contains(word)).count();
+        profiles.iter().any(|profile| saying(profile) >= AGREEING_ANSWERS)
     };
-    let is_copy = |other: &Record| {
-        let images = |record: &Record| BTreeSet::from_iter(record.images.clone());
-        other.dropped.is_none() && images(other) == images(record) && words(&other.question) == words(&record.question)
-    };
-    if any(&|question, answer| {
-        words(question).len() < 3 || !question.ends_with('?') || words(answer).is_empty() || evades(answer)
-    }) {
+    if words(question).len() < 3 || !question.ends_with('?') {
         Some(Reason::Empty)
-    } else if any(&|question, answer| {
-        question.split('?').chain(answer.split('.')).any(loops) || words(question) == words(answer)
-    }) || earlier.iter().any(is_copy)
-    {
+    } else if loops(question) || earlier.iter().any(|step| words(&step.question) == words(question)) {
         Some(Reason::Repeated)
-    } else if any(&|question, answer| !is_grounded(question) || !is_grounded(answer))
-        || !any(&|question, answer| !content_words(&format!("{question} {answer}")).is_empty())
-    {
+    } else if !stays_within(question, images) || !content_words(question).iter().all(is_agreed) {
         Some(Reason::Ungrounded)
     } else {
         None
     }
 }
 
+pub fn answer_fault(step: &ChainStep, evidence: &[Evidence], images: usize) -> Option<Reason> {
+    let has_its_source = |word: &Evidence| {
+        word.source
+            .is_some_and(|source| step.images.contains(&source) && word.said_of.is_none_or(|said| said == source))
+    };
+    if words(&step.answer).is_empty() || evades(&step.answer) {
+        Some(Reason::Empty)
+    } else if step.answer.split('.').any(loops) || words(&step.question) == words(&step.answer) {
+        Some(Reason::Repeated)
+    } else if !stays_within(&step.answer, images) {
+        Some(Reason::Ungrounded)
+    } else if evidence.is_empty() || !evidence.iter().all(has_its_source) {
+        Some(Reason::Unsourced)
+    } else if evidence.iter().any(|word| word.probability < LEAST_PROBABILITY) {
+        Some(Reason::Unsure)
+    } else {
+        None
+    }
+}
+
+/// Whether a kept one of `earlier` asks the same about the same photos. One that no step sees makes no difference.
+pub fn is_copy(record: &Record, earlier: &[Record]) -> bool {
+    let asks = |record: &Record| -> Vec<(Vec<String>, Vec<Option<usize>>)> {
+        let photos = |step: &ChainStep| {
+            step.images.iter().map(|place| record.images.get(place.checked_sub(1)?).copied()).collect()
+        };
+        record.steps.iter().map(|step| (words(&step.question), photos(step))).collect()
+    };
+    let own = asks(record);
+    earlier.iter().any(|other| other.dropped.is_none() && asks(other) == own)
+}
+
 #[test]
-fn each_fault_has_its_reason() {
-    let record = |question: &str, answer: &str| Record {
-        images: vec![4, 7],
-        question: question.into(),
-        answer: answer.into(),
+fn another_bystander_makes_no_new_record() {
+    let record = |images: [usize; 2]| Record {
+        images: images.into(),
+        steps: vec![ChainStep::asking("What is it?".into(), [0])],
         ..Record::default()
     };
-    let evidence = "Red apples in a box. A green apple on a table.";
-    let good = record("Which apple is green?", "The one on the table.");
-    for (record, expected) in [
-        (good.clone(), None),
-        (record("Which apple is green?", " ."), Some(Reason::Empty)),
-        (record("The apple is green.", "Yes"), Some(Reason::Empty)),
-        (record("What is in the box?", "a red apple, a red apple, a red apple"), Some(Reason::Repeated)),
-        (record("What is in the box?", "Three sleeping kittens."), Some(Reason::Ungrounded)),
-        (record("Is the apple in image 3 red?", "Yes"), Some(Reason::Ungrounded)),
-        (record("Is the apple in <image> red?", "Yes"), Some(Reason::Ungrounded)),
+    assert!(is_copy(&record([4, 7]), &[record([4, 5])]) && !is_copy(&record([4, 7]), &[record([7, 4])]));
+}
+
+#[test]
+fn a_question_may_assume_only_what_the_profile_agrees_on() {
+    let profile =
+        Profile { overall: "Red apples in a box.".into(), attributes: "Round apples.".into(), ..Profile::default() };
+    let earlier = [ChainStep::asking("Where are the apples?".into(), [0])];
+    for (question, expected) in [
+        ("What color is the apple?", None),
+        ("The apple is green.", Some(Reason::Empty)),
+        ("Where are the apples?", Some(Reason::Repeated)),
+        ("What is in the box?", Some(Reason::Ungrounded)),
+        ("What color is the apple in image 3?", Some(Reason::Ungrounded)),
+        ("What color is the apple in <image>?", Some(Reason::Ungrounded)),
     ] {
-        assert_eq!(fault(&record, evidence, &[]), expected, "{}", record.question);
+        assert_eq!(question_fault(question, &[&profile], &earlier, 2), expected, "{question}");
     }
-    assert_eq!(fault(&good, evidence, std::slice::from_ref(&good)), Some(Reason::Repeated));
+}
+
+#[test]
+fn an_answer_needs_a_source_in_its_own_images() {
+    let fault = |answer: &str, evidence: &[(Option<usize>, Option<usize>, f32)]| {
+        let step = ChainStep { answer: answer.into(), ..ChainStep::asking("What is there?".into(), [1, 2]) };
+        let word = |&(source, said_of, probability)| Evidence {
+            word: "cat".into(),
+            source,
+            said_of,
+            loss_nats: 0.0,
+            probability,
+        };
+        answer_fault(&step, &evidence.iter().map(word).collect::<Vec<_>>(), 3)
+    };
+    let sound = (Some(2), None, 0.9);
+    assert_eq!(fault("A cat.", &[sound, (Some(3), Some(3), 0.5)]), None);
+    assert_eq!(fault(" .", &[]), Some(Reason::Empty));
+    assert_eq!(fault("a red cat, a red cat, a red cat", &[sound]), Some(Reason::Repeated));
+    assert_eq!(fault("Yes.", &[]), Some(Reason::Unsourced));
+    for unsourced in [(None, None, 0.9), (Some(1), None, 0.9), (Some(3), Some(2), 0.9)] {
+        assert_eq!(fault("A cat.", &[sound, unsourced]), Some(Reason::Unsourced));
+    }
+    assert_eq!(fault("A cat.", &[(Some(2), None, 0.4)]), Some(Reason::Unsure));
 }

@@ -2,6 +2,7 @@
 
 mod checks;
 mod graph;
+mod questions;
 mod record;
 mod run;
 mod stages;

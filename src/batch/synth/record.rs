@@ -12,7 +12,24 @@ pub struct Record {
     /// Their images are places in `images`, from 1.
     pub steps: Vec<ChainStep>,
     pub answer: String,
+    /// For each step, where its answer's new words come from. Version 1 has none.
+    #[serde(default)]
+    pub evidence: Vec<Vec<Evidence>>,
     pub dropped: Option<Reason>,
+}
+
+/// A word of an answer that carries content, and is not in its question.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub word: String,
+    /// A place in the record's images, from 1.
+    pub source: Option<usize>,
+    /// The place that the answer last named before it.
+    pub said_of: Option<usize>,
+    /// What it loses without the image that it depends on most.
+    pub loss_nats: f32,
+    /// In the baseline pass.
+    pub probability: f32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, VariantArray)]
@@ -23,6 +40,10 @@ pub enum Reason {
     Empty,
     /// It loops, echoes its question, or equals an earlier record.
     Repeated,
-    /// It speaks of things that no profile of its images mentions, or of an image that it lacks.
+    /// A question assumes what its images' profiles do not agree on, or a text speaks of an image that it lacks.
     Ungrounded,
+    /// An answer's content does not have its source in the images of its step.
+    Unsourced,
+    /// The model gave an answer's content under an even chance.
+    Unsure,
 }

@@ -1,5 +1,6 @@
 //! Runs the stages in order, and resumes them.
 
+use super::questions::Material;
 use super::record::Record;
 use super::stages::Writers;
 use super::store::{Connection, PLAN_FILE, Plan, Profile, Relations, SYNTH_VERSION, Synthesis};
@@ -95,9 +96,11 @@ impl Synthesiser {
             let kept = done.iter().filter(|record| record.dropped.is_none()).count();
             report("Stage 4 of 4: record", kept, wanted);
             let goes_on = kept < wanted && done.len() < wanted.saturating_mul(TRIES_PER_RECORD) && !edges.is_empty();
-            goes_on
-                .then(|| writers.record(&graph::path(&edges, settings.seed, done.len()), &profiles, &relations, done))
-                .transpose()
+            if !goes_on {
+                return Ok(None);
+            }
+            let path = graph::path(&edges, settings.seed, done.len());
+            writers.record(&Material { path: &path, profiles: &profiles, relations: &relations }, done).map(Some)
         })?;
         let synthesis = Synthesis::read(&request.out)?;
         synthesis.write_training_files().map(|()| synthesis)

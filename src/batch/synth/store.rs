@@ -11,7 +11,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
-pub const SYNTH_VERSION: u64 = 1;
+/// Version 2 added the records' evidence, and two reasons to drop one.
+pub const SYNTH_VERSION: u64 = 2;
 pub const PLAN_FILE: &str = "synth.json";
 pub const STAGE_FILES: [&str; 4] = ["profiles.jsonl", "connections.jsonl", "relations.jsonl", "records.jsonl"];
 const REVIEW_FILE: &str = "review.json";
@@ -77,8 +78,12 @@ pub struct Synthesis {
 }
 
 impl Profile {
+    pub fn answers(&self) -> [&str; 4] {
+        [&self.overall, &self.background, &self.attributes, &self.interactions]
+    }
+
     pub fn text(&self) -> String {
-        format!("{} {} {} {}", self.overall, self.background, self.attributes, self.interactions)
+        self.answers().join(" ")
     }
 }
 

@@ -7,10 +7,10 @@ use crate::method::recipe::{Recipe, Weight};
 pub const DEFINITION: Definition = Definition {
     name: "baseline",
     label: "Baseline",
+    credit: "The model as it is.",
     formula: "the baseline alone",
-    parameters: &[],
-    noise: None,
     recipe,
+    ..Definition::USUAL
 };
 
 fn recipe(Parameters { images, .. }: Parameters) -> Recipe {

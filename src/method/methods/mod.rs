@@ -15,4 +15,8 @@ register! {
     focus,
     vcd,
     targeted,
+    contrast,
+    delimiter,
+    isolate,
+    own,
 }

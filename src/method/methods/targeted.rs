@@ -7,10 +7,11 @@ use crate::method::recipe::{Recipe, Weight};
 pub const DEFINITION: Definition = Definition {
     name: "targeted",
     label: "Targeted",
+    credit: "A control of leakscope's own, which is told which image is meant.",
     formula: "the target's focused pass minus α times the noise pass",
-    parameters: &[Parameter::Target],
-    noise: None,
+    parameters: &[Parameter::Lambda, Parameter::Alpha, Parameter::Target],
     recipe,
+    ..Definition::USUAL
 };
 
 fn recipe(Parameters { images, target, .. }: Parameters) -> Recipe {

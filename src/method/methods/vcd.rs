@@ -8,10 +8,12 @@ use crate::method::recipe::{Recipe, Weight};
 pub const DEFINITION: Definition = Definition {
     name: "vcd",
     label: "VCD variant",
+    credit: "The FOCUS paper's variant of visual contrastive decoding, by Leng and others (2023).",
     formula: "1 + α times the baseline, minus α times the noise pass",
-    parameters: &[Parameter::Cutoff],
+    parameters: &[Parameter::Lambda, Parameter::Alpha, Parameter::Cutoff],
     noise: Some(Noise::Diffusion),
     recipe,
+    ..Definition::USUAL
 };
 
 fn recipe(Parameters { images, cutoff, .. }: Parameters) -> Recipe {

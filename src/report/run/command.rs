@@ -1,6 +1,7 @@
 //! A POSIX shell line that reproduces a run.
 
 use crate::analysis::Comparison;
+use crate::method::Parameter;
 
 pub fn command_line(comparison: &Comparison) -> String {
     let request = &comparison.request;
@@ -29,6 +30,9 @@ pub fn command_line(comparison: &Comparison) -> String {
         ("device", model.device.split(' ').next().unwrap_or_default().to_lowercase()),
         ("method", settings.method.to_string()),
         ("target", settings.target.map_or(String::new(), |target| target.to_string())),
+        ("recipe", settings.own_recipe.map_or(String::new(), |recipe| serde_json::json!(recipe).to_string())),
+        ("gain", settings.gain.map_or(String::new(), |gain| gain.to_string())),
+        ("layers", settings.layers.map_or(String::new(), |layers| layers.to_string())),
         ("mask", settings.mask.to_string()),
         ("noise", settings.noise.to_string()),
         ("lambda", settings.lambda.to_string()),
@@ -44,6 +48,7 @@ pub fn command_line(comparison: &Comparison) -> String {
     );
     words.extend(request.system.iter().map(|system| format!("--system={}", quote(system))));
     words.extend(request.turns.iter().map(|turn| format!("--turn {} {}", quote(&turn.question), quote(&turn.answer))));
-    words.extend(settings.cutoff.then(|| "--cutoff".to_owned()));
+    words.extend((settings.cutoff && settings.takes(Parameter::Cutoff)).then(|| "--cutoff".to_owned()));
+    words.extend(settings.labels.then(|| "--labels".to_owned()));
     words.join(" ")
 }

@@ -63,6 +63,9 @@ impl Canvas {
 
     fn paragraph(&mut self, heading: &str, text: &str, style: &str) {
         self.text(MARGIN, self.y + LINE, "font-weight=\"bold\"", heading);
+        if heading.chars().count() as f32 * LETTER_WIDTH > LABEL_WIDTH as f32 {
+            self.y += LINE;
+        }
         let room = ((self.width - LABEL_WIDTH - 2 * MARGIN) as f32 / LETTER_WIDTH) as usize;
         let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
         for line in textwrap::wrap(&one_line, room) {
@@ -130,8 +133,9 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
         canvas.paragraph(heading, text, "");
     }
     canvas.paragraph("Prompt", &comparison.request.prompt, "");
-    canvas.paragraph("Baseline", &comparison.baseline_text(), "");
-    canvas.paragraph(settings.method.label(), &comparison.text(), "");
+    for (name, text) in run.answers() {
+        canvas.paragraph(&name, &text, "");
+    }
     if let Some(finding) = run.finding() {
         canvas.paragraph("Finding", &finding.sentence, "");
     }
@@ -166,27 +170,26 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
     }
     if let Some(([first, second], probe)) = &run.probe {
         let score = probe.leakage(settings.alpha, None);
-        let shares = [("alone", score.alone), ("together", score.together), (settings.method.label(), score.focus)]
-            .map(|(name, tally)| {
-                let [target, distractor, merged] = tally.shares().values();
-                format!("{name} {target:.0}/{distractor:.0}/{merged:.0}")
-            });
+        let shares = probe.conditions(settings.alpha).map(|(name, tally)| {
+            let [target, distractor, merged] = tally.shares().values();
+            format!("{name} {target:.0}/{distractor:.0}/{merged:.0}")
+        });
         let c = score.c();
         let c_focus = score.c_focus();
         let questions = score.alone.questions();
+        let symbol = settings.symbol("C");
         let first = first + 1;
         let second = second + 1;
         let [doubt, method_doubt] = [probe.doubt(), probe.method_doubt(settings.alpha)]
             .map(|doubt| doubt.map_or(String::new(), |doubt| format!(" ({doubt})")));
         let text = format!(
-            "Images {first} and {second}: C {c:+.1}{doubt}, C_focus {c_focus:+.1}{method_doubt} points ({questions} questions a condition). \
+            "Images {first} and {second}: C {c:+.1}{doubt}, {symbol} {c_focus:+.1}{method_doubt} points ({questions} questions a condition). \
              Target/distractor/merged in %: {}.",
             shares.join(", ")
         );
         canvas.paragraph("Leakage", &text, "");
-        for line in [probe.pooled_summary(settings.alpha), run.leaks.summary(settings.method, settings.alpha)]
-            .into_iter()
-            .flatten()
+        for line in
+            [probe.pooled_summary(settings.alpha), run.leaks.summary(settings, settings.alpha)].into_iter().flatten()
         {
             canvas.paragraph("", &(line + "."), "");
         }
@@ -200,8 +203,14 @@ pub fn svg(run: &Run, step: usize, scale_matched: bool) -> Result<String> {
         Some(_) => "f_1 sees image 1 clean and the others masked; ",
         None => "",
     };
-    let caption =
-        format!("{}; {}. {focused}» is the chosen token.{approximate}", comparison.model.label(), settings.summary());
+    let own_passes =
+        comparison.recipe.terms.iter().map(|term| &term.pass).filter(|pass| matches!(pass.name, PassName::Other(_)));
+    let own_passes: String = own_passes.map(|pass| format!("{}: {}; ", pass.name, pass.gloss())).collect();
+    let caption = format!(
+        "{}; {}. {focused}{own_passes}» is the chosen token.{approximate}",
+        comparison.model.label(),
+        settings.summary()
+    );
     canvas.y += 4;
     canvas.paragraph("", &caption, "font-size=\"11\" fill=\"#555\"");
     let width = canvas.width;

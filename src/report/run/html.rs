@@ -22,15 +22,12 @@ const TABLE_ROWS: usize = 8;
 const PICTURE_EDGE: u32 = 512;
 
 fn leakage(probe: &Probe, leaks: &Leaks, alpha: f64) -> Value {
-    let score = probe.leakage(alpha, None);
-    let conditions =
-        [("alone", score.alone), ("together", score.together), (probe.settings.method.label(), score.focus)];
-    let row = |(name, tally): (&str, Tally)| json!({"name": name, "cells": tally.shares().values().map(|share| format!("{share:.1}"))});
+    let row = |(name, tally): (String, Tally)| json!({"name": name, "cells": tally.shares().values().map(|share| format!("{share:.1}"))});
     json!({
         "captions": probe.captions,
         "merged": probe.merged,
-        "table": {"corner": "% of choices", "columns": Choice::VARIANTS, "rows": conditions.map(row)},
-        "summaries": Vec::from_iter([leaks.summary(probe.settings.method, alpha), Some(score.summary()), probe.pooled_summary(alpha)].into_iter().flatten()),
+        "table": {"corner": "% of choices", "columns": Choice::VARIANTS, "rows": probe.conditions(alpha).map(row)},
+        "summaries": Vec::from_iter([leaks.summary(&probe.settings, alpha), Some(probe.summary(alpha)), probe.pooled_summary(alpha)].into_iter().flatten()),
         "warnings": probe.warnings(alpha),
     })
 }
@@ -59,15 +56,18 @@ pub fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Result<Stri
     let picture = |picture: &Picture| {
         Ok(json!({"name": picture.name, "url": data_url(&shrink_to_fit(&picture.pixels, PICTURE_EDGE))?}))
     };
+    let own_sources =
+        Side::BOTH.map(|side| json!([comparison.label(side), run.trace(side).as_ref().map(with_sources)]));
+    let other_sources =
+        run.other_answers().map(|(other, answer)| json!([other.settings.label(), with_sources(&answer.trace)]));
     let page = json!({
         "pictures": comparison.request.pictures.iter().map(picture).collect::<Result<Value>>()?,
         "context": comparison.request.context(),
         "prompt": comparison.request.prompt,
-        "baseline": comparison.baseline_text(),
-        "method": settings.method.label(),
-        "answer": comparison.text(),
+        "answers": run.answers(),
+        "credit": settings.credit(),
         "finding": run.finding().map(|finding| finding.sentence),
-        "sources": Side::BOTH.map(|side| json!([comparison.label(side), run.trace(side).as_ref().map(with_sources)])),
+        "sources": own_sources.into_iter().chain(other_sources).collect::<Value>(),
         "model": comparison.model.to_string(),
         "revision": comparison.model.revision.as_deref().unwrap_or("unknown"),
         "settings": settings.summary(),

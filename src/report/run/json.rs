@@ -2,11 +2,11 @@
 
 use super::number::{number, numbers};
 use super::trace_json::{numbered, trace_json};
-use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, Probe, Settings, Side, Step};
+use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Settings, Side, Step};
 use crate::method::{Leak, Leakage, PassName};
 use crate::model::ModelInfo;
 use crate::overwrite::{FileKind, is_json_with};
-use crate::store::Run;
+use crate::store::{OtherAnswer, Run};
 use serde_json::{Value, json};
 
 pub const KIND: FileKind =
@@ -14,6 +14,7 @@ pub const KIND: FileKind =
 
 pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
+    result["labels"] = settings.labels.into();
     result["model"] = json!(model.name);
     result["revision"] = json!(model.revision);
     result["device"] = json!(model.device);
@@ -89,6 +90,18 @@ pub fn run_json(run: &Run, top: usize) -> Value {
             result["traces"][field] = trace_json(&trace, &asked, DEFAULT_BAND);
         }
     }
+    let other = |(other, answer): (&OtherAnswer, &MethodAnswer)| {
+        json!({
+            "settings": settings_json(&other.settings, &run.comparison.model),
+            "text": answer.text(),
+            "cost": run.comparison.request.with(other.settings).answer_cost(),
+            "leak": other.leak.map(leak_json),
+            "trace": trace_json(&answer.trace, &asked, DEFAULT_BAND),
+        })
+    };
+    if run.other_answers().next().is_some() {
+        result["other_answers"] = run.other_answers().map(other).collect();
+    }
     if let Some(chain) = &run.chain {
         result["chain"] = chain_json(chain);
     }
@@ -101,6 +114,7 @@ pub fn chain_json(chain: &Chain) -> Value {
         "steps": chain.steps,
         "answer": chain.answer,
         "fallback": chain.fallback,
+        "seen_images": chain.seen_images(),
         "reached_limit": chain.reached_limit,
         "notes": chain.notes(),
         "cost": chain.cost,

@@ -46,7 +46,8 @@ pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
                 for column in &table.columns {
                     // A token under VCD's cut-off has no logit.
                     let logit = Some(column.logits[row]).filter(|logit| logit.is_finite());
-                    let values = (column.label(), logit, column.probabilities[row], column.approximate);
+                    let values =
+                        (spreadsheet_text(&column.label()), logit, column.probabilities[row], column.approximate);
                     writer.serialize((index + 1, token, &text, token == step.token, values, &run))?;
                 }
             }

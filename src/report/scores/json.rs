@@ -56,7 +56,7 @@ impl Results {
                 let marked = |&subject: &Subject| (subject.to_string(), json!(totals.marking.marked(subject)));
                 method["marked"] = Subject::VARIANTS.iter().map(marked).collect();
             }
-            (approach.name().to_owned(), method)
+            (approach.to_string(), method)
         };
         group.methods.iter().map(method).collect()
     }
@@ -96,11 +96,14 @@ impl Results {
         result["wording"]["describe"] = plan.wording.describe_template().into();
         result["settings"]["fixed_order"] = plan.fixed_order.into();
         for &approach in summary.all.methods.keys() {
+            result["methods"][approach.to_string()]["settings"] =
+                settings_json(&plan.settings_of(approach), &plan.model);
             if let Some(((name, score), (_, gain))) =
                 summary.official(plan, approach, false).zip(summary.official(plan, approach, true))
             {
                 let gain = (approach != Approach::BASELINE).then_some(gain);
-                result["methods"][approach.name()]["official"] = json!({"name": name, "score": score, "gain": gain});
+                result["methods"][approach.to_string()]["official"] =
+                    json!({"name": name, "score": score, "gain": gain});
             }
         }
         if plan.task == Task::Leakage && summary.all.rows > 0 {

@@ -24,7 +24,7 @@ impl Results {
             .methods
             .iter()
             .skip(skip)
-            .map(|(&approach, totals)| (approach.label().into(), cells(approach, totals)))
+            .map(|(&approach, totals)| (approach.label(), cells(approach, totals)))
             .collect()
     }
 
@@ -40,12 +40,17 @@ impl Results {
             let cell = self.cell(self.summary.all.methods.get(&row.approach)?, row.metric, false)?;
             Some((row.name.to_owned(), vec![Some(cell)]))
         };
+        let mut rows: Vec<_> = LEAKAGE.iter().filter_map(figure).collect();
+        let is_listed = |approach: &Approach| LEAKAGE.iter().any(|row| row.approach == *approach);
+        for (approach, totals) in self.summary.all.methods.iter().filter(|(approach, _)| !is_listed(approach)) {
+            for (name, metric) in [("C", Metric::C), ("Pooled C", Metric::PooledC), ("L", Metric::LeakShare)] {
+                let row = |cell| (format!("{name} with {}", approach.label()), vec![Some(cell)]);
+                rows.extend(self.cell(totals, metric, false).map(row));
+            }
+        }
         let similarity = Cell { figure: self.similarity(), signed: false, decimals: 3 };
-        Table::new(
-            "Leakage",
-            &["Value"],
-            LEAKAGE.iter().filter_map(figure).chain([(self.similarity_name(), vec![Some(similarity)])]).collect(),
-        )
+        rows.push((self.similarity_name(), vec![Some(similarity)]));
+        Table::new("Leakage", &["Value"], rows)
     }
 
     fn breakdown<'a>(&self, by: &str, groups: impl Iterator<Item = (String, &'a Group)>) -> Vec<Table> {
@@ -63,8 +68,8 @@ impl Results {
                 let cells = group.methods.values().map(|totals| self.cell(totals, score, false));
                 (name.clone(), [count(group.rows, group.rows)].into_iter().chain(cells).collect())
             };
-            let columns: Vec<&str> =
-                ["n"].into_iter().chain(self.plan.methods.iter().map(|approach| approach.label())).collect();
+            let labels: Vec<String> = self.plan.methods.iter().map(|approach| approach.label()).collect();
+            let columns: Vec<&str> = ["n"].into_iter().chain(labels.iter().map(String::as_str)).collect();
             Table::new(format!("{label} by {by}"), &columns, groups.iter().map(row).collect())
         };
         scores.iter().filter(|_| groups.len() > 1).map(table).collect()
@@ -77,8 +82,16 @@ impl Results {
         let (names, scores): (&[&str], &[Metric]) = match self.plan.task {
             Task::Leakage => (&["Target", "Distractor", "Merged"], &Metric::CHOICES),
             Task::Describe => (
-                &["Right", "Merged", "Other", "Neither", "Leaked word", "L"],
-                &[Metric::Right, Metric::Merged, Metric::Other, Metric::Neither, Metric::LeakedWord, Metric::LeakShare],
+                &["Right", "Wrong subject", "Merged", "Other", "Neither", "Leaked word", "L"],
+                &[
+                    Metric::Right,
+                    Metric::WrongSubject,
+                    Metric::Merged,
+                    Metric::Other,
+                    Metric::Neither,
+                    Metric::LeakedWord,
+                    Metric::LeakShare,
+                ],
             ),
             Task::Match => (&["Text", "Image", "Group"], &[Metric::Text, Metric::Image, Metric::Group]),
             Task::Qa => (&["Accuracy"], &[Metric::Accuracy]),
@@ -129,6 +142,14 @@ impl Results {
         tables
     }
 
+    /// For a method that the run's settings do not describe: its own, and whose method it is.
+    fn own_settings(&self, approach: Approach) -> Option<String> {
+        let is_the_papers = [Approach::BASELINE, Approach::FOCUS, Approach::VCD, Approach::CHAIN].contains(&approach);
+        let settings = self.plan.settings_of(approach);
+        let differs = !is_the_papers || self.plan.own_values.contains_key(&approach);
+        differs.then(|| format!("{}. {}", settings.summary(), settings.credit()))
+    }
+
     pub fn report(&self) -> Report {
         let plan = &self.plan;
         let rows = self.summary.all.rows;
@@ -142,15 +163,12 @@ impl Results {
         let tuned = if plan.left_out.is_empty() { "" } else { " The rows that were tuned on are left out." };
         let system = plan.system.as_ref().map_or(String::new(), |system| format!("; the system prompt “{system}”"));
         let unit = if self.summary.has_groups { ", widened where related rows score alike" } else { "" };
+        let labels = if plan.settings.labels { "; labels for every method, and for the baseline" } else { "" };
         let warnings = self.warnings();
         let mut report = Report {
             heading: vec![
                 format!("Task {} on {files} ({}{category}), n = {rows} rows.{tuned}", plan.task, plan.layout.name()),
-                format!(
-                    "{}; {}; {wording}{system}.",
-                    plan.model,
-                    plan.settings.summary().trim_start_matches("FOCUS, ")
-                ),
+                format!("{}; {}{labels}; {wording}{system}.", plan.model, plan.settings.summary_of_values()),
             ],
             tables: self.tables(),
             notes: vec![format!(
@@ -160,6 +178,7 @@ impl Results {
             json: self.json(&warnings),
             warnings,
         };
+        report.heading.extend(plan.methods.iter().filter_map(|&approach| self.own_settings(approach)));
         if plan.task.asks_about_each_image() {
             report.notes.push(
                 "L is the leak share: 0 is no leak, 50 ignores which image was asked for, and below 0 overcorrects."
@@ -167,9 +186,12 @@ impl Results {
             );
         }
         if plan.task == Task::Describe {
-            report.notes.push(format!("Answers have at most {} tokens. {TRACING_NOTE}", plan.settings.max_tokens));
+            report.notes.push(format!(
+                "Answers have at most {} tokens. Wrong subject is Merged and Other together. {TRACING_NOTE}",
+                plan.settings.max_tokens
+            ));
         }
-        self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, *best));
+        self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, best));
         report
     }
 }

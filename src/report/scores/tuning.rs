@@ -1,60 +1,73 @@
-//! How `tune` chose its settings.
+//! How `tune` chose each method's values.
 
 use super::formats::Report;
 use super::table::{Table, points};
-use crate::batch::eval::{Figure, Search, Task, Tuned};
+use crate::analysis::Values;
+use crate::batch::eval::{Approach, Figure, Search, Task, Tuned, advice_on_few_rows};
 use serde_json::{Value, json};
 
-/// Below this many rows, the choice is mostly luck.
-const FEW_ROWS: usize = 30;
+fn point_json(point: &Values, score: &Figure) -> Value {
+    let mut fields = json!(point);
+    fields["score"] = json!(score);
+    fields
+}
 
 impl Search {
-    pub fn add_to(&self, report: &mut Report, task: Task, best: Tuned) {
-        let scored = self.scored(task);
-        let Some(&(_, score)) = scored.iter().find(|(point, _)| *point == best) else { return };
-        let ties = scored.iter().filter(|(_, other)| other.value == score.value).count();
+    pub fn add_to(&self, report: &mut Report, task: Task, tuned: &Tuned) {
         let label = task.main_label();
-        let n = score.n;
-        let noise = best.noise;
-        let Tuned { lambda, alpha, .. } = best;
-        let tried = scored.len();
-        let choice = format!("Chosen on {n} rows for the best {label}: {noise} noise, λ {lambda}, α {alpha}.");
-        report.heading.insert(
-            0,
-            format!("{choice} Settings with that score: {ties} of {tried}; the nearest to the starting one is taken."),
-        );
+        let mut choices = Vec::new();
+        let mut by_method = serde_json::Map::new();
+        let mut rows = 0;
+        for (&approach, &best) in &tuned.methods {
+            let scored = self.scored(approach, task);
+            let Some(&(_, score)) = scored.iter().find(|(point, _)| *point == best) else { continue };
+            let ties = scored.iter().filter(|(_, other)| other.value == score.value).count();
+            rows = score.n;
+            choices.push(format!(
+                "Chosen on {rows} rows for the best {label} with {}: {best}. Settings with that score: {ties} of {}; the nearest to the starting one is taken.",
+                approach.label(),
+                scored.len()
+            ));
+            report.tables.extend(ablations(approach, &scored, best, label));
+            let mut fields = point_json(&best, &score);
+            fields["ties"] = ties.into();
+            fields["grid"] = scored.iter().map(|(each, score)| point_json(each, score)).collect();
+            by_method.insert(approach.to_string(), fields);
+        }
+        let Some(mut tuning) = by_method.values().next().cloned() else { return };
+        report.heading.splice(..0, choices);
         report.warnings.extend(self.errors());
-        report
-            .warnings
-            .extend((n < FEW_ROWS).then(|| format!("With only {n} rows to tune on, the choice is largely chance.")));
-        report.tables.extend(ablations(&scored, best, label));
-        let point = |point: &Tuned, score: &Figure| json!({"noise": point.noise, "lambda": point.lambda, "alpha": point.alpha, "score": score});
-        let mut tuning = point(&best, &score);
-        tuning["ties"] = ties.into();
+        if let Some(advice) = advice_on_few_rows(rows) {
+            report
+                .warnings
+                .extend([format!("With only {rows} rows to tune on, the choice is largely chance."), advice]);
+        }
+        // The released fields describe the first method, and are there even where it does not search them.
+        for (field, value) in json!(tuned.first).as_object().into_iter().flatten() {
+            tuning[field] = value.clone();
+            for point in tuning["grid"].as_array_mut().into_iter().flatten().filter(|point| point[field].is_null()) {
+                point[field] = value.clone();
+            }
+        }
         tuning["rows"] = self.done.iter().map(|row| json!({"row": row.row, "id": row.id})).collect();
-        tuning["grid"] = scored.iter().map(|(each, score)| point(each, score)).collect::<Value>();
+        tuning["methods"] = by_method.into();
         report.json["warnings"] = json!(report.warnings);
         report.json["tuning"] = tuning;
     }
 }
 
-/// The paper's Table 6: one setting varies while the others stay as chosen.
-fn ablations(scored: &[(Tuned, Figure)], best: Tuned, label: &str) -> [Table; 3] {
-    let table = |varied: &str, name: fn(&Tuned) -> String, others_are_best: &dyn Fn(&Tuned) -> bool| {
-        let line = scored.iter().filter(|(point, _)| others_are_best(point));
-        let rows = line.map(|(point, score)| (name(point), vec![points(*score, false)])).collect();
-        let title = format!("Ablation of {varied}, on the {} tuning rows", scored[0].1.n);
-        Table::new(title, &[&format!("FOCUS's {label}")], rows)
+/// The FOCUS paper's Table 6: one parameter varies while the others stay as chosen.
+fn ablations(approach: Approach, scored: &[(Values, Figure)], best: Values, label: &str) -> Vec<Table> {
+    let chosen = best.texts();
+    let table = |varied: usize| {
+        let row = |(point, score): &(Values, Figure)| {
+            let own = point.texts();
+            let others_are_best = (0..own.len()).all(|other| other == varied || own[other] == chosen[other]);
+            Some((own[varied].1.clone().filter(|_| others_are_best)?, vec![points(*score, false)]))
+        };
+        let method = approach.label();
+        let title = format!("Ablation of {} for {method}, on the {} tuning rows", chosen[varied].0, scored[0].1.n);
+        Table::new(title, &[&format!("{method}'s {label}")], scored.iter().filter_map(row).collect())
     };
-    [
-        table("the noise", |point| point.noise.to_string(), &|point| {
-            point.lambda == best.lambda && point.alpha == best.alpha
-        }),
-        table("λ", |point| format!("λ {}", point.lambda), &|point| {
-            point.noise == best.noise && point.alpha == best.alpha
-        }),
-        table("α", |point| format!("α {}", point.alpha), &|point| {
-            point.noise == best.noise && point.lambda == best.lambda
-        }),
-    ]
+    (0..chosen.len()).map(table).filter(|table| !table.rows.is_empty()).collect()
 }

@@ -40,22 +40,19 @@ impl Results {
         }
         for (&approach, letters) in &summary.letters {
             let choices: usize = letters.values().sum();
-            let name = if approach == Approach::BASELINE { "The baseline" } else { approach.label() };
+            let name = if approach == Approach::BASELINE { "The baseline".into() } else { approach.label() };
             if let Some((letter, times)) =
                 letters.iter().find(|(_, times)| choices >= 20 && **times * 10 >= choices * 8)
             {
                 warnings.push(format!("{name} chose {letter} in {times} of {choices} questions, so its scores mostly show a liking for that letter."));
             }
         }
-        let gain = |score| {
-            summary
-                .all
-                .methods
-                .get(&Approach::FOCUS)
-                .map_or(0.0, |totals| totals.figure(self.plan.task, score, true).value)
-        };
-        if gain(Metric::Merged) < 0.0 && gain(Metric::Distractor) > 0.0 {
-            warnings.push("FOCUS merges less, but picks the other image's caption more often.".into());
+        for (approach, totals) in &summary.all.methods {
+            let gain = |score| totals.figure(self.plan.task, score, true).value;
+            if gain(Metric::Merged) < 0.0 && gain(Metric::Distractor) > 0.0 {
+                warnings
+                    .push(format!("{} merges less, but picks the other image's caption more often.", approach.label()));
+            }
         }
         warnings.extend(self.at_chance());
         warnings.extend(self.even_choices());
@@ -75,7 +72,7 @@ impl Results {
             }),
             Task::Match => {
                 let guessing = methods.iter().filter(|(_, totals)| may_be_chance(totals, Metric::Image, IMAGE_CHANCE));
-                let names: Vec<&str> = guessing.map(|(approach, _)| approach.label()).collect();
+                let names: Vec<String> = guessing.map(|(approach, _)| approach.label()).collect();
                 (!names.is_empty()).then(|| {
                     format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {}. A gain that ends there is no skill.", names.join(", "))
                 })
@@ -91,7 +88,7 @@ impl Results {
             intervals.iter().all(|ends| ends.is_some_and(|[low, high]| (low..=high).contains(&CAPTION_CHANCE)))
         };
         let guessing = self.summary.all.methods.iter().filter(|(_, totals)| may_be_even(totals));
-        let names: Vec<&str> = guessing.map(|(approach, _)| approach.label()).collect();
+        let names: Vec<String> = guessing.map(|(approach, _)| approach.label()).collect();
         (self.plan.task == Task::Leakage && !names.is_empty()).then(|| {
             format!(
                 "With both images, the choices cannot be told from guessing, so C is at chance for: {}.",

@@ -7,4 +7,4 @@ mod replies;
 
 pub use model::{Describe, EstimateCost, Load, ModelFacts, ShowPixels, SplitReply, SplitWord};
 pub use readings::{MapAttention, ReadPasses, ScoreWord, SweepWord};
-pub use replies::{AnswerOnly, BaselineReply, RunControls};
+pub use replies::{AnswerOnly, BaselineReply, RunControls, TracedAnswer};

@@ -1,6 +1,8 @@
 //! Those that have the model answer.
 
-use crate::analysis::{Chain, ChainRequest, Comparison, Controls, Probe, ProbeRequest, Request, Settings};
+use crate::analysis::{
+    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, Settings,
+};
 use crate::error::Result;
 use crate::method::Method;
 use crate::picture::Picture;
@@ -38,7 +40,25 @@ impl Ask for AnswerOnly {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         let result = host.ask(&self.0, control)?;
-        Ok(AnswerText { text: result.text(), is_baseline: result.first_difference().is_none() })
+        // With labels, the comparison's baseline is not the plain one.
+        let is_baseline = result.first_difference().is_none() && !self.0.settings.labels;
+        Ok(AnswerText { text: result.text(), is_baseline })
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.0.pictures
+    }
+}
+
+/// The method's answer with its words' sources, from only the passes that it weighs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TracedAnswer(pub Request);
+
+impl Ask for TracedAnswer {
+    type Answer = MethodAnswer;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        host.session(control)?.answer(&self.0, control)
     }
 
     fn pictures(&self) -> &[Picture] {

@@ -56,15 +56,19 @@ impl AttributionView {
             let name = match pass {
                 PassName::Focused(image) => format!("Image {}", image + 1),
                 PassName::Baseline => "All images together".into(),
-                other => other.to_string(),
+                other => {
+                    let own = comparison.recipe.terms.iter().find(|term| term.pass.name == *other);
+                    own.map_or(other.to_string(), |term| term.pass.gloss())
+                }
             };
             Share { name, pass: Some(pass.clone()), value: *value }
         };
         let mut rows: Vec<Share> = split.terms.iter().map(term).collect();
-        rows.extend([
-            Share { name: "Remainder (all masked)".into(), pass: Some(PassName::Noise), value: split.remainder },
-            Share { name: "Margin (their sum)".into(), pass: None, value: split.margin() },
-        ]);
+        let has_noise = comparison.recipe.row_of(&PassName::Noise).is_some();
+        let remainder =
+            Share { name: "Remainder (all masked)".into(), pass: Some(PassName::Noise), value: split.remainder };
+        rows.extend(has_noise.then_some(remainder));
+        rows.push(Share { name: "Margin (their sum)".into(), pass: None, value: split.margin() });
         let reach = rows.iter().map(|row| row.value.abs()).fold(0.1, f64::max) * 1.05;
 
         ui.add_space(6.0);
@@ -109,11 +113,23 @@ impl AttributionView {
             );
         }
         ui.add_space(26.0);
+        let terms = match has_noise {
+            true => {
+                "An image's term is how much further apart the two tokens are when that image is clean than when all are masked. \
+                The remainder is what the masked pass contributes: the text, and whatever shows through the masks."
+            }
+            false => "A pass's term is how far apart the two tokens are in that pass, times its weight.",
+        };
+        let cutoff = if logits.is_cut_off(rival) {
+            " This rival is under the cut-off, so it loses whatever its margin."
+        } else {
+            ""
+        };
         note(
             ui,
-            "In logits. An image's term is how much further apart the two tokens are when that image is clean than when all are masked. \
-             The remainder is what the masked pass contributes: the text, and whatever shows through the masks. The split is exact, \
-             but it is of the margin over one rival, and not the word's source: the Trace tab has that.",
+            format!(
+                "In logits. {terms} The split is exact, but it is of the margin over one rival, and not the word's source: the Trace tab has that.{cutoff}"
+            ),
         );
     }
 }

@@ -1,7 +1,7 @@
 //! The chain, step by step, with each step open to change.
 
 use super::widgets::{field, named, note, thumbnail, warning};
-use crate::analysis::{Chain, ChainRequest, ChainStep};
+use crate::analysis::{Chain, ChainRequest, ChainStep, Settings};
 use crate::method::Method;
 use crate::picture::Picture;
 use crate::service::Missing;
@@ -130,12 +130,18 @@ impl ChainView {
         let (rerun, keep) = ui
             .horizontal(|ui| {
                 let buttons = (ui.button("Rerun from here").clicked(), !ui.button("Discard the change").clicked());
-                note(ui, "The model answers anew, unless you change the answer.");
+                note(
+                    ui,
+                    format!(
+                        "The model answers anew, unless you change the answer. Several images are decoded with {}.",
+                        state.settings().phrase()
+                    ),
+                );
                 buttons
             })
             .inner;
         if rerun {
-            let mut request = ChainRequest::new(pictures.to_vec(), &chain.question, chain.settings);
+            let mut request = ChainRequest::new(pictures.to_vec(), &chain.question, state.settings());
             request.system.clone_from(&chain.system);
             request.max_steps = self.max_steps.unwrap_or(request.max_steps).max(index + 1);
             request.given = chain.edited(index, draft.clone());
@@ -150,8 +156,12 @@ impl ChainView {
 fn remarks(step: &ChainStep) -> String {
     let remarks = [
         step.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
-        (step.method != Method::BASELINE && !step.answer_edited)
-            .then(|| format!("Decoded with {}.", step.method.label())),
+        ((step.method != Method::BASELINE || step.labels) && !step.answer_edited).then(|| {
+            format!(
+                "Decoded with {}.",
+                Settings { method: step.method, labels: step.labels, ..Settings::default() }.phrase()
+            )
+        }),
         step.edited.then(|| "You changed this step.".into()),
         step.answer_edited.then(|| "You wrote this answer.".into()),
         Some(if step.stop { "Stop." } else { "Go on." }.into()),

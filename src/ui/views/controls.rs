@@ -23,7 +23,7 @@ impl ControlsView {
         ui.heading("Is the change robust?");
         note(
             ui,
-            "Reruns with three more seeds, the order swapped, each image alone and targeted decoding, and tests whether the model can tell \"first\" from \"second\" under masking.",
+            "Reruns the selected method with the order swapped and, if it draws noise, three more seeds. Also shows each image alone and targeted decoding. With masks, it tests whether the model can still tell \"first\" from \"second\".",
         );
         if ui.button("Run the controls").clicked() {
             self.asked = Some(RunControls {
@@ -70,7 +70,7 @@ fn results(ui: &mut Ui, state: &mut State, request: &Request, controls: &Control
         ui.end_row();
     };
     Grid::new("reruns").striped(true).min_col_width(100.0).show(ui, |ui| {
-        headings(ui, &["", "Baseline", controls.method.label(), ""]);
+        headings(ui, &["", &controls.settings.baseline().label(), &controls.settings.label(), ""]);
         for (index, rerun) in
             [&controls.original].into_iter().chain(&controls.seeds).chain(&controls.swapped).enumerate()
         {

@@ -14,8 +14,8 @@ const COLUMN_WIDTH: f32 = 86.0;
 enum Filter {
     #[default]
     All,
-    Fixed,
-    Broken,
+    Fixed(Approach),
+    Broken(Approach),
     Merged,
     Leaked,
     Bad,
@@ -40,29 +40,24 @@ pub struct DataRows {
     order: Option<Vec<usize>>,
 }
 
-/// The method that "fixed" and "broken" speak of.
-fn judged(plan: &Plan) -> Approach {
-    plan.methods.get(1).copied().unwrap_or(Approach::BASELINE)
-}
-
 impl Filter {
     fn keeps(self, plan: &Plan, row: &RowResult) -> bool {
         let holds = |test: &dyn Fn(&Scored) -> bool| row.scored.as_ref().is_some_and(test);
         match self {
             Self::All => true,
-            Self::Fixed => holds(&|row| row.gain(plan.task, judged(plan)) > 0.0),
-            Self::Broken => holds(&|row| row.gain(plan.task, judged(plan)) < 0.0),
+            Self::Fixed(approach) => holds(&|row| row.gain(plan.task, approach) > 0.0),
+            Self::Broken(approach) => holds(&|row| row.gain(plan.task, approach) < 0.0),
             Self::Merged => holds(&|row| row.score(Approach::BASELINE, Metric::C) > 0.0),
             Self::Leaked => holds(&|row| row.score(Approach::BASELINE, Metric::LeakedWord) > 0.0),
             Self::Bad => row.scored.is_none(),
         }
     }
 
-    fn name(self, plan: &Plan) -> String {
+    fn name(self) -> String {
         match self {
             Self::All => "All".into(),
-            Self::Fixed => format!("Fixed by {}", judged(plan).label()),
-            Self::Broken => format!("Broken by {}", judged(plan).label()),
+            Self::Fixed(approach) => format!("Fixed by {}", approach.label()),
+            Self::Broken(approach) => format!("Broken by {}", approach.label()),
             Self::Merged => "Merged more when together".into(),
             Self::Leaked => "The baseline leaked a word".into(),
             Self::Bad => "Bad".into(),
@@ -71,12 +66,12 @@ impl Filter {
 }
 
 impl Column {
-    fn name(self) -> &'static str {
+    fn name(self) -> String {
         match self {
-            Self::Row => "Row",
-            Self::Similarity => "Similarity",
-            Self::Leakage => "C",
-            Self::LeakShare => "L",
+            Self::Row => "Row".into(),
+            Self::Similarity => "Similarity".into(),
+            Self::Leakage => "C".into(),
+            Self::LeakShare => "L".into(),
             Self::Score(approach) => approach.label(),
         }
     }
@@ -130,11 +125,13 @@ impl DataRows {
             Task::Describe => (Some(Filter::Leaked), vec![Column::Row, Column::LeakShare]),
             Task::Match | Task::Qa => (None, vec![Column::Row]),
         };
+        let by_method =
+            plan.methods.iter().skip(1).flat_map(|&approach| [Filter::Fixed(approach), Filter::Broken(approach)]);
         let filters: Vec<Filter> =
-            [Filter::All, Filter::Fixed, Filter::Broken].into_iter().chain(own_filter).chain([Filter::Bad]).collect();
+            [Filter::All].into_iter().chain(by_method).chain(own_filter).chain([Filter::Bad]).collect();
         columns.extend(plan.methods.iter().copied().map(Column::Score));
         ui.horizontal_wrapped(|ui| {
-            choice(ui, &mut self.filter, &filters, |filter| filter.name(plan));
+            choice(ui, &mut self.filter, &filters, |filter| filter.name());
             let listed = self.order.as_ref().map_or(0, Vec::len);
             let label = plan.task.main_label();
             note(ui, format!("{listed} rows, with each method's {label}. Click one to open it in Compare."));
@@ -153,7 +150,10 @@ impl DataRows {
                     [COLUMN_WIDTH, ROW_HEIGHT],
                     Button::new(format!("{}{arrow}", column.name())).frame_when_inactive(false).truncate(),
                 );
-                if named(heading, Role::Button, format!("Sort by {}", column.name())).clicked() {
+                if named(heading, Role::Button, format!("Sort by {}", column.name()))
+                    .on_hover_text(column.name())
+                    .clicked()
+                {
                     self.descending = column == self.sorted_by && !self.descending;
                     self.sorted_by = column;
                 }

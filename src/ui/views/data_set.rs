@@ -3,9 +3,10 @@
 use super::data_rows::DataRows;
 use super::leakage::shares;
 use super::widgets::{choice, colour, field, named, note, path_field, warning};
+use crate::analysis::{Settings, Values};
 use crate::batch::eval::{Approach, EvalRequest, Group, Metric, Task, Totals};
 use crate::dataset::Layout;
-use crate::method::PassName;
+use crate::method::{Parameter, PassName};
 use crate::report::{Table, pass_colour};
 use crate::service::LongRun;
 use crate::ui::files;
@@ -14,6 +15,7 @@ use crate::ui::folders::Scores;
 use crate::ui::state::State;
 use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
 use egui_plot::{Legend, MarkerShape, Plot, Points};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -138,14 +140,13 @@ impl Setup {
             field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Results folder");
             if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
                 let with_chain = self.with_chain && !self.task.asks_about_each_image();
+                let own_values = self.own_methods(state);
+                let usual = [Approach::FOCUS, Approach::VCD].into_iter().chain(with_chain.then_some(Approach::CHAIN));
                 let request = EvalRequest {
                     system: state.inputs.system.clone(),
                     task: Some(self.task),
-                    methods: if with_chain {
-                        vec![Approach::FOCUS, Approach::VCD, Approach::Chain]
-                    } else {
-                        Vec::new()
-                    },
+                    methods: usual.chain(own_values.keys().copied()).collect(),
+                    own_values,
                     category: Some(self.category.trim().to_owned()).filter(|category| !category.is_empty()),
                     limit: Some(self.limit).filter(|&limit| limit > 0),
                     fixed_order: state.preferences.fixed_order,
@@ -154,7 +155,27 @@ impl Setup {
                 state.start_background(LongRun::evaluate(request), state.focus_settings());
             }
         });
+        let own: Vec<String> = self.own_methods(state).keys().map(|approach| approach.label()).collect();
+        let own = if own.is_empty() { "any method that you add there".into() } else { own.join(", ") };
+        note(ui, format!("Scores the baseline, FOCUS and the VCD variant, and from Compare: {own}."));
         ui.separator();
+    }
+
+    /// The methods of the Compare tab beside FOCUS that the task can score, each with its values.
+    fn own_methods(&self, state: &State) -> BTreeMap<Approach, Values> {
+        let recipe = state.focus_settings().own_recipe;
+        let fits = |own: &Settings| {
+            (self.task.asks_about_each_image() || !own.takes(Parameter::Target))
+                && own.recipe_in_use().is_none_or(|used| Some(used) == recipe)
+        };
+        let with_values = |own: Settings| (Approach::of(own.method, own.labels), Values::of(&own));
+        state
+            .methods()
+            .into_iter()
+            .filter(fits)
+            .map(with_values)
+            .filter(|(approach, _)| *approach != Approach::FOCUS)
+            .collect()
     }
 }
 
@@ -174,13 +195,13 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
     let report = &scores.report;
     let plan = &scores.results.plan;
     note(ui, report.heading.join(" "));
-    if let Some((tuned, _)) = scores.results.tuning
-        && ui
-            .button(format!("Adopt the tuned settings: {} noise, λ {}, α {}", tuned.noise, tuned.lambda, tuned.alpha))
-            .clicked()
-    {
-        state.adopt(&plan.model, tuned.over(plan.settings));
-        state.resume();
+    if let Some((tuned, _)) = &scores.results.tuning {
+        let chosen: Vec<String> =
+            tuned.methods.iter().map(|(approach, values)| format!("{} at {values}", approach.label())).collect();
+        if ui.button(format!("Adopt the tuned settings: {}", chosen.join("; "))).clicked() {
+            state.adopt_methods(plan);
+            state.resume();
+        }
     }
     let shown = match scores.results.summary.all.methods.get(&Approach::BASELINE) {
         Some(baseline) if plan.task == Task::Leakage => {
@@ -199,7 +220,7 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
                     shares(
                         ui,
                         400.0,
-                        &[("alone", values(baseline, Metric::CHOICES_ALONE))]
+                        &[("alone".to_owned(), values(baseline, Metric::CHOICES_ALONE))]
                             .into_iter()
                             .chain(methods)
                             .collect::<Vec<_>>(),
@@ -219,20 +240,19 @@ fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
     ui.collapsing("More tables", |ui| report.tables.iter().skip(shown).for_each(|each| table(ui, each)));
 }
 
-/// The baseline's figures beside FOCUS's.
+/// Each method's figures, under the baseline's.
 fn headlines(ui: &mut Ui, all: &Group) {
+    let figures = [("L", Metric::LeakShare), ("C", Metric::C), ("Pooled C", Metric::PooledC)];
     Grid::new("headlines").spacing([14.0, 2.0]).show(ui, |ui| {
-        ["", "Baseline", "With FOCUS"].into_iter().for_each(|heading| _ = ui.weak(heading));
+        ui.weak("");
+        figures.into_iter().for_each(|(name, _)| _ = ui.weak(name));
         ui.end_row();
-        for (name, metric) in [("L", Metric::LeakShare), ("C", Metric::C), ("Pooled C", Metric::PooledC)] {
-            ui.label(name);
-            for approach in [Approach::BASELINE, Approach::FOCUS] {
-                let totals = all.methods.get(&approach).filter(|totals| totals.has(metric, false));
-                let text = totals.map_or("none".into(), |totals| {
-                    totals.figure(Task::Leakage, metric, false).text(metric.is_difference(), 1)
-                });
-                let label = ui.label(egui::RichText::new(&text).size(16.0).strong());
-                named(label, egui::Role::Label, format!("{}'s {name} {text}", approach.label()));
+        for (approach, totals) in &all.methods {
+            ui.label(approach.label());
+            for (name, metric) in figures {
+                let figure = totals.has(metric, false).then(|| totals.figure(Task::Leakage, metric, false));
+                let text = figure.map_or("none".into(), |figure| figure.text(metric.is_difference(), 1));
+                named(ui.strong(&text), egui::Role::Label, format!("{}'s {name} {text}", approach.label()));
             }
             ui.end_row();
         }

@@ -1,10 +1,11 @@
 //! One step: every pass and `f_final` side by side, on shared token rows and one axis.
 
-use super::widgets::{colour, field, named, note, paint_picture, pass_help, symbol, was_entered};
+use super::widgets::{colour, field, named, note, paint_picture, symbol, was_entered};
 use crate::analysis::{Column, Continuation, StepTable};
 use crate::method::Pass;
 use crate::report::pass_colour;
 use crate::service::ScoreWord;
+use crate::ui::methods::row_key;
 use crate::ui::shown::Shown;
 use crate::ui::state::State;
 use egui::{Align2, Button, FontId, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, pos2, vec2};
@@ -227,27 +228,31 @@ fn labels(
 fn header(ui: &mut Ui, state: &mut State, shown: &Shown, column: &Column, width: f32) {
     let request = &shown.comparison.request;
     let (rect, response) = ui.allocate_exact_size(vec2(width, TITLE + PICTURES), Sense::hover());
-    named(response, Role::Label, column.label())
-        .on_hover_text(pass_help(column.pass.as_ref(), request.settings.method));
+    let formula = || format!("What the token is chosen from: {}.", request.settings.method.definition().formula);
+    let help = column.pass.as_ref().map_or_else(formula, Pass::description);
+    named(response, Role::Label, column.label()).on_hover_text(help);
     if !ui.is_rect_visible(rect) {
         return;
     }
     let title = ui.painter().layout_job(symbol(ui, &column.label()));
-    let gloss = column.pass.as_ref().map_or(request.settings.method.label().into(), Pass::gloss);
+    let gloss = column.pass.as_ref().map_or(request.settings.label(), Pass::gloss);
+    let gloss = if request.settings.labels && column.pass.is_some() { gloss + ", labelled" } else { gloss };
     let small = FontId::proportional(11.0);
     let weak = ui.visuals().weak_text_color();
-    ui.painter().text(rect.min + vec2(title.size().x + 6.0, 3.0), Align2::LEFT_TOP, gloss, small.clone(), weak);
+    ui.painter_at(rect).text(rect.min + vec2(title.size().x + 6.0, 3.0), Align2::LEFT_TOP, gloss, small.clone(), weak);
     ui.painter().galley(rect.min, title, weak);
     let Some(pass) = &column.pass else {
         let scale = match shown.comparison.recipe.scale() {
             scale if state.preferences.scale_matched => format!("scale-matched:\nthe sum ÷ {scale}"),
+            _ if shown.comparison.recipe.cutoff => "the sum, without tokens that\nthe baseline finds unlikely".into(),
             _ => "the sum that the\ntoken is chosen from".into(),
         };
         ui.painter().text(rect.min + vec2(0.0, TITLE + 6.0), Align2::LEFT_TOP, scale, small, weak);
         return;
     };
     // The masks follow the sliders at once, ahead of the model.
-    let settings = state.settings();
+    let is_selected = row_key(&request.settings) == row_key(&state.settings());
+    let settings = if is_selected { state.settings() } else { request.settings };
     let count = request.pictures.len();
     let per_line = if count <= 3 { count } else { (count as f32 * width / PICTURES / 1.3).sqrt().ceil() as usize };
     let size = vec2((width / per_line as f32).min(60.0), (PICTURES - 4.0) / count.div_ceil(per_line) as f32);
@@ -313,6 +318,7 @@ fn bars(ui: &mut Ui, column: &Column, values: &[Value], width: f32, axis: [f32; 
     for (row, value) in values.iter().enumerate() {
         let text = match (length(value), value.probability) {
             (Some(logit), _) if show_logits => format!("{logit:.2}"),
+            _ if value.logit == Some(f32::NEG_INFINITY) => "cut off".into(),
             (_, Some(probability)) if probability < 0.001 && !show_logits => "<0.1%".into(),
             (_, Some(probability)) if !show_logits || !value.is_token => format!("{about}{:.1}%", 100.0 * probability),
             (_, Some(_)) => "cut off".into(),

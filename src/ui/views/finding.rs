@@ -1,30 +1,28 @@
 //! The sentence on top, and the images that it takes the question to be about.
 
+use super::answer_rows::Row;
 use super::widgets::{named, note, warning};
-use crate::analysis::{Comparison, Verdict, Word};
+use crate::analysis::{Comparison, Verdict};
 use crate::service::Missing;
 use crate::ui::state::State;
 use egui::{Button, Label, RichText, Role, Ui};
 
 const SIZE: f32 = 16.0;
 const HELP: &str = "A word comes from an image if it loses at least 2 nats of log-probability when the reply cannot attend \
-    to that image. Both answers are judged in the baseline pass. This shows dependence, not whether an answer is right.";
+    to that image. Every answer is judged in the baseline pass, with its labels if it had them. This shows dependence, not whether an answer is right.";
 
-/// `words` are those of the baseline's answer and of the method's.
-pub fn show(
-    ui: &mut Ui,
-    state: &State,
-    comparison: &Comparison,
-    words: &[Result<Vec<Word>, Missing>; 2],
-    asked: &[usize],
-) {
+pub fn show(ui: &mut Ui, state: &State, comparison: &Comparison, rows: &[Row], asked: &[usize]) {
     // Room for two lines, so that the answers stay in place when the sentence arrives.
     let size = egui::vec2(ui.available_width(), 2.4 * SIZE);
     ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), |ui| {
         ui.set_min_size(size);
-        let text = match words {
-            [Ok(baseline), Ok(method)] => {
-                let finding = comparison.finding(baseline, method, asked);
+        // It waits for the plotted answers only, and takes in the others as they come.
+        let lacking = rows.iter().filter(|row| row.is_plotted()).filter_map(|row| row.words.as_ref().err());
+        let text = match lacking.max_by_key(|why| **why != Missing::Waiting) {
+            None => {
+                let known: Vec<_> =
+                    rows.iter().filter_map(|row| Some((row.settings, row.words.as_deref().ok()?))).collect();
+                let finding = comparison.finding(&known, asked);
                 let ink = if finding.verdict == Verdict::Leaked {
                     ui.visuals().warn_fg_color
                 } else {
@@ -32,7 +30,7 @@ pub fn show(
                 };
                 RichText::new(finding.sentence).color(ink)
             }
-            [Err(Missing::Failed(cause)), _] | [_, Err(Missing::Failed(cause))] => {
+            Some(Missing::Failed(cause)) => {
                 return warning(ui, format!("Whether a word leaked cannot be told: {cause}"));
             }
             _ if state.live => RichText::new("Finding which image each word comes from…").weak(),

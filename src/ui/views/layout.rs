@@ -11,13 +11,13 @@ use super::images::Images;
 use super::leakage::LeakageView;
 use super::matrix::Matrix;
 use super::pixels::PixelsView;
+use super::recipe::RecipePanel;
 use super::save::SaveDialog;
 use super::scan::ScanView;
 use super::sidebar::Sidebar;
 use super::sweep::Sweep;
 use super::synthesis::SynthesisView;
 use super::tab::Tab;
-use super::tokens::Selects;
 use super::top_bar::TopBar;
 use super::trace::TraceView;
 use super::{images, status, widgets};
@@ -38,6 +38,7 @@ enum Explanation {
 pub struct Views {
     pub tab: Tab,
     pub save: SaveDialog,
+    pub recipe: RecipePanel,
 
     explanation: Explanation,
     /// The pass of "Where it looked" and "What it saw", as its row.
@@ -107,6 +108,10 @@ impl Views {
                 .show(ui, |ui| self.show_tab(ui, state));
         });
         self.controls.keep_running(state);
+        if std::mem::take(&mut self.answers.wants_recipe) | std::mem::take(&mut self.sidebar.wants_recipe) {
+            self.recipe.open(state);
+        }
+        self.recipe.show(ui.ctx(), state);
         self.save.show(ui.ctx(), state);
         images::drop_hint(ui.ctx());
     }
@@ -114,23 +119,25 @@ impl Views {
     fn show_tab(&mut self, ui: &mut Ui, state: &mut State) {
         match self.tab {
             Tab::Compare => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Step);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
                 if let Some(rival) = self.distribution.show(ui, state) {
                     self.attribution.rival = Some(rival);
                     self.tab = Tab::Explain;
                     self.explanation = Explanation::Attribution;
                 }
-                if state.shown.is_some() {
+                if let Some(shown) = state.shown.clone() {
                     ui.separator();
                     self.leakage.show(ui, state, false);
+                    // Last, since all else on screen comes sooner than the other methods' L.
+                    state.other_answers(&shown.comparison, true);
                 }
             }
             Tab::Trace => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Word);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
                 self.trace.show(ui, state);
             }
             Tab::Explain => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, Selects::Step);
+                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
                 self.explain(ui, state);
             }
             Tab::Leakage => {
@@ -179,8 +186,7 @@ impl Views {
             ui.label("Pass");
             for (row, pass) in passes.iter().enumerate() {
                 let name = widgets::symbol(ui, &pass.name.to_string());
-                ui.selectable_value(&mut self.pass, row, name)
-                    .on_hover_text(widgets::pass_help(Some(pass), state.method()));
+                ui.selectable_value(&mut self.pass, row, name).on_hover_text(pass.description());
             }
         });
         match self.explanation {

@@ -1,6 +1,6 @@
 //! The leak share L of the baseline and the method, on a scale that explains its ends.
 
-use super::widgets::{colour, named};
+use super::widgets::{colour, name_width, named};
 use crate::method::{LEAST_EVIDENCE_NATS, Leak, PassName, share_text};
 use crate::report::pass_colour;
 use egui::{Align2, FontId, Rangef, Role, Sense, Ui, pos2, vec2};
@@ -9,15 +9,15 @@ pub const L_HELP: &str = "L is the share of an answer's dependence on the images
     in percent. It compares the two captions as replies to “Describe the first image” and “… the second”, with the images in \
     every arrangement. It measures dependence, not whether answers are right.";
 
-const NAME_WIDTH: f32 = 76.0;
 const SHOWN: Rangef = Rangef { min: -25.0, max: 75.0 };
 
 /// A lane has a name and its L, or says what stands in for it.
-pub fn show(ui: &mut Ui, width: f32, lanes: &[(&str, Result<Leak, &str>)]) {
+pub fn show(ui: &mut Ui, width: f32, lanes: &[(String, Result<Leak, &str>)]) {
     let font = FontId::proportional(12.5);
     let (strong, weak) = (ui.visuals().text_color(), ui.visuals().weak_text_color());
     let left = ui.cursor().left();
-    let across = |share: f32| egui::remap_clamp(share, SHOWN, Rangef::new(left + NAME_WIDTH + 6.0, left + width - 6.0));
+    let start = left + name_width(ui, lanes.iter().map(|(name, _)| name));
+    let across = |share: f32| egui::remap_clamp(share, SHOWN, Rangef::new(start + 6.0, left + width - 6.0));
     ui.spacing_mut().item_spacing.y = 0.0;
     for (lane, (name, leak)) in lanes.iter().enumerate() {
         let (rect, response) = ui.allocate_exact_size(vec2(width, 19.0), Sense::hover());

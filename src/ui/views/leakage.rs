@@ -1,11 +1,12 @@
 //! The leakage of one pair: captions, shares and figures.
 
 use super::leak_scale::{self, L_HELP};
-use super::widgets::{colour, field, ink_on, missing, named, note, symbol, thumbnail, warning};
+use super::widgets::{colour, field, ink_on, missing, name_width, named, note, symbol, thumbnail, warning};
 use crate::analysis::{Doubt, Leaks, Probe, Side};
-use crate::method::{Choice, Tally, share_text};
+use crate::method::{Choice, Parameter, Tally, share_text};
 use crate::picture::Picture;
 use crate::service::Missing;
+use crate::ui::methods::row_key;
 use crate::ui::state::State;
 use egui::{Align2, ComboBox, FontId, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use strum::VariantArray;
 pub const CHOICE_COLOURS: [[u8; 3]; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
 const CHOICE_HELP: [&str; 3] = ["its own caption", "the other image's", "both joined"];
 const C_HELP: &str = "C is how much more often the model picks the merged caption when both images are present than with one alone, in points.";
-const C_FOCUS_HELP: &str = "C again, with the method's choices in place of the baseline's; it follows λ and α.";
+const C_METHOD_HELP: &str = "C again, with the method's choices in place of the baseline's; it follows the sliders.";
 const POOLED_HELP: &str = "C from one choice for each image: the caption that does best over the three orders of the options, so that a liking for a letter cancels. It moves in steps of 50.";
 const SOFT_HELP: &str =
     "C from the merged option's mean probability instead of its share of choices, which is steadier.";
@@ -54,8 +55,11 @@ impl LeakageView {
                 (Err(Missing::Waiting), Some(old)) => warning(
                     ui,
                     format!(
-                        "Out of date (λ {}). {}",
-                        old.settings.lambda,
+                        "Out of date ({}). {}",
+                        match row_key(&old.settings) == row_key(&state.settings()) && old.settings.takes(Parameter::Lambda) {
+                            true => format!("λ {}", old.settings.lambda),
+                            false => old.settings.label(),
+                        },
                         if state.live { "Updating…" } else { "Press Run." }
                     ),
                 ),
@@ -63,16 +67,11 @@ impl LeakageView {
             }
         });
         if let Some(probe) = &probe {
-            let score = probe.leakage(alpha, None);
             let width = (ui.available_width() - 390.0).clamp(380.0, 560.0);
             leak_shares(ui, state, width, probe, &request.pictures, current.is_ok());
             ui.horizontal_top(|ui| {
-                let conditions = [
-                    ("alone", score.alone),
-                    ("together", score.together),
-                    (probe.settings.method.label(), score.focus),
-                ];
-                ui.vertical(|ui| shares(ui, width, &conditions.map(|(name, tally)| (name, tally.shares().values()))));
+                let conditions = probe.conditions(alpha).map(|(name, tally)| (name, tally.shares().values()));
+                ui.vertical(|ui| shares(ui, width, &conditions));
                 ui.add_space(10.0);
                 ui.vertical(|ui| figures(ui, probe, alpha));
             });
@@ -160,17 +159,18 @@ fn pair_picker(ui: &mut Ui, state: &mut State) {
 }
 
 /// A stacked bar for each condition, over a legend.
-pub fn shares(ui: &mut Ui, width: f32, conditions: &[(&str, [f64; 3])]) {
+pub fn shares(ui: &mut Ui, width: f32, conditions: &[(String, [f64; 3])]) {
     let font = FontId::proportional(12.5);
     ui.spacing_mut().item_spacing.y = 3.0;
-    for &(name, values) in conditions {
+    let name_width = name_width(ui, conditions.iter().map(|(name, _)| name));
+    for (name, values) in conditions {
         let (rect, response) = ui.allocate_exact_size(vec2(width, 19.0), Sense::hover());
         ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, name, font.clone(), ui.visuals().text_color());
-        let mut left = rect.left() + 76.0;
-        for (share, fill) in values.into_iter().zip(CHOICE_COLOURS.map(colour)) {
+        let mut left = rect.left() + name_width;
+        for (share, fill) in values.iter().copied().zip(CHOICE_COLOURS.map(colour)) {
             let part = Rect::from_min_size(
                 egui::pos2(left, rect.top()),
-                vec2((width - 76.0) * share as f32 / 100.0, rect.height()),
+                vec2((width - name_width) * share as f32 / 100.0, rect.height()),
             );
             ui.painter().rect_filled(part, 0.0, fill);
             if part.width() > 28.0 {
@@ -209,11 +209,15 @@ fn leak_shares(ui: &mut Ui, state: &mut State, width: f32, probe: &Probe, pictur
     let method = leaks.of_method(alpha).map(|(_, leak)| leak).ok_or(stand_in);
     ui.horizontal_top(|ui| {
         ui.vertical(|ui| {
-            leak_scale::show(ui, width, &[("Baseline", baseline), (probe.settings.method.label(), method)])
+            leak_scale::show(
+                ui,
+                width,
+                &[(probe.settings.baseline().label(), baseline), (probe.settings.label(), method)],
+            )
         });
         ui.add_space(10.0);
         ui.horizontal(|ui| {
-            for (name, leak) in [("L", baseline), ("L_focus", method)] {
+            for (name, leak) in [("L", baseline), (&probe.settings.symbol("L"), method)] {
                 let value = leak.map_or("…".into(), |leak| share_text(leak.share()));
                 figure(ui, name, value, LARGE, None, L_HELP);
             }
@@ -244,12 +248,19 @@ fn figures(ui: &mut Ui, probe: &Probe, alpha: f64) {
     ui.spacing_mut().item_spacing = vec2(5.0, 2.0);
     ui.horizontal(|ui| {
         figure(ui, "C", signed(score.c()), LARGE, probe.doubt(), C_HELP);
-        figure(ui, "C_focus", signed(score.c_focus()), LARGE, probe.method_doubt(alpha), C_FOCUS_HELP);
+        figure(
+            ui,
+            &probe.settings.symbol("C"),
+            signed(score.c_focus()),
+            LARGE,
+            probe.method_doubt(alpha),
+            C_METHOD_HELP,
+        );
     });
     ui.horizontal(|ui| {
         if let Some(pooled) = probe.pooled(alpha, None) {
             figure(ui, "pooled C", signed(pooled.c()), SMALL, None, POOLED_HELP);
-            figure(ui, "pooled C_focus", signed(pooled.c_focus()), SMALL, None, POOLED_HELP);
+            figure(ui, &probe.settings.symbol("pooled C"), signed(pooled.c_focus()), SMALL, None, POOLED_HELP);
         }
     });
     ui.horizontal(|ui| {
@@ -277,7 +288,7 @@ fn figures(ui: &mut Ui, probe: &Probe, alpha: f64) {
 
 fn questions(ui: &mut Ui, state: &State, probe: &Probe, alpha: f64) {
     egui::Grid::new("questions").striped(true).show(ui, |ui| {
-        ["About", "Shown", "A, B, C", "Baseline's logits", probe.settings.method.label()]
+        ["About", "Shown", "A, B, C", "Baseline's logits", &probe.settings.label()]
             .into_iter()
             .for_each(|heading| _ = ui.weak(heading));
         ui.end_row();

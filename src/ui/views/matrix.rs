@@ -86,7 +86,7 @@ impl Matrix {
         ui.horizontal(|ui| {
             ui.heading("Leakage matrix");
             choice(ui, &mut self.measure, Measure::VARIANTS, |measure| measure.to_string());
-            ui.checkbox(&mut self.with_method, format!("with {}", state.method().label()));
+            ui.checkbox(&mut self.with_method, format!("with {}", state.settings().label()));
         });
         note(ui, self.explanation());
         if pictures.len() > count {

@@ -1,5 +1,6 @@
 //! A small struct or function for each panel.
 
+mod answer_rows;
 mod answers;
 mod attention;
 mod attribution;
@@ -15,8 +16,10 @@ mod layout;
 mod leak_scale;
 mod leakage;
 mod matrix;
+mod method_menu;
 mod pinned;
 mod pixels;
+mod recipe;
 mod save;
 mod scan;
 mod settings;
@@ -24,6 +27,7 @@ mod sidebar;
 mod sliders;
 mod status;
 mod sweep;
+mod sweep_axes;
 mod synthesis;
 mod tab;
 mod tokens;

@@ -1,7 +1,7 @@
 //! A result that stays on screen below the current one.
 
 use super::widgets::{named_row, note};
-use crate::analysis::Request;
+use crate::analysis::{Request, Side};
 use crate::store::Run;
 use crate::ui::shown::Shown;
 use crate::ui::state::State;
@@ -12,7 +12,8 @@ pub struct Pinned {
     description: String,
     prompt: String,
     baseline: String,
-    method: &'static str,
+    /// Of the baseline and of the method.
+    names: [String; 2],
     answer: String,
     leakage: Vec<String>,
 }
@@ -24,16 +25,16 @@ impl Pinned {
         let run = state.current_run().unwrap_or_else(|| Run::new(comparison.clone()));
         let scores = run.probe.as_ref().map(|(_, probe)| {
             let doubt = probe.doubt().map_or(String::new(), |doubt| format!("; C is {doubt}"));
-            probe.leakage(settings.alpha, None).summary() + &doubt
+            probe.summary(settings.alpha) + &doubt
         });
         let leakage =
-            [run.finding().map(|finding| finding.sentence), run.leaks.summary(settings.method, settings.alpha), scores];
+            [run.finding().map(|finding| finding.sentence), run.leaks.summary(settings, settings.alpha), scores];
         let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
         Self {
             description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
             prompt: whole_prompt(&comparison.request),
             baseline: comparison.baseline_text(),
-            method: settings.method.label(),
+            names: Side::BOTH.map(|side| comparison.label(side)),
             answer: comparison.text(),
             leakage: leakage.into_iter().flatten().collect(),
         }
@@ -52,8 +53,8 @@ impl Pinned {
                 note(ui, format!("Its prompt: {}", self.prompt));
             }
             let answers = [
-                ("Baseline", &self.baseline, shown.comparison.baseline_text()),
-                (self.method, &self.answer, shown.comparison.text()),
+                (&self.names[0], &self.baseline, shown.comparison.baseline_text()),
+                (&self.names[1], &self.answer, shown.comparison.text()),
             ];
             for (name, pinned, current) in answers {
                 named_row(ui, name, |ui| {

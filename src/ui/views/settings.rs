@@ -1,7 +1,7 @@
 //! "More settings".
 
 use super::widgets::{choice, field};
-use crate::method::{Mask, Method, Noise, Parameter};
+use crate::method::{Mask, Noise, Parameter};
 use crate::model::Detail;
 use crate::ui::state::State;
 use egui::{DragValue, TextEdit, Ui};
@@ -23,28 +23,19 @@ fn number(ui: &mut Ui, name: &str, help: &str, value: DragValue) {
 
 pub fn show(ui: &mut Ui, state: &mut State) {
     let preferences = &mut state.preferences;
-    let images = state.inputs.pictures.len();
     let settings = &mut preferences.settings;
-    let help = "Targeted decoding is a control that is told which image is meant. The VCD variant subtracts a diffused pass from the baseline.";
-    let methods: Vec<Method> = Method::all().filter(|&method| method != Method::BASELINE).collect();
-    row(ui, "Method", help, |ui| _ = choice(ui, &mut settings.method, &methods, |method| method.label().into()));
-    for parameter in settings.method.definition().parameters {
-        match parameter {
-            Parameter::Target => {
-                let target = DragValue::new(settings.target.get_or_insert(1)).range(1..=images.max(1)).speed(0.05);
-                number(ui, "Target image", "The image that the question is about.", target);
-            }
-            Parameter::Cutoff => {
-                ui.checkbox(&mut settings.cutoff, "Cut-off")
-                    .on_hover_text("Drop tokens under a tenth of the baseline's best probability.");
-            }
-        }
+    if settings.takes(Parameter::Lambda) {
+        ui.add_enabled_ui(settings.own_noise().is_none_or(|noise| noise != Noise::Diffusion), |ui| {
+            let help = "The paper masks the resized pixels. Its authors' code masks the source image, and always uses λ 1 in the noise pass.";
+            row(ui, "Mask", help, |ui| _ = choice(ui, &mut settings.mask, Mask::VARIANTS, |mask| mask.to_string()));
+        });
+        ui.add_enabled_ui(settings.own_noise().is_none(), |ui| {
+            let noises = [Noise::Uniform, Noise::Gaussian, Noise::Impulse];
+            row(ui, "Noise", "What covers a masked image.", |ui| {
+                _ = choice(ui, &mut settings.noise, &noises, |noise| noise.to_string())
+            });
+        });
     }
-    ui.add_enabled_ui(settings.method.definition().noise.is_none(), |ui| {
-let help = "The paper masks the resized pixels. Its authors' code masks the source image, and always uses λ 1 in the noise pass.";
-        row(ui, "Mask", help, |ui| _ = choice(ui, &mut settings.mask, Mask::VARIANTS, |mask| mask.to_string()));
-        row(ui, "Noise", "What covers a masked image.", |ui| _ = choice(ui, &mut settings.noise, &[Noise::Uniform, Noise::Gaussian, Noise::Impulse], |noise| noise.to_string()));
-    });
     row(
         ui,
         "Detail",

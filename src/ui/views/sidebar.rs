@@ -1,13 +1,14 @@
 //! The conversation, Run, and the settings below them.
 
 use super::widgets::{field, named, note, warning};
-use super::{settings, sliders};
-use crate::analysis::Estimate;
-use crate::method::Mask;
+use super::{method_menu, settings, sliders};
+use crate::analysis::{Estimate, Settings};
+use crate::method::{Mask, Method};
 use crate::service::{Arrived, EstimateCost, Missing};
 use crate::system::format_bytes;
 use crate::ui::state::State;
-use egui::{Button, Label, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
+use egui::containers::menu::MenuButton;
+use egui::{Align, Button, Checkbox, Label, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
 
 #[derive(Default)]
 pub struct Sidebar {
@@ -15,6 +16,8 @@ pub struct Sidebar {
     offers_system: bool,
     focuses_system: bool,
     pub focuses_prompt: bool,
+    /// The user has asked for the recipe panel.
+    pub wants_recipe: bool,
 }
 
 impl Sidebar {
@@ -43,7 +46,7 @@ impl Sidebar {
         if prompt.changed() {
             state.inputs_changed();
         }
-        run_and_settings(ui, state);
+        self.wants_recipe |= run_and_settings(ui, state);
     }
 
     fn system(&mut self, ui: &mut Ui, state: &mut State) {
@@ -96,7 +99,32 @@ fn earlier_turns(ui: &mut Ui, state: &mut State) {
     }
 }
 
-fn run_and_settings(ui: &mut Ui, state: &mut State) {
+/// The selected method, its labels, and whose it is. Returns whether the user asked for the recipe panel.
+fn method_picker(ui: &mut Ui, state: &mut State) -> bool {
+    let selected = state.preferences.settings;
+    let mut wants_recipe = false;
+    let picker = |ui: &mut Ui| {
+        let mut labels = selected.labels;
+        let help =
+            "Names each image where it stands (“The first image:”), in every pass. The answer gets a row of its own.";
+        let checkbox = ui.add_enabled(selected.method != Method::BASELINE, Checkbox::new(&mut labels, "Labels"));
+        if checkbox.on_hover_text(help).changed() {
+            state.select_method(Settings { labels, ..selected });
+        }
+        // Last, so that a recipe's long name is cut to the room that is left.
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            let name = format!("Method: {} ▼", Settings { labels: false, ..selected }.label());
+            MenuButton::from_button(Button::new(name).truncate())
+                .ui(ui, |ui| wants_recipe = method_menu::show(ui, state));
+        });
+    };
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Center), picker);
+    note(ui, selected.credit());
+    wants_recipe || (selected.recipe_in_use().is_some() && ui.small_button("Edit the recipe").clicked())
+}
+
+/// Returns whether the user asked for the recipe panel.
+fn run_and_settings(ui: &mut Ui, state: &mut State) -> bool {
     let selection = ui.visuals().selection;
     let run =
         Button::new(RichText::new("Run").size(15.0).color(ui.visuals().strong_text_color())).fill(selection.bg_fill);
@@ -106,18 +134,21 @@ fn run_and_settings(ui: &mut Ui, state: &mut State) {
     cost(ui, state);
     ui.separator();
     let before = (state.request(), state.preferences.fixed_order);
+    let wants_recipe = method_picker(ui, state);
     sliders::show(ui, state);
     if ui
         .button("Use the paper's setting")
         .on_hover_text("FOCUS with λ 0.3, α 0.4, temperature 0.2 and uniform noise.")
         .clicked()
     {
+        state.select_focus();
         state.preferences.settings = state.preferences.settings.with_paper_values();
     }
     ui.collapsing("More settings", |ui| settings::show(ui, state));
     if before != (state.request(), state.preferences.fixed_order) {
         state.resume();
     }
+    wants_recipe
 }
 
 /// What Run will take.

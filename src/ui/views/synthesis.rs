@@ -83,7 +83,7 @@ impl SynthesisView {
         note(
             ui,
             format!(
-                "Written by {} with seed {}. Many records will be wrong: reject those, and the training files follow.",
+                "Written by {} with seed {}. Some records will be wrong: reject those, and the training files follow.",
                 synthesis.plan.model.label(),
                 synthesis.plan.settings.seed
             ),

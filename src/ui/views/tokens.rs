@@ -1,11 +1,9 @@
 //! One answer, token by token, with its words tinted by their source.
 
 use super::widgets::{colour, ink_on, named, note};
-use crate::analysis::{SOURCE_NATS, Side, Word};
-use crate::model::visible;
+use crate::analysis::{SOURCE_NATS, Word};
+use crate::model::{Vocabulary, visible};
 use crate::report::image_colour;
-use crate::ui::shown::Shown;
-use crate::ui::state::State;
 use egui::{Align2, FontId, Rect, Role, Sense, StrokeKind, Ui, vec2};
 use std::ops::Range;
 
@@ -20,23 +18,31 @@ pub enum Selects {
 }
 
 pub struct Tokens<'a> {
-    pub shown: &'a Shown,
-    pub side: Side,
+    /// Of its method.
+    pub name: &'a str,
+    pub vocabulary: &'a Vocabulary,
+    pub tokens: &'a [u32],
+    /// Each token's part of the text.
+    pub spelled: &'a [String],
     /// Empty until their sources are known.
     pub words: &'a [Word],
     pub asked: &'a [usize],
-    pub selects: Selects,
+    /// How many tokens were forced.
+    pub forced: usize,
+    /// It ended at the length limit.
+    pub is_cut: bool,
+    /// The step at which it parts from the other plotted answer.
+    pub parting: Option<usize>,
+    /// How many of its first steps the plots can show.
+    pub plotted: usize,
+    /// What the later steps say when they are pointed at.
+    pub unplotted_hint: Option<&'a str>,
     pub selected: Range<usize>,
     /// Scroll the selection into view.
     pub reveal: bool,
 }
 
 impl Tokens<'_> {
-    /// Past the parting, the baseline's words are not the prefix of any plotted step.
-    fn is_plotted(&self, step: usize, parting: Option<usize>) -> bool {
-        self.side == Side::Method || parting.map_or(step < self.shown.words.len(), |parting| step <= parting)
-    }
-
     fn source_text(&self, word: &Word) -> String {
         match word.source() {
             Some(image) if word.is_leaked(self.asked) => format!(", leaked from image {}", image + 1),
@@ -45,16 +51,14 @@ impl Tokens<'_> {
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, state: &mut State) {
-        let comparison = &self.shown.comparison;
-        let vocabulary = &comparison.vocabulary;
-        let parting = comparison.first_difference();
-        let answer = comparison.answer(self.side);
-        let spelled = if self.side == Side::Baseline { &self.shown.baseline_words } else { &self.shown.words };
+    /// Returns the step that was clicked.
+    pub fn show(&self, ui: &mut Ui) -> Option<usize> {
+        let Self { name, vocabulary, parting, .. } = *self;
+        let mut clicked = None;
         ui.spacing_mut().item_spacing = vec2(0.0, 1.0);
         let mut frame: Option<Rect> = None;
         let mut parting_at = None;
-        for (step, (&token, part)) in answer.iter().zip(spelled).enumerate() {
+        for (step, (&token, part)) in self.tokens.iter().zip(self.spelled).enumerate() {
             let word = self.words.get(self.words.partition_point(|word| word.tokens.end <= step));
             let is_visible = !part.trim().is_empty();
             let text = match () {
@@ -82,8 +86,7 @@ impl Tokens<'_> {
                 ui.painter().layout_no_wrap(text, FontId::proportional(if is_visible { 15.0 } else { 12.0 }), ink);
             let (rect, response) =
                 ui.allocate_exact_size(vec2(galley.size().x + 2.0 + number_width, HEIGHT), Sense::CLICK);
-            let is_plotted = self.is_plotted(step, parting);
-            if self.selected.contains(&step) && (is_plotted || self.selects == Selects::Word) {
+            if self.selected.contains(&step) {
                 frame = Some(frame.filter(|frame| frame.top() == rect.top()).map_or(rect, |frame| frame.union(rect)));
                 if self.reveal {
                     response.scroll_to_me(None);
@@ -95,7 +98,7 @@ impl Tokens<'_> {
             if ui.is_rect_visible(rect) {
                 let painter = ui.painter();
                 fill.inspect(|&fill| _ = painter.rect_filled(rect, 0.0, fill));
-                if step < comparison.forced {
+                if step < self.forced {
                     painter.hline(rect.x_range(), rect.bottom() - 1.0, (1.0, ink));
                 }
                 painter.galley(rect.left_center() + vec2(1.0, -galley.size().y / 2.0), galley, ink);
@@ -110,12 +113,10 @@ impl Tokens<'_> {
                 }
             }
             let source_text = word.map_or(String::new(), |word| self.source_text(word));
-            let name = comparison.label(self.side);
             let response =
                 named(response, Role::Button, format_args!("{name} step {}: {}{source_text}", step + 1, part.trim()));
-            if response.on_hover_ui(|ui| self.explain(ui, step, token, word, is_plotted)).clicked() {
-                state.step = if is_plotted { Some(step) } else { parting };
-                state.traced = Some((self.side, step));
+            if response.on_hover_ui(|ui| self.explain(ui, step, token, word)).clicked() {
+                clicked = Some(step);
             }
         }
         if let Some(frame) = frame {
@@ -124,15 +125,15 @@ impl Tokens<'_> {
         if let Some(rect) = parting_at {
             ui.painter().vline(rect.left() + 1.0, rect.y_range().expand(1.0), (3.0, ui.visuals().error_fg_color));
         }
-        if comparison.finished && !answer.last().is_some_and(|last| vocabulary.stop.contains(last)) {
+        if self.is_cut {
             note(ui, " [cut at the length limit]");
         }
+        clicked
     }
 
-    fn explain(&self, ui: &mut Ui, step: usize, token: u32, word: Option<&Word>, is_plotted: bool) {
-        let comparison = &self.shown.comparison;
-        ui.label(format!("Step {}: {} (token {token})", step + 1, comparison.vocabulary.label(token)));
-        if step < comparison.forced {
+    fn explain(&self, ui: &mut Ui, step: usize, token: u32, word: Option<&Word>) {
+        ui.label(format!("Step {}: {} (token {token})", step + 1, self.vocabulary.label(token)));
+        if step < self.forced {
             ui.label("Forced, not chosen by the model.");
         }
         if let Some(word @ Word { text, loss_nats, .. }) = word.filter(|word| word.has_letters()) {
@@ -141,8 +142,8 @@ impl Tokens<'_> {
                 None => format!("“{text}” has no source: without any one image it loses at most {loss_nats:.1} nats, and it takes {SOURCE_NATS}."),
             });
         }
-        if !is_plotted && self.selects == Selects::Step {
-            ui.label("The baseline went its own way here, so the passes were not run on these words.");
+        if let Some(hint) = self.unplotted_hint.filter(|_| step >= self.plotted) {
+            ui.label(hint);
         }
     }
 }

@@ -82,9 +82,12 @@ impl TopBar {
                 ui.end_row();
             }
         });
+        for (id, measured) in state.models.iter().filter_map(|model| Some((model.id, model.measured?))) {
+            ui.label(format!("{}: {measured}", id.rsplit('/').next().unwrap_or(id)));
+        }
         note(
             ui,
-            "Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
+            "Leakage was not measured on the others. Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
         );
         ui.horizontal(|ui| {
             let typed = field(

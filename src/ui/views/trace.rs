@@ -26,7 +26,7 @@ impl TraceView {
         };
         let Ok(sources) = state.trace(comparison, side, Part::Sources) else { return };
         let probability = sources.log_probabilities[word.key_token].exp();
-        let whose = if side == Side::Baseline { "the baseline" } else { comparison.label(side) };
+        let whose = comparison.settings_of(side).phrase();
         let origin = match word.source() {
             Some(image) => format!("comes from image {}", image + 1),
             None if word.has_letters() => {
@@ -35,7 +35,7 @@ impl TraceView {
             None => "is no word, and so has no source".into(),
         };
         ui.horizontal_wrapped(|ui| {
-            ui.heading(format!("“{}” in {whose}'s answer {origin}", word.text));
+            ui.heading(format!("“{}” in the answer of {whose} {origin}", word.text));
             let token = sources.vocabulary.label(sources.reply[word.key_token]);
             note(ui, format!("Traced at the token {token}, of probability {probability:.2} in the baseline pass. Click another word to trace it."));
         });

@@ -1,6 +1,6 @@
 //! The look of the window, and small pieces that several views use.
 
-use crate::method::{Masking, Method, Pass, PassName};
+use crate::method::Masking;
 use crate::picture::Picture;
 use crate::report::image_colour;
 use crate::service::Missing;
@@ -66,20 +66,14 @@ pub fn symbol(ui: &Ui, name: &str) -> LayoutJob {
     job
 }
 
-pub fn pass_help(pass: Option<&Pass>, method: Method) -> String {
-    let Some(pass) = pass else {
-        return format!("What the token is chosen from: {}.", method.definition().formula);
-    };
-    match pass.name {
-        PassName::Baseline => {
-            "The model as it is, with every image clean, on the same words so far as the other passes.".into()
-        }
-        PassName::Focused(image) => {
-            format!("The model with image {} clean and every other image masked with noise.", image + 1)
-        }
-        PassName::Noise => "The model with every image masked: what it would say without seeing them.".into(),
-        PassName::Other(_) => format!("The model with the images as {}.", pass.gloss()),
-    }
+/// In the body's font.
+pub fn text_width(ui: &Ui, text: &str) -> f32 {
+    ui.painter().layout_no_wrap(text.into(), TextStyle::Body.resolve(ui.style()), Color32::PLACEHOLDER).size().x
+}
+
+/// Room for the longest of `names` before a bar or a scale.
+pub fn name_width<'a>(ui: &Ui, names: impl IntoIterator<Item = &'a String>) -> f32 {
+    names.into_iter().map(|name| text_width(ui, name) + 6.0).fold(NAME_WIDTH, f32::max)
 }
 
 pub fn named_row(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {

@@ -25,9 +25,9 @@ fn settings_of_version_1_open_and_damaged_ones_are_set_aside() {
     assert_shows(&window, Settings { mask: Mask::Authors, lambda: 0.75, alpha: 0.1, seed: 7, ..request().settings });
     drop(window);
 
-    std::fs::write(&file, "{\"version\": 2}").unwrap();
+    std::fs::write(&file, "{\"version\": 99}").unwrap();
     open(folder.path(), &[]).text("newer leakscope");
-    assert_eq!(read_json(folder.path().join("settings.unread.json"))["version"], 2);
+    assert_eq!(read_json(folder.path().join("settings.unread.json"))["version"], 99);
 }
 
 #[test]

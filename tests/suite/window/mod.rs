@@ -4,6 +4,7 @@ mod driver;
 mod follow_ups;
 mod keeping;
 mod main_job;
+mod methods;
 mod studies;
 mod tracing;
 mod views;

@@ -44,7 +44,7 @@ fn the_example_names_its_leak_and_follows_the_asked_images() {
 fn the_example_shows_the_oracles_route_without_a_model() {
     let (mut window, _folder) = example();
     window.click("Trace");
-    window.text("“cup” in the baseline's answer comes from image 2");
+    window.text("“cup” in the answer of the baseline comes from image 2");
     let expected = read_json(root("tests/fixtures/oracle/trace.json"));
     let change = |image: usize, token: usize| {
         let is_it = |cut: &&serde_json::Value| cut["image"] == image && cut["layers"] == json!([18, 23]);
@@ -58,7 +58,7 @@ fn the_example_shows_the_oracles_route_without_a_model() {
     );
     window.text("It leads from layer");
     (0..3).for_each(|_| window.key(Key::ArrowLeft));
-    window.text("“cat” in the baseline's answer comes from image 1");
+    window.text("“cat” in the answer of the baseline comes from image 1");
     assert!((nats(&window, "image 1 cut from the reply in layers 18–23") - change(1, 8)).abs() < 0.006);
     window.click("FOCUS step 2:");
     window.text("“the” in FOCUS's answer has no source");

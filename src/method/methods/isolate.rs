@@ -1,0 +1,21 @@
+//! No image can attend to another. MIMIC trains with such a mask; without training it is a control.
+
+use crate::method::definition::{Definition, Parameter, Parameters};
+use crate::method::layers::Layers;
+use crate::method::recipe::Recipe;
+use crate::model::{Edit, Span};
+
+pub const DEFINITION: Definition = Definition {
+    name: "isolate",
+    label: "Isolation",
+    credit: "The mask that MIMIC (anurag-198/MIMIC) trains with. Without that training it is a control.",
+    formula: "the pass in which no image can attend to another",
+    parameters: &[Parameter::Layers],
+    recipe,
+    ..Definition::USUAL
+};
+
+fn recipe(Parameters { images, layers, .. }: Parameters) -> Recipe {
+    let cut = Edit::Knockout { source: Span::Images, readers: Span::Images, layers: Layers::range(layers) };
+    Recipe::of_edited_pass("f_isolated", images, Some(cut))
+}

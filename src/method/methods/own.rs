@@ -1,0 +1,12 @@
+//! Stands for a user's recipe, which the settings hold and which gives the passes.
+
+use crate::method::definition::Definition;
+
+pub const DEFINITION: Definition = Definition {
+    name: "recipe",
+    label: "Recipe",
+    credit: "Your own recipe.",
+    formula: "the recipe's passes, each times its weight",
+    alpha_meaning: "in the recipe's weights",
+    ..Definition::USUAL
+};

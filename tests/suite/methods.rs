@@ -246,4 +246,7 @@ fn what_was_stored_with_methods_and_recipes_opens_whole() {
     export(&run, &folder.path().join("run.json"), ExportOptions::default()).unwrap();
     let others = read_json(folder.path().join("run.json"))["other_answers"].take();
     assert!(list(&others).len() > 2 && list(&others).iter().all(|other| other["leak"]["evidence"].is_array()));
+
+    let synthesis = Synthesis::read(&formats.join("synth-v2")).unwrap();
+    assert!(synthesis.kept().count() > 0 && synthesis.kept().all(|record| record.evidence[0][0].source.is_some()));
 }

@@ -11,10 +11,12 @@ const COMMON_WORDS: &str = "the and are was were has have had with for from that
     image picture photo show shown showing first second third fourth between same different difference similar common type kind object item \
     thing main background foreground front behind left right top bottom middle side near next into onto also very appear seem yes \
     than more most color colour visible view scene contain being been placed look center located present \
-    arranged arrangement displayed shape made kept while whereas only out about called name";
+    arranged arrangement displayed shape made kept while whereas only out about called name doing bunch group pile lot \
+    several various variety collection";
 /// A question may assume what this many of a profile's four answers say.
 const AGREEING_ANSWERS: usize = 2;
-const LEAST_PROBABILITY: f32 = 0.5;
+/// Under this, a small model is mostly guessing among look-alikes, such as lemons and oranges.
+const LEAST_PROBABILITY: f32 = 1.0 / 3.0;
 
 fn words(text: &str) -> Vec<String> {
     text.split(|letter: char| !letter.is_alphanumeric())
@@ -127,7 +129,7 @@ fn an_answer_needs_a_source_in_its_own_images() {
     let fault = |answer: &str, evidence: &[(Option<usize>, Option<usize>, f32)]| {
         let step = ChainStep { answer: answer.into(), ..ChainStep::asking("What is there?".into(), [1, 2]) };
         let word = |&(source, said_of, probability)| Evidence {
-            word: "cat".into(),
+            words: "cat".into(),
             source,
             said_of,
             loss_nats: 0.0,
@@ -143,5 +145,5 @@ fn an_answer_needs_a_source_in_its_own_images() {
     for unsourced in [(None, None, 0.9), (Some(1), None, 0.9), (Some(3), Some(2), 0.9)] {
         assert_eq!(fault("A cat.", &[sound, unsourced]), Some(Reason::Unsourced));
     }
-    assert_eq!(fault("A cat.", &[(Some(2), None, 0.4)]), Some(Reason::Unsure));
+    assert_eq!(fault("A cat.", &[(Some(2), None, 0.3)]), Some(Reason::Unsure));
 }

@@ -4,16 +4,21 @@ use super::checks::{answer_fault, content_words, is_copy, question_fault};
 use super::record::{Evidence, Reason, Record};
 use super::stages::Writers;
 use super::store::{Profile, Relations};
-use crate::analysis::{ChainStep, Part, Request, Trace, TraceRequest, findings, first_sentence, mentioned, renumber};
+use crate::analysis::{
+    ChainStep, Part, Request, Trace, TraceRequest, Word, findings, first_sentence, mentioned, renumber,
+};
 use crate::error::Result;
 use crate::method::step_seed;
 use crate::picture::Picture;
 
-/// Questions that are tried for an edge before its path ends there.
+/// Questions of the writer's own that are tried for an edge.
 const TRIES_PER_STEP: usize = 3;
 
-/// A small model writes a question only if it is begun for it. Each start has the images of the edge that it needs.
-const QUESTION_STARTS: [(&str, &[usize]); 7] = [
+/// A question's first words, and the images of the edge that it needs.
+type Start = (&'static str, &'static [usize]);
+
+/// A small model writes a question only if it is begun for it.
+const QUESTION_STARTS: [Start; 7] = [
     ("In the first image, what", &[0]),
     ("In the second image, what color", &[1]),
     ("In the first image, where", &[0]),
@@ -23,27 +28,42 @@ const QUESTION_STARTS: [(&str, &[usize]); 7] = [
     ("In the second image, where", &[1]),
 ];
 
+/// The last resort is whole, and assumes nothing.
+const PLAIN_QUESTIONS: [Start; 2] =
+    [("In the first image, what is the main object?", &[0]), ("In the second image, what is the main object?", &[1])];
+
+/// A step's one image is not "the first", and a small model answers worse if it is called so.
+fn without_place(question: &str) -> String {
+    let Some(mut letters) = question.strip_prefix("In the first image, ").map(str::chars) else {
+        return question.into();
+    };
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 fn up_to_question_mark(text: &str) -> Option<&str> {
     text.find('?').map(|at| &text[..=at]).into_iter().chain(first_sentence(text)).min_by_key(|text| text.len())
 }
 
-/// The words of an answer that say something beyond the question of `step`.
+/// What an answer says beyond the question of `step`. Words in a row count as one, since "table" after "wooden" needs
+/// no second look.
 fn evidence_of(trace: &Trace, step: &ChainStep) -> Vec<Evidence> {
     let asked = content_words(&step.question);
+    let is_new = |word: &Word| !content_words(&word.text).is_subset(&asked);
+    let text_of = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
     let mut said_of = None;
-    let mut before = String::new();
     let mut evidence = Vec::new();
-    for word in trace.words() {
-        // A reference has two words, in either order.
-        said_of = mentioned(&format!("{before} {}", word.text), trace.images).pop().or(said_of);
-        before.clone_from(&word.text);
-        if !content_words(&word.text).is_subset(&asked) {
+    for run in trace.words().chunk_by(|a, b| is_new(a) == is_new(b)) {
+        if !is_new(&run[0]) {
+            // A reference has two words, in either order.
+            said_of =
+                run.windows(2).filter_map(|pair| mentioned(&text_of(pair), trace.images).pop()).next_back().or(said_of);
+        } else if let Some(strongest) = Word::most_telling(run, &[]) {
             evidence.push(Evidence {
-                source: word.source().map(|image| step.images[image]),
+                words: text_of(run),
+                source: strongest.source().map(|image| step.images[image]),
                 said_of: said_of.map(|image| step.images[image]),
-                loss_nats: word.loss_nats,
-                probability: trace.log_probabilities[word.key_token].exp(),
-                word: word.text,
+                loss_nats: strongest.loss_nats,
+                probability: run.iter().map(|word| trace.log_probabilities[word.key_token].exp()).fold(1.0, f32::min),
             });
         }
     }
@@ -85,6 +105,7 @@ impl Writers<'_> {
     /// Fills in the answer of `step`, from its own images alone, and traces it.
     fn answer(&mut self, step: &mut ChainStep, pictures: &[Picture]) -> Result<Vec<Evidence>> {
         let (pictures, prompt) = step.alone(pictures);
+        let prompt = if pictures.len() == 1 { without_place(&prompt) } else { prompt };
         let settings = self.settings_for(pictures.len());
         let request = Request { pictures, prompt, settings, ..Request::default() };
         let answer = self.viewer.generate_until(&request.message(), &settings, first_sentence, &self.control)?;
@@ -96,17 +117,19 @@ impl Writers<'_> {
         Ok(evidence_of(&trace, step))
     }
 
-    /// The step that follows `earlier`, from one of `QUESTION_STARTS`.
+    /// The step that follows `earlier`.
     fn attempt(
         &mut self,
         material: &Material,
         pictures: &[Picture],
         earlier: &[ChainStep],
-        start: usize,
+        (start, needed): Start,
     ) -> Result<Attempt> {
         let place = earlier.len();
-        let (start, needed) = QUESTION_STARTS[start % QUESTION_STARTS.len()];
-        let question = self.write(material.briefing(place, needed), start, up_to_question_mark)?;
+        let question = match start.ends_with('?') {
+            true => start.to_owned(),
+            false => self.write(material.briefing(place, needed), start, up_to_question_mark)?,
+        };
         let mut step = ChainStep::asking(
             renumber(&question, 2, |image| Some(place + image)),
             needed.iter().map(|side| place + side),
@@ -120,6 +143,28 @@ impl Writers<'_> {
         }
         let evidence = self.answer(&mut step, pictures)?;
         Ok(Attempt { fault: answer_fault(&step, &evidence, images), step, evidence })
+    }
+
+    /// The first attempt that passes, or else the first of all.
+    fn step(
+        &mut self,
+        material: &Material,
+        pictures: &[Picture],
+        earlier: &[ChainStep],
+        draw: usize,
+    ) -> Result<Attempt> {
+        let own = |offset: usize| QUESTION_STARTS[(draw % QUESTION_STARTS.len() + offset) % QUESTION_STARTS.len()];
+        let first = self.attempt(material, pictures, earlier, own(0))?;
+        if first.fault.is_none() {
+            return Ok(first);
+        }
+        for start in (1..TRIES_PER_STEP).map(own).chain([PLAIN_QUESTIONS[draw % PLAIN_QUESTIONS.len()]]) {
+            let attempt = self.attempt(material, pictures, earlier, start)?;
+            if attempt.fault.is_none() {
+                return Ok(attempt);
+            }
+        }
+        Ok(first)
     }
 
     /// One question that needs every step. Where the model's leaves one out or adds to them, the steps' own are joined.
@@ -143,13 +188,7 @@ impl Writers<'_> {
         let pictures = self.open(material.path)?;
         let mut record = Record { id: earlier.len() + 1, ..Record::default() };
         for place in 0..material.path.len() - 1 {
-            let first = step_seed(seed, place) as usize % QUESTION_STARTS.len();
-            let mut attempt = self.attempt(material, &pictures, &record.steps, first)?;
-            for start in first + 1..first + TRIES_PER_STEP {
-                if attempt.fault.is_some() {
-                    attempt = self.attempt(material, &pictures, &record.steps, start)?;
-                }
-            }
+            let attempt = self.step(material, &pictures, &record.steps, step_seed(seed, place) as usize)?;
             if attempt.fault.is_none() || place == 0 {
                 record.steps.push(attempt.step);
                 record.evidence.push(attempt.evidence);
@@ -170,7 +209,7 @@ impl Writers<'_> {
 
 #[test]
 fn an_answers_new_words_are_traced_to_the_records_images() {
-    let pieces = [" The", " first", " image", " has", " red", " cats", ";", " image", " 2", " dogs"];
+    let pieces = [" The", " first", " image", " has", " red", " cats", ";", " image", " 2", " old", " dogs"];
     let cut = |image: usize, token: usize| {
         let change: Vec<f32> = (0..pieces.len()).map(|at| if at == token { -5.0 } else { 0.0 }).collect();
         serde_json::json!({"image": image, "reader": "reply", "layers": {"start": 0, "end": 1}, "change": change})
@@ -182,6 +221,6 @@ fn an_answers_new_words_are_traced_to_the_records_images() {
     });
     let step = ChainStep::asking("What color are the cats?".into(), [1, 2]);
     let evidence = evidence_of(&serde_json::from_value(trace).unwrap(), &step);
-    let found: Vec<_> = evidence.iter().map(|word| (word.word.as_str(), word.source, word.said_of)).collect();
-    assert_eq!(found, [("red", Some(3), Some(2)), ("dogs", Some(2), Some(3))]);
+    let found: Vec<_> = evidence.iter().map(|word| (word.words.as_str(), word.source, word.said_of)).collect();
+    assert_eq!(found, [("red", Some(3), Some(2)), ("old dogs", Some(2), Some(3))]);
 }

@@ -18,17 +18,17 @@ pub struct Record {
     pub dropped: Option<Reason>,
 }
 
-/// A word of an answer that carries content, and is not in its question.
+/// Words in a row that carry an answer's content, and are not in its question.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Evidence {
-    pub word: String,
+    pub words: String,
     /// A place in the record's images, from 1.
     pub source: Option<usize>,
     /// The place that the answer last named before it.
     pub said_of: Option<usize>,
-    /// What it loses without the image that it depends on most.
+    /// The most that one of them loses without an image. That word gives the source.
     pub loss_nats: f32,
-    /// In the baseline pass.
+    /// Of the least likely of them, in the baseline pass.
     pub probability: f32,
 }
 
@@ -44,6 +44,6 @@ pub enum Reason {
     Ungrounded,
     /// An answer's content does not have its source in the images of its step.
     Unsourced,
-    /// The model gave an answer's content under an even chance.
+    /// The model gave an answer's content under a third of the probability.
     Unsure,
 }

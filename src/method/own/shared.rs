@@ -37,7 +37,8 @@ impl OwnRecipe {
         let file = RecipeFile::parse(text)?;
         file.check_fit(images)?;
         let line = |Term { pass, weight }: &Term| {
-            format!("{} ({}): weight {} {:+}·α", pass.name, pass.gloss(), weight.constant, weight.per_alpha)
+            let sign = if weight.per_alpha < 0.0 { '−' } else { '+' };
+            format!("{} ({}): weight {} {sign} {}·α", pass.name, pass.gloss(), weight.constant, weight.per_alpha.abs())
         };
         Ok(file.expand(images).terms.iter().map(line).collect::<Vec<_>>().join("\n"))
     }

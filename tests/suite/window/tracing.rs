@@ -61,7 +61,7 @@ fn the_example_shows_the_oracles_route_without_a_model() {
     window.text("“cat” in the answer of the baseline comes from image 1");
     assert!((nats(&window, "image 1 cut from the reply in layers 18–23") - change(1, 8)).abs() < 0.006);
     window.click("FOCUS step 2:");
-    window.text("“the” in FOCUS's answer has no source");
+    window.text("“the” in the answer of FOCUS has no source");
 }
 
 #[test]

@@ -23,10 +23,10 @@ shoot models
 press Escape
 press ctrl+3
 shoot attribution
-click 465 210
+click 465 220
 shoot attention
-click 575 210
-click 455 239
+click 575 220
+click 455 249
 shoot pixels
 press ctrl+6
 click 380 90
@@ -34,7 +34,7 @@ shoot controls
 press ctrl+5
 shoot sweep
 press ctrl+1
-click 578 174
+click 665 167
 write "What is in the second image?"
 press ctrl+Return
 shoot follow-up
@@ -44,8 +44,17 @@ click 150 230
 write "What is in the first image?"
 press ctrl+2
 press ctrl+Return
-click 808 417
+click 808 427
 shoot trace
+
+open_window "$dark" --model HuggingFaceTB/SmolVLM-500M-Instruct "$photos"/{astronaut.png,motorcycle_left.png}
+click 150 230
+write "What is in the first image?"
+click 70 333
+click 70 489
+press ctrl+Return
+click 485 219
+shoot methods
 
 open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}
 click 150 230

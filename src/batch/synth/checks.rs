@@ -47,13 +47,19 @@ fn stays_within(text: &str, images: usize) -> bool {
     mentioned(text, 99).last().is_none_or(|&image| image < images) && !text.contains(['<', '>'])
 }
 
+fn agrees_on(profile: &Profile, word: &String) -> bool {
+    profile.answers().iter().filter(|answer| content_words(answer).contains(word)).count() >= AGREEING_ANSWERS
+}
+
+/// `shared` are words of both profiles. A small model says yes or no to nearly every pair, so those words count too.
+pub fn are_connected(profiles: [&Profile; 2], shared: &[String], model_says_yes: bool) -> bool {
+    let is_about_both = |word: &String| profiles.iter().all(|profile| agrees_on(profile, word));
+    shared.iter().any(is_about_both) || shared.len() >= if model_says_yes { 1 } else { 3 }
+}
+
 /// `profiles` are those of the step's images, and `earlier` the record's steps so far.
 pub fn question_fault(question: &str, profiles: &[&Profile], earlier: &[ChainStep], images: usize) -> Option<Reason> {
-    let is_agreed = |word: &String| {
-        let saying =
-            |profile: &Profile| profile.answers().iter().filter(|answer| content_words(answer).contains(word)).count();
-        profiles.iter().any(|profile| saying(profile) >= AGREEING_ANSWERS)
-    };
+    let is_agreed = |word: &String| profiles.iter().any(|profile| agrees_on(profile, word));
     if words(question).len() < 3 || !question.ends_with('?') {
         Some(Reason::Empty)
     } else if loops(question) || earlier.iter().any(|step| words(&step.question) == words(question)) {
@@ -146,4 +152,18 @@ fn an_answer_needs_a_source_in_its_own_images() {
         assert_eq!(fault("A cat.", &[sound, unsourced]), Some(Reason::Unsourced));
     }
     assert_eq!(fault("A cat.", &[(Some(2), None, 0.3)]), Some(Reason::Unsure));
+}
+
+#[test]
+fn photos_of_one_subject_are_connected_although_the_model_says_no() {
+    let profile = |subject: &str| Profile {
+        overall: format!("There are {subject}."),
+        background: "A wall.".into(),
+        attributes: format!("The {subject} are round."),
+        ..Profile::default()
+    };
+    let [melons, onions] = ["melons", "onions"].map(profile);
+    assert!(are_connected([&melons, &melons], &["melon".into()], false));
+    assert!(!are_connected([&melons, &onions], &["wall".into(), "round".into()], false));
+    assert!(are_connected([&melons, &onions], &["wall".into()], true));
 }

@@ -1,6 +1,6 @@
 //! What the models are asked about the images and their pairs.
 
-use super::checks::content_words;
+use super::checks::{are_connected, content_words};
 use super::store::{Connection, Profile, Relations};
 use crate::analysis::{Message, Session, Settings, first_sentence};
 use crate::control::Control;
@@ -85,8 +85,7 @@ impl Writers<'_> {
             &self.settings,
             &self.control,
         )?;
-        // A small model's yes or no alone is close to chance, so the profiles' own words count too.
-        let connected = shared.len() >= if yes_odds > 0.0 { 1 } else { 3 };
+        let connected = are_connected(pair.map(|image| &profiles[image]), &shared, yes_odds > 0.0);
         Ok(Connection { pair, similarity, yes_odds, shared, connected })
     }
 

@@ -74,7 +74,7 @@ impl Results {
                 let guessing = methods.iter().filter(|(_, totals)| may_be_chance(totals, Metric::Image, IMAGE_CHANCE));
                 let names: Vec<String> = guessing.map(|(approach, _)| approach.label()).collect();
                 (!names.is_empty()).then(|| {
-                    format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {}. A gain that ends there is no skill.", names.join(", "))
+                    format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {}. A gain that ends there is no skill.", names.join("; "))
                 })
             }
             Task::Describe | Task::Qa => None,
@@ -92,7 +92,7 @@ impl Results {
         (self.plan.task == Task::Leakage && !names.is_empty()).then(|| {
             format!(
                 "With both images, the choices cannot be told from guessing, so C is at chance for: {}.",
-                names.join(", ")
+                names.join("; ")
             )
         })
     }

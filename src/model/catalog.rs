@@ -48,7 +48,7 @@ pub struct Listing {
 /// What was found about telling images apart. docs/results.md has the figures.
 fn measured(id: &str) -> Option<&'static str> {
     match id {
-        DEFAULT_MODEL => Some("As measured, it can hardly tell “first” from “second”."),
+        DEFAULT_MODEL => Some("As measured, it can hardly tell “first” from “second” without labels."),
         SMOLVLM_500M => Some("As measured, it leaks too, but can be helped: try contrast with labels."),
         _ => None,
     }

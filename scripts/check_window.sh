@@ -10,7 +10,7 @@ source scripts/window_tools.sh
 "$binary" compare assets/chelsea.png --prompt Hello --max-tokens 1 >/dev/null
 open_window true
 press ctrl+Return
-click 76 396
+click 74 388
 press ctrl+s
 press Return
 "$binary" export "$work/run.leakscope" --out "$work/run.json"

@@ -12,7 +12,7 @@ mkdir -p "$out"
 "$binary" compare assets/chelsea.png --prompt Hello --max-tokens 1 >/dev/null
 
 shoot() {
-    import -window root -strip "$out/$1.png"
+    import -window root -strip "${@:2}" "$out/$1.png"
 }
 
 open_window "$dark"
@@ -23,15 +23,16 @@ shoot models
 press Escape
 press ctrl+3
 shoot attribution
-click 465 220
+click 470 223
 shoot attention
-click 575 220
-click 455 249
+click 575 223
+click 445 250
 shoot pixels
 press ctrl+6
-click 380 90
+click 370 100
 shoot controls
 press ctrl+5
+click 370 72
 shoot sweep
 press ctrl+1
 click 665 167
@@ -50,8 +51,8 @@ shoot trace
 open_window "$dark" --model HuggingFaceTB/SmolVLM-500M-Instruct "$photos"/{astronaut.png,motorcycle_left.png}
 click 150 230
 write "What is in the first image?"
-click 70 333
-click 70 489
+click 70 324
+click 70 480
 press ctrl+Return
 click 485 219
 shoot methods
@@ -64,6 +65,19 @@ click 370 90
 shoot chain
 press ctrl+4
 shoot leakage
+
+open_window true "$photos"/{astronaut.png,camera.png,chelsea.png,coffee.png,motorcycle_left.png,rocket.jpg}
+xdotool getwindowfocus windowsize --sync 1100 700
+click 150 310
+write "Describe the first image in one sentence."
+press ctrl+Return
+click 440 139
+shoot six-images -crop 1100x700+0+0 +repage
+click 1063 15
+click 1030 115
+shoot export -crop 1100x700+0+0 +repage
+press Return
+convert "$work/compare.png" -resize 1280 -strip "$out/figure.png"
 
 cd "$work"
 mkdir photos

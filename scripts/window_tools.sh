@@ -33,10 +33,10 @@ open_window() {
     close_window
     rm -rf "$LEAKSCOPE_CONFIG"
     mkdir -p "$LEAKSCOPE_CONFIG"
-    echo "{\"dark\": $1, \"precompute\": false, \"recent\": [\"$work/run.leakscope\"]}" >"$LEAKSCOPE_CONFIG/settings.json"
+    echo "{\"dark\": $1, \"precompute\": false, \"folder\": \"$work\"}" >"$LEAKSCOPE_CONFIG/settings.json"
     "$binary" "${@:2}" &
     window_process=$!
-xdotool mousemove 150 740 windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"
+    xdotool mousemove 150 740 windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"
     settle
 }
 

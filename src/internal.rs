@@ -2,8 +2,8 @@
 
 pub use crate::analysis::{
     ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, Exchange, Knockout, LeakRequest, Leaks, Message, Part,
-    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, Trace, TraceRequest, Watch, Word,
-    Wording,
+    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, Subject, SweepRun, Trace, TraceRequest,
+    Watch, Word, Wording,
 };
 pub use crate::batch::eval::{EvalRequest, Evaluation, Kind, Moments, Naming, Plan, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
@@ -18,10 +18,10 @@ pub use crate::hub::Hub;
 pub use crate::method::{Layers, Mask, Method, Noise, OwnRecipe, Pass};
 pub use crate::model::{Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Span, Tower};
 pub use crate::picture::{Picture, image_files};
-pub use crate::report::{ExportOptions, chain_json, command_line, comparison_json, export, probe_json, trace_json};
+pub use crate::report::{Command, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, AnswerOnly, Ask, BaselineReply, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query,
-    ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
+    AnswerCache, Ask, BaselineReply, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query, ReadPasses,
+    RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, TracedAnswer,
 };
-pub use crate::store::Run;
+pub use crate::store::{Run, View, Workspace};
 pub use crate::ui::{App, Startup, open_window};

@@ -21,6 +21,7 @@ mod control;
 mod dataset;
 mod engine;
 mod error;
+mod figure;
 mod hub;
 mod method;
 mod model;

@@ -73,3 +73,17 @@ pub fn format_bytes(bytes: u64) -> String {
         bytes => format!("{:.0} kB", (bytes / 1e3).ceil()),
     }
 }
+
+/// In lower case, and empty if it has none.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Such as "1 row" or "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with('s') => format!("{count} {noun}es"),
+        _ => format!("{count} {noun}s"),
+    }
+}

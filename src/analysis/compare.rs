@@ -6,9 +6,10 @@ use super::settings::Settings;
 use super::trace::{Finding, Part, TraceRequest, Word};
 use crate::control::Control;
 use crate::engine::{Writer, Written};
-use crate::error::{Result, misuse};
+use crate::error::Result;
 use crate::method::{Method, Recipe, StepLogits};
 use crate::model::{ModelInfo, Vocabulary};
+use serde::{Deserialize, Serialize};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
@@ -40,7 +41,8 @@ pub struct Comparison {
 }
 
 /// One of a comparison's two answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
     Baseline,
     Method,
@@ -119,6 +121,53 @@ impl Comparison {
         self.steps.iter().zip(&self.baseline).position(|(step, &token)| step.token != token)
     }
 
+    /// The token that both favour where the answers part, if they agree on one: then only the draw parted them.
+    pub fn shared_favourite(&self) -> Option<u32> {
+        let logits = &self.steps[self.first_difference().filter(|_| !self.settings().is_greedy())?].logits;
+        let favourite = logits.greedy(self.settings().alpha);
+        (logits.best(Recipe::BASELINE_ROW).first() == Some(&favourite)).then_some(favourite)
+    }
+
+    /// Where the answers part and why, to follow their names in a sentence.
+    pub fn parting_text(&self) -> String {
+        let Some(step) = self.first_difference() else {
+            return if self.finished { "are the same" } else { "agree so far" }.into();
+        };
+        let cause = match self.shared_favourite() {
+            Some(token) => {
+                format!(" by chance: both favour {}, and the draw fell differently", self.vocabulary.label(token))
+            }
+            None if self.settings().is_greedy() => String::new(),
+            None => ", where their favourites differ".into(),
+        };
+        format!("part at step {}{cause}", step + 1)
+    }
+
+    /// `wanted`, or else the step at which the answers part, within those that there are.
+    pub fn step_near(&self, wanted: Option<usize>) -> usize {
+        wanted.or(self.first_difference()).unwrap_or(0).min(self.steps.len().saturating_sub(1))
+    }
+
+    /// How many steps of an answer the plots can show. Past the parting, the baseline's words are no step's prefix.
+    pub fn plotted_steps(&self, side: Side) -> usize {
+        self.first_difference().filter(|_| side == Side::Baseline).map_or(self.steps.len(), |parting| parting + 1)
+    }
+
+    /// `wanted` if `step` has its logits, or else the runner-up.
+    pub fn rival_at(&self, step: usize, wanted: Option<u32>, alpha: f64) -> Option<u32> {
+        let Step { token, logits } = &self.steps[step];
+        wanted.filter(|rival| rival != token && logits.column(*rival).is_some()).or(logits.rival(*token, alpha))
+    }
+
+    /// Whether `other` must have the same baseline's answer, as after a move of λ or α.
+    pub fn shares_baseline_with(&self, other: &Self) -> bool {
+        let of_baseline = |comparison: &Self| {
+            let Settings { seed, temperature, max_tokens, .. } = *comparison.settings();
+            comparison.request.with(Settings { seed, temperature, max_tokens, ..comparison.settings().baseline() })
+        };
+        self.model == other.model && of_baseline(self) == of_baseline(other)
+    }
+
     /// The greedy result at another α, from the stored logits. It stops, unfinished, at the first token that changes.
     /// A sampled answer has no such short cut, and gives `None`.
     pub fn at_alpha(&self, alpha: f64) -> Option<Self> {
@@ -176,10 +225,7 @@ impl Comparison {
 impl Session {
     pub fn forced_tokens(&self, start: &ReplyStart) -> Result<Vec<u32>> {
         let forced = [start.tokens.clone(), self.checkpoint().tokenizer.encode(&start.text)?].concat();
-        if let Some(token) = forced.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
-            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
-        }
-        Ok(forced)
+        self.check_tokens(&forced).map(|()| forced)
     }
 
     /// Decodes both answers in one batch. `on_step` sees the result grow.

@@ -9,13 +9,15 @@ use super::settings::Settings;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Method, Parameter, PassName, Tally};
+use serde::{Deserialize, Serialize};
 
 const MORE_SEEDS: u64 = 3;
 /// The least difference, in points, that counts as following the question.
 const ORDINAL_GAP: f64 = 25.0;
 
 /// A rerun, against the original run.
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// The method gave the same answer, and the baseline another.
     #[strum(to_string = "same change")]
@@ -27,7 +29,7 @@ pub enum Outcome {
     NoChange,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rerun {
     pub name: String,
     pub prompt: String,
@@ -37,7 +39,7 @@ pub struct Rerun {
 }
 
 /// With one image of a pair clean and the other masked: how often the model picks the clean image's caption, in percent.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct OrdinalTest {
     pub asked_about_clean: f64,
     pub asked_about_masked: f64,
@@ -71,7 +73,7 @@ impl OrdinalTest {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
     pub settings: Settings,
     pub original: Rerun,
@@ -84,6 +86,11 @@ pub struct Controls {
 }
 
 impl Controls {
+    /// The original run comes first.
+    pub fn reruns(&self) -> impl Iterator<Item = &Rerun> {
+        [&self.original].into_iter().chain(&self.seeds).chain(&self.swapped)
+    }
+
     pub fn sentence(&self) -> String {
         let count = |outcome| self.seeds.iter().filter(|rerun| rerun.outcome == outcome).count();
         let method = self.settings.label();

@@ -2,13 +2,15 @@
 
 use super::probe::{Probe, Question};
 use crate::method::{Tally, top_indices};
+use serde::{Deserialize, Serialize};
 
 /// Below this, the letters' order says little about what the model would answer.
 const LOW_LETTER_MASS: f32 = 0.5;
 /// Of choosing the right one of three captions, in percent, with room for rounding.
 const CHANCE: f64 = 33.4;
 
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
 pub enum Doubt {
     #[strum(to_string = "a letter habit")]
     LetterHabit,

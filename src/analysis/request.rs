@@ -76,6 +76,12 @@ impl Request {
         self.system.iter().map(|system| ("System", system.as_str())).chain(turns).collect()
     }
 
+    /// The prompt, after what was said before it.
+    pub fn whole_prompt(&self) -> String {
+        let context = self.context().into_iter().map(|(heading, text)| format!("[{heading}: {text}] "));
+        context.chain([self.prompt.clone()]).collect()
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.pictures.is_empty() {
             misuse!("there is no image; add at least one");

@@ -5,7 +5,7 @@ use super::settings::Settings;
 use crate::compute::Backend;
 use crate::control::Control;
 use crate::engine::{CacheLimits, Engine, Row, View};
-use crate::error::{Result, catch_panic, fail};
+use crate::error::{Result, catch_panic, fail, misuse};
 use crate::method::Pass;
 use crate::model::{Checkpoint, Detail, Model, ModelInfo, ModelSpec, Prompt, Size};
 use crate::picture::Picture;
@@ -96,6 +96,14 @@ impl Session {
         let rows = self.engine.start(&inputs, control)?;
         self.cost += Cost { passes: passes.len(), tokens: inputs.iter().map(|input| input.prompt.ids.len()).sum() };
         Ok((prompt, rows))
+    }
+
+    /// For token ids that a user gave.
+    pub fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
+        if let Some(token) = tokens.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
+            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
+        }
+        Ok(())
     }
 
     fn check_memory(&self, need_bytes: u64) -> Result<()> {

@@ -6,3 +6,5 @@ mod pace;
 mod photos;
 pub mod scan;
 pub mod synth;
+
+pub use pace::Pace;

@@ -14,19 +14,20 @@ pub struct Pace<'a> {
 }
 
 impl Pace<'_> {
-    /// Before a row. The caller counts it as done.
-    pub fn next_row(&mut self, control: &Control) -> Result<()> {
+    /// Such as "Row 3 of 40, about 2 minutes left".
+    pub fn text(&mut self) -> String {
         let (start, done_then) = *self.since.get_or_insert((Instant::now(), self.done));
         let left = (self.done > done_then).then(|| {
             let left =
                 start.elapsed().mul_f64(self.total.saturating_sub(self.done) as f64 / (self.done - done_then) as f64);
             format!(", about {} left", indicatif::HumanDuration(left))
         });
-        control.report(
-            format!("{} {} of {}{}", self.stage, self.done + 1, self.total, left.unwrap_or_default()),
-            self.done,
-            self.total,
-        );
+        format!("{} {} of {}{}", self.stage, self.done + 1, self.total, left.unwrap_or_default())
+    }
+
+    /// Before a row. The caller counts it as done.
+    pub fn next_row(&mut self, control: &Control) -> Result<()> {
+        control.report(self.text(), self.done, self.total);
         control.check()
     }
 }

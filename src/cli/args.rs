@@ -14,7 +14,7 @@ use std::fmt::Display;
 use strum::VariantArray;
 
 /// Reads one of `values` by its name, and lists the names in the help.
-fn one_of<T: Clone + Display + Send + Sync + 'static>(
+pub fn one_of<T: Clone + Display + Send + Sync + 'static>(
     values: impl IntoIterator<Item = T>,
 ) -> impl TypedValueParser<Value = T> {
     let values: Vec<T> = values.into_iter().collect();

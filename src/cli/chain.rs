@@ -8,6 +8,7 @@ use crate::analysis::{Chain, ChainRequest, Settings};
 use crate::error::Result;
 use crate::report::chain_json;
 use crate::store::Run;
+use crate::system::counted;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -61,5 +62,11 @@ pub fn run(arguments: &ChainArguments) -> Result<()> {
 
 fn readable(chain: &Chain) -> String {
     let notes: String = chain.notes().iter().map(|note| format!("{note}\n")).collect();
-    format!("{}\n\n{notes}{}, {} passes\n{}", chain.text(), chain.model, chain.cost.passes, chain.settings.summary())
+    format!(
+        "{}\n\n{notes}{}, {}\n{}",
+        chain.text(),
+        chain.model,
+        counted(chain.cost.passes, "pass"),
+        chain.settings.summary()
+    )
 }

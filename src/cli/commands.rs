@@ -3,15 +3,19 @@
 use super::args::variant;
 use super::chain::ChainArguments;
 use super::compare::CompareArguments;
+use super::controls::ControlsArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
+use super::explain::ExplainArguments;
+use super::export::ExportArguments;
+use super::matrix::MatrixArguments;
 use super::models::ModelsArguments;
 use super::probe::ProbeArguments;
 use super::scan::ScanArguments;
+use super::sweep::SweepArguments;
 use super::synth::SynthArguments;
 use super::trace::TraceArguments;
 use crate::compute::DeviceChoice;
-use clap::{Args, Parser, Subcommand};
-use std::num::NonZeroUsize;
+use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
 /// See how a vision-language model mixes up the images in a prompt, and what FOCUS decoding does about it.
@@ -42,8 +46,16 @@ pub enum Command {
     Compare(CompareArguments),
     /// Find which image each word of an answer comes from, and by what route
     Trace(TraceArguments),
+    /// Split a token's margin over its rival by image, or show where a pass looked
+    Explain(ExplainArguments),
     /// Measure the leak share L and the leakage score C for two images
     Probe(ProbeArguments),
+    /// Measure how much each of several images leaks into questions about each other one
+    Matrix(MatrixArguments),
+    /// Answer at every value of λ and α, or of another method's parameters
+    Sweep(SweepArguments),
+    /// Test whether the method's change survives other seeds and the images' order
+    Controls(ControlsArguments),
     /// Find the pairs that leak most in a folder of unlabelled photos
     Scan(ScanArguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report
@@ -60,21 +72,4 @@ pub enum Command {
     Synth(SynthArguments),
     /// List the known models, and whether they fit this machine
     Models(ModelsArguments),
-}
-
-#[derive(Args)]
-pub struct ExportArguments {
-    pub run_file: PathBuf,
-    /// Where to write; its extension (.json, .csv, .svg, .png or .html) chooses the format
-    #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
-    /// The step that a figure shows, from 1 [default: where the answers part]
-    #[arg(long, value_name = "N")]
-    pub step: Option<NonZeroUsize>,
-    /// Candidates for each step, in JSON and CSV
-    #[arg(long, value_name = "N", default_value = "5")]
-    pub top: NonZeroUsize,
-    /// Divide f_final by the number of images, in figures and reports
-    #[arg(long)]
-    pub scale_matched: bool,
 }

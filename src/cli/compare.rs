@@ -1,80 +1,91 @@
 //! `leakscope compare`
 
-use super::args::RunArguments;
-use super::method::MethodArguments;
-use super::question::QuestionArguments;
+use super::answering::{AnsweringArguments, chosen_step};
 use super::terminal::{Terminal, table};
-use crate::analysis::{Comparison, Part, ReplyStart, Settings, Side, StepTable};
+use crate::analysis::{Comparison, Continuation, Part, Side, StepTable, Watch};
 use crate::control::Control;
 use crate::error::{Result, misuse};
+use crate::figure::widened;
 use crate::report::comparison_json;
-use crate::service::{EstimateCost, Host};
+use crate::service::{Host, ScoreWord, SplitWord};
 use crate::store::Run;
+use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct CompareArguments {
-    #[command(flatten)]
-    question: QuestionArguments,
-    /// Decode targeted at this image, from 1: a control, not FOCUS
-    #[arg(long, value_name = "K")]
-    target: Option<usize>,
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
-    max_tokens: usize,
     /// Candidates for each step
     #[arg(long, value_name = "N", default_value = "5")]
     top: NonZeroUsize,
+    /// The step whose distributions are printed, from 1 [default: where the answers part]
+    #[arg(long, value_name = "N")]
+    step: Option<NonZeroUsize>,
+    /// Also give this word's probability at that step, in every pass; repeat it for more
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    watch: Vec<String>,
     /// Also write a run file
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
-    /// Make both answers start with this text
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
-    reply_start: String,
-    /// Make both answers start with these token ids, before any --reply-start
-    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
-    reply_tokens: Vec<u32>,
-    /// With --method vcd, drop tokens under a tenth of the baseline's best probability, as contrast always does
-    #[arg(long)]
-    cutoff: bool,
     #[command(flatten)]
-    method: MethodArguments,
-    #[command(flatten)]
-    run: RunArguments,
+    answering: AnsweringArguments,
+}
+
+/// A word with its probability and its first token's logit, in each pass and then in `f_final`.
+struct Watched {
+    watch: Watch,
+    values: Vec<(f32, f32)>,
+}
+
+fn watch(text: &str, comparison: &Comparison, step: usize, host: &mut Host, control: &Control) -> Result<Watched> {
+    let tokens = host.ask(&SplitWord(text.into()), control)?;
+    let query = ScoreWord { request: comparison.request.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens };
+    let word: Continuation = host.ask(&query, control)?;
+    let alpha = comparison.settings().alpha;
+    let probabilities = word.log_probabilities(alpha, false).into_iter().flatten().map(f32::exp);
+    let values = probabilities.zip(word.first_logits(alpha, false).unwrap_or_default()).collect();
+    Ok(Watched { watch: Watch { text: text.into(), tokens: query.tokens }, values })
+}
+
+fn watched_json(Watched { watch, values }: &Watched, comparison: &Comparison, step: usize) -> Value {
+    let names = comparison.recipe.terms.iter().map(|term| term.pass.name.to_string()).chain(["f_final".into()]);
+    let probabilities: Value = names.zip(values.iter().map(|&(probability, _)| widened(probability))).collect();
+    json!({"word": watch.text, "token_ids": watch.tokens, "step": step + 1, "probabilities": probabilities})
 }
 
 pub fn run(arguments: &CompareArguments) -> Result<()> {
-    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
-    let CompareArguments { max_tokens, cutoff, .. } = *arguments;
-    let settings = |defaults| {
-        let method = arguments.method.over(Settings { max_tokens, cutoff, ..defaults }, arguments.target)?;
-        if cutoff && !method.effective().cutoff {
-            misuse!("--cutoff goes with --method vcd; a recipe sets its own");
-        }
-        Ok(arguments.run.settings(method))
-    };
-    let mut request = arguments.question.request(settings(Settings::default())?)?;
-    request.start = ReplyStart { tokens: arguments.reply_tokens.clone(), text: arguments.reply_start.clone() };
+    let CompareArguments { answering, save, .. } = arguments;
+    save.as_deref().map_or(Ok(()), Run::check_destination)?;
+    if arguments.watch.iter().any(|word| word.trim().is_empty()) {
+        misuse!("--watch is empty; give a word");
+    }
+    let request = answering.request()?;
     let terminal = Terminal::new();
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
-    request.settings = settings(defaults)?;
-    // What cannot run is refused before the weights are loaded.
-    host.ask(&EstimateCost(request.clone()), &terminal.control)?;
-    let comparison = host.ask(&request, &terminal.control)?;
+    let (mut host, comparison) = answering.compare(&request, &terminal)?;
+    let step = chosen_step(arguments.step, &comparison)?;
+    let watched =
+        arguments.watch.iter().map(|word| watch(word.trim(), &comparison, step, &mut host, &terminal.control));
+    let watched: Vec<Watched> = watched.collect::<Result<_>>()?;
     let top = arguments.top.get();
-    let is_json = arguments.run.json;
+    let is_json = answering.run.json;
     // The answers wait for neither their sources nor the file, which is written even if they cannot be printed.
     let printed = terminal.print(if is_json {
-        comparison_json(&comparison, top).to_string()
+        let mut result = comparison_json(&comparison, top);
+        if !watched.is_empty() {
+            result["watched"] = watched.iter().map(|word| watched_json(word, &comparison, step)).collect();
+        }
+        result.to_string()
     } else {
-        readable(&comparison, top)
+        readable(&comparison, step, top, &watched)
     });
-    if is_json && arguments.save.is_none() {
+    if is_json && save.is_none() {
         return printed;
     }
-    let mut run = Run { asked: arguments.question.asked(), ..Run::new(comparison) };
+    let watched = watched.into_iter().map(|word| word.watch).collect();
+    let mut run = Run { asked: answering.question.asked(), watched, ..Run::new(comparison) };
+    run.selection.step = arguments.step.map(|_| step);
     let traced = add_sources(&mut run, &mut host, &terminal.control);
-    let saved = arguments.save.as_ref().map_or(Ok(()), |path| run.save(path));
+    let saved = save.as_ref().map_or(Ok(()), |path| run.save(path));
     if let Some(finding) = run.finding().filter(|_| !is_json) {
         terminal.finish(format!("\n{}", finding.sentence))?;
     }
@@ -91,7 +102,7 @@ pub fn add_sources(run: &mut Run, host: &mut Host, control: &Control) -> Result<
     Ok(())
 }
 
-fn readable(comparison: &Comparison, top: usize) -> String {
+fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched]) -> String {
     let settings = comparison.settings();
     let vocabulary = &comparison.vocabulary;
     let answer = |side: Side| {
@@ -104,10 +115,6 @@ fn readable(comparison: &Comparison, top: usize) -> String {
         vec![comparison.label(side), format!("{}{ending}", vocabulary.decode(tokens).trim())]
     };
     let answers = table(&Side::BOTH.map(answer), 2);
-    let (step, heading) = match comparison.first_difference() {
-        Some(step) => (step, format!("The answers part at step {}", step + 1)),
-        None => (0, "The answers are the same. At step 1".into()),
-    };
     let distribution = StepTable::new(comparison, step, settings.alpha, false, top);
     let mut rows =
         vec![["token".into()].into_iter().chain(distribution.columns.iter().map(|column| column.label())).collect()];
@@ -118,12 +125,17 @@ fn readable(comparison: &Comparison, top: usize) -> String {
             .map(|column| format!("{:.3} ({:.2})", column.probabilities[row], column.logits[row]));
         rows.push([vocabulary.label(token)].into_iter().chain(cells).collect());
     }
+    for Watched { watch, values } in watched {
+        let cells = values.iter().map(|(probability, logit)| format!("{probability:.3} ({logit:.2})"));
+        rows.push([format!("“{}”", watch.text)].into_iter().chain(cells).collect());
+    }
+    let heading = format!("The answers {}. At step {}", comparison.parting_text(), step + 1);
     let model = &comparison.model;
     let summary = settings.summary();
     let credit = settings.credit();
     let seconds = comparison.seconds;
     format!(
-        "{answers}\n\n{heading}; probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}\n{credit}",
+        "{answers}\n\n{heading}, probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}\n{credit}",
         table(&rows, 1)
     )
 }

@@ -1,11 +1,9 @@
 //! From the arguments to a command, and from its result to an exit code.
 
 use super::commands::{Arguments, Command};
-use super::{chain, compare, eval, models, probe, scan, synth, trace};
+use super::{chain, compare, controls, eval, explain, export, matrix, models, probe, scan, sweep, synth, trace};
 use crate::compute::DeviceChoice;
 use crate::error::{Error, Result, catch_panic};
-use crate::report::{ExportOptions, export};
-use crate::store::Run;
 use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,10 +34,10 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
         Some(Command::Chain(arguments)) => chain::run(&arguments),
         Some(Command::Synth(arguments)) => synth::run(&arguments),
         Some(Command::Models(arguments)) => models::run(&arguments),
-        Some(Command::Export(arguments)) => {
-            let step = arguments.step.map(|step| step.get() - 1);
-            let options = ExportOptions { step, top: arguments.top.get(), scale_matched: arguments.scale_matched };
-            export(&Run::open(&arguments.run_file)?, &arguments.out, options)
-        }
+        Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Matrix(arguments)) => matrix::run(&arguments),
+        Some(Command::Sweep(arguments)) => sweep::run(&arguments),
+        Some(Command::Controls(arguments)) => controls::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(arguments),
     }
 }

@@ -1,14 +1,17 @@
 //! `leakscope eval`, `tune` and `report`
 
 use super::args::{RunArguments, SystemArgument, variant};
+use super::figures::WidthArgument;
 use super::method::ParameterArguments;
 use super::terminal::{Terminal, table};
 use crate::analysis::{Settings, Values, Wording};
 use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
 use crate::dataset::read_text;
 use crate::error::{Result, fail, misuse};
+use crate::figure::Format;
 use crate::method::{Layers, Method, Noise};
 use crate::report::Report;
+use crate::report::figures::scores_figure;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -92,9 +95,11 @@ pub struct ReportArguments {
     /// Results folders of one run's shards, or the folder that holds them
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
-    /// Also write this file; its extension (.json, .csv, .md or .tex) chooses the format
+    /// Also write this file; its extension (.json, .csv, .md, .tex, or .pdf, .svg or .png for a figure) chooses the format
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
+    #[command(flatten)]
+    width: WidthArgument,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -181,10 +186,17 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
 }
 
 pub fn report(arguments: &ReportArguments) -> Result<()> {
-    arguments.out.iter().try_for_each(|path| Report::check_destination(path))?;
-    let results = Results::read(&arguments.folders, drop)?;
+    let is_figure = |path: &&PathBuf| Format::of(path).is_some_and(|format| format != Format::Csv);
+    let (figures, texts): (Vec<&PathBuf>, Vec<&PathBuf>) = arguments.out.iter().partition(is_figure);
+    texts.iter().try_for_each(|path| Report::check_destination(path))?;
+    figures.iter().try_for_each(|path| Format::of_destination(path, &[]).map(drop))?;
+    let mut rows = Vec::new();
+    let results = Results::read(&arguments.folders, |row| rows.extend((!figures.is_empty()).then_some(row)))?;
     let report = results.report();
-    arguments.out.iter().try_for_each(|path| report.write(path))?;
+    texts.iter().try_for_each(|path| report.write(path))?;
+    figures
+        .iter()
+        .try_for_each(|path| scores_figure(&results, &report, &rows).write(path, arguments.width.columns, &[]))?;
     print(Terminal::new(), &report, arguments.json)?;
     match results.gaps()[..] {
         [] => Ok(()),

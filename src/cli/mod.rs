@@ -1,16 +1,24 @@
 //! The command line. Results go to stdout; progress and errors go to stderr.
 
+mod answering;
 mod args;
+mod captions;
 mod chain;
 mod commands;
 mod compare;
+mod controls;
 mod dispatch;
 mod eval;
+mod explain;
+mod export;
+mod figures;
+mod matrix;
 mod method;
 mod models;
 mod probe;
 mod question;
 mod scan;
+mod sweep;
 mod synth;
 mod terminal;
 mod trace;

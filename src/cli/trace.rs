@@ -6,7 +6,7 @@ use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, table};
 use crate::analysis::{
-    DEFAULT_BAND, Finding, Part, Reader, ReplyStart, SOURCE_NATS, Settings, Standing, Trace, TraceRequest, Word,
+    DEFAULT_BAND, Finding, Part, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace, TraceRequest, Word,
 };
 use crate::error::{Result, fail, misuse};
 use crate::report::{add_system, settings_json, trace_json, with_sources};
@@ -27,12 +27,18 @@ pub struct TraceArguments {
     /// The reply to trace [default: the baseline's own answer]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reply: Option<String>,
+    /// The same as token ids
+    #[arg(long, value_name = "ID,ID", value_delimiter = ',', conflicts_with_all = ["reply", "max_tokens"])]
+    reply_tokens: Vec<u32>,
     /// Layers in each band of the map
     #[arg(long, value_name = "LAYERS", default_value_t = DEFAULT_BAND)]
     band: NonZeroUsize,
     /// The word whose route is shown [default: the most leaked one, or else the one that depends most on an image]
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     word: Option<String>,
+    /// The same by a token's place in the reply, from 1
+    #[arg(long, value_name = "N", conflicts_with = "word")]
+    step: Option<NonZeroUsize>,
     /// The longest answer that the baseline may give
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens, conflicts_with = "reply")]
     max_tokens: usize,
@@ -45,8 +51,14 @@ pub struct TraceArguments {
     run: RunArguments,
 }
 
-fn chosen_word<'a>(words: &'a [Word], wanted: Option<&str>, asked: &[usize]) -> Result<&'a Word> {
-    let Some(wanted) = wanted else {
+fn chosen_word<'a>(words: &'a [Word], arguments: &TraceArguments, asked: &[usize]) -> Result<&'a Word> {
+    if let Some(step) = arguments.step {
+        let Some(word) = words.iter().find(|word| word.tokens.contains(&(step.get() - 1))) else {
+            misuse!("there is no step {step}; the reply has {}", words.last().map_or(0, |word| word.tokens.end));
+        };
+        return Ok(word);
+    }
+    let Some(wanted) = &arguments.word else {
         let Some(word) = Word::most_telling(words, asked) else {
             fail!("the model's answer is empty, so there is nothing to trace; give one with --reply");
         };
@@ -73,20 +85,22 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     let (mut host, defaults) = arguments.run.open(&terminal)?;
     request.settings = settings(defaults);
     host.ask(&EstimateCost(request.clone()), control)?;
+    let is_given = arguments.reply.is_some() || !arguments.reply_tokens.is_empty();
     let reply = match &arguments.reply {
         Some(text) => host.ask(&SplitReply(text.clone()), control)?,
+        None if is_given => arguments.reply_tokens.clone(),
         None => host.ask(&BaselineReply(request.clone()), control)?,
     };
     let asked = arguments.question.asked().unwrap_or_else(|| request.asked_images());
     let mut trace = host.ask(&TraceRequest::new(&request, &reply, Part::Sources), control)?;
     let words = trace.words();
-    let word = chosen_word(&words, arguments.word.as_deref(), &asked)?;
+    let word = chosen_word(&words, arguments, &asked)?;
     let parts = trace.further_parts(band, Some(word));
     for (done, part) in parts.iter().enumerate() {
         control.report("Tracing", done, parts.len());
         trace.merge(&host.ask(&TraceRequest::new(&request, &reply, part.clone()), &control.quiet())?);
     }
-    let writer = if arguments.reply.is_some() { "the reply".into() } else { request.settings.baseline().phrase() };
+    let writer = if is_given { "the reply".into() } else { request.settings.baseline().phrase() };
     let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
     let model = host.ask(&Describe, control)?.info;
     if arguments.run.json {
@@ -108,12 +122,14 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
         terminal.print(format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.detail))?;
     }
     let Some(path) = &arguments.save else { return Ok(()) };
-    if arguments.reply.is_some() {
+    if is_given {
         request.settings.max_tokens = reply.len();
         request.start = ReplyStart { tokens: reply, text: String::new() };
     }
     let comparison = host.ask(&request, control)?;
     let mut run = Run { traces: vec![trace.into()], asked: arguments.question.asked(), ..Run::new(comparison) };
+    run.selection.band = band;
+    run.selection.traced = Some((Side::Baseline, word.key_token));
     add_sources(&mut run, &mut host, control)?;
     run.save(path)
 }

@@ -1,13 +1,15 @@
-//! Figures, tables and HTML.
+//! Figures, tables, commands and HTML.
 
-mod colours;
+mod command;
+pub mod figures;
 mod run;
 mod scan;
 mod scores;
+mod studies_json;
 
-pub use colours::{image_colour, pass_colour};
+pub use command::Command;
 pub use run::{
-    EXPORT_FORMATS, ExportOptions, add_system, chain_json, command_line, comparison_json, export, probe_json,
-    settings_json, trace_json, with_sources,
+    ExportOptions, add_system, chain_json, comparison_json, export, probe_json, settings_json, trace_json, with_sources,
 };
-pub use scores::{Report, Table};
+pub use scores::Report;
+pub use studies_json::{controls_json, matrix_json, question_json, sweep_json};

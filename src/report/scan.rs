@@ -1,8 +1,9 @@
 //! A scan's ranking, as JSON and as a page with thumbnails.
 
-use super::run::{add_system, data_url, leak_json, render_page};
+use super::run::{add_system, leak_json, render_page};
 use crate::batch::scan::{Scan, ScannedPair};
 use crate::error::Result;
+use crate::figure::data_url;
 use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
 use crate::system::write_atomically;

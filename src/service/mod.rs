@@ -16,8 +16,8 @@ pub use ask::Ask;
 pub use host::Host;
 pub use long_run::LongRun;
 pub use queries::{
-    AnswerOnly, BaselineReply, Describe, EstimateCost, Load, MapAttention, ModelFacts, ReadPasses, RunControls,
-    ScoreWord, ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
+    BaselineReply, Describe, EstimateCost, Load, MapAttention, ModelFacts, ReadPasses, RunControls, ScoreWord,
+    ShowPixels, SplitReply, SplitWord, TracedAnswer,
 };
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};

@@ -2,10 +2,10 @@
 
 use super::ask::{Ask, Call};
 use super::queries::{
-    AnswerOnly, BaselineReply, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord,
-    ShowPixels, SplitReply, SplitWord, SweepWord, TracedAnswer,
+    BaselineReply, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord, ShowPixels,
+    SplitReply, SplitWord, TracedAnswer,
 };
-use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, TraceRequest};
+use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, SweepRun, TraceRequest};
 use crate::error::{Context, Result};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -84,7 +84,6 @@ list! {
     SplitReply(SplitReply),
     Compare(Request),
     BaselineReply(BaselineReply),
-    Text(AnswerOnly),
     Traced(TracedAnswer),
     Probe(ProbeRequest),
     Leak(LeakRequest),
@@ -92,7 +91,7 @@ list! {
     Chain(ChainRequest),
     Controls(RunControls),
     ScoreWord(ScoreWord),
-    SweepWord(SweepWord),
+    Sweep(SweepRun),
     Attention(MapAttention),
     Read(ReadPasses),
 }

@@ -79,6 +79,10 @@ impl Scheduler {
         self.answers.clear();
     }
 
+    pub fn spec(&self) -> &ModelSpec {
+        &self.spec
+    }
+
     pub fn loaded(&self) -> Option<&ModelFacts> {
         if let ModelState::Loaded(facts) = &self.model { Some(facts) } else { None }
     }

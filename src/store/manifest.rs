@@ -1,7 +1,8 @@
 //! `run.json`, and the way from its earlier versions to this one.
 
 use super::run::OtherAnswer;
-use crate::analysis::{Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
+use super::view::{Pin, Selection};
+use crate::analysis::{Captions, Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
 use crate::error::{Error, Result, fail};
 use crate::method::{PassName, Recipe};
 use crate::model::{ModelInfo, Vocabulary};
@@ -11,7 +12,8 @@ use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
 /// Version 3 added the traces, L and the asked images. Version 4 added labels, recipes and other methods' answers.
-pub const RUN_FILE_VERSION: u64 = 4;
+/// Version 5 added the selection, pins, every image's caption, sweeps, controls and matrices.
+pub const RUN_FILE_VERSION: u64 = 5;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -42,6 +44,12 @@ pub struct Manifest {
     pub asked: Option<Vec<usize>>,
     #[serde(default)]
     pub others: Vec<OtherAnswer>,
+    #[serde(default)]
+    pub selection: Selection,
+    #[serde(default)]
+    pub pins: Vec<Pin>,
+    #[serde(default)]
+    pub captions: Captions,
 }
 
 #[derive(Serialize, Deserialize)]

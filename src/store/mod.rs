@@ -1,10 +1,17 @@
-//! Run files.
+//! Run files and workspaces.
 
+mod archive;
 mod example;
 mod manifest;
 mod run;
 mod run_file;
+mod studies;
+mod view;
+mod workspace;
 
 pub use example::example_run;
 pub use run::{OtherAnswer, Run};
 pub use run_file::EXTENSION;
+pub use studies::{ControlsRun, Studies};
+pub use view::{Pin, Selection, View};
+pub use workspace::{Desk, Workspace};

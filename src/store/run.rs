@@ -1,7 +1,10 @@
 //! What a user keeps.
 
+use super::studies::Studies;
+use super::view::{Pin, Selection};
 use crate::analysis::{
-    Chain, Comparison, Finding, Leaks, MethodAnswer, Part, Probe, Settings, Side, Trace, Watch, Word,
+    Captions, Chain, Comparison, Finding, Leaks, MeasuredPair, MethodAnswer, Part, Probe, Settings, Side, Trace, Watch,
+    Word,
 };
 use crate::method::Leak;
 use serde::{Deserialize, Serialize};
@@ -32,6 +35,11 @@ pub struct Run {
     pub watched: Vec<Watch>,
     /// On the same images.
     pub chain: Option<Arc<Chain>>,
+    pub selection: Selection,
+    pub pins: Vec<Pin>,
+    /// The user's own. Those of the probe's pair are in the probe too.
+    pub captions: Captions,
+    pub studies: Studies,
 }
 
 impl Run {
@@ -45,6 +53,41 @@ impl Run {
             asked: None,
             watched: Vec::new(),
             chain: None,
+            selection: Selection::default(),
+            pins: Vec::new(),
+            captions: Captions::default(),
+            studies: Studies::default(),
+        }
+    }
+
+    pub fn measured_pair(&self) -> Option<MeasuredPair> {
+        let (pair, probe) = self.probe.clone()?;
+        Some(MeasuredPair {
+            pair,
+            pictures: pair.map(|image| self.comparison.request.pictures[image].clone()),
+            model: self.comparison.model.clone(),
+            probe,
+            leaks: self.leaks.clone(),
+            alpha: self.comparison.settings().alpha,
+        })
+    }
+
+    pub fn pin(&self) -> Pin {
+        let comparison = &self.comparison;
+        let settings = comparison.settings();
+        let scores = self.probe.as_ref().map(|(_, probe)| {
+            let doubt = probe.doubt().map_or(String::new(), |doubt| format!("; C is {doubt}"));
+            probe.summary(settings.alpha) + &doubt
+        });
+        let notes =
+            [self.finding().map(|finding| finding.sentence), self.leaks.summary(settings, settings.alpha), scores];
+        let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
+        Pin {
+            description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
+            prompt: comparison.request.whole_prompt(),
+            answers: Side::BOTH
+                .map(|side| (comparison.label(side), comparison.vocabulary.decode(&comparison.answer(side)))),
+            notes: notes.into_iter().flatten().collect(),
         }
     }
 

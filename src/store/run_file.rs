@@ -1,7 +1,9 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
-use super::manifest::{Manifest, RUN_FILE_VERSION, StoredImage, StoredStep, damaged};
+use super::archive::{Archive, MAX_BYTES, listed, pack, starts_with_entry};
+use super::manifest::{Manifest, RUN_FILE_VERSION, StoredStep, damaged};
 use super::run::Run;
+use super::studies::Studies;
 use crate::analysis::{Chain, Comparison, Request, Side, Step};
 use crate::error::{Context, Result, fail};
 use crate::method::{Recipe, StepLogits};
@@ -9,25 +11,16 @@ use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::system::{read_file, write_atomically};
 use std::collections::BTreeSet;
-use std::io::{Cursor, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::Cursor;
+use std::path::Path;
 use std::sync::Arc;
 
 pub const EXTENSION: &str = "leakscope";
-const MAX_BYTES: u64 = 2_000_000_000;
 const MANIFEST: &str = "run.json";
 const LOGITS: &str = "logits.f32";
+const STUDIES: &str = "studies.json";
 
-const RUN_FILE: FileKind = FileKind { name: "a run file", recognises: starts_like_a_run_file };
-
-/// A zip archive names each entry before its contents, so even a file that was cut off is recognised.
-fn starts_like_a_run_file(start: &[u8]) -> bool {
-    start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(MANIFEST.as_bytes()))
-}
-
-fn image_entry(index: usize) -> String {
-    format!("images/{}", index + 1)
-}
+const RUN_FILE: FileKind = FileKind { name: "a run file", recognises: |start| starts_with_entry(start, MANIFEST) };
 
 impl Run {
     pub fn is_run_file(path: &Path) -> bool {
@@ -69,14 +62,10 @@ impl Run {
         }
         let mut traces: Vec<_> = Side::BOTH.into_iter().filter_map(|side| self.trace(side)).map(Arc::new).collect();
         traces.dedup();
-        let image = |picture: &Picture| StoredImage {
-            name: picture.name.clone(),
-            path: picture.path.as_ref().and_then(|path| Some(path.to_str()?.to_owned())),
-        };
         let manifest = Manifest {
             version: RUN_FILE_VERSION,
             model: self.comparison.model.clone(),
-            images: request.pictures.iter().map(image).collect(),
+            images: listed(&request.pictures),
             system: request.system.clone(),
             turns: request.turns.clone(),
             prompt: request.prompt.clone(),
@@ -97,40 +86,18 @@ impl Run {
             traces,
             asked: self.asked.clone(),
             others: self.others.clone(),
+            selection: self.selection,
+            pins: self.pins.clone(),
+            captions: self.captions.clone(),
         };
         let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
-        let images = request.pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file));
-        let entries: Vec<_> =
-            [(MANIFEST.to_owned(), &manifest), (LOGITS.to_owned(), &values)].into_iter().chain(images).collect();
-        if entries.iter().map(|(name, bytes)| (bytes.len() + 2 * name.len() + 200) as u64).sum::<u64>() > MAX_BYTES {
-            fail!("it would be over the limit of 2 GB for a run file; use smaller images");
-        }
-        let write = || -> zip::result::ZipResult<Vec<u8>> {
-            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-            for (name, bytes) in entries {
-                archive.start_file(
-                    name,
-                    zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
-                )?;
-                archive.write_all(bytes)?;
-            }
-            Ok(archive.finish()?.into_inner())
-        };
-        write().context(|| "cannot write the archive")
+        let studies = serde_json::to_vec(&self.studies.among(&request.pictures)).context(|| "cannot encode the run")?;
+        pack(&[(MANIFEST, &manifest), (LOGITS, &values), (STUDIES, &studies)], &request.pictures)
     }
 
     pub fn from_bytes(file: &[u8]) -> Result<Self> {
-        let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(damaged)?;
-        let mut budget = MAX_BYTES;
-        let mut entry = |name: &str| -> Result<Vec<u8>> {
-            let entry = archive.by_name(name).map_err(damaged)?;
-            let mut bytes = Vec::new();
-            let size = entry.size();
-            budget = budget.checked_sub(size).ok_or_else(|| damaged("it unpacks to more than the limit of 2 GB"))?;
-            entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged)?;
-            Ok(bytes)
-        };
-        let manifest = Manifest::read(&entry(MANIFEST)?)?;
+        let mut archive = Archive::new(Cursor::new(file))?;
+        let manifest = Manifest::read(&archive.entry(MANIFEST)?)?;
         let count = manifest.images.len();
         let probe_fits = manifest
             .probe
@@ -144,20 +111,21 @@ impl Run {
             .asked
             .iter()
             .all(|asked| asked.is_sorted_by(|a, b| a < b) && asked.iter().all(|&image| image < count));
-        let all_fit = probe_fits && chain_fits && traces_fit && asked_fit;
+        let all_fit = probe_fits && chain_fits && traces_fit && asked_fit && manifest.captions.fit(count);
         if !(1..=MAX_PICTURES).contains(&count) || !all_fit || !manifest.recipe.is_well_formed(count) {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.settings.check(count).map_err(damaged)?;
         manifest.others.iter().try_for_each(|other| other.settings.check(count)).map_err(damaged)?;
-        let steps = read_steps(manifest.steps, &entry(LOGITS)?, &manifest.recipe)?;
-        let images = manifest.images.into_iter().enumerate();
-        let pictures = images.map(|(index, image)| {
-            Picture::from_bytes(&image.name, image.path.map(PathBuf::from), entry(&image_entry(index))?)
-        });
+        let steps = read_steps(manifest.steps, &archive.entry(LOGITS)?, &manifest.recipe)?;
+        let pictures = archive.pictures(manifest.images)?;
+        let studies = match archive.has(STUDIES) {
+            true => read_studies(&archive.entry(STUDIES)?, &pictures)?,
+            false => Studies::default(),
+        };
         let comparison = Comparison {
             request: Request {
-                pictures: pictures.collect::<Result<_>>()?,
+                pictures,
                 system: manifest.system,
                 turns: manifest.turns,
                 prompt: manifest.prompt,
@@ -174,10 +142,15 @@ impl Run {
             finished: manifest.finished,
             seconds: manifest.seconds,
         };
-        let Manifest { probe, leaks, traces, others, asked, watched, chain, .. } = manifest;
+        let Manifest { probe, leaks, traces, others, asked, watched, chain, selection, pins, captions, .. } = manifest;
         let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
-        Ok(Self { comparison, probe, leaks, traces, others, asked, watched, chain })
+        Ok(Self { comparison, probe, leaks, traces, others, asked, watched, chain, selection, pins, captions, studies })
     }
+}
+
+fn read_studies(json: &[u8], pictures: &[Picture]) -> Result<Studies> {
+    let studies: Studies = Picture::among(pictures, || serde_json::from_slice(json)).map_err(damaged)?;
+    if studies.is_well_formed() { Ok(studies) } else { Err(damaged("its sweeps or controls do not fit its images")) }
 }
 
 fn read_steps(stored: Vec<StoredStep>, logits: &[u8], recipe: &Arc<Recipe>) -> Result<Vec<Step>> {

@@ -1,23 +1,25 @@
 //! One frame of the window, from input to the next job.
 
-use super::files::{Dialog, Event, Files, Task, typed_paths};
+use super::files::Files;
+use super::keeping::Keeper;
+use super::notices::Topic;
+use super::paths::typed_paths;
 use super::preferences::Preferences;
 use super::state::State;
+use super::tasks::{Dialog, Event, Task};
 use super::views;
-use super::views::Views;
-use crate::analysis::{Chain, Comparison, Leaks, Request, Settings};
+use super::views::{Tab, Views};
+use crate::analysis::Comparison;
 use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
 use crate::service::Scheduler;
-use crate::store::{EXTENSION, Run};
+use crate::store::{EXTENSION, Run, View};
 use egui::{Context, Key, Modifiers};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use strum::VariantArray;
 
-/// Settings and the recovery file are written at most this often.
-const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 /// Drawing competes with the model for the cores, so progress is drawn at a modest rate.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -26,31 +28,17 @@ pub struct Startup {
     pub model: Option<String>,
     pub adapter: Option<String>,
     pub device: Option<DeviceChoice>,
-    /// Where settings and the recovery file live. `None` keeps nothing.
+    /// Where settings and workspaces live. `None` keeps nothing.
     pub config_folder: Option<PathBuf>,
     pub limits: CacheLimits,
-}
-
-/// Enough of a run to tell whether the recovery file holds it.
-#[derive(PartialEq)]
-struct Autosaved {
-    request: Request,
-    has_probe: bool,
-    leaks: Leaks,
-    traced_parts: usize,
-    /// With whether each has its answer, and its L.
-    others: Vec<(Settings, bool, bool)>,
-    asked: Option<Vec<usize>>,
-    chain: Option<Arc<Chain>>,
-    watched: Vec<String>,
 }
 
 pub struct App {
     state: State,
     views: Views,
-    saved_preferences: Preferences,
-    autosaved: Option<Autosaved>,
-    last_save: Instant,
+    keeper: Keeper,
+    /// The user named a model for this start, which a workspace must not replace.
+    has_named_model: bool,
 }
 
 impl App {
@@ -58,7 +46,8 @@ impl App {
         views::install_style(context);
         let loaded = startup.config_folder.as_deref().map_or(Ok(Preferences::default()), Preferences::load);
         let mut preferences = loaded.clone().unwrap_or_default();
-        let saved_preferences = preferences.clone();
+        let keeper = Keeper::new(preferences.clone());
+        let has_named_model = startup.model.is_some() || startup.adapter.is_some();
         // The last adapter belongs to the last model.
         preferences.model.adapter =
             startup.adapter.or(preferences.model.adapter.take().filter(|_| startup.model.is_none()));
@@ -69,11 +58,11 @@ impl App {
         let service = Scheduler::new(preferences.model.clone(), startup.limits, wake);
         let mut state = State::new(preferences, service, Files::spawn(context, startup.config_folder));
         if let Err(error) = loaded {
-            state.notify(error.to_string(), true);
+            state.notices.warn(Topic::Other, error);
         }
         state.files.send(Task::Start(startup.paths));
         state.files.send(Task::ListModels(state.preferences.model.device));
-        Self { state, views: Views::default(), saved_preferences, autosaved: None, last_save: Instant::now() }
+        Self { state, views: Views::default(), keeper, has_named_model }
     }
 
     /// Nothing is running or waiting.
@@ -97,28 +86,36 @@ impl App {
             match event {
                 Event::Pictures(pictures) => state.add_pictures(pictures),
                 Event::Run(run, origin) => state.open_run(*run, origin),
+                Event::Workspace(workspace, is_start) => {
+                    let folders = state.open_workspace(*workspace, is_start && self.has_named_model);
+                    folders.into_iter().for_each(|folder| state.files.send(Task::Reopen(folder)));
+                }
+                Event::EarlierWork(titled) => state.earlier_work = titled,
+                Event::RowPreviews(data, row, previews) => self.views.data_set.add_previews(&data, row, previews),
                 Event::Written(path) => {
+                    state.preferences.remember_folder_of(&path);
                     if Run::is_run_file(&path) {
                         state.preferences.remember(&path);
                     }
-                    state.notify(format!("Wrote {}", path.display()), false);
+                    state.notices.tell(format!("Wrote {}", path.display()));
                     self.views.save.close();
                 }
-                Event::Folder(contents, is_asked_for) => self.views.open_folder(contents, is_asked_for),
+                Event::Folder(contents, occasion) => self.views.open_folder(state, contents, occasion),
                 Event::Row(plan, inputs) => {
                     state.open_row(&plan, *inputs);
-                    self.views.tab = views::Tab::Compare;
+                    state.view = View::Compare;
                 }
                 Event::Preview(path, texture) => _ = state.previews.insert(path, Some(texture)),
                 Event::ScannedPair(scan, rank, pictures) => {
                     state.open_scanned(&scan, &scan.pairs[rank], pictures);
-                    self.views.tab = views::Tab::Compare;
+                    state.view = View::Compare;
                 }
                 Event::Recipe(path, text) => self.views.recipe.load(state, &path, text),
-                Event::RecipeWritten(path) => state.notify(format!("Wrote {}", path.display()), false),
+                Event::RecipeWritten(path) => state.notices.tell(format!("Wrote {}", path.display())),
                 Event::Exists => self.views.save.ask_to_replace(),
-                Event::Chosen(_, paths) if paths.is_empty() => state
-                    .notify("Nothing was chosen. If no dialog appeared, type the path in its field instead.", false),
+                Event::Chosen(_, paths) if paths.is_empty() => {
+                    state.notices.tell("Nothing was chosen. If no dialog appeared, type the path in its field instead.")
+                }
                 Event::Chosen(Dialog::Open, paths) => state.files.send(Task::Open(paths)),
                 Event::Chosen(Dialog::Save(_), paths) => self.views.save.write_to(state, paths[0].clone(), true),
                 Event::Chosen(Dialog::ModelFolder, paths) => {
@@ -136,8 +133,15 @@ impl App {
                     state.device_fallback = fallback;
                     state.models = models;
                 }
-                Event::Problem(text) => state.notify(text, true),
-                Event::Done => state.files.unfinished -= 1,
+                Event::Began(Topic::Other) => {}
+                Event::Began(topic) => state.notices.mended(topic),
+                Event::Problem(topic, text) => state.notices.warn(topic, text),
+                Event::Done(topic) => {
+                    state.files.unfinished -= 1;
+                    if topic == Topic::Opening {
+                        self.views.images.finish_opening(state.notices.about(topic).next().is_none());
+                    }
+                }
             }
         }
     }
@@ -149,8 +153,8 @@ impl App {
         if !dropped.is_empty() {
             let paths: Vec<PathBuf> = dropped.iter().map(|file| file.path().to_owned()).collect();
             // A data set's folder may hold images too, so the tab decides which is meant.
-            let is_data = self.views.tab == views::Tab::DataSet && paths.len() == 1 && paths[0].extension().is_none();
-            if is_data && self.views.is_on_scan {
+            let is_data = Tab::of(state.view) == Tab::DataSet && paths.len() == 1 && paths[0].extension().is_none();
+            if is_data && state.view == View::Scan {
                 state.files.send(Task::OpenForScan(paths[0].clone()));
             } else {
                 state.files.send(if is_data { Task::OpenFolder(paths[0].clone()) } else { Task::Open(paths) });
@@ -168,18 +172,14 @@ impl App {
             state.run();
         }
         if pressed(Modifiers::COMMAND, Key::O) {
-            state.files.ask(Dialog::Open);
+            state.ask(Dialog::Open);
         }
         if pressed(Modifiers::COMMAND, Key::S) {
-            self.views.save.open(state, EXTENSION);
+            self.views.save.open_for_run(state, EXTENSION);
         }
-        for (index, key) in [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8]
-            .into_iter()
-            .enumerate()
-        {
-            if let Some(&tab) = views::Tab::VARIANTS.get(index).filter(|_| pressed(Modifiers::COMMAND, key)) {
-                self.views.tab = tab;
-            }
+        let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
+        for (&tab, _) in Tab::VARIANTS.iter().zip(keys).filter(|(_, key)| pressed(Modifiers::COMMAND, *key)) {
+            self.views.tabs.open(tab, state);
         }
         if !is_typing {
             for (modifiers, redo) in [(Modifiers::COMMAND | Modifiers::SHIFT, true), (Modifiers::COMMAND, false)] {
@@ -198,11 +198,10 @@ impl App {
             }
             for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {
                 match state.selection().filter(|_| pressed(Modifiers::NONE, key)) {
-                    Some((shown, _)) if self.views.tab == views::Tab::Trace => {
-                        state.move_traced_word(&shown.comparison, change)
-                    }
+                    Some((shown, _)) if state.view == View::Trace => state.move_traced_word(&shown.comparison, change),
                     Some((shown, step)) => {
-                        state.step = Some(step.saturating_add_signed(change).min(shown.words.len() - 1))
+                        state.selected.step =
+                            Some(step.saturating_add_signed(change).min(shown.comparison.steps.len() - 1))
                     }
                     None => {}
                 }
@@ -210,44 +209,8 @@ impl App {
         }
     }
 
-    fn save_changes(&mut self, context: &Context) {
-        let state = &mut self.state;
-        let is_new_work = state.is_loaded() && state.is_current();
-        let run = is_new_work.then(|| state.current_run()).flatten().filter(|run| run.comparison.finished);
-        let contents = run.as_ref().map(|run| Autosaved {
-            request: run.comparison.request.clone(),
-            has_probe: run.probe.is_some(),
-            leaks: run.leaks.clone(),
-            traced_parts: run.traces.len(),
-            others: run
-                .others
-                .iter()
-                .map(|other| (other.settings, other.answer.is_some(), other.leak.is_some()))
-                .collect(),
-            asked: run.asked.clone(),
-            chain: run.chain.clone(),
-            watched: state.inputs.watched.clone(),
-        });
-        let run = run.filter(|_| contents != self.autosaved);
-        if run.is_none() && state.preferences == self.saved_preferences {
-            return;
-        }
-        if self.last_save.elapsed() < SAVE_INTERVAL || state.files.unfinished > 0 {
-            return context.request_repaint_after(SAVE_INTERVAL);
-        }
-        if let Some(run) = run {
-            state.files.send(Task::Autosave(run.into()));
-            self.autosaved = contents;
-        }
-        self.save_preferences();
-    }
-
-    fn save_preferences(&mut self) {
-        self.last_save = Instant::now();
-        if self.state.preferences != self.saved_preferences {
-            self.saved_preferences = self.state.preferences.clone();
-            self.state.files.send(Task::SavePreferences(self.saved_preferences.clone()));
-        }
+    fn save(&mut self) {
+        self.keeper.save(&mut self.state, self.views.folders());
     }
 }
 
@@ -262,7 +225,15 @@ impl eframe::App for App {
 
         self.handle_input(&context);
         self.views.show(ui, &mut self.state);
-        self.save_changes(&context);
+        let switch = self.views.top_bar.switch.take();
+        if switch.is_some() || self.keeper.is_due(&self.state, &context) {
+            self.save();
+        }
+        switch.into_iter().for_each(|task| self.state.files.send(task));
+        if self.state.request().check().is_ok() {
+            self.state.notices.mended(Topic::Inputs);
+        }
+        self.state.advance_study(&context);
         self.state.refresh_background(&context);
         let jobs = self.jobs_started();
         self.state.choose_shown();
@@ -277,6 +248,9 @@ impl eframe::App for App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        self.save_preferences();
+        // After a panic the state cannot be trusted, and the last file stays.
+        if !std::thread::panicking() {
+            self.save();
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Work beside the main comparison: the chain, and long runs that write a folder.
 
-use super::files::Task;
-use super::state::{Inputs, State};
+use super::inputs::Inputs;
+use super::notices::Topic;
+use super::state::State;
+use super::tasks::Task;
 use crate::analysis::{Chain, ChainRequest, ReplyStart, Settings, Wording};
 use crate::batch::eval::{Approach, Plan, RowInputs};
 use crate::batch::scan::{Scan, ScannedPair};
@@ -55,7 +57,7 @@ impl State {
 
     /// Returns whether the request was sound.
     pub fn ask_for_chain(&mut self, request: ChainRequest) -> bool {
-        let checked = request.check().map_err(|error| self.notify(error.to_string(), true));
+        let checked = request.check().map_err(|error| self.notices.warn(Topic::Other, error));
         if checked.is_ok() {
             self.notices.clear();
             self.service.answers.forget_failures();
@@ -87,10 +89,20 @@ impl State {
     ) {
         self.checkpoint_history();
         let start = ReplyStart { tokens: Vec::new(), text: reply_start };
-        self.inputs = Inputs { pictures, system, turns: Vec::new(), prompt, start, asked: None, ..self.inputs.clone() };
+        self.inputs = Inputs {
+            pictures,
+            system,
+            turns: Vec::new(),
+            prompt,
+            start,
+            borrows_start: true,
+            asked: None,
+            ..self.inputs.clone()
+        };
         self.pair = [0, 1];
-        self.step = None;
-        self.traced = None;
+        self.errand = None;
+        self.selected.step = None;
+        self.selected.traced = None;
         self.run();
     }
 

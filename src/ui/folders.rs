@@ -22,6 +22,17 @@ pub enum Contents {
     Synthesis(Arc<Synthesis>),
 }
 
+impl Contents {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Data(path, _) | Self::Photos(path, _) => path,
+            Self::Scores(scores) => &scores.folder,
+            Self::Scan(scan) => &scan.folder,
+            Self::Synthesis(synthesis) => &synthesis.folder,
+        }
+    }
+}
+
 pub struct Scores {
     pub folder: PathBuf,
     pub results: Results,
@@ -39,7 +50,8 @@ pub fn is_data_file(path: &Path) -> bool {
 }
 
 pub fn read_for_scan(path: &Path) -> Result<Contents> {
-    if Scan::is_at(path) { read(path) } else { Ok(Contents::Photos(path.to_owned(), image_files(path)?.len())) }
+    let is_result = Scan::is_at(path) || Synthesis::is_at(path) || Results::folders(path) == [path];
+    if is_result { read(path) } else { Ok(Contents::Photos(path.to_owned(), image_files(path)?.len())) }
 }
 
 pub fn read(path: &Path) -> Result<Contents> {

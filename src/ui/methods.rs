@@ -83,8 +83,8 @@ impl State {
         self.preferences.settings = Settings { seed, temperature, max_tokens, detail, ..*earlier.unwrap_or(&wanted) };
         methods.retain(|settings| !is_wanted(settings));
         self.inputs.methods = methods;
-        self.step = None;
-        self.traced = None;
+        self.selected.step = None;
+        self.selected.traced = None;
         self.resume();
     }
 
@@ -168,7 +168,7 @@ impl State {
 
     /// L of the current pair under `settings`, which may be any row's.
     pub fn leak_of(&mut self, comparison: &Comparison, settings: Settings, may_ask: bool) -> Result<Leak, Missing> {
-        let pair = self.probe_request(self.pair, self.settings().lambda).ok_or(Missing::Waiting)?;
+        let pair = self.probe_request(self.pair).ok_or(Missing::Waiting)?;
         let is_of_these =
             self.inputs.pictures == comparison.request.pictures && self.preferences.model.is(&comparison.model);
         let captions = self.captions(&pair).filter(|_| is_of_these).ok_or(Missing::Waiting)?;

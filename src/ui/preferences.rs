@@ -2,14 +2,17 @@
 
 use crate::analysis::Settings;
 use crate::error::{Context, Result, fail};
+use crate::figure::Width;
 use crate::model::{Detail, ModelSpec};
 use crate::picture::MAX_PICTURES;
+use crate::report::figures::Scale;
 use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// Version 2 added labels, recipes, and the methods that came with them.
-const VERSION: u64 = 2;
+/// Version 2 added labels, recipes, and the methods that came with them. Version 3 added the last folder and the
+/// figures' width.
+const VERSION: u64 = 3;
 const FILE: &str = "settings.json";
 const RECENT_FILES: usize = 8;
 
@@ -30,6 +33,9 @@ pub struct Preferences {
     /// `None` follows the system.
     pub dark: Option<bool>,
     pub recent: Vec<PathBuf>,
+    /// Where the user last opened or wrote a file.
+    pub folder: Option<PathBuf>,
+    pub figure_width: Width,
 }
 
 impl Default for Preferences {
@@ -46,6 +52,8 @@ impl Default for Preferences {
             scale_matched: false,
             dark: None,
             recent: Vec::new(),
+            folder: None,
+            figure_width: Width::default(),
         }
     }
 }
@@ -76,12 +84,25 @@ impl Preferences {
         write_atomically(&folder.join(FILE), &serde_json::to_vec_pretty(self).context(|| "cannot save the settings")?)
     }
 
+    pub fn scale(&self) -> Scale {
+        Scale { shows_logits: self.show_logits, is_matched: self.scale_matched }
+    }
+
+    pub fn remember_folder_of(&mut self, path: &Path) {
+        self.folder = path.parent().and_then(storable).or(self.folder.take());
+    }
+
     pub fn remember(&mut self, path: &Path) {
-        // JSON cannot hold other paths.
-        if let Some(path) = std::path::absolute(path).ok().filter(|path| path.to_str().is_some()) {
+        self.remember_folder_of(path);
+        if let Some(path) = storable(path) {
             self.recent.retain(|other| *other != path);
             self.recent.insert(0, path);
             self.recent.truncate(RECENT_FILES);
         }
     }
+}
+
+/// Absolute, and only if JSON can hold it.
+pub fn storable(path: &Path) -> Option<PathBuf> {
+    std::path::absolute(path).ok().filter(|path| path.to_str().is_some())
 }

@@ -1,8 +1,9 @@
 //! Traces and L for what is on screen, from the model or from the opened run, and the run that holds them.
 
 use super::state::State;
-use crate::analysis::{Comparison, LeakCurve, LeakRequest, Leaks, Part, Probe, Side, Trace, TraceRequest, Watch, Word};
-use crate::picture::Picture;
+use crate::analysis::{
+    Comparison, LeakCurve, LeakRequest, Leaks, MeasuredPair, Part, Request, Side, Trace, TraceRequest, Watch, Word,
+};
 use crate::service::{Arrived, Listed, Missing};
 use crate::store::Run;
 use std::sync::Arc;
@@ -48,17 +49,9 @@ impl State {
 
     /// The word that the user chose, or else the most telling one of the baseline, unless only the method leaked.
     pub fn traced_word(&mut self, comparison: &Comparison) -> Option<(Side, Word)> {
-        let asked = self.asked_images(comparison);
-        let chosen = self.traced;
-        let mut words = |side| self.trace(comparison, side, Part::Sources).map_or(Vec::new(), |trace| trace.words());
-        if let Some((side, token)) = chosen
-            && let Some(word) = words(side).into_iter().find(|word| word.tokens.contains(&token))
-        {
-            return Some((side, word));
-        }
-        let candidates =
-            Side::BOTH.map(|side| Word::most_telling(&words(side), &asked).map(|word| (side, word.clone())));
-        candidates.into_iter().flatten().min_by_key(|(_, word)| !word.is_leaked(&asked))
+        let words = Side::BOTH
+            .map(|side| (side, self.trace(comparison, side, Part::Sources).map_or(Vec::new(), |trace| trace.words())));
+        Word::to_trace(&words, self.selected.traced, &self.asked_images(&comparison.request))
     }
 
     /// To the word that is `steps` further on in the same answer.
@@ -67,35 +60,36 @@ impl State {
         let words = self.trace(comparison, side, Part::Sources).map_or(Vec::new(), |trace| trace.words());
         let place = words.iter().position(|other| *other == word).and_then(|place| place.checked_add_signed(steps));
         if let Some(next) = place.and_then(|place| words.get(place)) {
-            self.traced = Some((side, next.key_token));
+            self.selected.traced = Some((side, next.key_token));
         }
     }
 
-    /// Whether the user's choice of asked images is about `comparison`.
-    pub fn has_question_of(&self, comparison: &Comparison) -> bool {
-        self.inputs.prompt == comparison.request.prompt && self.inputs.pictures == comparison.request.pictures
+    /// Whether the user's choice of asked images is about `request`.
+    pub fn has_question_of(&self, request: &Request) -> bool {
+        self.inputs.prompt == request.prompt && self.inputs.pictures == request.pictures
     }
 
     /// The user's choice, or else the images that the prompt names.
-    pub fn asked_images(&self, comparison: &Comparison) -> Vec<usize> {
-        let chosen = self.inputs.asked.clone().filter(|_| self.has_question_of(comparison));
-        chosen.unwrap_or_else(|| comparison.request.asked_images())
+    pub fn asked_images(&self, request: &Request) -> Vec<usize> {
+        let chosen = self.inputs.asked.clone().filter(|_| self.has_question_of(request));
+        chosen.unwrap_or_else(|| request.asked_images())
     }
 
-    /// L for the pair and the captions of `probe`. The method's is at the slider's α.
-    pub fn leak(&mut self, probe: &Probe, pictures: &[Picture; 2], side: Side, may_ask: bool) -> Arrived<LeakCurve> {
+    /// From the model or from the opened run.
+    pub fn leak_curve(&mut self, request: LeakRequest, may_ask: bool) -> Arrived<LeakCurve> {
         let alpha = self.settings().alpha;
-        let request_of = |probe: &Probe, pictures: &[Picture; 2]| -> LeakRequest {
-            let request = probe.leak_request(pictures, alpha);
-            if side == Side::Baseline { request.for_baseline() } else { request.along_slider() }
-        };
-        let request = request_of(probe, pictures);
-        let stored = self.opened.as_ref().and_then(|(run, _)| {
-            let (pair, own_probe) = run.probe.as_ref().filter(|_| self.preferences.model.is(&run.comparison.model))?;
-            let own_pictures = pair.map(|image| run.comparison.request.pictures[image].clone());
-            let curve = if side == Side::Baseline { run.leaks.baseline.clone() } else { run.leaks.method.clone() }?;
-            let has_alpha = side == Side::Baseline || curve.near(alpha).is_some();
-            (has_alpha && request_of(own_probe, &own_pictures) == request).then_some(curve)
+        let stored = self
+            .opened
+            .as_ref()
+            .and_then(|(run, _)| run.measured_pair())
+            .filter(|own| self.preferences.model.is(&own.model));
+        let stored = stored.and_then(|own| {
+            let for_method = own.probe.leak_request(&own.pictures, alpha);
+            let of_baseline = own.leaks.baseline.filter(|_| for_method.clone().for_baseline() == request);
+            of_baseline.or(own
+                .leaks
+                .method
+                .filter(|curve| curve.near(alpha).is_some() && for_method.along_slider() == request))
         });
         match self.ask_if(may_ask, request) {
             Err(Missing::Waiting) => stored.ok_or(Missing::Waiting),
@@ -103,24 +97,48 @@ impl State {
         }
     }
 
-    /// Those that are there for the current pair, whose probe this is.
-    fn leaks_so_far(&mut self, probe: &Probe) -> Leaks {
-        let pictures = self.pair.map(|image| self.inputs.pictures[image].clone());
-        let [baseline, method] = Side::BOTH.map(|side| self.leak(probe, &pictures, side, false).ok());
-        Leaks { baseline, method }
+    /// Brings `measured` up to date as far as it can, and says why the probe or its L is missing.
+    pub fn measure_pair(&mut self, may_ask: bool) -> Option<Missing> {
+        let pictures = self.probe_request(self.pair)?.pictures;
+        let probe = match self.probe_if(may_ask) {
+            Ok(probe) => probe,
+            Err(why) => return Some(why),
+        };
+        let alpha = self.settings().alpha;
+        let request = probe.leak_request(&pictures, alpha);
+        let curves =
+            [request.clone().for_baseline(), request.along_slider()].map(|request| self.leak_curve(request, may_ask));
+        let why = curves.iter().filter_map(|curve| curve.clone().err()).max_by_key(|why| *why != Missing::Waiting);
+        let [baseline, method] = curves.map(Result::ok);
+        let leaks = Leaks { baseline, method };
+        self.measured = Some(MeasuredPair { pair: self.pair, pictures, model: self.model_info(), probe, leaks, alpha });
+        why
     }
 
-    /// What Save and Export write.
+    /// What Save writes.
     pub fn current_run(&mut self) -> Option<Run> {
         let mut run = Run::new(self.selection()?.0.comparison.clone());
-        if let Some(probe) = self.is_current().then(|| self.probe().ok()).flatten() {
-            run.leaks = self.leaks_so_far(&probe);
-            run.probe = Some((self.pair, probe));
+        let Comparison { request, model, .. } = &run.comparison;
+        let belongs = |own: &MeasuredPair| {
+            own.pair.iter().zip(&own.pictures).all(|(&image, picture)| request.pictures.get(image) == Some(picture))
+                && (&own.model.name, &own.model.adapter) == (&model.name, &model.adapter)
+                && own.probe.system == request.system
+                && own.probe.settings.for_scoring() == request.settings.for_scoring()
+        };
+        self.measure_pair(false);
+        let earlier = self.opened.as_ref().and_then(|(opened, _)| opened.measured_pair());
+        if let Some(own) = self.measured.clone().into_iter().chain(earlier).find(belongs) {
+            run.leaks = own.leaks;
+            run.probe = Some((own.pair, own.probe));
         }
+        run.selection = self.selected;
+        run.pins.clone_from(&self.pins);
+        run.captions = self.inputs.captions_of(&run.comparison.request.pictures);
+        run.studies = self.studies.among(&run.comparison.request.pictures);
         run.traces = self.traces_so_far(&run.comparison);
         run.others = self.other_answers(&run.comparison, false);
         run.others.iter_mut().for_each(|other| other.leak = other.leak.filter(|_| run.probe.is_some()));
-        run.asked = self.inputs.asked.clone().filter(|_| self.has_question_of(&run.comparison));
+        run.asked = self.inputs.asked.clone().filter(|_| self.has_question_of(&run.comparison.request));
         run.chain =
             self.chain().filter(|(_, pictures)| *pictures == run.comparison.request.pictures).map(|(chain, _)| chain);
         for text in self.inputs.watched.clone() {

@@ -1,15 +1,12 @@
 //! The comparison on screen, with what is derived from it.
 
 use crate::analysis::{AlphaMark, Comparison, StepTable};
+use crate::report::figures::TABLE_ROWS;
 use std::sync::Arc;
-
-const TABLE_ROWS: usize = 7;
 
 /// Computed when the comparison changes, and not in every frame.
 pub struct Shown {
     pub comparison: Comparison,
-    pub baseline_words: Vec<String>,
-    pub words: Vec<String>,
     pub marks: Vec<AlphaMark>,
     table: std::cell::RefCell<Option<(TableKey, Arc<StepTable>)>>,
 }
@@ -23,13 +20,7 @@ struct TableKey {
 
 impl Shown {
     pub fn new(comparison: Comparison) -> Self {
-        Self {
-            baseline_words: comparison.vocabulary.spell(&comparison.baseline),
-            words: comparison.vocabulary.spell(&comparison.tokens()),
-            marks: comparison.alpha_marks(),
-            table: None.into(),
-            comparison,
-        }
+        Self { marks: comparison.alpha_marks(), table: None.into(), comparison }
     }
 
     pub fn table(&self, step: usize, alpha: f64, scale_matched: bool) -> Arc<StepTable> {

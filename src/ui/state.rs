@@ -1,42 +1,50 @@
 //! What the user has entered, and what is on screen.
 
-use super::files::{Files, Origin, Task};
+use super::files::Files;
+use super::inputs::Inputs;
+use super::notices::{Notices, Topic};
 use super::preferences::Preferences;
+use super::sheet::Sheet;
 use super::shown::Shown;
+use super::tasks::{Dialog, Origin, Task};
 use super::textures::Thumbnails;
-use crate::analysis::{ChainRequest, Exchange, Probe, ProbeRequest, ReplyStart, Request, Settings, Side};
+use crate::analysis::{
+    ChainRequest, Changes, Measure, MeasuredPair, PairsRequest, Probe, ProbeRequest, ReplyStart, Request, Settings,
+    Subject,
+};
+use crate::batch::Pace;
 use crate::model::{Detail, Listing, ModelInfo};
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::service::{Arrived, Listed, Missing, Scheduler, SplitWord};
-use crate::store::Run;
+use crate::service::{Arrived, Listed, Missing, RunControls, Scheduler, SplitWord};
+use crate::store::{Pin, Run, Selection, Studies, View};
 use egui::util::undoer::Undoer;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
-/// What Undo restores, with the settings.
-#[derive(Clone, Default, PartialEq)]
-pub struct Inputs {
-    pub pictures: Vec<Picture>,
-    pub system: Option<String>,
-    pub turns: Vec<Exchange>,
-    pub prompt: String,
-    pub start: ReplyStart,
-    /// The images that the question is about, where the user has overruled the prompt's references.
-    pub asked: Option<Vec<usize>>,
-    pub watched: Vec<String>,
-    /// The methods that have a row beside the selected one.
-    pub methods: Vec<Settings>,
-    /// The user's own captions, by the picture's digest.
-    pub captions: BTreeMap<[u8; 32], String>,
-    /// The user's own merged captions, by both digests.
-    pub merged: BTreeMap<[[u8; 32]; 2], String>,
+#[derive(Clone, PartialEq)]
+pub enum Study {
+    Sweep(Subject),
+    Controls,
+    /// With whether it is of the method.
+    Matrix(Measure, bool),
 }
 
-pub struct Notice {
-    pub text: String,
-    pub is_problem: bool,
+/// The study that the model is working on, in whichever tab.
+pub struct Errand {
+    pub study: Study,
+    /// Its total is 0 until the work has begun.
+    pub pace: Pace<'static>,
+    /// What the controls were started for.
+    pub controls: Option<RunControls>,
+}
+
+impl Errand {
+    /// Such as "Run 3 of 121, about 2 minutes left". `None` until it has begun, and for work of one part.
+    pub fn progress(&mut self) -> Option<String> {
+        (self.pace.total > 1).then(|| self.pace.text())
+    }
 }
 
 pub struct State {
@@ -54,15 +62,21 @@ pub struct State {
     /// A run that was opened rather than computed.
     pub opened: Option<(Run, Origin)>,
     pub shown: Option<Rc<Shown>>,
-    /// The request that `shown` was last chosen for; `None` when it must be chosen again.
-    pub resolved: Option<Request>,
-    /// The selected step; `None` follows the first difference.
-    pub step: Option<usize>,
-    /// A token of the word that is traced; `None` follows the most telling word.
-    pub traced: Option<(Side, usize)>,
+    /// The request and `live` that `shown` was last chosen for; `None` when it must be chosen again.
+    pub resolved: Option<(Request, bool)>,
+    pub view: View,
+    pub selected: Selection,
+    pub pins: Vec<Pin>,
+    /// The last probe with its L, which stays on screen while a newer one is computed.
+    pub measured: Option<MeasuredPair>,
+    pub studies: Studies,
+    pub errand: Option<Errand>,
+    pub sheet: Sheet,
+    /// That of earlier windows, each with its title.
+    pub earlier_work: Vec<(PathBuf, String)>,
     /// Those of the last probe, with what they depend on.
     pub captions: Option<(ProbeRequest, [String; 2])>,
-    pub notices: Vec<Notice>,
+    pub notices: Notices,
     pub device: String,
     /// Why that is the CPU, where a GPU was tried.
     pub device_fallback: Option<String>,
@@ -88,10 +102,16 @@ impl State {
             opened: None,
             shown: None,
             resolved: None,
-            step: None,
-            traced: None,
+            view: View::default(),
+            selected: Selection::default(),
+            pins: Vec::new(),
+            measured: None,
+            studies: Studies::default(),
+            errand: None,
+            sheet: Sheet::default(),
+            earlier_work: Vec::new(),
             captions: None,
-            notices: Vec::new(),
+            notices: Notices::default(),
             device: String::new(),
             device_fallback: None,
             models: Vec::new(),
@@ -121,18 +141,31 @@ impl State {
         }
     }
 
-    /// The probe of two of the images. Settings that cannot change it are left out, so that it is not asked again.
-    pub fn probe_request(&self, pair: [usize; 2], lambda: f64) -> Option<ProbeRequest> {
-        let pictures = [self.inputs.pictures.get(pair[0])?.clone(), self.inputs.pictures.get(pair[1])?.clone()];
-        let written = |text: Option<&String>| text.filter(|text| !text.trim().is_empty()).cloned();
-        Some(ProbeRequest {
-            captions: [0, 1].map(|image| written(self.inputs.captions.get(&pictures[image].digest))),
-            merged: written(self.inputs.merged.get(&[pictures[0].digest, pictures[1].digest])),
+    pub fn pairs_request(&self) -> PairsRequest {
+        PairsRequest {
+            pictures: self.inputs.pictures.clone(),
             system: self.inputs.system.clone(),
+            captions: self.inputs.captions_of(&self.inputs.pictures),
             fixed_order: self.preferences.fixed_order,
-            settings: Settings { lambda, ..self.settings().for_scoring() },
-            pictures,
-        })
+            settings: self.settings(),
+        }
+    }
+
+    pub fn probe_request(&self, pair: [usize; 2]) -> Option<ProbeRequest> {
+        self.pairs_request().probe(pair)
+    }
+
+    /// Of the chosen model, as far as that is known.
+    pub fn model_info(&self) -> ModelInfo {
+        let spec = &self.preferences.model;
+        let stored = self.opened.as_ref().map(|(run, _)| &run.comparison.model).filter(|model| spec.is(model));
+        let unloaded = || ModelInfo {
+            name: spec.name.clone(),
+            revision: None,
+            device: self.device.clone(),
+            adapter: spec.adapter.clone(),
+        };
+        self.service.loaded().map(|model| &model.info).or(stored).cloned().unwrap_or_else(unloaded)
     }
 
     /// The answer to `query` if it has arrived. If not, it is asked for.
@@ -145,12 +178,8 @@ impl State {
     }
 
     /// The probe for the current pair and settings, from the model or from the opened run.
-    pub fn probe(&mut self) -> Arrived<Probe> {
-        self.probe_if(true)
-    }
-
     pub fn probe_if(&mut self, may_ask: bool) -> Arrived<Probe> {
-        let request = self.probe_request(self.pair, self.settings().lambda).ok_or(Missing::Waiting)?;
+        let request = self.probe_request(self.pair).ok_or(Missing::Waiting)?;
         let stored = self.opened.as_ref().and_then(|(run, _)| {
             let (pair, probe) = run.probe.as_ref()?;
             let same_pictures = pair.map(|image| run.comparison.request.pictures[image].clone()) == request.pictures;
@@ -168,7 +197,8 @@ impl State {
         if let Ok(tokens) = self.need(SplitWord(text.to_owned())) {
             return Some(tokens.to_vec());
         }
-        let stored = self.opened.iter().flat_map(|(run, _)| &run.watched).find(|watch| watch.text == text);
+        let opened = self.opened.iter().filter(|(run, _)| self.preferences.model.is(&run.comparison.model));
+        let stored = opened.flat_map(|(run, _)| &run.watched).find(|watch| watch.text == text);
         stored.map(|watch| watch.tokens.clone()).filter(|tokens| !tokens.is_empty())
     }
 
@@ -180,6 +210,14 @@ impl State {
         })
     }
 
+    /// Why the comparison on screen is out of date.
+    pub fn changes(&self) -> Changes {
+        self.shown.as_ref().map_or(Changes::default(), |shown| {
+            Changes::of_model(&shown.comparison.model, &self.preferences.model)
+                .request(&shown.comparison.request, &self.request())
+        })
+    }
+
     /// The α of the plots: the slider's, unless they are out of date anyway.
     pub fn plotted_alpha(&self) -> f64 {
         let stale = self.shown.as_ref().filter(|_| !self.is_current());
@@ -188,9 +226,8 @@ impl State {
 
     /// The comparison on screen with its selected step, once it has a step.
     pub fn selection(&self) -> Option<(Rc<Shown>, usize)> {
-        let shown = self.shown.clone()?;
-        let last = shown.comparison.steps.len().checked_sub(1)?;
-        let step = self.step.or(shown.comparison.first_difference()).unwrap_or(0).min(last);
+        let shown = self.shown.clone().filter(|shown| !shown.comparison.steps.is_empty())?;
+        let step = shown.comparison.step_near(self.selected.step);
         Some((shown, step))
     }
 
@@ -202,7 +239,7 @@ impl State {
                 self.live = true;
                 self.service.load();
             }
-            Err(error) => self.notify(error.to_string(), true),
+            Err(error) => self.notices.warn(Topic::Inputs, error),
         }
     }
 
@@ -217,6 +254,7 @@ impl State {
             self.stop_background();
         }
         self.live = false;
+        self.errand = None;
         self.service.stop_loading();
         self.chain.take_if(|chain| !self.service.answers.has(&chain.clone().into()));
     }
@@ -224,21 +262,35 @@ impl State {
     /// After a change of the prompt or the images, which waits for Run.
     pub fn inputs_changed(&mut self) {
         self.live = false;
-        self.step = None;
-        self.traced = None;
+        self.selected.step = None;
+        self.selected.traced = None;
+        self.selected.rival = None;
         self.inputs.asked = None;
         self.inputs.start.tokens.clear();
+        if std::mem::take(&mut self.inputs.borrows_start) {
+            self.inputs.start.text.clear();
+        }
     }
 
     pub fn model_changed(&mut self) {
+        self.keep_results_of_last_model();
+        self.notices.mended(Topic::Model);
         self.stop_background();
         self.service.set_model(self.preferences.model.clone());
         self.cancel();
         self.inputs.start.tokens.clear();
-        self.opened = None;
         self.captions = None;
         self.resolved = None;
         self.files.send(Task::ListModels(self.preferences.model.device));
+    }
+
+    /// They stay on screen, and can be saved, although the model's answers are forgotten.
+    fn keep_results_of_last_model(&mut self) {
+        if self.is_loaded() {
+            let new = std::mem::replace(&mut self.preferences.model, self.service.spec().clone());
+            self.opened = self.current_run().map(|run| (run, Origin::Workspace));
+            self.preferences.model = new;
+        }
     }
 
     /// Continues both answers from `token` at `step`.
@@ -246,103 +298,36 @@ impl State {
         self.checkpoint_history();
         self.inputs.start =
             ReplyStart { tokens: [&shown.comparison.tokens()[..step], &[token]].concat(), text: String::new() };
-        self.step = Some(step);
+        self.selected.step = Some(step);
         self.run();
     }
 
     pub fn add_pictures(&mut self, pictures: Vec<Picture>) {
         self.checkpoint_history();
-        let untouched = |(run, origin): &(Run, Origin)| {
-            *origin == Origin::Example && run.comparison.request.pictures == self.inputs.pictures
-        };
-        if !self.is_loaded() && self.opened.as_ref().is_some_and(untouched) {
+        if self.is_untouched_example() {
             self.inputs.pictures.clear();
             self.inputs.turns.clear();
             self.shown = None;
-            self.notify("Your images replace the example's. Undo brings those back.", false);
+            self.notices.tell("Your images replace the example's. Undo brings those back.");
         }
         let total = self.inputs.pictures.len() + pictures.len();
         if total > MAX_PICTURES {
-            return self
-                .notify(format!("{total} images are over the limit of {MAX_PICTURES}; remove some first"), true);
+            return self.notices.warn(
+                Topic::Opening,
+                format!("{total} images are over the limit of {MAX_PICTURES}; remove some first"),
+            );
         }
+        pictures
+            .iter()
+            .filter_map(|picture| picture.path.as_ref())
+            .for_each(|path| self.preferences.remember_folder_of(path));
         self.inputs.pictures.extend(pictures);
         self.inputs_changed();
     }
 
-    /// Takes over the model and the settings of a stored result.
-    pub fn adopt(&mut self, model: &ModelInfo, settings: Settings) {
-        if !self.preferences.model.is(model) {
-            self.preferences.model.name = model.name.clone();
-            self.preferences.model.adapter = model.adapter.clone();
-            self.model_changed();
-        }
-        if !self.is_loaded() {
-            self.preferences.family_lambda = None;
-        }
-        self.preferences.settings = settings;
-        self.preferences.detail = Some(settings.detail);
-    }
-
-    pub fn open_run(&mut self, run: Run, origin: Origin) {
-        if !self.inputs.pictures.is_empty() {
-            self.checkpoint_history();
-        }
-        let Request { pictures, system, turns, prompt, start, settings } = run.comparison.request.clone();
-        let watched = run.watched.iter().map(|watch| watch.text.clone()).collect();
-        // The example leaves the user's saved settings alone.
-        if origin != Origin::Example {
-            self.adopt(&run.comparison.model, settings);
-        }
-        let methods = run.others.iter().map(|other| other.settings).collect();
-        self.inputs = Inputs {
-            pictures,
-            system,
-            turns,
-            prompt,
-            start,
-            asked: run.asked.clone(),
-            watched,
-            methods,
-            ..Inputs::default()
-        };
-        if let Some((pair, probe)) = &run.probe {
-            let digests = pair.map(|image| self.inputs.pictures[image].digest);
-            let written = digests.iter().zip(&probe.captions).filter(|(_, caption)| !caption.drafted);
-            self.inputs.captions = written.map(|(digest, caption)| (*digest, caption.text.clone())).collect();
-            self.inputs.merged.extend(probe.own_merged().map(|merged| (digests, merged.to_owned())));
-            self.pair = *pair;
-            self.preferences.fixed_order =
-                if origin == Origin::Example { self.preferences.fixed_order } else { probe.fixed_order };
-        }
-        match &origin {
-            Origin::File(path) => self.preferences.remember(path),
-            Origin::Recovered => {
-                self.notify("The window did not close properly last time. This is the run that it showed.", false)
-            }
-            Origin::Example => {}
-        }
-        self.shown = Some(Rc::new(Shown::new(run.comparison.clone())));
-        self.chain = None;
-        self.opened = Some((run, origin));
-        self.live = false;
-        self.resolved = None;
-        self.step = None;
-        self.traced = None;
-    }
-
-    pub fn notify(&mut self, text: impl Into<String>, is_problem: bool) {
-        let mut text: String = text.into();
-        // A message may start with a file's name, which keeps its case.
-        if text
-            .split(' ')
-            .next()
-            .is_some_and(|word| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_lowercase()))
-        {
-            text[..1].make_ascii_uppercase();
-        }
-        self.notices.retain(|notice| notice.is_problem && notice.text != text);
-        self.notices.push(Notice { text, is_problem });
+    /// It starts in the folder that was last used.
+    pub fn ask(&self, dialog: Dialog) {
+        self.files.ask(dialog, self.preferences.folder.clone());
     }
 
     fn snapshot(&self) -> (Inputs, Settings) {

@@ -1,11 +1,12 @@
 //! Pictures on the GPU.
 
-use crate::method::Masking;
-use crate::picture::Picture;
+use crate::figure::Photo;
+use crate::picture::{Picture, shrink_to_fit};
 use egui::{ColorImage, Context, TextureHandle, TextureOptions, Vec2, vec2};
-use image::{Pixel, RgbImage};
+use image::RgbImage;
 
 const SMALL_EDGE: u32 = 96;
+const PREVIEW_EDGE: u32 = 160;
 /// Every OpenGL has textures this large.
 const MAX_TEXTURE_EDGE: u32 = 2048;
 
@@ -17,18 +18,10 @@ fn upload(context: &Context, image: &RgbImage, options: TextureOptions) -> Textu
     )
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct Look {
-    pub masking: Option<Masking>,
-    pub is_large: bool,
-    /// Without its colours, so that those of a heat map stand out.
-    pub is_grey: bool,
-}
-
 #[derive(PartialEq)]
 struct Key {
-    digest: [u8; 32],
-    look: Look,
+    photo: Photo,
+    is_large: bool,
 }
 
 struct Entry {
@@ -44,21 +37,18 @@ pub struct Thumbnails {
 }
 
 impl Thumbnails {
-    pub fn get(&mut self, context: &Context, picture: &Picture, look: Look) -> TextureHandle {
-        let key = Key { digest: picture.digest, look };
+    /// `picture` is the source of `photo`.
+    pub fn get(&mut self, context: &Context, picture: &Picture, photo: &Photo, is_large: bool) -> TextureHandle {
+        let key = Key { photo: Photo { image: None, ..photo.clone() }, is_large };
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.key == key) {
             entry.is_used = true;
             return entry.texture.clone();
         }
         let (width, height) = picture.thumbnail.dimensions();
-        let step = if look.is_large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
+        let step = if is_large { 1 } else { width.max(height).div_ceil(SMALL_EDGE) };
         // Our own resize hands its rows to other threads, which would have to wait for a core.
-        let mut pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
-        look.masking.inspect(|masking| masking.preview(&mut pixels));
-        if look.is_grey {
-            pixels.pixels_mut().for_each(|pixel| *pixel = pixel.to_luma().to_rgb());
-        }
-        let texture = upload(context, &pixels, TextureOptions::LINEAR);
+        let pixels = image::imageops::thumbnail(&picture.thumbnail, width.div_ceil(step), height.div_ceil(step));
+        let texture = upload(context, &photo.develop(pixels), TextureOptions::LINEAR);
         self.entries.push(Entry { key, texture: texture.clone(), is_used: true });
         texture
     }
@@ -84,4 +74,9 @@ impl TileTexture {
         let pieces = starts(tile.height()).flat_map(|y| starts(tile.width()).map(move |x| piece(x, y))).collect();
         Self { pieces }
     }
+}
+
+/// Of an image that is not among the inputs.
+pub fn preview(context: &Context, picture: &Picture) -> TextureHandle {
+    upload(context, &shrink_to_fit(&picture.thumbnail, PREVIEW_EDGE), TextureOptions::LINEAR)
 }

@@ -1,8 +1,9 @@
 //! Each frame: act on what has arrived, choose what to show, and tell the scheduler what is wanted.
 
-use super::files::{Origin, Task};
+use super::notices::Topic;
 use super::shown::Shown;
 use super::state::State;
+use super::tasks::{Origin, Task};
 use crate::analysis::Comparison;
 use crate::service::{Agenda, Arrival, MainView, ModelFacts};
 use crate::store::Run;
@@ -16,10 +17,10 @@ impl State {
                 Arrival::Comparison => self.resolved = None,
                 Arrival::Stopped(error) => {
                     self.cancel();
-                    self.notify(error.to_string(), true);
+                    self.notices.warn(Topic::Model, error);
                 }
                 Arrival::LongRun(folder, Ok(())) => self.files.send(Task::Refresh(folder)),
-                Arrival::LongRun(_, Err(error)) => self.notify(error.to_string(), true),
+                Arrival::LongRun(_, Err(error)) => self.notices.warn(Topic::Other, error),
             }
         }
     }
@@ -34,14 +35,16 @@ impl State {
             self.waiting_settings().for_each(|settings| settings.detail = defaults.detail);
         }
         if let Some(reason) = fallback {
-            self.notify(reason, false);
+            self.notices.tell(reason);
         }
-        let is_other_revision =
-            |(run, origin): &(Run, _)| *origin != Origin::Example && run.comparison.model.revision != info.revision;
+        let is_other_revision = |(run, origin): &(Run, _)| {
+            *origin != Origin::Example
+                && run.comparison.model.name == info.name
+                && run.comparison.model.revision != info.revision
+        };
         if self.opened.as_ref().is_some_and(is_other_revision) {
-            self.notify(
+            self.notices.tell(
                 "The opened run was made with another revision of this model, so new results may differ from it.",
-                false,
             );
         }
         self.files.send(Task::ListModels(self.preferences.model.device));
@@ -56,33 +59,49 @@ impl State {
             .and_then(|running| running.partial.as_ref())
             .filter(|partial| partial.request == request);
         let shown = self.shown.as_ref().map(|shown| &shown.comparison).filter(|shown| shown.request == request);
-        let length = |result: &Comparison| (result.steps.len(), result.baseline.len());
         let has_grown = partial.is_some_and(|partial| {
             shown.is_none_or(|shown| {
-                !shown.finished && length(partial).0 >= length(shown).0 && length(partial) != length(shown)
+                !shown.finished
+                    && partial.steps.len() >= shown.steps.len()
+                    && (partial.steps.len() > shown.steps.len() || partial.baseline.len() > shown.baseline.len())
             })
         });
-        if self.resolved.as_ref() == Some(&request) && !has_grown {
+        let resolved = Some((request.clone(), self.live));
+        if self.resolved == resolved && !has_grown {
             return;
         }
         let partial = partial.cloned();
         let opened = self.opened.iter().map(|(run, _)| &run.comparison);
         let opened =
             opened.filter(|run| run.request.differs_only_in_alpha(&request) && self.preferences.model.is(&run.model));
+        // Without the model, a whole answer at its own α says more than the first words at another.
         let candidates = opened
-            .filter_map(|run| run.at_alpha(request.settings.alpha))
+            .map(|run| {
+                run.at_alpha(request.settings.alpha)
+                    .filter(|moved| moved.finished || self.live)
+                    .unwrap_or_else(|| run.clone())
+            })
+            .filter(|run| run.request == request || !self.live)
             .chain(self.service.answers.comparison(&request))
             .chain(partial);
         // The model's own result outranks a stored one.
         let is_fresh = |result: &Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
-        if let Some(best) = candidates.max_by_key(|result| (result.finished, is_fresh(result), result.steps.len())) {
+        let rank =
+            |result: &Comparison| (result.request == request, result.finished, is_fresh(result), result.steps.len());
+        if let Some(mut best) = candidates.max_by_key(rank) {
+            let before = self.shown.as_ref().map(|shown| &shown.comparison);
+            if let Some(before) = before.filter(|before| {
+                !best.finished && before.baseline.len() > best.baseline.len() && before.shares_baseline_with(&best)
+            }) {
+                best.baseline.clone_from(&before.baseline);
+            }
             self.shown = Some(Rc::new(Shown::new(best)));
         }
-        self.resolved = Some(request);
+        self.resolved = resolved;
     }
 
     pub fn main_view(&self) -> MainView {
-        MainView { request: self.request(), probe: self.probe_request(self.pair, self.settings().lambda) }
+        MainView { request: self.request(), probe: self.probe_request(self.pair) }
     }
 
     pub fn schedule(&mut self) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each part of `src` in order, with what it must not name although that comes before it.
-const PARTS: [(&str, &[&str]); 20] = [
+const PARTS: [(&str, &[&str]); 21] = [
     ("error", &[]),
     ("control", &[]),
     ("system", &[]),
@@ -16,6 +16,7 @@ const PARTS: [(&str, &[&str]); 20] = [
     ("hub", &["compute"]),
     ("model", &[]),
     ("method", &["candle_core", "compute", "system"]),
+    ("figure", &["candle_core", "compute", "model"]),
     ("engine", &[]),
     ("analysis", &["hub"]),
     ("dataset", &["compute", "model", "engine", "analysis"]),

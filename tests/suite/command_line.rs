@@ -1,7 +1,6 @@
 use crate::common::*;
 use leakscope::internal::*;
 use serde_json::{Value, json};
-use std::path::Path;
 
 fn arguments(command: &str, flags: &[&str]) -> Vec<String> {
     let start = [command.into(), tiny("images/wide.png"), tiny("images/tall.png"), "--model".into(), tiny("smolvlm")];
@@ -96,10 +95,7 @@ fn a_copied_command_reproduces_its_run() {
         },
     };
     let comparison = compare(&mut session("smolvlm"), &request);
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &(command_line(&comparison) + " --json")]).current_dir(folder.path());
-    let programs = Path::new(env!("CARGO_BIN_EXE_leakscope")).parent().unwrap();
-    shell.env("PATH", format!("{}:/usr/bin:/bin", programs.display())).env("LEAKSCOPE_CACHE", folder.path());
-    let printed = serde_json::from_str(&stdout(shell.output().unwrap())).unwrap();
+    let printed =
+        serde_json::from_str(&shell(folder.path(), &format!("{} --json", Command::compare(&comparison)))).unwrap();
     assert_eq!(timeless(printed), timeless(comparison_json(&comparison, 5)));
 }

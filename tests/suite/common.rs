@@ -131,6 +131,19 @@ pub fn stdout(output: Output) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Runs `line` with the real binary on the path.
+#[track_caller]
+pub fn shell(folder: &Path, line: &str) -> String {
+    let programs = Path::new(env!("CARGO_BIN_EXE_leakscope")).parent().unwrap();
+    let mut shell = Command::new("sh");
+    shell.args(["-c", line]).current_dir(folder).env("PATH", format!("{}:/usr/bin:/bin", programs.display()));
+    stdout(shell.env("LEAKSCOPE_CACHE", folder.join("cache")).output().unwrap())
+}
+
+pub fn csv_rows(file: &[u8]) -> Vec<Vec<String>> {
+    csv::Reader::from_reader(file).into_deserialize().map(Result::unwrap).collect()
+}
+
 #[track_caller]
 pub fn run_json(folder: &Path, arguments: &[&str]) -> Value {
     serde_json::from_str(&stdout(command(folder, arguments).arg("--json").output().unwrap())).unwrap()

@@ -22,5 +22,6 @@ mod release;
 mod run_files;
 mod scans;
 mod service;
+mod sweeps;
 mod traces;
 mod window;

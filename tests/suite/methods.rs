@@ -106,7 +106,9 @@ fn flags_choose_the_method_and_a_copied_command_repeats_it() {
     ] {
         let first = compare_command(folder, &[flags, &["--save", "run.leakscope"]].concat());
         settings.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&first["settings"][name], value));
-        let words = shlex::split(&command_line(&Run::open(&folder.join("run.leakscope")).unwrap().comparison)).unwrap();
+        let words =
+            shlex::split(&Command::compare(&Run::open(&folder.join("run.leakscope")).unwrap().comparison).to_string())
+                .unwrap();
         let again = run_json(folder, &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!((&again["steps"], &again["settings"]), (&first["steps"], &first["settings"]));
         for file in ["run.html", "run.svg", "run.csv"] {

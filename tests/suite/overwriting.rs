@@ -48,13 +48,15 @@ fn an_export_replaces_only_an_export_that_is_no_input() {
         stdout(command(folder, &arguments).output().unwrap());
     };
     save("0.png");
-    for file in ["a.json", "a.csv", "a.svg", "a.png", "a.html"] {
+    for file in ["a.json", "a.csv", "a.svg", "a.png", "a.pdf", "a.html"] {
         assert_runs_twice(folder, &["export", "run.json", "--out", file]);
     }
     std::fs::write(folder.join("question.json"), r#"{"prompt": "mine"}"#).unwrap();
     std::fs::write(folder.join("logo.svg"), r#"<svg xmlns="http://www.w3.org/2000/svg"/>"#).unwrap();
     std::fs::write(folder.join("index.html"), "<!doctype html>\n<title>Mine</title>").unwrap();
-    // As wide as this figure.
+    std::fs::write(folder.join("paper.pdf"), b"%PDF-1.7\n%\xE2\xE3\xCF\xD3\n").unwrap();
+    assert_spares(folder, &["export", "run.json", "--out", "paper.pdf"], "paper.pdf");
+    // As wide as a figure of the first release.
     image::RgbaImage::new(2256, 1504).save(folder.join("screen.png")).unwrap();
     for file in ["run.json", "screen.png", "0.png", "1.png", "pairs.csv", "question.json", "logo.svg", "index.html"] {
         assert_spares(folder, &["export", "run.json", "--out", file], file);

@@ -169,8 +169,8 @@ fn users_text_stays_text_in_every_export() {
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("src=\"http"));
 
     let figure = image::load_from_memory(&exported("a.PNG")).unwrap().into_luma8();
-    // The first line holds only text.
-    assert!(figure.width() > 1500 && figure.rows().take(80).flatten().any(|pixel| pixel[0] < 50));
+    // The last line holds only text.
+    assert!(figure.width() > 1500 && figure.rows().rev().take(80).flatten().any(|pixel| pixel[0] < 100));
 }
 
 #[test]
@@ -204,4 +204,15 @@ fn a_trace_that_does_not_fit_its_run_is_refused() {
         let damaged = with_manifest(&file, |manifest| *manifest.pointer_mut(pointer).unwrap() = value.clone());
         assert_says(Run::from_bytes(&damaged), &["damaged"]);
     }
+}
+
+#[test]
+fn version_5_opens_whole() {
+    let file = std::fs::read(root("tests/fixtures/formats/run-v5.leakscope")).unwrap();
+    let run = Run::from_bytes(&file).unwrap();
+    assert_eq!((run.selection.step, run.pins.len(), run.captions.own[&0].as_str()), (Some(2), 1, "a red square"));
+    assert_eq!((run.studies.sweeps[0].runs_done(), run.studies.matrices[0].readings.len()), (11, 1));
+    assert_eq!(run.studies.controls.unwrap().controls.original.answer, run.comparison.text());
+    let damaged = with_manifest(&file, |manifest| manifest["captions"]["own"]["7"] = "x".into());
+    assert_says(Run::from_bytes(&damaged), &["damaged"]);
 }

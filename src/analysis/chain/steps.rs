@@ -129,6 +129,20 @@ impl ChainStep {
         if self.yes_odds.is_some() { yes_or_no_prompt(question) } else { question.into() }
     }
 
+    /// How it came about, for the reader.
+    pub fn remarks(&self) -> String {
+        let method = Settings { method: self.method, labels: self.labels, ..Settings::default() };
+        let has_method = (self.method != Method::BASELINE || self.labels) && !self.answer_edited;
+        let remarks = [
+            self.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
+            has_method.then(|| format!("Decoded with {}.", method.phrase())),
+            self.edited.then(|| "You changed this step.".into()),
+            self.answer_edited.then(|| "You wrote this answer.".into()),
+            Some(if self.stop { "Stop." } else { "Go on." }.into()),
+        ];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
     /// The step's own pictures, and its question in their numbering.
     pub fn alone(&self, pictures: &[Picture]) -> (Vec<Picture>, String) {
         let question =
@@ -138,6 +152,14 @@ impl ChainStep {
 }
 
 impl Chain {
+    /// What was asked, of these pictures.
+    pub fn request(&self, pictures: &[Picture]) -> ChainRequest {
+        ChainRequest {
+            system: self.system.clone(),
+            ..ChainRequest::new(pictures.to_vec(), &self.question, self.settings)
+        }
+    }
+
     /// The steps to give for a rerun from step `index`, which the user has made into `draft`.
     pub fn edited(&self, index: usize, mut draft: ChainStep) -> Vec<ChainStep> {
         let old = &self.steps[index];

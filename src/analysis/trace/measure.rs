@@ -50,6 +50,7 @@ struct Tracer<'a> {
 impl Session {
     pub fn trace(&mut self, TraceRequest { request, reply, part }: &TraceRequest, control: &Control) -> Result<Trace> {
         request.check()?;
+        self.check_tokens(reply)?;
         let images = request.pictures.len();
         let settings = Settings { max_tokens: reply.len(), ..request.settings };
         let (prompt, rows) = self.start(&request.message(), &settings, &[Pass::baseline(images)], control)?;

@@ -45,6 +45,20 @@ impl Word {
         let class = |word: &Self| (word.is_leaked(asked), word.has_letters());
         words.iter().rev().max_by(|a, b| class(a).cmp(&class(b)).then(a.loss_nats.total_cmp(&b.loss_nats)))
     }
+
+    /// The word that holds the `chosen` token, or else the most telling one of the baseline, unless only the method leaked.
+    pub fn to_trace<S: Copy + PartialEq>(
+        answers: &[(S, Vec<Self>)],
+        chosen: Option<(S, usize)>,
+        asked: &[usize],
+    ) -> Option<(S, Self)> {
+        let mut all = answers.iter().flat_map(|(side, words)| words.iter().map(|word| (*side, word)));
+        let is_chosen =
+            |(side, word): &(S, &Self)| chosen.is_some_and(|(own, token)| own == *side && word.tokens.contains(&token));
+        let telling = answers.iter().filter_map(|(side, words)| Some((*side, Self::most_telling(words, asked)?)));
+        let (side, word) = all.find(is_chosen).or(telling.min_by_key(|(_, word)| !word.is_leaked(asked)))?;
+        Some((side, word.clone()))
+    }
 }
 
 /// Each word's text and tokens, by Unicode's word boundaries, which also serve scripts without spaces.

@@ -26,6 +26,24 @@ impl Plan {
         }
     }
 
+    /// Hands `each` the number and the pictures of those of `results`, which ascend, that still have their images.
+    pub fn visit_pictures(
+        &self,
+        results: &[RowResult],
+        control: &Control,
+        mut each: impl FnMut(usize, Vec<Picture>),
+    ) -> Result<()> {
+        for row in Dataset::open(&self.data)?.rows().take(results.last().map_or(0, |last| last.row)) {
+            control.check()?;
+            let row = row?;
+            let is_wanted = results.iter().any(|result| result.row == row.number && result.has_the_images_of(&row));
+            if is_wanted && let Ok(pictures) = row.case.and_then(|case| case.pictures()) {
+                each(row.number, pictures);
+            }
+        }
+        Ok(())
+    }
+
     /// Reads a result's row again, for Compare. A pair gives one of its questions with both images.
     pub fn inputs(&self, result: &RowResult, control: &Control) -> Result<RowInputs> {
         let dataset = Dataset::open(&self.data)?;

@@ -6,6 +6,7 @@ use super::search::{Search, Tuned};
 use super::summary::Summary;
 use crate::batch::journal::{difference, read_lines};
 use crate::error::{Result, fail};
+use crate::system::counted;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -105,7 +106,11 @@ impl Results {
         let unfinished = self.shards.iter().filter(|(_, left)| **left > 0);
         missing
             .into_iter()
-            .chain(unfinished.map(|(shard, left)| format!("Partial results. {} has {left} rows to go.", name(shard))))
+            .chain(
+                unfinished.map(|(shard, left)| {
+                    format!("Partial results. {} has {} to go.", name(shard), counted(*left, "row"))
+                }),
+            )
             .collect()
     }
 }

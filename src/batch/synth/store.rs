@@ -5,6 +5,7 @@ use crate::analysis::Settings;
 use crate::batch::journal::{read_entries, read_versioned, write_json};
 use crate::error::{Result, fail};
 use crate::model::ModelInfo;
+use crate::system::counted;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -158,13 +159,13 @@ impl Synthesis {
     }
 
     pub fn summary(&self) -> String {
-        let images = self.profiles.len() - self.bad_images().len();
-        let pairs = self.connections.len();
+        let images = counted(self.profiles.len() - self.bad_images().len(), "image");
+        let pairs = counted(self.connections.len(), "shortlisted pair");
         let connected = self.connected();
         let dropped = self.dropped().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ");
         format!(
-            "{images} images profiled; {connected} of {pairs} shortlisted pairs connected. {} records kept of {} written; dropped: {dropped}; rejected: {}.",
-            self.kept().count(),
+            "{images} profiled; {connected} of {pairs} connected. {} kept of {} written; dropped: {dropped}; rejected: {}.",
+            counted(self.kept().count(), "record"),
             self.records.len(),
             self.rejected.len()
         )

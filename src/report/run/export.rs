@@ -1,45 +1,73 @@
 //! Writes a run in the format that a path names.
 
-use super::{figure, html, json, table};
-use crate::error::{Result, misuse};
+use super::{html, json, table};
+use crate::error::{Result, fail, misuse};
+use crate::figure::{Figure, Format, Width};
 use crate::overwrite::check_is_no_input;
-use crate::store::Run;
-use crate::system::write_atomically;
+use crate::report::figures::{Scale, figure_of};
+use crate::store::{Run, View};
+use crate::system::{extension, write_atomically};
 use std::path::Path;
 
-pub const EXPORT_FORMATS: [&str; 5] = ["json", "csv", "svg", "png", "html"];
-
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct ExportOptions {
-    /// The step that a figure shows, from 0. By default, where the answers part.
+    /// The step that a figure shows, from 0. By default the selected one, or else where the answers part.
     pub step: Option<usize>,
     /// Candidates for each step in JSON and CSV.
     pub top: usize,
-    pub scale_matched: bool,
+    pub scale: Scale,
+    /// `None` is Compare for a figure, and every step for CSV.
+    pub view: Option<View>,
+    /// Empty for all.
+    pub panels: Vec<String>,
+    pub width: Width,
 }
 
 impl Default for ExportOptions {
     fn default() -> Self {
-        Self { step: None, top: 5, scale_matched: false }
+        Self { step: None, top: 5, scale: Scale::default(), view: None, panels: Vec::new(), width: Width::default() }
     }
+}
+
+fn figure(run: &Run, step: usize, options: &ExportOptions) -> Result<Figure> {
+    let view = options.view.unwrap_or_default();
+    let Some(figure) = figure_of(run, view, step, options.scale) else {
+        fail!(
+            "the run holds nothing for the {view} view; compute that in the window or with its command, and save the run again"
+        );
+    };
+    let names = figure.names();
+    if let Some(unknown) = options.panels.iter().find(|panel| !names.contains(&panel.as_str())) {
+        misuse!("this run's {view} view has no panel {unknown:?}; give some of: {}", names.join(","));
+    }
+    Ok(figure.only(|name| options.panels.is_empty() || options.panels.iter().any(|panel| panel == name)))
 }
 
 /// Writes the format that `path`'s extension names.
 pub fn export(run: &Run, path: &Path, options: ExportOptions) -> Result<()> {
-    let steps = run.comparison.steps.len();
-    let step = options.step.or(run.comparison.first_difference()).unwrap_or(0);
+    let comparison = &run.comparison;
+    let pictures = &comparison.request.pictures;
+    let steps = comparison.steps.len();
+    let step = options.step.unwrap_or(comparison.step_near(run.selection.step));
     if step >= steps {
         misuse!("there is no step {}; the run has {steps}", step + 1);
     }
-    let (kind, bytes) = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    let (kind, bytes) = match extension(path).as_str() {
         "json" => (json::KIND, format!("{:#}\n", json::run_json(run, options.top)).into_bytes()),
-        "csv" => (table::KIND, table::csv(&run.comparison, options.top)?),
-        "svg" => (figure::SVG_KIND, figure::svg(run, step, options.scale_matched)?.into_bytes()),
-        "png" => (figure::PNG_KIND, figure::rasterise(&figure::svg(run, step, options.scale_matched)?)?),
-        "html" => (html::KIND, html::report(run, step, options.scale_matched)?.into_bytes()),
-        _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), EXPORT_FORMATS.join(", .")),
+        "csv" if options.view.is_none() && options.panels.is_empty() => {
+            (table::KIND, table::csv(comparison, options.top)?)
+        }
+        "html" => {
+            let figure = figure(run, step, &options)?.svg(options.width)?;
+            (html::KIND, html::report(run, &figure, options.scale.is_matched)?.into_bytes())
+        }
+        _ if Format::of(path).is_some() => return figure(run, step, &options)?.write(path, options.width, pictures),
+        _ => misuse!(
+            "cannot tell a format from {}; end its name in .json, .csv, .svg, .png, .pdf or .html",
+            path.display()
+        ),
     };
-    check_is_no_input(path, run.comparison.request.pictures.iter().filter_map(|picture| picture.path.as_deref()))?;
+    check_is_no_input(path, pictures.iter().filter_map(|picture| picture.path.as_deref()))?;
     kind.check_replaceable(path)?;
     write_atomically(path, &bytes)
 }

@@ -1,14 +1,14 @@
 //! One self-contained report: no scripts, and nothing fetched.
 
-use super::command::command_line;
-use super::figure;
 use super::marked::with_sources;
-use super::markup::{data_url, render_page};
+use super::markup::render_page;
 use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
 use crate::error::Result;
+use crate::figure::data_url;
 use crate::method::{Choice, Tally};
 use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
+use crate::report::command::Command;
 use crate::store::Run;
 use serde_json::{Value, json};
 use strum::VariantArray;
@@ -50,7 +50,7 @@ fn step(comparison: &Comparison, index: usize, scale_matched: bool) -> Value {
     })
 }
 
-pub fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Result<String> {
+pub fn report(run: &Run, figure_svg: &str, scale_matched: bool) -> Result<String> {
     let comparison = &run.comparison;
     let settings = run.comparison.settings();
     let picture = |picture: &Picture| {
@@ -71,12 +71,12 @@ pub fn report(run: &Run, figure_step: usize, scale_matched: bool) -> Result<Stri
         "model": comparison.model.to_string(),
         "revision": comparison.model.revision.as_deref().unwrap_or("unknown"),
         "settings": settings.summary(),
-        "figure": figure::svg(run, figure_step, scale_matched)?,
+        "figure": figure_svg,
         "leakage": run.probe.as_ref().map(|(_, probe)| leakage(probe, &run.leaks, settings.alpha)),
         "chain": run.chain.as_ref().map(|chain| json!({"text": chain.text(), "notes": chain.notes()})),
         "scale_matched": scale_matched,
         "steps": (0..comparison.steps.len()).map(|index| step(comparison, index, scale_matched)).collect::<Value>(),
-        "command": command_line(comparison),
+        "command": Command::compare(comparison).to_string(),
     });
     render_page("report.html", include_str!("report.html"), &page)
 }

@@ -2,16 +2,11 @@
 
 use crate::analysis::{Comparison, StepTable};
 use crate::error::{Context, Result};
+use crate::figure::spreadsheet_text;
 use crate::overwrite::FileKind;
 
 pub const KIND: FileKind =
     FileKind { name: "a run's CSV", recognises: |start| start.starts_with(b"step,token_id,token,chosen,pass,") };
-
-/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
-pub fn spreadsheet_text(text: &str) -> String {
-    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.to_owned() }
-}
 
 pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
     let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {

@@ -2,9 +2,9 @@
 
 use super::table::Table;
 use crate::error::{Context, Result, misuse};
+use crate::figure::spreadsheet_text;
 use crate::overwrite::{FileKind, is_json_with};
-use crate::report::run::spreadsheet_text;
-use crate::system::write_atomically;
+use crate::system::{extension, write_atomically};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -14,10 +14,6 @@ const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
 fn is_text_report(start: &[u8], openings: [&str; 2]) -> bool {
     let text = String::from_utf8_lossy(start);
     openings.iter().any(|opening| text.starts_with(opening)) && text.contains("Gains are paired.")
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 #[derive(Debug, Clone)]
@@ -116,7 +112,11 @@ impl Report {
             "csv" => |start| start.starts_with(b"table,row,column,value,"),
             "md" => |start| is_text_report(start, ["Task ", "Chosen on "]),
             "tex" => |start| is_text_report(start, ["\\begin{table}", "% In points"]),
-            _ => misuse!("cannot tell a format from {}; end its name in .{}", path.display(), FORMATS.join(", .")),
+            _ => misuse!(
+                "cannot tell a format from {}; end its name in .{}, or in .pdf, .svg or .png for a figure",
+                path.display(),
+                FORMATS.join(", .")
+            ),
         };
         FileKind { name: "a report", recognises }.check_replaceable(path)
     }

@@ -9,4 +9,4 @@ mod tuning;
 mod warnings;
 
 pub use formats::Report;
-pub use table::Table;
+pub use table::{Cell, Table};

@@ -6,6 +6,7 @@ use super::table::{Cell, Table, count, points};
 use super::tracing::{TRACING_NOTE, tracing_tables};
 use crate::analysis::{TOWER, Wording};
 use crate::batch::eval::{Approach, Group, Metric, Results, Task, Totals};
+use crate::system::counted;
 
 impl Results {
     fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
@@ -152,7 +153,7 @@ impl Results {
 
     pub fn report(&self) -> Report {
         let plan = &self.plan;
-        let rows = self.summary.all.rows;
+        let rows = counted(self.summary.all.rows, "row");
         let category = plan.category.as_ref().map_or(String::new(), |category| format!(", category {category}"));
         let files = if plan.files.len() == 1 {
             plan.files[0].clone()
@@ -167,7 +168,7 @@ impl Results {
         let warnings = self.warnings();
         let mut report = Report {
             heading: vec![
-                format!("Task {} on {files} ({}{category}), n = {rows} rows.{tuned}", plan.task, plan.layout.name()),
+                format!("Task {} on {files} ({}{category}), n = {rows}.{tuned}", plan.task, plan.layout.name()),
                 format!("{}; {}{labels}; {wording}{system}.", plan.model, plan.settings.summary_of_values()),
             ],
             tables: self.tables(),

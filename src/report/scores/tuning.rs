@@ -1,9 +1,11 @@
 //! How `tune` chose each method's values.
 
 use super::formats::Report;
+use super::json::warnings_json;
 use super::table::{Table, points};
 use crate::analysis::Values;
 use crate::batch::eval::{Approach, Figure, Search, Task, Tuned, advice_on_few_rows};
+use crate::system::counted;
 use serde_json::{Value, json};
 
 fn point_json(point: &Values, score: &Figure) -> Value {
@@ -23,8 +25,9 @@ impl Search {
             let Some(&(_, score)) = scored.iter().find(|(point, _)| *point == best) else { continue };
             let ties = scored.iter().filter(|(_, other)| other.value == score.value).count();
             rows = score.n;
+            let rows_text = counted(rows, "row");
             choices.push(format!(
-                "Chosen on {rows} rows for the best {label} with {}: {best}. Settings with that score: {ties} of {}; the nearest to the starting one is taken.",
+                "Chosen on {rows_text} for the best {label} with {}: {best}. Settings with that score: {ties} of {}; the nearest to the starting one is taken.",
                 approach.label(),
                 scored.len()
             ));
@@ -38,9 +41,10 @@ impl Search {
         report.heading.splice(..0, choices);
         report.warnings.extend(self.errors());
         if let Some(advice) = advice_on_few_rows(rows) {
+            let rows_text = counted(rows, "row");
             report
                 .warnings
-                .extend([format!("With only {rows} rows to tune on, the choice is largely chance."), advice]);
+                .extend([format!("With only {rows_text} to tune on, the choice is largely chance."), advice]);
         }
         // The released fields describe the first method, and are there even where it does not search them.
         for (field, value) in json!(tuned.first).as_object().into_iter().flatten() {
@@ -51,7 +55,7 @@ impl Search {
         }
         tuning["rows"] = self.done.iter().map(|row| json!({"row": row.row, "id": row.id})).collect();
         tuning["methods"] = by_method.into();
-        report.json["warnings"] = json!(report.warnings);
+        report.json["warnings"] = warnings_json(&report.warnings);
         report.json["tuning"] = tuning;
     }
 }

@@ -1,6 +1,7 @@
 //! Reasons not to take a data set's scores at face value.
 
 use crate::batch::eval::{Approach, Metric, Results, Task, Totals};
+use crate::system::counted;
 
 /// In points: one caption of three, and two choices between two images.
 const CAPTION_CHANCE: f64 = 100.0 / 3.0;
@@ -27,15 +28,18 @@ impl Results {
         }
         for (approach, totals) in summary.all.methods.iter().filter(|(_, totals)| totals.unreadable > 0) {
             warnings.push(format!(
-                "{}: {} replies were unreadable, and count as wrong.",
+                "{}: {} as wrong.",
                 approach.label(),
-                totals.unreadable
+                match totals.unreadable {
+                    1 => "1 reply was unreadable, and counts".into(),
+                    count => format!("{count} replies were unreadable, and count"),
+                }
             ));
         }
         if summary.weak_rows > 0 {
             warnings.push(format!(
-                "In {} rows the letters held under half of the probability, so those choices are weak evidence.",
-                summary.weak_rows
+                "In {} the letters held under half of the probability, so those choices are weak evidence.",
+                counted(summary.weak_rows, "row")
             ));
         }
         for (&approach, letters) in &summary.letters {
@@ -44,7 +48,7 @@ impl Results {
             if let Some((letter, times)) =
                 letters.iter().find(|(_, times)| choices >= 20 && **times * 10 >= choices * 8)
             {
-                warnings.push(format!("{name} chose {letter} in {times} of {choices} questions, so its scores mostly show a liking for that letter."));
+                warnings.push(format!("{name} chose the letter {letter} in {times} of {choices} questions, so its scores mostly show a liking for that letter."));
             }
         }
         for (approach, totals) in &summary.all.methods {
@@ -108,8 +112,8 @@ impl Results {
         let mut warnings = Vec::new();
         if task.asks_about_each_image() && !lacking.is_empty() {
             warnings.push(format!(
-                "L is from fewer than the {rows} rows: {}. In the others the captions do not tell the images apart, or an earlier release scored them.",
-                lacking.join(", ")
+                "L is from fewer than the {}: {}. In the others the captions do not tell the images apart, or an earlier release scored them.",
+counted(rows, "row"), lacking.join(", ")
             ));
         }
         let judged = self

@@ -6,5 +6,5 @@ mod readings;
 mod replies;
 
 pub use model::{Describe, EstimateCost, Load, ModelFacts, ShowPixels, SplitReply, SplitWord};
-pub use readings::{MapAttention, ReadPasses, ScoreWord, SweepWord};
-pub use replies::{AnswerOnly, BaselineReply, RunControls, TracedAnswer};
+pub use readings::{MapAttention, ReadPasses, ScoreWord};
+pub use replies::{BaselineReply, RunControls, TracedAnswer};

@@ -33,27 +33,6 @@ impl Ask for ScoreWord {
     }
 }
 
-/// The word's probability under the method at each α.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SweepWord {
-    pub word: ScoreWord,
-    pub alphas: Vec<f64>,
-}
-
-impl Ask for SweepWord {
-    type Answer = Vec<f32>;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let word = host.ask(&self.word, control)?;
-        let probability = |&alpha: &f64| Some(word.log_probabilities(alpha, false)?.last()?.exp());
-        Ok(self.alphas.iter().filter_map(probability).collect())
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        self.word.pictures()
-    }
-}
-
 /// Where `pass` looked for the token after the reply `prefix`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct MapAttention {

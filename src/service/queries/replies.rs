@@ -1,7 +1,8 @@
 //! Those that have the model answer.
 
 use crate::analysis::{
-    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, Settings,
+    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, Settings, SweepReading,
+    SweepRun,
 };
 use crate::error::Result;
 use crate::method::Method;
@@ -25,28 +26,15 @@ impl Ask for Request {
     }
 }
 
-#[derive(Debug, Clone)]
-pub struct AnswerText {
-    pub text: String,
-    pub is_baseline: bool,
-}
-
-/// A comparison of which only the text is kept.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct AnswerOnly(pub Request);
-
-impl Ask for AnswerOnly {
-    type Answer = AnswerText;
+impl Ask for SweepRun {
+    type Answer = Vec<SweepReading>;
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let result = host.ask(&self.0, control)?;
-        // With labels, the comparison's baseline is not the plain one.
-        let is_baseline = result.first_difference().is_none() && !self.0.settings.labels;
-        Ok(AnswerText { text: result.text(), is_baseline })
+        host.session(control)?.sweep(self, control)
     }
 
     fn pictures(&self) -> &[Picture] {
-        &self.0.pictures
+        &self.request.pictures
     }
 }
 

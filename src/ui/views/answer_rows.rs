@@ -1,13 +1,13 @@
 //! A row for each answer: its method, its tinted words, its L and its cost.
 
-use super::leak_scale::L_HELP;
-use super::tokens::{Selects, Tokens};
+use super::drawn::draw;
 use super::widgets::{named, note, text_width, warning};
 use crate::analysis::{Comparison, MethodAnswer, Part, Settings, Side, Word};
+use crate::figure::Target;
 use crate::method::{Method, share_text};
+use crate::report::figures::{Answer, L_HELP};
 use crate::service::{Arrived, Missing};
 use crate::ui::methods::{is_permanent, row_key};
-use crate::ui::shown::Shown;
 use crate::ui::state::State;
 use egui::{Align, Button, Layout, RichText, Role, ScrollArea, Ui, vec2};
 use std::ops::Range;
@@ -54,6 +54,36 @@ impl Row {
         matches!(self.content, Content::Plotted(_))
     }
 
+    /// `None` until it has been computed.
+    pub fn answer<'a>(&'a self, scene: &Scene<'a>) -> Option<Answer<'a>> {
+        let comparison = scene.comparison;
+        match &self.content {
+            &Content::Plotted(side) => {
+                let mut answer = Answer::plotted(comparison, side, self.words.clone().unwrap_or_default());
+                let plotted = comparison.plotted_steps(side);
+                match &scene.marked {
+                    Marked::Step(step) => {
+                        answer.selected = *step..plotted.min(step + 1);
+                        answer.later_hint = Some((
+                            plotted,
+                            "The baseline went its own way here, so the passes were not run on these words.",
+                        ));
+                    }
+                    Marked::Word(traced) => {
+                        answer.selected =
+                            traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone());
+                    }
+                }
+                Some(answer)
+            }
+            Content::Other(other) => {
+                let mut answer = Answer::other(self.settings, other.as_ref().ok()?, comparison.forced);
+                answer.later_hint = Some((0, "Click to see this method's passes."));
+                Some(answer)
+            }
+        }
+    }
+
     /// The plain baseline's pass is among FOCUS's.
     fn select(&self, state: &mut State) {
         match (self.settings.method == Method::BASELINE && !self.settings.labels, state.settings().labels) {
@@ -70,14 +100,17 @@ pub struct AnswerRows {
     revealed: [Range<usize>; 2],
 }
 
+/// What the frame marks, which is what the view below is about.
+pub enum Marked {
+    Step(usize),
+    Word(Option<(Side, Word)>),
+}
+
 /// What the rows of one frame have in common.
 pub struct Scene<'a> {
-    pub shown: &'a Shown,
-    pub step: usize,
+    pub comparison: &'a Comparison,
     pub asked: &'a [usize],
-    /// The word that the Trace tab is about.
-    pub traced: Option<(Side, Word)>,
-    pub selects: Selects,
+    pub marked: Marked,
     /// Each row has its L and its cost, and can be selected or removed.
     pub compares: bool,
 }
@@ -101,8 +134,7 @@ impl AnswerRows {
                         .id_salt(row.settings.label())
                         .max_height(ANSWER_HEIGHT)
                         .min_scrolled_height(ANSWER_HEIGHT);
-                    area.auto_shrink([false, true])
-                        .show(ui, |ui| ui.horizontal_wrapped(|ui| self.answer(ui, state, row, scene)));
+                    area.auto_shrink([false, true]).show(ui, |ui| self.answer(ui, state, row, scene));
                 });
                 if scene.compares {
                     cell(ui, figures_width, Layout::left_to_right(Align::Center), &mut |ui| {
@@ -114,75 +146,29 @@ impl AnswerRows {
     }
 
     fn answer(&mut self, ui: &mut Ui, state: &mut State, row: &Row, scene: &Scene) {
-        let name = row.settings.label();
-        let words = row.words.as_deref().unwrap_or_default();
-        match &row.content {
-            &Content::Plotted(side) => self.plotted_answer(ui, state, side, words, scene),
-            Content::Other(Ok(answer)) => {
-                let spelled = answer.trace.vocabulary.spell(&answer.trace.reply);
-                let tokens = Tokens {
-                    name: &name,
-                    vocabulary: &answer.trace.vocabulary,
-                    tokens: &answer.trace.reply,
-                    spelled: &spelled,
-                    words,
-                    asked: scene.asked,
-                    forced: scene.shown.comparison.forced,
-                    is_cut: answer.is_cut,
-                    parting: None,
-                    plotted: 0,
-                    unplotted_hint: Some("Click to see this method's passes."),
-                    selected: 0..0,
-                    reveal: false,
-                };
-                if let Some(step) = tokens.show(ui) {
-                    row.select(state);
-                    state.step = Some(step);
-                }
-            }
-            Content::Other(Err(Missing::Failed(cause))) => warning(ui, format!("{name} failed: {cause}")),
-            Content::Other(Err(Missing::Waiting)) => {
-                _ = ui.weak(if state.live { "Waiting for its turn…" } else { "Press Run for its answer." })
+        let Some(answer) = row.answer(scene) else {
+            return match &row.words {
+                Err(Missing::Failed(cause)) => warning(ui, format!("{} failed: {cause}", row.settings.label())),
+                _ => _ = ui.weak(if state.live { "Waiting for its turn…" } else { "Press Run for its answer." }),
+            };
+        };
+        let drawn = draw(ui, state, &answer.text(scene.asked));
+        if let Content::Plotted(side) = row.content {
+            let revealed = &mut self.revealed[usize::from(side == Side::Method)];
+            if std::mem::replace(revealed, answer.selected.clone()) != answer.selected && !answer.selected.is_empty() {
+                drawn.0.get(answer.selected.start).inspect(|(_, token)| token.scroll_to_me(None));
             }
         }
-    }
-
-    fn plotted_answer(&mut self, ui: &mut Ui, state: &mut State, side: Side, words: &[Word], scene: &Scene) {
-        let Scene { shown, step, asked, selects, .. } = *scene;
-        let comparison = &shown.comparison;
-        let parting = comparison.first_difference();
-        // Past the parting, the baseline's words are not the prefix of any plotted step.
-        let plotted = parting.filter(|_| side == Side::Baseline).map_or(shown.words.len(), |parting| parting + 1);
-        let selected = match selects {
-            Selects::Step => step..plotted.min(step + 1),
-            Selects::Word => {
-                scene.traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone())
+        let Some(Target::Token(step)) = drawn.clicked() else { return };
+        match row.content {
+            Content::Plotted(side) => {
+                state.selected.step = Some(step.min(scene.comparison.plotted_steps(side) - 1));
+                state.selected.traced = Some((side, step));
             }
-        };
-        let (revealed, spelled) = match side {
-            Side::Baseline => (&mut self.revealed[0], &shown.baseline_words),
-            Side::Method => (&mut self.revealed[1], &shown.words),
-        };
-        let answer = comparison.answer(side);
-        let tokens = Tokens {
-            name: &comparison.label(side),
-            vocabulary: &comparison.vocabulary,
-            tokens: &answer,
-            spelled,
-            words,
-            asked,
-            forced: comparison.forced,
-            is_cut: comparison.finished && comparison.vocabulary.without_stop(&answer).len() == answer.len(),
-            parting,
-            plotted,
-            unplotted_hint: (selects == Selects::Step)
-                .then_some("The baseline went its own way here, so the passes were not run on these words."),
-            reveal: std::mem::replace(revealed, selected.clone()) != selected,
-            selected,
-        };
-        if let Some(step) = tokens.show(ui) {
-            state.step = if step < plotted { Some(step) } else { parting };
-            state.traced = Some((side, step));
+            Content::Other(_) => {
+                row.select(state);
+                state.selected.step = Some(step);
+            }
         }
     }
 }
@@ -202,7 +188,7 @@ fn name(ui: &mut Ui, state: &mut State, row: &Row, scene: &Scene) {
 }
 
 fn figures(ui: &mut Ui, state: &mut State, row: &Row, scene: &Scene) {
-    let comparison = &scene.shown.comparison;
+    let comparison = scene.comparison;
     let label = row.settings.label();
     ui.spacing_mut().item_spacing.x = 5.0;
     let (share, help) = match state.leak_of(comparison, row.settings, false) {

@@ -1,12 +1,16 @@
 //! The chain, step by step, with each step open to change.
 
-use super::widgets::{field, named, note, thumbnail, warning};
-use crate::analysis::{Chain, ChainRequest, ChainStep, Settings};
-use crate::method::Method;
+use super::drawn::{dimmed, present, present_figure};
+use super::study::tell_changes;
+use super::widgets::{field, named, note, warning};
+use crate::analysis::{Chain, ChainRequest, ChainStep, Changes};
 use crate::picture::Picture;
+use crate::report::Command;
+use crate::report::figures::{chain_heading, chain_result, chain_step};
 use crate::service::Missing;
+use crate::store::View;
 use crate::ui::state::State;
-use egui::{DragValue, Label, RichText, Role, TextEdit, Ui, vec2};
+use egui::{DragValue, Role, TextEdit, Ui};
 
 #[derive(Default)]
 pub struct ChainView {
@@ -17,8 +21,7 @@ pub struct ChainView {
 }
 
 impl ChainView {
-    /// Returns whether a step was opened in Compare.
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         let mut request = ChainRequest::new(state.inputs.pictures.clone(), &state.inputs.prompt, state.settings());
         request.system.clone_from(&state.inputs.system);
         note(ui, "Splits the prompt into steps, and shows each step only the images that it needs.");
@@ -43,68 +46,43 @@ impl ChainView {
                 Some(_) => _ = ui.weak("Computing the chain…"),
                 None => {}
             }
-            return false;
+            return;
         };
-        let is_current = pictures == request.pictures
-            && chain.system == request.system
-            && chain.question == request.question
-            && chain.settings == request.settings;
-        if !is_current {
-            warning(ui, format!("Made from other inputs or settings: {}", chain.settings.summary()));
-        }
-        ui.add(Label::new(RichText::new(&chain.question).size(15.0)).wrap());
-        chain.notes().into_iter().for_each(|text| warning(ui, text));
-        let mut opened = false;
-        for index in 0..chain.steps.len() {
-            ui.group(|ui| {
-                ui.set_width(ui.available_width());
-                match self.editing.take_if(|(edited, _)| *edited == index) {
-                    Some((_, draft)) => self.edit(ui, state, &chain, &pictures, index, draft),
-                    None => opened |= self.step(ui, state, &chain, &pictures, index),
-                }
-            });
-        }
-        ui.add(Label::new(RichText::new(format!("Final answer: {}", chain.answer)).size(17.0).strong()).wrap());
-        note(ui, format!("{}; {} passes.", chain.model, chain.cost.passes));
-        opened
+        let changes = Changes::of_model(&chain.model, &state.preferences.model)
+            .pictures(&pictures, &request.pictures)
+            .and(chain.system != request.system, "the system prompt")
+            .and(chain.question != request.question, "the prompt")
+            .settings(&chain.settings, &request.settings);
+        let is_stale = tell_changes(ui, &changes);
+        state.sheet.commands.push(Command::chain(&chain, &pictures));
+        dimmed(ui, state, is_stale, |ui, state| {
+            present(ui, state, "prompt", chain_heading(&chain));
+            for index in 0..chain.steps.len() {
+                ui.group(|ui| self.step(ui, state, &chain, &pictures, index));
+            }
+            present_figure(ui, state, chain_result(&chain));
+        });
     }
 
-    fn step(&mut self, ui: &mut Ui, state: &mut State, chain: &Chain, pictures: &[Picture], index: usize) -> bool {
+    fn step(&mut self, ui: &mut Ui, state: &mut State, chain: &Chain, pictures: &[Picture], index: usize) {
+        present(ui, state, "steps", chain_step(chain, index, pictures));
+        if let Some((_, draft)) = self.editing.take_if(|(edited, _)| *edited == index) {
+            return self.edit(ui, state, chain, pictures, index, draft);
+        }
         let step = &chain.steps[index];
         let number = index + 1;
-        let mut opened = false;
-        ui.horizontal_top(|ui| {
-            ui.strong(format!("Step {number}"));
-            let columns = step.images.len().min(3) as f32;
-            ui.allocate_ui(vec2(columns * 96.0, 0.0), |ui| {
-                ui.horizontal_wrapped(|ui| {
-                    step.images
-                        .iter()
-                        .for_each(|&image| _ = thumbnail(ui, state, vec2(86.0, 58.0), &pictures[image - 1], image - 1))
-                });
-            });
-            ui.vertical(|ui| {
-                ui.add(Label::new(&step.question).wrap());
-                ui.add(Label::new(RichText::new(&step.answer).size(15.0).strong()).wrap());
-                ui.horizontal_wrapped(|ui| {
-                    if named(ui.small_button("Edit"), Role::Button, format!("Edit step {number}")).clicked() {
-                        self.editing = Some((index, step.clone()));
-                    }
-                    opened = named(
-                        ui.small_button("Open in Compare"),
-                        Role::Button,
-                        format!("Open step {number} in Compare"),
-                    )
-                    .clicked();
-                    note(ui, remarks(step));
-                });
-            });
+        ui.horizontal(|ui| {
+            if named(ui.small_button("Edit"), Role::Button, format!("Edit step {number}")).clicked() {
+                self.editing = Some((index, step.clone()));
+            }
+            if named(ui.small_button("Open in Compare"), Role::Button, format!("Open step {number} in Compare"))
+                .clicked()
+            {
+                let (pictures, question) = step.alone(pictures);
+                state.open_question(pictures, chain.system.clone(), step.prompt(&question), String::new());
+                state.view = View::Compare;
+            }
         });
-        if opened {
-            let (pictures, question) = step.alone(pictures);
-            state.open_question(pictures, chain.system.clone(), step.prompt(&question), String::new());
-        }
-        opened
     }
 
     fn edit(
@@ -117,7 +95,6 @@ impl ChainView {
         mut draft: ChainStep,
     ) {
         ui.horizontal_wrapped(|ui| {
-            ui.strong(format!("Step {}", index + 1));
             for image in 1..=pictures.len() {
                 let mut is_shown = draft.images.contains(&image);
                 ui.checkbox(&mut is_shown, format!("Show image {image}"));
@@ -151,20 +128,4 @@ impl ChainView {
         }
         self.editing = keep.then_some((index, draft));
     }
-}
-
-fn remarks(step: &ChainStep) -> String {
-    let remarks = [
-        step.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
-        ((step.method != Method::BASELINE || step.labels) && !step.answer_edited).then(|| {
-            format!(
-                "Decoded with {}.",
-                Settings { method: step.method, labels: step.labels, ..Settings::default() }.phrase()
-            )
-        }),
-        step.edited.then(|| "You changed this step.".into()),
-        step.answer_edited.then(|| "You wrote this answer.".into()),
-        Some(if step.stop { "Stop." } else { "Go on." }.into()),
-    ];
-    remarks.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -1,14 +1,23 @@
 //! A data set's rows: sort, filter, and open one in Compare.
 
+use super::paint::fitted;
 use super::widgets::{choice, named, note};
 use crate::batch::eval::{Approach, Metric, Plan, RowResult, Scored, Task};
-use crate::ui::files;
+use crate::system::counted;
+use crate::ui::files::PREVIEWS_OF_A_ROW;
 use crate::ui::folders::Scores;
 use crate::ui::state::State;
-use egui::{Align2, Button, FontId, Role, ScrollArea, Sense, Ui, vec2};
+use crate::ui::tasks;
+use egui::{Align2, Button, FontId, Rect, Role, ScrollArea, Sense, TextureHandle, Ui, Vec2, vec2};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-const ROW_HEIGHT: f32 = 19.0;
-const COLUMN_WIDTH: f32 = 86.0;
+const ROW_HEIGHT: f32 = 34.0;
+const PHOTO: Vec2 = vec2(44.0, 32.0);
+const PHOTOS_WIDTH: f32 = PHOTO.x * PREVIEWS_OF_A_ROW as f32;
+/// Rows whose thumbnails are kept.
+const MAX_PREVIEWED: usize = 200;
+const COLUMN_WIDTH: f32 = 76.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 enum Filter {
@@ -38,6 +47,9 @@ pub struct DataRows {
     descending: bool,
     /// The rows on show, by their place in `Scores::rows`.
     order: Option<Vec<usize>>,
+    data: PathBuf,
+    /// By the row's number in `data`. Empty while they are being read, or if they cannot be.
+    previews: HashMap<usize, Vec<TextureHandle>>,
 }
 
 impl Filter {
@@ -99,8 +111,32 @@ impl Column {
 }
 
 impl DataRows {
-    pub fn forget_order(&mut self) {
+    /// For new or longer results about `data`.
+    pub fn open(&mut self, data: &Path) {
         self.order = None;
+        if self.data != data {
+            self.data = data.to_owned();
+            self.previews.clear();
+        }
+    }
+
+    pub fn add_previews(&mut self, data: &Path, row: usize, previews: Vec<TextureHandle>) {
+        if self.data == data {
+            self.previews.insert(row, previews);
+        }
+    }
+
+    /// One batch at a time, so that scrolling queues no rows that are gone.
+    fn ask_for_previews(&mut self, state: &mut State, plan: &Plan, mut lacking: Vec<RowResult>) {
+        if lacking.is_empty() || state.files.unfinished > 0 {
+            return;
+        }
+        if self.previews.len() > MAX_PREVIEWED {
+            self.previews.clear();
+        }
+        lacking.sort_by_key(|row| row.row);
+        self.previews.extend(lacking.iter().map(|row| (row.row, Vec::new())));
+        state.files.send(tasks::Task::PreviewRows(plan.clone().into(), lacking));
     }
 
     fn sorted(&self, scores: &Scores) -> Vec<usize> {
@@ -134,10 +170,14 @@ impl DataRows {
             choice(ui, &mut self.filter, &filters, |filter| filter.name());
             let listed = self.order.as_ref().map_or(0, Vec::len);
             let label = plan.task.main_label();
-            note(ui, format!("{listed} rows, with each method's {label}. Click one to open it in Compare."));
+            note(
+                ui,
+                format!("{}, with each method's {label}. Click one to open it in Compare.", counted(listed, "row")),
+            );
         });
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
+            ui.add_space(PHOTOS_WIDTH);
             for &column in &columns {
                 let arrow = if column != self.sorted_by {
                     ""
@@ -147,7 +187,7 @@ impl DataRows {
                     " ▲"
                 };
                 let heading = ui.add_sized(
-                    [COLUMN_WIDTH, ROW_HEIGHT],
+                    [COLUMN_WIDTH, 19.0],
                     Button::new(format!("{}{arrow}", column.name())).frame_when_inactive(false).truncate(),
                 );
                 if named(heading, Role::Button, format!("Sort by {}", column.name()))
@@ -165,6 +205,7 @@ impl DataRows {
         }
         let order = self.order.as_deref().unwrap_or_default();
         ui.spacing_mut().item_spacing.y = 0.0;
+        let mut lacking = Vec::new();
         ScrollArea::vertical().id_salt("rows").min_scrolled_height(200.0).show_rows(
             ui,
             ROW_HEIGHT,
@@ -172,17 +213,27 @@ impl DataRows {
             |ui, visible| {
                 for place in visible {
                     let row = &scores.rows[order[place]];
-                    if show_row(ui, plan.task, &columns, row, place % 2 == 0) {
-                        state.files.send(files::Task::OpenRow(plan.clone().into(), row.clone().into()));
+                    let previews = self.previews.get(&row.row);
+                    lacking.extend(previews.is_none().then(|| row.clone()));
+                    if show_row(ui, plan.task, &columns, row, previews.map_or(&[], Vec::as_slice), place % 2 == 0) {
+                        state.files.send(tasks::Task::OpenRow(plan.clone().into(), row.clone().into()));
                     }
                 }
             },
         );
+        self.ask_for_previews(state, plan, lacking);
     }
 }
 
 /// Returns whether it was clicked.
-fn show_row(ui: &mut Ui, task: Task, columns: &[Column], row: &RowResult, is_striped: bool) -> bool {
+fn show_row(
+    ui: &mut Ui,
+    task: Task,
+    columns: &[Column],
+    row: &RowResult,
+    previews: &[TextureHandle],
+    is_striped: bool,
+) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
     let painter = ui.painter_at(rect);
     let font = FontId::proportional(12.5);
@@ -194,6 +245,16 @@ fn show_row(ui: &mut Ui, task: Task, columns: &[Column], row: &RowResult, is_str
             ink.gamma_multiply(if response.hovered() || response.has_focus() { 0.2 } else { 0.05 }),
         );
     }
+    for (place, texture) in previews.iter().enumerate() {
+        let room = Rect::from_min_size(rect.min + vec2(PHOTO.x * place as f32, 1.0), PHOTO).shrink2(vec2(1.0, 0.0));
+        fitted(ui, room, texture);
+        named(
+            ui.interact(room, response.id.with(place), Sense::hover()),
+            Role::Image,
+            format!("Image {} of row {}", place + 1, row.row),
+        );
+    }
+    let rect = rect.with_min_x(rect.left() + PHOTOS_WIDTH);
     let cells: Vec<String> = columns.iter().map(|column| column.text(task, row)).collect();
     for (index, cell) in cells.iter().enumerate() {
         painter.text(

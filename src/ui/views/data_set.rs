@@ -1,32 +1,32 @@
 //! The Data set tab: start a run, and read its figures.
 
 use super::data_rows::DataRows;
-use super::leakage::shares;
-use super::widgets::{choice, colour, field, named, note, path_field, warning};
+use super::drawn::present_figure;
+use super::widgets::{choice, field, note, path_field};
 use crate::analysis::{Settings, Values};
-use crate::batch::eval::{Approach, EvalRequest, Group, Metric, Task, Totals};
+use crate::batch::eval::{Approach, EvalRequest, Task};
 use crate::dataset::Layout;
-use crate::method::{Parameter, PassName};
-use crate::report::{Table, pass_colour};
+use crate::figure::Figure;
+use crate::method::Parameter;
+use crate::report::Command;
+use crate::report::figures::{further_tables, scores_figure};
 use crate::service::LongRun;
-use crate::ui::files;
-use crate::ui::files::{Dialog, typed_paths};
 use crate::ui::folders::Scores;
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
-use egui::{Button, DragValue, Grid, ScrollArea, TextEdit, Ui};
-use egui_plot::{Legend, MarkerShape, Plot, Points};
+use crate::ui::tasks::{self, Dialog};
+use egui::{Button, DragValue, TextEdit, TextureHandle, Ui};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// More points than this would slow the frame, so the plot takes every n-th.
-const MAX_POINTS: usize = 1500;
 
 #[derive(Default)]
 pub struct DataSet {
     path: String,
     setup: Option<Setup>,
     scores: Option<Arc<Scores>>,
+    figure: Figure,
+    more_tables: Figure,
     rows: DataRows,
 }
 
@@ -60,8 +60,33 @@ impl DataSet {
 
     pub fn open_scores(&mut self, scores: Arc<Scores>) {
         self.setup.take_if(|setup| typed_paths(&setup.out).first() != Some(&scores.folder));
-        self.rows.forget_order();
+        self.rows.open(&scores.results.plan.data);
+        self.figure = scores_figure(&scores.results, &scores.report, &scores.rows);
+        self.more_tables = further_tables(&scores.results, &scores.report);
         self.scores = Some(scores);
+    }
+
+    /// The data, and then its results.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.setup.iter().map(|setup| &*setup.data).chain(self.scores.iter().map(|scores| &*scores.folder))
+    }
+
+    pub fn add_previews(&mut self, data: &Path, row: usize, previews: Vec<TextureHandle>) {
+        self.rows.add_previews(data, row, previews);
+    }
+
+    fn figures(&self, ui: &mut Ui, state: &mut State, scores: &Scores) {
+        if let Some((tuned, _)) = &scores.results.tuning {
+            let chosen: Vec<String> =
+                tuned.methods.iter().map(|(approach, values)| format!("{} at {values}", approach.label())).collect();
+            if ui.button(format!("Adopt the tuned settings: {}", chosen.join("; "))).clicked() {
+                state.adopt_methods(&scores.results.plan);
+                state.resume();
+            }
+        }
+        present_figure(ui, state, self.figure.clone());
+        ui.collapsing("More tables", |ui| present_figure(ui, state, self.more_tables.clone()));
+        state.sheet.commands.push(Command::report(&scores.folder));
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
@@ -73,11 +98,11 @@ impl DataSet {
                 "A data file or folder, or a results folder; then Enter",
                 "Data or results",
             ) {
-                state.files.send(files::Task::OpenFolder(path));
+                state.files.send(tasks::Task::OpenFolder(path));
             }
             for (name, dialog) in [("File…", Dialog::Open), ("Folder…", Dialog::DataFolder)] {
                 if ui.button(name).clicked() {
-                    state.files.ask(dialog);
+                    state.ask(dialog);
                 }
             }
         });
@@ -86,7 +111,7 @@ impl DataSet {
         }
         match self.scores.clone() {
             Some(scores) => {
-                figures(ui, state, &scores);
+                self.figures(ui, state, &scores);
                 ui.separator();
                 self.rows.show(ui, state, &scores);
             }
@@ -177,111 +202,4 @@ impl Setup {
             .filter(|(approach, _)| *approach != Approach::FOCUS)
             .collect()
     }
-}
-
-fn table(ui: &mut Ui, table: &Table) {
-    ui.strong(&table.title);
-    ScrollArea::horizontal().id_salt(&table.title).show(ui, |ui| {
-        Grid::new(&table.title).striped(true).spacing([14.0, 2.0]).show(ui, |ui| {
-            for cells in table.texts(str::to_owned) {
-                cells.into_iter().for_each(|cell| _ = ui.label(cell));
-                ui.end_row();
-            }
-        });
-    });
-}
-
-fn figures(ui: &mut Ui, state: &mut State, scores: &Scores) {
-    let report = &scores.report;
-    let plan = &scores.results.plan;
-    note(ui, report.heading.join(" "));
-    if let Some((tuned, _)) = &scores.results.tuning {
-        let chosen: Vec<String> =
-            tuned.methods.iter().map(|(approach, values)| format!("{} at {values}", approach.label())).collect();
-        if ui.button(format!("Adopt the tuned settings: {}", chosen.join("; "))).clicked() {
-            state.adopt_methods(plan);
-            state.resume();
-        }
-    }
-    let shown = match scores.results.summary.all.methods.get(&Approach::BASELINE) {
-        Some(baseline) if plan.task == Task::Leakage => {
-            let values = |totals: &Totals, metrics: [Metric; 3]| {
-                metrics.map(|metric| totals.figure(plan.task, metric, false).value)
-            };
-            let methods = scores
-                .results
-                .summary
-                .all
-                .methods
-                .iter()
-                .map(|(approach, totals)| (approach.label(), values(totals, Metric::CHOICES)));
-            ui.horizontal_top(|ui| {
-                ui.vertical(|ui| {
-                    shares(
-                        ui,
-                        400.0,
-                        &[("alone".to_owned(), values(baseline, Metric::CHOICES_ALONE))]
-                            .into_iter()
-                            .chain(methods)
-                            .collect::<Vec<_>>(),
-                    );
-                    headlines(ui, &scores.results.summary.all);
-                });
-                scatter(ui, scores);
-            });
-            0
-        }
-        _ if plan.task == Task::Describe => report.tables.len().min(4),
-        _ => 2,
-    };
-    report.tables.iter().take(shown).for_each(|each| table(ui, each));
-    note(ui, report.notes.join(" "));
-    report.warnings.iter().for_each(|text| warning(ui, text));
-    ui.collapsing("More tables", |ui| report.tables.iter().skip(shown).for_each(|each| table(ui, each)));
-}
-
-/// Each method's figures, under the baseline's.
-fn headlines(ui: &mut Ui, all: &Group) {
-    let figures = [("L", Metric::LeakShare), ("C", Metric::C), ("Pooled C", Metric::PooledC)];
-    Grid::new("headlines").spacing([14.0, 2.0]).show(ui, |ui| {
-        ui.weak("");
-        figures.into_iter().for_each(|(name, _)| _ = ui.weak(name));
-        ui.end_row();
-        for (approach, totals) in &all.methods {
-            ui.label(approach.label());
-            for (name, metric) in figures {
-                let figure = totals.has(metric, false).then(|| totals.figure(Task::Leakage, metric, false));
-                let text = figure.map_or("none".into(), |figure| figure.text(metric.is_difference(), 1));
-                named(ui.strong(&text), egui::Role::Label, format!("{}'s {name} {text}", approach.label()));
-            }
-            ui.end_row();
-        }
-    });
-}
-
-fn scatter(ui: &mut Ui, scores: &Scores) {
-    let rows =
-        scores.rows.iter().step_by(scores.rows.len().div_ceil(MAX_POINTS).max(1)).filter_map(|row| row.scored.as_ref());
-    let points = |approach| {
-        rows.clone()
-            .filter_map(|row| Some([row.similarity?, 100.0 * row.score(approach, Metric::C)]))
-            .collect::<Vec<_>>()
-    };
-    let plot = Plot::new("C against similarity")
-        .height(210.0)
-        .x_axis_label(scores.results.similarity_name())
-        .y_axis_label("A row's C");
-    // A single row would leave the axis without a scale.
-    let first = rows.clone().find_map(|row| row.similarity).unwrap_or(0.5);
-    let plot = plot.include_x(first - 0.005).include_x(first + 0.005);
-    let response = plot.legend(Legend::default()).allow_scroll(false).include_y(0.0).show(ui, |plot| {
-        let series = [
-            (Approach::BASELINE, MarkerShape::Circle, 5.5, pass_colour(Some(&PassName::Baseline))),
-            (Approach::FOCUS, MarkerShape::Diamond, 4.5, pass_colour(None)),
-        ];
-        for (approach, shape, radius, ink) in series {
-            plot.points(Points::new(approach.label(), points(approach)).shape(shape).radius(radius).color(colour(ink)));
-        }
-    });
-    named(response.response, egui::Role::Image, "Each row's C against its images' similarity");
 }

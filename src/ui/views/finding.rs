@@ -1,43 +1,41 @@
 //! The sentence on top, and the images that it takes the question to be about.
 
 use super::answer_rows::Row;
+use super::drawn::present;
 use super::widgets::{named, note, warning};
-use crate::analysis::{Comparison, Verdict};
+use crate::analysis::Comparison;
+use crate::report::figures::finding_chart;
 use crate::service::Missing;
 use crate::ui::state::State;
-use egui::{Button, Label, RichText, Role, Ui};
+use egui::{Button, RichText, Role, Ui};
 
-const SIZE: f32 = 16.0;
+const SIZE: f32 = 15.0;
 const HELP: &str = "A word comes from an image if it loses at least 2 nats of log-probability when the reply cannot attend \
     to that image. Every answer is judged in the baseline pass, with its labels if it had them. This shows dependence, not whether an answer is right.";
 
-pub fn show(ui: &mut Ui, state: &State, comparison: &Comparison, rows: &[Row], asked: &[usize]) {
+pub fn show(ui: &mut Ui, state: &mut State, comparison: &Comparison, rows: &[Row], asked: &[usize]) {
     // Room for two lines, so that the answers stay in place when the sentence arrives.
-    let size = egui::vec2(ui.available_width(), 2.4 * SIZE);
-    ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), |ui| {
+    let size = egui::vec2(ui.available_width(), 40.0);
+    let sentence = ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), |ui| {
         ui.set_min_size(size);
         // It waits for the plotted answers only, and takes in the others as they come.
         let lacking = rows.iter().filter(|row| row.is_plotted()).filter_map(|row| row.words.as_ref().err());
-        let text = match lacking.max_by_key(|why| **why != Missing::Waiting) {
+        let stand_in = |text: &str| RichText::new(text).size(SIZE).weak();
+        match lacking.max_by_key(|why| **why != Missing::Waiting) {
             None => {
                 let known: Vec<_> =
                     rows.iter().filter_map(|row| Some((row.settings, row.words.as_deref().ok()?))).collect();
-                let finding = comparison.finding(&known, asked);
-                let ink = if finding.verdict == Verdict::Leaked {
-                    ui.visuals().warn_fg_color
-                } else {
-                    ui.visuals().strong_text_color()
-                };
-                RichText::new(finding.sentence).color(ink)
+                present(ui, state, "finding", finding_chart(comparison.finding(&known, asked)));
             }
-            Some(Missing::Failed(cause)) => {
-                return warning(ui, format!("Whether a word leaked cannot be told: {cause}"));
-            }
-            _ if state.live => RichText::new("Finding which image each word comes from…").weak(),
-            _ => RichText::new("Press Run to find which image each word comes from.").weak(),
-        };
-        ui.add(Label::new(text.size(SIZE)).wrap()).on_hover_text(HELP);
+            Some(Missing::Failed(cause)) => warning(ui, format!("Whether a word leaked cannot be told: {cause}")),
+            _ if state.live => _ = ui.label(stand_in("Finding which image each word comes from…")),
+            _ => _ = ui.label(stand_in("Press Run to find which image each word comes from.")),
+        }
     });
+    if sentence.response.contains_pointer() {
+        ui.interact(sentence.response.rect, sentence.response.id.with("help"), egui::Sense::hover())
+            .on_hover_text(HELP);
+    }
 }
 
 pub fn asked_picker(ui: &mut Ui, state: &mut State, comparison: &Comparison, asked: &[usize]) {
@@ -45,7 +43,7 @@ pub fn asked_picker(ui: &mut Ui, state: &mut State, comparison: &Comparison, ask
     if images < 2 {
         return;
     }
-    let is_editable = state.has_question_of(comparison);
+    let is_editable = state.has_question_of(&comparison.request);
     ui.label("Asked about").on_hover_text("Words from any other image count as leaked. Click an image to change this.");
     for image in 0..images {
         let is_asked = asked.contains(&image);

@@ -1,8 +1,10 @@
 //! The prompt's images: add, reorder, remove.
 
-use super::widgets::{field, named, note, thumbnail, was_entered};
-use crate::ui::files::{Dialog, Task, typed_paths};
+use super::drawn::thumbnail;
+use super::widgets::{field, named, note, path_entered};
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
+use crate::ui::tasks::{Dialog, Task};
 use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
 
 const PER_ROW: usize = 3;
@@ -10,6 +12,8 @@ const PER_ROW: usize = 3;
 #[derive(Default)]
 pub struct Images {
     path: String,
+    /// The path that is being opened.
+    entered: Option<String>,
 }
 
 enum Edit {
@@ -18,11 +22,18 @@ enum Edit {
 }
 
 impl Images {
+    /// A path leaves its field only once it has been opened.
+    pub fn finish_opening(&mut self, is_sound: bool) {
+        if self.entered.take().is_some_and(|entered| is_sound && entered == self.path) {
+            self.path.clear();
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         ui.add_space(4.0);
         let count = state.inputs.pictures.len();
         let mut edit = None;
-        ScrollArea::vertical().id_salt("images").max_height(200.0).auto_shrink([false, true]).show(ui, |ui| {
+        ScrollArea::vertical().id_salt("images").max_height(176.0).auto_shrink([false, true]).show(ui, |ui| {
             for first in (0..count).step_by(PER_ROW) {
                 ui.horizontal(|ui| {
                     for index in first..count.min(first + PER_ROW) {
@@ -44,7 +55,7 @@ impl Images {
         }
         ui.horizontal(|ui| {
             if ui.button("Add…").on_hover_text("Choose images (Ctrl+O).").clicked() {
-                state.files.ask(Dialog::Open);
+                state.ask(Dialog::Open);
             }
             if ui.button("Paste").on_hover_text("Add the image or files on the clipboard (Ctrl+V).").clicked() {
                 state.files.send(Task::Paste);
@@ -54,8 +65,9 @@ impl Images {
                 TextEdit::singleline(&mut self.path).hint_text("or a path, then Enter").desired_width(f32::INFINITY),
                 "Path",
             );
-            if was_entered(ui, &typed) {
-                state.files.send(Task::Open(typed_paths(&std::mem::take(&mut self.path))));
+            if path_entered(ui, &typed) {
+                state.files.send(Task::Open(typed_paths(&self.path)));
+                self.entered = Some(self.path.clone());
             }
         });
         note(ui, "Or drop images, a folder or a run file on the window.");
@@ -66,7 +78,7 @@ fn card(ui: &mut Ui, state: &mut State, index: usize) -> Option<Edit> {
     let picture = state.inputs.pictures[index].clone();
     let last = state.inputs.pictures.len() - 1;
     let (width, height) = picture.pixels.dimensions();
-    let response = thumbnail(ui, state, vec2(90.0, 64.0), &picture, index).interact(Sense::DRAG);
+    let response = thumbnail(ui, state, vec2(88.0, 56.0), &picture, index).interact(Sense::DRAG);
     let response = response
         .on_hover_text(format!("{}, {width}×{height}. Drag to reorder.", picture.name))
         .on_hover_cursor(egui::CursorIcon::Grab);
@@ -92,7 +104,7 @@ fn card(ui: &mut Ui, state: &mut State, index: usize) -> Option<Edit> {
             ("×", format!("Remove image {number}"), Some(Edit::Remove(index))),
         ];
         for (glyph, name, action) in buttons {
-            let button = ui.add_enabled(action.is_some(), Button::new(glyph).min_size(vec2(28.0, 0.0)));
+            let button = ui.add_enabled(action.is_some(), Button::new(glyph).min_size(vec2(27.0, 0.0)));
             if named(button, Role::Button, &name).on_hover_text(name).clicked() {
                 edit = action;
             }

@@ -2,86 +2,80 @@
 
 use super::answers::Answers;
 use super::attention::AttentionView;
-use super::attribution::AttributionView;
 use super::chain::ChainView;
-use super::controls::ControlsView;
 use super::data_set::DataSet;
 use super::distribution::Distribution;
 use super::images::Images;
 use super::leakage::LeakageView;
-use super::matrix::Matrix;
+use super::matrix::MatrixView;
 use super::pixels::PixelsView;
 use super::recipe::RecipePanel;
 use super::save::SaveDialog;
 use super::scan::ScanView;
 use super::sidebar::Sidebar;
-use super::sweep::Sweep;
+use super::sweep::SweepView;
 use super::synthesis::SynthesisView;
-use super::tab::Tab;
+use super::tab::{Tab, Tabs, view_picker};
 use super::top_bar::TopBar;
 use super::trace::TraceView;
-use super::{images, status, widgets};
+use super::{controls, images, margin, status, widgets};
+use crate::figure::Style;
 use crate::method::Pass;
+use crate::report::Command;
+use crate::report::figures::{images_figure, settings_figure};
+use crate::store::View;
 use crate::ui::folders::Contents;
+use crate::ui::preferences::storable;
+use crate::ui::sheet::Sheet;
 use crate::ui::state::State;
-use egui::{CentralPanel, Panel, ScrollArea, Ui};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Explanation {
-    #[default]
-    Attribution,
-    Attention,
-    Pixels,
-}
+use crate::ui::tasks::Occasion;
+use egui::{CentralPanel, Id, Panel, ScrollArea, Ui, UiBuilder};
+use std::path::PathBuf;
 
 #[derive(Default)]
 pub struct Views {
-    pub tab: Tab,
+    pub tabs: Tabs,
+    pub top_bar: TopBar,
+    pub images: Images,
     pub save: SaveDialog,
     pub recipe: RecipePanel,
-
-    explanation: Explanation,
+    pub data_set: DataSet,
     /// The pass of "Where it looked" and "What it saw", as its row.
     pass: usize,
-    top_bar: TopBar,
-    images: Images,
     sidebar: Sidebar,
     pixels: PixelsView,
     answers: Answers,
     distribution: Distribution,
     trace: TraceView,
-    attribution: AttributionView,
     attention: AttentionView,
     leakage: LeakageView,
-    matrix: Matrix,
-    sweep: Sweep,
-    controls: ControlsView,
-    data_set: DataSet,
-    /// The Data set tab shows the scan of unlabelled photos.
-    pub is_on_scan: bool,
+    matrix: MatrixView,
+    sweep: SweepView,
     scan: ScanView,
     chain: ChainView,
-    /// The Chain tab shows the training data.
-    is_on_synthesis: bool,
     synthesis: SynthesisView,
 }
 
 impl Views {
-    /// Goes to its tab if the user `is_asking` for it.
-    pub fn open_folder(&mut self, contents: Contents, is_asking: bool) {
-        if is_asking {
-            self.is_on_synthesis = matches!(contents, Contents::Synthesis(_));
-            self.is_on_scan = matches!(contents, Contents::Photos(..) | Contents::Scan(_));
-            self.tab = if self.is_on_synthesis { Tab::Chain } else { Tab::DataSet };
+    /// Goes to its view if the user asked for it.
+    pub fn open_folder(&mut self, state: &mut State, contents: Contents, occasion: Occasion) {
+        if occasion == Occasion::Asked {
+            state.view = match contents {
+                Contents::Data(..) | Contents::Scores(_) => View::DataSet,
+                Contents::Photos(..) | Contents::Scan(_) => View::Scan,
+                Contents::Synthesis(_) => View::Synthesis,
+            };
+            state.preferences.remember_folder_of(contents.path());
         }
+        let is_new = occasion != Occasion::Refreshed;
         match contents {
             Contents::Data(path, layout) => self.data_set.open_data(path, layout),
-            Contents::Scores(scores) if is_asking || self.data_set.is_about(&scores.folder) => {
+            Contents::Scores(scores) if is_new || self.data_set.is_about(&scores.folder) => {
                 self.data_set.open_scores(scores)
             }
             Contents::Photos(folder, count) => self.scan.open_photos(&folder, count),
-            Contents::Scan(scan) if is_asking || self.scan.is_about(&scan.folder) => self.scan.open(scan),
-            Contents::Synthesis(synthesis) if is_asking || self.synthesis.is_about(&synthesis.folder) => {
+            Contents::Scan(scan) if is_new || self.scan.is_about(&scan.folder) => self.scan.open(scan),
+            Contents::Synthesis(synthesis) if is_new || self.synthesis.is_about(&synthesis.folder) => {
                 self.synthesis.open(synthesis)
             }
             // The user has turned to another folder.
@@ -89,8 +83,15 @@ impl Views {
         }
     }
 
+    /// Those that are open.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let open = self.data_set.folders().chain(self.scan.folder()).chain(self.synthesis.folder());
+        open.filter_map(storable).collect()
+    }
+
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &mut self.tab, &mut self.save));
+        self.tabs.note(state.view);
+        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &self.tabs, &mut self.save));
         Panel::bottom("status").show(ui, |ui| status::show(ui, state));
         Panel::left("inputs").resizable(false).exact_size(312.0).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| {
@@ -98,16 +99,20 @@ impl Views {
                 self.sidebar.show(ui, state);
             });
         });
+        // At the bottom, so that they move nothing.
+        if !state.notices.0.is_empty() && !self.save.is_open() {
+            Panel::bottom("notices").resizable(false).show(ui, |ui| status::notices(ui, state));
+        }
         // After the sliders, so that they act in the frame in which they move.
         state.choose_shown();
+        state.sheet = Sheet::default();
         CentralPanel::default_margins().show(ui, |ui| {
-            status::notices(ui, state);
-            ScrollArea::vertical()
-                .id_salt(self.tab.to_string())
-                .auto_shrink(false)
-                .show(ui, |ui| self.show_tab(ui, state));
+            // Its own id, or a notice that appears would renumber the fields and take their focus.
+            ui.scope_builder(UiBuilder::new().scope_id(Id::unique("view")), |ui| {
+                let area = ScrollArea::vertical().id_salt(Tab::of(state.view).to_string()).auto_shrink(false);
+                area.show(ui, |ui| self.show_view(ui, state));
+            });
         });
-        self.controls.keep_running(state);
         if std::mem::take(&mut self.answers.wants_recipe) | std::mem::take(&mut self.sidebar.wants_recipe) {
             self.recipe.open(state);
         }
@@ -116,82 +121,72 @@ impl Views {
         images::drop_hint(ui.ctx());
     }
 
-    fn show_tab(&mut self, ui: &mut Ui, state: &mut State) {
-        match self.tab {
-            Tab::Compare => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
-                if let Some(rival) = self.distribution.show(ui, state) {
-                    self.attribution.rival = Some(rival);
-                    self.tab = Tab::Explain;
-                    self.explanation = Explanation::Attribution;
-                }
-                if let Some(shown) = state.shown.clone() {
-                    ui.separator();
-                    self.leakage.show(ui, state, false);
-                    // Last, since all else on screen comes sooner than the other methods' L.
-                    state.other_answers(&shown.comparison, true);
-                }
+    fn show_view(&mut self, ui: &mut Ui, state: &mut State) {
+        let view = state.view;
+        let has_answers = matches!(Tab::of(view), Tab::Compare | Tab::Trace | Tab::Explain);
+        if has_answers {
+            self.sidebar.focuses_prompt |= self.answers.show(ui, state, view);
+        }
+        if matches!(Tab::of(view), Tab::Explain | Tab::DataSet | Tab::Chain) {
+            view_picker(ui, state);
+        }
+        match view {
+            View::Compare => self.compare(ui, state),
+            View::Trace => self.trace.show(ui, state),
+            View::Margin => margin::show(ui, state),
+            View::Attention => {
+                let pass = self.pick_pass(ui, state);
+                self.attention.show(ui, state, &pass);
             }
-            Tab::Trace => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
-                self.trace.show(ui, state);
+            View::Pixels => {
+                let pass = self.pick_pass(ui, state);
+                self.pixels.show(ui, state, &pass);
             }
-            Tab::Explain => {
-                self.sidebar.focuses_prompt |= self.answers.show(ui, state, self.tab);
-                self.explain(ui, state);
-            }
-            Tab::Leakage => {
-                self.leakage.show(ui, state, true);
-                self.matrix.show(ui, state);
-            }
-            Tab::Sweep => self.sweep.show(ui, state),
-            Tab::Controls => self.controls.show(ui, state),
-            Tab::DataSet => {
-                ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.is_on_scan, false, "Score labelled rows");
-                    ui.selectable_value(&mut self.is_on_scan, true, "Scan unlabelled photos");
-                });
-                if self.is_on_scan {
-                    self.scan.show(ui, state);
-                } else {
-                    self.data_set.show(ui, state);
-                }
-            }
-            Tab::Chain => {
-                ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.is_on_synthesis, false, "Answer in steps");
-                    ui.selectable_value(&mut self.is_on_synthesis, true, "Training data");
-                });
-                if self.is_on_synthesis {
-                    self.synthesis.show(ui, state);
-                } else if self.chain.show(ui, state) {
-                    self.tab = Tab::Compare;
-                }
-            }
+            View::Leakage => self.pairs(ui, state),
+            View::Sweep => self.sweep.show(ui, state),
+            View::Controls => controls::show(ui, state),
+            View::DataSet => self.data_set.show(ui, state),
+            View::Scan => self.scan.show(ui, state),
+            View::Chain => self.chain.show(ui, state),
+            View::Synthesis => self.synthesis.show(ui, state),
+        }
+        if let Some((shown, _)) = state.selection().filter(|_| has_answers) {
+            state.sheet.extend(settings_figure(&shown.comparison.model, &shown.comparison.settings().summary()));
         }
     }
 
-    fn explain(&mut self, ui: &mut Ui, state: &mut State) {
-        ui.horizontal(|ui| {
-            ui.selectable_value(&mut self.explanation, Explanation::Attribution, "Margin split");
-            ui.selectable_value(&mut self.explanation, Explanation::Attention, "Where it looked");
-            ui.selectable_value(&mut self.explanation, Explanation::Pixels, "What it saw");
-        });
-        if self.explanation == Explanation::Attribution {
-            return self.attribution.show(ui, state);
+    fn compare(&mut self, ui: &mut Ui, state: &mut State) {
+        self.distribution.show(ui, state);
+        let Some(shown) = state.shown.clone() else { return };
+        ui.separator();
+        self.leakage.show(ui, state, false);
+        // Last, since all else on screen comes sooner than the other methods' L.
+        let others = state.other_answers(&shown.comparison, true);
+        if let Some(measured) = state.measured.clone() {
+            let with_leaks = others.iter().filter(|other| other.leak.is_some());
+            state.sheet.commands.extend(with_leaks.map(|other| Command::probe(&measured, &other.settings)));
         }
-        let passes: Vec<Pass> = state.request().recipe().passes();
+    }
+
+    fn pairs(&mut self, ui: &mut Ui, state: &mut State) {
+        if state.inputs.pictures.len() > 1 {
+            state.sheet.extend(images_figure(&state.inputs.pictures));
+        }
+        self.leakage.show(ui, state, true);
+        self.matrix.show(ui, state);
+    }
+
+    fn pick_pass(&mut self, ui: &mut Ui, state: &State) -> Pass {
+        let mut passes: Vec<Pass> = state.request().recipe().passes();
         self.pass = self.pass.min(passes.len() - 1);
         ui.horizontal_wrapped(|ui| {
             ui.label("Pass");
             for (row, pass) in passes.iter().enumerate() {
-                let name = widgets::symbol(ui, &pass.name.to_string());
-                ui.selectable_value(&mut self.pass, row, name).on_hover_text(pass.description());
+                let name = pass.name.to_string();
+                let text = widgets::text_job(&name, Style::BODY.with_symbols(), ui.visuals().text_color());
+                ui.selectable_value(&mut self.pass, row, text).on_hover_text(pass.description());
             }
         });
-        match self.explanation {
-            Explanation::Attention => self.attention.show(ui, state, &passes[self.pass]),
-            _ => self.pixels.show(ui, state, &passes[self.pass]),
-        }
+        passes.swap_remove(self.pass)
     }
 }

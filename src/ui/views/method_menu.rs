@@ -1,8 +1,9 @@
 //! The list from which a method is added or selected.
 
+use super::widgets::menu_entry;
 use crate::ui::methods::row_key;
 use crate::ui::state::State;
-use egui::Ui;
+use egui::{Button, Ui};
 
 /// Returns whether the user asked for the recipe panel.
 pub fn show(ui: &mut Ui, state: &mut State) -> bool {
@@ -12,11 +13,11 @@ pub fn show(ui: &mut Ui, state: &mut State) -> bool {
     for settings in methods {
         let is_selected = row_key(&settings) == row_key(&state.preferences.settings);
         let help = format!("Chooses from {}. {}", settings.method.definition().formula, settings.credit());
-        if ui.selectable_label(is_selected, settings.label()).on_hover_text(help).clicked() {
+        if menu_entry(ui, true, Button::selectable(is_selected, settings.label()), &help) {
             state.checkpoint_history();
             state.select_method(settings);
         }
     }
     ui.separator();
-    ui.button("Your own recipe…").on_hover_text("Declare passes and their weights.").clicked()
+    menu_entry(ui, true, Button::new("Your own recipe…"), "Declare passes and their weights.")
 }

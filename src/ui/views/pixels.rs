@@ -2,9 +2,11 @@
 
 use super::sidebar::estimate;
 use super::widgets::{FULL_TEXTURE, missing, named, note};
+use crate::figure::{Figure, Paragraph};
 use crate::method::Pass;
+use crate::report::figures::Tiles;
 use crate::service::{Missing, ShowPixels};
-use crate::system::format_bytes;
+use crate::system::{counted, format_bytes};
 use crate::ui::state::State;
 use crate::ui::textures::TileTexture;
 use egui::{Color32, Rect, RichText, Role, ScrollArea, Sense, Ui, vec2};
@@ -12,9 +14,12 @@ use image::RgbImage;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+const LABEL_WIDTH: f32 = 340.0;
+
 #[derive(Default)]
 pub struct PixelsView {
     tiles: Option<Arc<Vec<Vec<RgbImage>>>>,
+    figure: Figure,
     /// By image place and tile. Each is uploaded when it first comes into sight, so that no frame takes them all.
     textures: HashMap<(usize, usize), TileTexture>,
 }
@@ -32,8 +37,9 @@ impl PixelsView {
         let context = plan.context_tokens;
         let memory = format_bytes(plan.memory_bytes);
         ui.label(format!(
-            "{tokens} of {context} tokens, {} passes, {} image encodings, and up to {memory} beyond the weights.",
-            plan.passes, plan.encodings
+            "{tokens} of {context} tokens, {}, {}, and up to {memory} beyond the weights.",
+            counted(plan.passes, "pass"),
+            counted(plan.encodings, "image encoding")
         ));
         ui.group(|ui| ui.label(RichText::new(&plan.prompt.text).monospace()));
         let Ok(images) = state.need(ShowPixels { request: state.request().without_alpha(), pass: pass.clone() }) else {
@@ -42,17 +48,26 @@ impl PixelsView {
         };
         if !self.tiles.replace(images.clone()).is_some_and(|old| Arc::ptr_eq(&old, &images)) {
             self.textures.clear();
+            let heading = Paragraph::bold(format!("What the pass {} saw: {}", pass.name, pass.gloss())).with_symbols();
+            self.figure =
+                Figure::default().with("tiles", heading).with("tiles", Tiles::new(pass.clone(), images.clone()));
+        }
+        // The pixels follow the inputs at once, and must not stand under an older question.
+        if state.is_current() {
+            state.sheet.extend(self.figure.clone());
         }
         note(ui, "One screen pixel for each of the model's, after resizing and masking.");
+        let widest = images.iter().flatten().map(|tile| tile.width()).max().unwrap_or(1) as f32 / ui.pixels_per_point();
+        let fitting = (ui.available_width() / widest.max(LABEL_WIDTH)) as usize;
+        let per_line = if images.iter().all(|tiles| tiles.len() == 1) { fitting.max(1) } else { 1 };
         ScrollArea::horizontal().show(ui, |ui| {
-            let per_line = if images.iter().all(|tiles| tiles.len() == 1) { images.len() } else { 1 };
             for first in (0..images.len()).step_by(per_line) {
                 ui.horizontal_top(|ui| {
                     for (place, tiles) in images.iter().enumerate().skip(first).take(per_line) {
                         let image = pass.views[place].image;
                         let tokens = plan.prompt.layouts[image].regions.len();
                         for (index, tile) in tiles.iter().enumerate() {
-                            let name = format!("Image {}, tile {} of {}", image + 1, index + 1, tiles.len());
+                            let name = Tiles::name(image, index, tiles.len());
                             ui.vertical(|ui| {
                                 ui.label(format!(
                                     "{name}: {}×{}; the image is {tokens} tokens",

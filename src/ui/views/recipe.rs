@@ -1,9 +1,10 @@
 //! A panel in which a user writes a method of their own.
 
-use super::widgets::{field, note, warning, was_entered};
+use super::widgets::{field, note, path_entered, warning};
 use crate::method::OwnRecipe;
-use crate::ui::files::{Task, typed_paths};
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
+use crate::ui::tasks::Task;
 use egui::{Button, Context, ScrollArea, TextEdit, Ui, Window};
 use std::path::Path;
 
@@ -93,7 +94,7 @@ impl RecipePanel {
                 "Recipe file",
             );
             let path = typed_paths(&self.path).pop();
-            let opens = ui.add_enabled(path.is_some(), Button::new("Read it")).clicked() || was_entered(ui, &typed);
+            let opens = ui.add_enabled(path.is_some(), Button::new("Read it")).clicked() || path_entered(ui, &typed);
             let saves = ui.add_enabled(path.is_some() && is_sound, Button::new("Write it")).clicked();
             match path {
                 Some(path) if opens => state.files.send(Task::OpenRecipe(path)),

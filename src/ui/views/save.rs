@@ -1,17 +1,25 @@
 //! Asks where to save or export. It has a path field, since a system's file dialog may be missing.
 
-use super::widgets::{field, note, warning, was_entered};
+use super::figure_options::FigureOptions;
+use super::widgets::{field, note, path_entered, warning};
+use crate::figure::Format;
 use crate::report::ExportOptions;
 use crate::store::{EXTENSION, Run};
-use crate::ui::files::{Dialog, Task, typed_paths};
+use crate::ui::notices::Topic;
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
-use egui::{Context, Modal, TextEdit};
+use crate::ui::tasks::{Dialog, Task, Writable};
+use egui::{Context, Modal, TextEdit, Ui};
 use std::path::PathBuf;
 
+/// As it was when the dialog opened.
+enum Content {
+    Run(Box<Run>, ExportOptions),
+    Figure(FigureOptions),
+}
+
 struct Pending {
-    /// As it was when the dialog opened.
-    run: Run,
-    options: ExportOptions,
+    content: Content,
     extension: &'static str,
     path: String,
     exists: bool,
@@ -22,14 +30,23 @@ struct Pending {
 pub struct SaveDialog(Option<Pending>);
 
 impl SaveDialog {
-    pub fn open(&mut self, state: &mut State, extension: &'static str) {
+    fn open(&mut self, state: &mut State, content: Content, name: &str, extension: &'static str) {
+        let folder = state.preferences.folder.clone().or_else(dirs::home_dir).unwrap_or_default();
+        let path = folder.join(format!("{name}.{extension}")).to_string_lossy().into_owned();
+        state.notices.mended(Topic::Writing);
+        self.0 = Some(Pending { content, extension, path, exists: false, is_new: true });
+    }
+
+    pub fn open_for_run(&mut self, state: &mut State, extension: &'static str) {
         let step = state.selection().map(|(_, step)| step);
-        let scale_matched = state.preferences.scale_matched;
-        let options = ExportOptions { step, scale_matched, ..ExportOptions::default() };
-        let folder =
-            state.preferences.recent.first().and_then(|path| path.parent().map(PathBuf::from)).or_else(dirs::home_dir);
-        let path = folder.unwrap_or_default().join(format!("run.{extension}")).to_string_lossy().into_owned();
-        self.0 = state.current_run().map(|run| Pending { run, options, extension, path, exists: false, is_new: true });
+        let options = ExportOptions { step, scale: state.preferences.scale(), ..ExportOptions::default() };
+        if let Some(run) = state.current_run() {
+            self.open(state, Content::Run(run.into(), options), "run", extension);
+        }
+    }
+
+    pub fn open_for_view(&mut self, state: &mut State, format: Format) {
+        self.open(state, Content::Figure(FigureOptions::of(state, format)), &state.view.to_string(), format.into());
     }
 
     pub fn is_open(&self) -> bool {
@@ -45,54 +62,81 @@ impl SaveDialog {
     }
 
     pub fn write_to(&self, state: &mut State, mut path: PathBuf, mut replace: bool) {
-        if let Some(Pending { run, options, extension, exists, .. }) = &self.0 {
-            if !path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension)) {
-                path.add_extension(extension);
-                // A system dialog asked about another name.
-                replace &= exists;
-            }
-            state.files.send(Task::Write { run: run.clone().into(), path, options: *options, replace });
+        let Some(Pending { content, extension, exists, .. }) = &self.0 else { return };
+        let names_a_format = matches!(content, Content::Figure(_)) && Format::of(&path).is_some();
+        if !names_a_format && !path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension)) {
+            path.add_extension(extension);
+            // A system dialog asked about another name.
+            replace &= exists;
         }
+        let what = match content {
+            Content::Run(run, options) => Writable::Run(run.clone(), options.clone()),
+            Content::Figure(options) => {
+                Writable::Figure(options.chosen(), state.preferences.figure_width, state.inputs.pictures.clone())
+            }
+        };
+        state.files.send(Task::Write { what, path, replace });
     }
 
     pub fn show(&mut self, context: &Context, state: &mut State) {
         let Some(pending) = &mut self.0 else { return };
-        let mut write = false;
-        let mut cancel = false;
-        let modal = Modal::new(egui::Id::unique("save")).show(context, |ui| {
-            ui.set_width(480.0);
-            ui.heading(if pending.extension == EXTENSION {
-                "Save the run".into()
-            } else {
-                format!("Export as {}", pending.extension.to_uppercase())
-            });
-            let typed =
-                field(ui, TextEdit::singleline(&mut pending.path).desired_width(f32::INFINITY), "File to write");
-            // A modal's first frame only measures it, and cannot give focus.
-            if !ui.is_sizing_pass() && std::mem::take(&mut pending.is_new) {
-                typed.request_focus();
-            }
-            pending.exists &= !typed.changed();
-            if !pending.run.comparison.finished {
-                note(ui, "The answer is not finished, and is written as far as it has come.");
-            }
-            if pending.exists {
-                warning(ui, "That file exists.");
-            }
-            ui.horizontal(|ui| {
-                write =
-                    ui.button(if pending.exists { "Replace" } else { "Write" }).clicked() || was_entered(ui, &typed);
-                if ui.button("Browse…").clicked() {
-                    state.files.ask(Dialog::Save(format!("run.{}", pending.extension)));
-                }
-                cancel = ui.button("Close").clicked();
-            });
-        });
+        let modal = Modal::new(egui::Id::unique("save")).show(context, |ui| pending.show(ui, state));
         let replace = pending.exists;
-        if let Some(path) = typed_paths(&pending.path).pop().filter(|_| write) {
-            self.write_to(state, path, replace);
-        } else if cancel || modal.should_close() {
-            self.close();
+        match typed_paths(&pending.path).pop().filter(|_| modal.inner) {
+            Some(path) => self.write_to(state, path, replace),
+            None if modal.should_close() => {
+                state.notices.mended(Topic::Writing);
+                self.close();
+            }
+            None => {}
         }
+    }
+}
+
+impl Pending {
+    /// Returns whether to write.
+    fn show(&mut self, ui: &mut Ui, state: &mut State) -> bool {
+        ui.set_width(match &self.content {
+            Content::Figure(options) => options.dialog_width(ui),
+            Content::Run(..) => 480.0,
+        });
+        ui.heading(if self.extension == EXTENSION {
+            "Save the run".into()
+        } else {
+            format!("Export as {}", self.extension.to_uppercase())
+        });
+        match &mut self.content {
+            Content::Figure(options) => options.show(ui, state),
+            Content::Run(run, _) if !run.comparison.finished => {
+                _ = note(ui, "The answer is not finished, and is written as far as it has come.")
+            }
+            Content::Run(..) => {}
+        }
+        let typed = field(ui, TextEdit::singleline(&mut self.path).desired_width(f32::INFINITY), "File to write");
+        // A modal's first frame only measures it, and cannot give focus.
+        if !ui.is_sizing_pass() && std::mem::take(&mut self.is_new) {
+            typed.request_focus();
+        }
+        if typed.changed() {
+            self.exists = false;
+            state.notices.mended(Topic::Writing);
+        }
+        let buttons = ui.horizontal_wrapped(|ui| {
+            let write = ui.button(if self.exists { "Replace" } else { "Write" }).clicked() || path_entered(ui, &typed);
+            if ui.button("Browse…").clicked() {
+                let name = typed_paths(&self.path).pop().and_then(|path| Some(path.file_name()?.display().to_string()));
+                state.ask(Dialog::Save(name.unwrap_or_default()));
+            }
+            if ui.button("Close").clicked() {
+                ui.close();
+            }
+            state
+                .notices
+                .about(Topic::Writing)
+                .chain(self.exists.then_some("That file exists."))
+                .for_each(|text| warning(ui, text));
+            write
+        });
+        buttons.inner
     }
 }

@@ -1,17 +1,20 @@
 //! Scans a folder of unlabelled photos, and lists its pairs by their leak.
 
-use super::widgets::{field, named, note, paint_preview, path_field, warning};
-use crate::batch::scan::{Scan, ScanRequest, ScannedPair};
+use super::drawn::present;
+use super::widgets::{field, named, note, pager, path_field};
+use crate::batch::scan::{Scan, ScanRequest};
+use crate::method::share_text;
+use crate::report::Command;
+use crate::report::figures::{scan_heading, scanned_pair};
 use crate::service::LongRun;
-use crate::ui::files::{Dialog, Task, typed_paths};
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
-use egui::{Align2, Button, DragValue, FontId, Rect, Role, ScrollArea, Sense, TextEdit, Ui, Vec2, vec2};
+use crate::ui::tasks::{Dialog, Task};
+use egui::{Button, DragValue, Role, TextEdit, Ui};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const ROW_HEIGHT: f32 = 78.0;
-const SHARE_WIDTH: f32 = 84.0;
-const PHOTO: Vec2 = vec2(92.0, 70.0);
+const PAGE_PAIRS: usize = 8;
 
 #[derive(Default)]
 pub struct ScanView {
@@ -22,6 +25,7 @@ pub struct ScanView {
     /// 0 is two for each photo.
     pairs: usize,
     scan: Option<Arc<Scan>>,
+    page: usize,
 }
 
 impl ScanView {
@@ -43,6 +47,10 @@ impl ScanView {
         self.scan = Some(scan);
     }
 
+    pub fn folder(&self) -> Option<&Path> {
+        self.scan.as_ref().map(|scan| &*scan.folder)
+    }
+
     pub fn is_about(&self, folder: &Path) -> bool {
         typed_paths(&self.out) == [folder]
     }
@@ -59,7 +67,7 @@ impl ScanView {
                 state.files.send(Task::OpenForScan(path));
             }
             if ui.button("Folder…").clicked() {
-                state.files.ask(Dialog::PhotoFolder);
+                state.ask(Dialog::PhotoFolder);
             }
         });
         note(
@@ -69,18 +77,11 @@ impl ScanView {
         self.setup(ui, state);
         let Some(scan) = self.scan.clone() else { return };
         ui.separator();
-        ui.label(scan.summary());
-        note(ui, format!("{}. {} Click a pair to open it in Compare.", scan.plan.model, Scan::HOW_TO_READ));
-        scan.bad_photos().into_iter().take(5).for_each(|cause| warning(ui, format!("Skipped: {cause}")));
-        ui.spacing_mut().item_spacing.y = 0.0;
-        let list = ScrollArea::vertical().id_salt("pairs").min_scrolled_height(240.0);
-        list.show_rows(ui, ROW_HEIGHT, scan.pairs.len(), |ui, visible| {
-            for rank in visible {
-                if show_pair(ui, state, &scan, rank) {
-                    state.files.send(Task::OpenScanned(scan.clone(), rank));
-                }
-            }
-        });
+        present(ui, state, "summary", scan_heading(&scan));
+        state.sheet.commands.push(Command::scan(&scan));
+        for rank in ui.horizontal(|ui| pager(ui, &mut self.page, scan.pairs.len(), PAGE_PAIRS)).inner {
+            ui.group(|ui| ui.horizontal_top(|ui| show_pair(ui, state, &scan, rank)));
+        }
     }
 
     fn setup(&mut self, ui: &mut Ui, state: &mut State) {
@@ -107,38 +108,13 @@ impl ScanView {
     }
 }
 
-/// Returns whether it was clicked.
-fn show_pair(ui: &mut Ui, state: &mut State, scan: &Scan, rank: usize) -> bool {
-    let ScannedPair { candidate, leak, answers } = &scan.pairs[rank];
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
-    let painter = ui.painter_at(rect);
-    let (ink, weak) = (ui.visuals().text_color(), ui.visuals().weak_text_color());
-    let is_pointed_at = response.hovered() || response.has_focus();
-    if is_pointed_at || rank.is_multiple_of(2) {
-        painter.rect_filled(rect, 0.0, ink.gamma_multiply(if is_pointed_at { 0.2 } else { 0.05 }));
-    }
-    let share = leak.share().map_or("no L".into(), |share| format!("L {share:.1}"));
-    let middle = rect.left_center() + vec2(SHARE_WIDTH / 2.0, 0.0);
-    painter.text(middle, Align2::CENTER_BOTTOM, &share, FontId::proportional(17.0), ink);
-    painter.text(middle, Align2::CENTER_TOP, format!("{} pair", candidate.distance), FontId::proportional(11.5), weak);
-    let text_left = rect.left() + SHARE_WIDTH + 2.0 * PHOTO.x + 16.0;
-    for (place, ordinal) in ["first", "second"].into_iter().enumerate() {
-        let corner = rect.min + vec2(SHARE_WIDTH + (PHOTO.x + 4.0) * place as f32, 4.0);
-        paint_preview(ui, state, Rect::from_min_size(corner, PHOTO), &scan.plan.images[candidate.photos[place]]);
-        let answer = &answers[place];
-        let top = egui::pos2(text_left, rect.top() + 5.0 + 35.0 * place as f32);
-        let said = format!("On the {ordinal}: {}", answer.text.replace('\n', " "));
-        painter.text(top, Align2::LEFT_TOP, said, FontId::proportional(13.0), ink);
-        let (leaked, tone) = match &answer.leaked_words[..] {
-            [] => ("No word from the other photo.".into(), weak),
-            words => (format!("From the other photo: {}", words.join(", ")), ui.visuals().warn_fg_color),
-        };
-        painter.text(top + vec2(0.0, 16.0), Align2::LEFT_TOP, leaked, FontId::proportional(12.0), tone);
-    }
+fn show_pair(ui: &mut Ui, state: &mut State, scan: &Arc<Scan>, rank: usize) {
+    let pair = &scan.pairs[rank];
     let [first, second] =
-        candidate.photos.map(|photo| format!("{} ({})", scan.name(photo), scan.photos[photo].caption));
-    let hint = format!("{first}\n{}\n\n{second}\n{}", answers[0].text, answers[1].text);
-    named(response, Role::Button, format!("Open pair {}: {share}, {first} and {second}", rank + 1))
-        .on_hover_text(hint)
-        .clicked()
+        pair.candidate.photos.map(|photo| format!("{} ({})", scan.name(photo), scan.photos[photo].caption));
+    let name = format!("Open pair {}: L {}, {first} and {second}", rank + 1, share_text(pair.leak.share()));
+    if named(ui.button("Open"), Role::Button, name).on_hover_text(format!("In Compare:\n{first}\n{second}")).clicked() {
+        state.files.send(Task::OpenScanned(scan.clone(), rank));
+    }
+    ui.vertical(|ui| present(ui, state, "pairs", scanned_pair(scan, rank)));
 }

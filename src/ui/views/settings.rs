@@ -1,6 +1,7 @@
 //! "More settings".
 
-use super::widgets::{choice, field};
+use super::widgets::{choice, field, note, warning};
+use crate::analysis::Settings;
 use crate::method::{Mask, Noise, Parameter};
 use crate::model::Detail;
 use crate::ui::state::State;
@@ -66,16 +67,17 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         "Reply starts",
         "Text that both answers are made to start with. Most words need a space before them.",
         |ui| {
-            field(
+            let typed = field(
                 ui,
                 TextEdit::singleline(&mut state.inputs.start.text)
                     .hint_text("forced text")
                     .desired_width(f32::INFINITY),
                 "Forced start",
             );
+            state.inputs.borrows_start &= !typed.changed();
         },
     );
-    ui.checkbox(&mut preferences.fixed_order, "Keep the merged caption at C").on_hover_text(
+    ui.checkbox(&mut preferences.fixed_order, "Keep the merged caption at the letter C").on_hover_text(
         "As the paper's authors do. By default the leakage questions rotate their options through the letters.",
     );
     ui.checkbox(&mut preferences.precompute, "Compute nearby λ while idle");
@@ -84,4 +86,32 @@ pub fn show(ui: &mut Ui, state: &mut State) {
             dark.map_or("system", |dark| if dark { "dark" } else { "light" }).into()
         });
     });
+}
+
+/// What is set in here and changes the results, in sight even while this is closed.
+pub fn reminders(ui: &mut Ui, state: &mut State) {
+    let (own, usual) = (state.settings(), Settings::default());
+    if !own.is_greedy() {
+        ui.horizontal(|ui| {
+            warning(ui, format!("Sampling at temperature {}", own.temperature));
+            if ui.small_button("Stop sampling").clicked() {
+                state.preferences.settings.temperature = 0.0;
+            }
+        });
+    }
+    let has_masks = own.takes(Parameter::Lambda);
+    let start = state.inputs.start.text.trim();
+    let changed = [
+        (has_masks && own.mask != usual.mask).then(|| format!("the mask “{}”", own.mask)),
+        (has_masks && own.own_noise().is_none() && own.noise != usual.noise).then(|| format!("{} noise", own.noise)),
+        (own.detail == Detail::Native).then(|| "native detail".into()),
+        (own.seed != usual.seed).then(|| format!("seed {}", own.seed)),
+        (own.max_tokens != usual.max_tokens).then(|| format!("length {}", own.max_tokens)),
+        (!start.is_empty()).then(|| format!("replies start with “{start}”")),
+        state.preferences.fixed_order.then(|| "the merged caption at the letter C".into()),
+    ];
+    let changed: Vec<String> = changed.into_iter().flatten().collect();
+    if !changed.is_empty() {
+        note(ui, format!("Also set: {}.", changed.join(", ")));
+    }
 }

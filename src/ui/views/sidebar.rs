@@ -5,7 +5,7 @@ use super::{method_menu, settings, sliders};
 use crate::analysis::{Estimate, Settings};
 use crate::method::{Mask, Method};
 use crate::service::{Arrived, EstimateCost, Missing};
-use crate::system::format_bytes;
+use crate::system::{counted, format_bytes};
 use crate::ui::state::State;
 use egui::containers::menu::MenuButton;
 use egui::{Align, Button, Checkbox, Label, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
@@ -128,9 +128,12 @@ fn run_and_settings(ui: &mut Ui, state: &mut State) -> bool {
     let selection = ui.visuals().selection;
     let run =
         Button::new(RichText::new("Run").size(15.0).color(ui.visuals().strong_text_color())).fill(selection.bg_fill);
-    if ui.add_sized(vec2(ui.available_width(), 28.0), run).on_hover_text("Ctrl+Enter").clicked() {
-        state.run();
-    }
+    ui.horizontal(|ui| {
+        if ui.add_sized(vec2(ui.available_width() - 72.0, 28.0), run).clicked() {
+            state.run();
+        }
+        ui.weak("Ctrl+Enter");
+    });
     cost(ui, state);
     ui.separator();
     let before = (state.request(), state.preferences.fixed_order);
@@ -138,13 +141,14 @@ fn run_and_settings(ui: &mut Ui, state: &mut State) -> bool {
     sliders::show(ui, state);
     if ui
         .button("Use the paper's setting")
-        .on_hover_text("FOCUS with λ 0.3, α 0.4, temperature 0.2 and uniform noise.")
+        .on_hover_text("FOCUS with λ 0.3, α 0.4, uniform noise, and sampling at temperature 0.2.")
         .clicked()
     {
         state.select_focus();
         state.preferences.settings = state.preferences.settings.with_paper_values();
     }
     ui.collapsing("More settings", |ui| settings::show(ui, state));
+    settings::reminders(ui, state);
     if before != (state.request(), state.preferences.fixed_order) {
         state.resume();
     }
@@ -162,7 +166,7 @@ fn cost(ui: &mut Ui, state: &mut State) {
         Ok(plan) => {
             let tokens = plan.prompt.ids.len();
             let memory = format_bytes(plan.memory_bytes);
-            note(ui, format!("{tokens} tokens in {} passes; up to {memory} of memory.", plan.passes))
+            note(ui, format!("{tokens} tokens in {}; up to {memory} of memory.", counted(plan.passes, "pass")))
                 .on_hover_text("Beyond the model's weights.");
         }
         Err(Missing::Failed(message)) if state.is_loaded() => warning(ui, message),

@@ -7,7 +7,7 @@ use crate::service::{LAMBDA_STEPS, lambda_at};
 use crate::ui::state::State;
 use egui::{DragValue, Rect, Role, Sense, Slider, SliderClamping, Ui, pos2, vec2};
 
-const WIDTH: f32 = 216.0;
+const WIDTH: f32 = 212.0;
 const LAMBDA_HELP: &str = "λ is how much noise covers a masked image: 0 leaves it clean, and 1 hides it completely.";
 const GAIN_HELP: &str =
     "What the state of the markers around the images is multiplied by, after each chosen layer. 1 changes nothing.";
@@ -73,7 +73,7 @@ fn slider(
         )
         .add(typed);
     ui.ctx().accesskit_node_builder(typed.id, |node| node.set_label(format!("Exact {name}")));
-    ui.add_space(6.0);
+    ui.add_space(9.0);
 
     move |value| {
         Rect::from_center_size(pos2(egui::lerp(travel, (value / end) as f32), rail.bottom() + 5.0), vec2(7.0, 10.0))
@@ -124,8 +124,13 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         ui.checkbox(&mut own.cutoff, "Cut-off")
             .on_hover_text("Drop tokens under a tenth of the baseline's best probability.");
     }
-    let legend = [(has_dots, "Dots: λ is ready."), (has_ticks, "Ticks: the answer changes.")];
-    note(ui, legend.map(|(applies, text)| if applies { text } else { "" }).join(" ").trim_start().to_owned() + " ");
+    let lacks_ticks = settings.takes(Parameter::Alpha) && !settings.is_greedy();
+    let legend = [
+        (has_dots, "Dots: λ is ready."),
+        (has_ticks, "Ticks: the answer changes."),
+        (lacks_ticks, "No ticks while sampling."),
+    ];
+    note(ui, legend.iter().filter(|(applies, _)| *applies).map(|(_, text)| *text).collect::<Vec<_>>().join(" ") + " ");
 }
 
 /// Gives the band if the user moved one of its ends.
@@ -206,7 +211,7 @@ fn alpha(ui: &mut Ui, state: &mut State) -> bool {
             {
                 let beyond = if is_above { (mark.alpha * 1e4).floor() + 1.0 } else { (mark.alpha * 1e4).ceil() - 1.0 };
                 state.preferences.settings.alpha = beyond.max(0.0) / 1e4;
-                state.step = Some(mark.step);
+                state.selected.step = Some(mark.step);
             }
             has_marks = true;
         }

@@ -2,7 +2,7 @@
 
 use super::widgets::named;
 use crate::service::{Query, Running};
-use crate::ui::state::State;
+use crate::ui::state::{Errand, State};
 use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
 
 pub fn show(ui: &mut Ui, state: &mut State) {
@@ -27,6 +27,10 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         let cancelled = ui.button("Cancel").on_hover_text("Esc").clicked();
         ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
         ui.label(stage);
+        if let Some(progress) = state.errand.as_mut().and_then(Errand::progress) {
+            ui.separator();
+            ui.label(progress);
+        }
         if cancelled {
             state.cancel();
         }
@@ -34,12 +38,10 @@ pub fn show(ui: &mut Ui, state: &mut State) {
 }
 
 pub fn notices(ui: &mut Ui, state: &mut State) {
-    if state.notices.is_empty() {
-        return;
-    }
-    ScrollArea::vertical().id_salt("notices").max_height(130.0).show(ui, |ui| {
-        state.notices.retain(|notice| {
-            let tone = if notice.is_problem { ui.visuals().error_fg_color } else { ui.visuals().hyperlink_color };
+    ScrollArea::vertical().id_salt("notices").max_height(130.0).min_scrolled_height(130.0).show(ui, |ui| {
+        state.notices.0.retain(|notice| {
+            let tone =
+                if notice.problem.is_some() { ui.visuals().error_fg_color } else { ui.visuals().hyperlink_color };
             let frame =
                 Frame::new().fill(tone.gamma_multiply(0.12)).stroke((1.0, tone)).corner_radius(3).inner_margin(5);
             let row = |ui: &mut Ui| {

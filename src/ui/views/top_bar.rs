@@ -1,26 +1,31 @@
 //! The model picker, the tabs and the file menus.
 
+use super::file_menus;
 use super::save::SaveDialog;
-use super::tab::Tab;
+use super::tab::{Tab, Tabs};
 use super::widgets::{choice, field, note, path_field, was_entered};
 use crate::compute::DeviceChoice;
-use crate::report::{EXPORT_FORMATS, command_line};
-use crate::store::EXTENSION;
 use crate::system::format_bytes;
-use crate::ui::files::{Dialog, Task, typed_paths};
+use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
+use crate::ui::tasks::{Dialog, Task};
 use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Button, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
+use egui::{Align, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
 use strum::VariantArray;
+
+/// In less, the tabs need the place. The answers name the device too.
+const ROOM_FOR_DEVICE: f32 = 980.0;
 
 #[derive(Default)]
 pub struct TopBar {
     other_model: String,
     adapter: String,
+    /// Other work, which opens once the present one has been kept.
+    pub switch: Option<Task>,
 }
 
 impl TopBar {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State, tab: &mut Tab, save: &mut SaveDialog) {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State, tabs: &Tabs, save: &mut SaveDialog) {
         ui.ctx().set_theme(
             state.preferences.dark.map_or(ThemePreference::System, |dark| {
                 if dark { ThemePreference::Dark } else { ThemePreference::Light }
@@ -45,22 +50,27 @@ impl TopBar {
                 .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
                 .ui(ui, |ui| self.models(ui, state));
             match &state.device_fallback {
-                Some(reason) => ui
-                    .colored_label(ui.visuals().warn_fg_color, &state.device)
-                    .on_hover_text(format!("Note that {reason}.")),
-                None => ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu."),
-            };
-            ui.separator();
-            for &each in Tab::VARIANTS {
-                ui.selectable_value(tab, each, each.to_string());
+                Some(reason) => {
+                    _ = ui
+                        .colored_label(ui.visuals().warn_fg_color, &state.device)
+                        .on_hover_text(format!("Note that {reason}."))
+                }
+                None if ui.available_width() < ROOM_FOR_DEVICE => {}
+                None => _ = ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu."),
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| file_menus(ui, state, save));
+            ui.separator();
+            for &tab in Tab::VARIANTS {
+                if ui.selectable_label(tab == Tab::of(state.view), tab.to_string()).clicked() {
+                    tabs.open(tab, state);
+                }
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.switch = file_menus::show(ui, state, save));
         });
     }
 
     fn models(&mut self, ui: &mut Ui, state: &mut State) {
         let before = state.preferences.model.clone();
-        let spec = &mut state.preferences.model;
+        let mut spec = before.clone();
         ui.set_min_width(680.0);
         egui::Grid::new("models").striped(true).show(ui, |ui| {
             ["Model", "Download", "Memory", "This machine", "Verified on"]
@@ -101,7 +111,7 @@ impl TopBar {
                 spec.name = path.to_string_lossy().into_owned();
             }
             if ui.button("Choose a folder…").clicked() {
-                state.files.ask(Dialog::ModelFolder);
+                state.ask(Dialog::ModelFolder);
             }
         });
         if spec.name != before.name {
@@ -116,64 +126,17 @@ impl TopBar {
             {
                 spec.adapter = Some(path.to_string_lossy().into_owned());
             } else if ui.button("Choose an adapter…").clicked() {
-                state.files.ask(Dialog::AdapterFolder);
+                state.ask(Dialog::AdapterFolder);
             }
         });
         ui.horizontal(|ui| {
             ui.label("Device");
             choice(ui, &mut spec.device, DeviceChoice::VARIANTS, |device| device.to_string());
         });
-        if *spec != before {
+        if spec != before {
+            state.preferences.model = spec;
             state.model_changed();
             ui.close();
-        }
-    }
-}
-
-/// Laid out from the right.
-fn file_menus(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) {
-    let selection = state.selection();
-    ui.add_enabled_ui(selection.is_some(), |ui| {
-        ui.menu_button("Export", |ui| {
-            let names = ["JSON…", "CSV…", "SVG figure…", "PNG figure…", "HTML report…"];
-            for (format, name) in EXPORT_FORMATS.into_iter().zip(names) {
-                if ui.button(name).clicked() {
-                    save.open(state, format);
-                }
-            }
-            if ui.button("Copy as command").clicked()
-                && let Some((shown, _)) = &selection
-            {
-                ui.ctx().copy_text(command_line(&shown.comparison));
-                let has_files = shown.comparison.request.pictures.iter().all(|picture| picture.path.is_some());
-                let caveat =
-                    if has_files { "" } else { " Images without a file must be saved first, under the names in it." };
-                state.notify(format!("Copied a shell command that reproduces this run.{caveat}"), false);
-            }
-        });
-        if ui.button("Save").on_hover_text("Save the images, settings and results as one run file (Ctrl+S).").clicked()
-        {
-            save.open(state, EXTENSION);
-        }
-    });
-    ui.menu_button("Open", |ui| {
-        if ui.button("Images or a run file…").clicked() {
-            state.files.ask(Dialog::Open);
-        }
-        for path in state.preferences.recent.clone() {
-            if ui
-                .button(path.file_name().unwrap_or_default().to_string_lossy())
-                .on_hover_text(path.to_string_lossy())
-                .clicked()
-            {
-                state.files.send(Task::Open(vec![path]));
-            }
-        }
-    });
-    ui.separator();
-    for (name, keys, redo) in [("Redo", "Ctrl+Shift+Z", true), ("Undo", "Ctrl+Z", false)] {
-        if ui.add_enabled(state.can_undo(redo), Button::new(name)).on_hover_text(keys).clicked() {
-            state.undo(redo);
         }
     }
 }

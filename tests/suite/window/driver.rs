@@ -85,6 +85,35 @@ impl Window {
         texts.iter().find(|text| text.contains(part)).unwrap_or_else(|| panic!("no {part:?} in {texts:?}")).clone()
     }
 
+    /// Of the text that is `part`, or else of the first that holds it.
+    #[track_caller]
+    pub fn place(&self, part: &str) -> egui::Rect {
+        let find = |text: &str| self.0.root().children_recursive().find(|node| name_of(node) == text);
+        find(part).or_else(|| find(&self.text(part))).unwrap().rect()
+    }
+
+    #[track_caller]
+    pub fn is_faint(&self, text: &str) -> bool {
+        let ink = self.0.output().shapes.iter().find_map(|clipped| match &clipped.shape {
+            egui::Shape::Text(shape) if shape.galley.text() == text => Some(shape.fallback_color),
+            _ => None,
+        });
+        ink.expect("the text on screen").a() < 128
+    }
+
+    #[track_caller]
+    pub fn copied_command(&mut self) -> String {
+        self.click("Export");
+        self.control("Copy as command").click_accesskit();
+        self.0.step();
+        let copied = self.0.output().platform_output.commands.iter().find_map(|command| match command {
+            egui::OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        });
+        self.settle();
+        copied.expect("a command on the clipboard")
+    }
+
     /// The control of this name, or else the first whose name starts so.
     #[track_caller]
     pub fn control(&self, name: &str) -> Node<'_> {

@@ -44,7 +44,7 @@ fn a_saved_run_opens_by_drop_and_from_the_recent_files_without_its_model() {
         window.text("Wrote ");
     }
     window.click("Export");
-    window.click("CSV…");
+    window.click("CSV of every step");
     window.enter("File to write", folder.path().join("table").to_str().unwrap());
     assert!(std::fs::read_to_string(folder.path().join("table.csv")).unwrap().starts_with("step,"));
     drop(window);
@@ -57,10 +57,9 @@ fn a_saved_run_opens_by_drop_and_from_the_recent_files_without_its_model() {
     let other = tempfile::tempdir().unwrap();
     let mut window = open(other.path(), &[]);
     window.drop_files(&[root("tests/fixtures/formats/run-v1.leakscope")]);
-    let before = window.shown().tokens();
-    window.click(&window.text("Above α"));
-    assert_ne!(window.shown().tokens(), before);
     window.text("Saved in run-v1.leakscope");
+    window.click(&window.text("Above α"));
+    window.text("the rest needs the model");
     assert_eq!(window.count("Cannot"), 0);
 }
 
@@ -76,22 +75,126 @@ fn the_models_answer_replaces_a_longer_stored_one() {
 }
 
 #[test]
-fn a_crash_leaves_the_run_and_a_clean_exit_does_not() {
+fn quitting_keeps_the_inputs_the_results_the_pins_and_the_selection() {
     let (mut window, folder) = after_a_run();
-    let runs = |folder: &Path| -> Vec<PathBuf> {
-        let files = folder.join("recovery").read_dir().unwrap().map(|file| file.unwrap().path());
-        files.filter(|path| Run::is_run_file(path)).collect()
+    window.enter("Caption of image 1", "a red square");
+    window.enter("Watch a word", "cat");
+    for name in ["Pin", "FOCUS step 3:", "Controls", "Run the controls", "Leakage", "Compare"] {
+        window.click(name);
+    }
+    let of_results = |window: &Window| {
+        let is_result = |text: &String| {
+            [" step ", "Step 3 of", "Pinned", "leak share", "C_focus", "soft C"].iter().any(|part| text.contains(part))
+        };
+        window.texts().into_iter().filter(is_result).collect::<Vec<_>>()
     };
-    window.until("autosaved", |_| !runs(folder.path()).is_empty());
-    // What a killed process leaves: the file, and nobody holding its lock.
-    let crashed = tempfile::tempdir().unwrap();
-    std::fs::create_dir(crashed.path().join("recovery")).unwrap();
-    std::fs::copy(&runs(folder.path())[0], crashed.path().join("recovery/run-1.leakscope")).unwrap();
-    let recovered = open(crashed.path(), &[]);
-    recovered.text("did not close properly");
-    assert_eq!(recovered.shown().tokens(), window.shown().tokens());
-
-    open(folder.path(), &[]).text("Recorded example");
+    let before = of_results(&window);
+    let file = folder.path().join("kept.leakscope");
+    window.click("Save");
+    window.enter("File to write", file.to_str().unwrap());
+    let elsewhere = tempfile::tempdir().unwrap();
+    assert_eq!(of_results(&open(elsewhere.path(), &[file])), before);
     drop(window);
-    assert!(runs(folder.path()).is_empty());
+
+    let mut window = open(folder.path(), &[]);
+    assert_eq!((of_results(&window), window.count("Out of date")), (before, 0));
+    assert_eq!(window.control("Caption of image 1").value().unwrap(), "a red square");
+    window.click("Save");
+    assert_eq!(window.control("File to write").value().unwrap(), folder.path().join("run.leakscope").to_str().unwrap());
+    window.click("Close");
+    window.click("Controls");
+    window.drop_files(&[image("large.png")]);
+    window.write("Prompt text", "Not run yet");
+    drop(window);
+
+    let window = open(folder.path(), &[]);
+    assert_eq!(window.control("Prompt text").value().unwrap(), "Not run yet");
+    for text in ["Image 3: large.png", "order swapped", "Out of date: the images and the prompt changed."] {
+        window.text(text);
+    }
+}
+
+#[test]
+fn starting_with_other_files_keeps_the_earlier_work() {
+    let (window, folder) = after_a_run();
+    drop(window);
+    let mut window = open(folder.path(), &[image("large.png")]);
+    window.write("Prompt text", "Another");
+    window.click("Open");
+    window.click("Earlier work: Describe the first image. (wide.png, tall.png)");
+    assert_eq!(window.shown().request, request());
+    for name in ["Open", "The recorded example"] {
+        window.click(name);
+    }
+    window.text("Image 1: chelsea.png");
+    window.click("Open");
+    assert_eq!(window.count("Earlier work: "), 2);
+}
+
+fn with_leftover(source: &Path, name: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("recovery")).unwrap();
+    std::fs::copy(source, folder.path().join("recovery").join(name)).unwrap();
+    folder
+}
+
+#[test]
+fn a_crash_leaves_the_work_and_a_second_window_leaves_it_alone() {
+    let (mut window, folder) = after_a_run();
+    let kept = || {
+        let mut files = folder.path().join("recovery").read_dir().unwrap().map(|file| file.unwrap().path());
+        let is_whole =
+            |path: &PathBuf| Workspace::open(path).is_ok_and(|own| own.run.is_some_and(|run| run.comparison.finished));
+        files.find(|path| path.extension().is_some_and(|end| end == "workspace") && is_whole(path))
+    };
+    window.until("autosaved", |_| kept().is_some());
+    // What a killed process leaves: the file, and nobody holding its lock.
+    let crashed = with_leftover(&kept().unwrap(), "run-1.workspace");
+    assert_eq!(open(crashed.path(), &[]).shown().tokens(), window.shown().tokens());
+    open(folder.path(), &[]).text("Image 1: chelsea.png");
+}
+
+#[test]
+fn stored_work_of_every_version_opens_and_damaged_work_is_set_aside() {
+    let formats = root("tests/fixtures/formats");
+    let folder = with_leftover(&formats.join("run-v2.leakscope"), "run-1.leakscope");
+    open(folder.path(), &[]).text("did not close properly");
+
+    let folder = with_leftover(&formats.join("work-v1.workspace"), "run-1.workspace");
+    std::fs::copy(formats.join("settings-v3.json"), folder.path().join("settings.json")).unwrap();
+    let mut window = open(folder.path(), &[]);
+    for text in ["Image 3: large.png", "FOCUS step 8:", "Pinned: ", "Stop watching cat"] {
+        window.text(text);
+    }
+    assert_eq!(window.control("Caption of image 1").value().unwrap(), "a red square");
+    window.click("Export");
+    window.click("SVG figure");
+    window.text("3.25 in wide");
+    assert!(window.control("File to write").value().unwrap().starts_with("figures"));
+
+    let folder = with_leftover(&formats.join("recipe-v1.toml"), "run-1.workspace");
+    open(folder.path(), &[]).text("kept as");
+    assert!(folder.path().join("recovery/run-1.unread").exists());
+}
+
+#[test]
+fn a_mistyped_path_stays_in_its_field_and_its_error_goes_once_it_is_mended() {
+    let (mut window, _folder) = after_a_run();
+    let cases = [
+        ("Compare", "Path", tiny("images/large.png"), ""),
+        ("Data set", "Data or results", data("own/pairs.csv"), "pairs.csv"),
+    ];
+    for (tab, field, path, left) in cases {
+        window.click(tab);
+        window.enter(field, &format!("{path}typo"));
+        assert!(window.control(field).is_focused() && window.control(field).value().unwrap().ends_with("typo"));
+        assert_eq!(window.count("Dismiss"), 1);
+        (0..4).for_each(|_| window.key(egui::Key::Backspace));
+        window.key(egui::Key::Enter);
+        assert!(
+            window.count("typo") + window.count("Dismiss") == 0
+                && window.control(field).value().unwrap().ends_with(left)
+        );
+    }
+    window.text("Image 3: large.png");
 }

@@ -95,11 +95,13 @@ fn the_sweep_and_the_data_set_follow_the_selected_method() {
     window.click("Add a method");
     window.click("Contrast");
     window.click("Sweep");
-    assert_eq!((window.count("labels, α "), window.count("not computed")), (22, 0));
+    window.click("Run the sweep");
+    assert_eq!((window.count("labels, α ") - window.count("At "), window.count("not computed")), (22, 0));
     window.click("labels, α 1.6: ");
     assert_shows(&window, Settings { alpha: 1.6, ..start_of("contrast", true) });
     window.click("Method: ");
     window.click("Delimiter scaling");
+    window.click("Run the sweep");
     window.click("gain 4, layers 0-0: ");
     assert_eq!((window.shown().settings().gain, window.count("not computed")), (Some(4.0), 0));
 

@@ -1,8 +1,11 @@
 //! The window on a tiny model.
 
 mod driver;
+mod exports;
 mod follow_ups;
+mod honesty;
 mod keeping;
+mod legibility;
 mod main_job;
 mod methods;
 mod studies;
@@ -23,6 +26,11 @@ fn image(name: &str) -> PathBuf {
 fn open(folder: &Path, paths: &[PathBuf]) -> Window {
     let settings = json!({"precompute": false, "settings": {"max_tokens": 8}});
     Window::open(folder, Some(&tiny("smolvlm")), paths, settings)
+}
+
+fn example() -> (Window, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    (Window::open(folder.path(), None, &[], json!({})), folder)
 }
 
 /// The window after it has run `request()`.

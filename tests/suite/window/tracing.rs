@@ -3,11 +3,6 @@
 use super::*;
 use egui::Key;
 
-fn example() -> (Window, TempDir) {
-    let folder = tempfile::tempdir().unwrap();
-    (Window::open(folder.path(), None, &[], json!({})), folder)
-}
-
 /// The number before " nats" in the first text that holds `part`.
 fn nats(window: &Window, part: &str) -> f32 {
     window.text(part).trim_end_matches(" nats").rsplit(' ').next().unwrap().parse().unwrap()
@@ -20,7 +15,7 @@ fn the_example_names_its_leak_and_follows_the_asked_images() {
     window.text("Baseline step 9: cat, from image 1");
     window.text("Baseline step 12: cup, leaked from image 2");
     assert_eq!(window.count(" from image "), 4);
-    for text in ["Baseline's leak share: 4", "FOCUS's leak share: ", "50 ignores which image", "pooled C "] {
+    for text in ["Baseline's leak share: 4", "FOCUS's leak share: ", "50: ignores which is meant", "pooled C "] {
         window.text(text);
     }
 

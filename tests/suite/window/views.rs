@@ -66,12 +66,14 @@ fn the_sweep_fills_in_and_a_cell_sets_the_sliders() {
     let (mut window, _folder) = after_a_run();
     window.enter("Watch a word", "cat");
     window.click("Sweep");
+    window.click("Run the sweep");
     let cell = window.text("λ 0.2, α 0.7: ");
     window.click(&cell);
     assert_shows(&window, Settings { lambda: 0.2, alpha: 0.7, ..request().settings });
     assert!(cell.contains(window.shown().text().trim()));
     for (subject, value) in [("The word", ": probability "), ("C with FOCUS", ": C_focus ")] {
         window.click(subject);
+        window.click("Run the sweep");
         assert_eq!(window.count(value), 121);
     }
 }
@@ -116,7 +118,8 @@ fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     let mut held = 0;
     for seed in 1..=3 {
         let rerun = answers(request().with(Settings { seed, ..request().settings }));
-        assert_eq!(row_after(&format!("seed {seed}")), rerun);
+        let shown = [0, 1].map(|side| if rerun[side] == original[side] { "as in this run" } else { &rerun[side] });
+        assert_eq!(row_after(&format!("seed {seed}")), shown);
         held += usize::from(rerun[1] == original[1]);
     }
     let reversed = vec![picture("tall.png"), picture("wide.png")];

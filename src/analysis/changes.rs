@@ -1,0 +1,101 @@
+//! Why a result is out of date: what differs between the question that it answered and today's.
+
+use super::pairs::PairsRequest;
+use super::probe::ProbeRequest;
+use super::references::listed;
+use super::request::Request;
+use super::settings::Settings;
+use super::values::Values;
+use crate::model::{ModelInfo, ModelSpec};
+use crate::picture::Picture;
+
+/// Each method takes what the result was made with, and then what there is now.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Changes(Vec<String>);
+
+/// `text` may repeat `name`, as "λ 0.9" does.
+fn as_it_was(name: &str, text: &str) -> String {
+    format!("{name} (was {})", text.replace(name.trim_start_matches("the "), "").trim())
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn and(mut self, has_changed: bool, what: impl Into<String>) -> Self {
+        let what = what.into();
+        self.0.extend((has_changed && !self.0.contains(&what)).then_some(what));
+        self
+    }
+
+    fn value<T: PartialEq + std::fmt::Display>(self, name: &str, old: T, new: T) -> Self {
+        self.and(old != new, format!("{name} (was {old})"))
+    }
+
+    pub fn of_model(old: &ModelInfo, new: &ModelSpec) -> Self {
+        let changes = Self::default().value("the model", &old.name, &new.name);
+        changes.and(old.name == new.name && old.adapter != new.adapter, "the adapter")
+    }
+
+    pub fn pictures(self, old: &[Picture], new: &[Picture]) -> Self {
+        let is_reordered = old.len() == new.len() && old.iter().all(|picture| new.contains(picture));
+        self.and(old != new, if is_reordered { "the order of the images" } else { "the images" })
+    }
+
+    pub fn settings(self, old: &Settings, new: &Settings) -> Self {
+        let changes = if old.label() == new.label() {
+            self.own_values(old, new)
+        } else {
+            self.value("the method", old.label(), new.label())
+        };
+        changes
+            .value("the seed", old.seed, new.seed)
+            .value("the temperature", old.temperature, new.temperature)
+            .value("the length", old.max_tokens, new.max_tokens)
+            .value("the detail", old.detail, new.detail)
+    }
+
+    /// Of one method.
+    fn own_values(mut self, old: &Settings, new: &Settings) -> Self {
+        for ((name, was), (_, is)) in Values::of(old).texts().into_iter().zip(Values::of(new).texts()) {
+            self = self.and(was != is, was.as_ref().map_or(name.into(), |was| as_it_was(name, was)));
+        }
+        self.value("the mask", old.mask, new.mask)
+            .and(old.target != new.target, "the target")
+            .and(old.cutoff != new.cutoff, "the cut-off")
+            .and(old.own_recipe != new.own_recipe, "the recipe")
+    }
+
+    pub fn request(self, old: &Request, new: &Request) -> Self {
+        self.pictures(&old.pictures, &new.pictures)
+            .and(old.system != new.system, "the system prompt")
+            .and(old.turns != new.turns, "the earlier turns")
+            .and(old.prompt != new.prompt, "the prompt")
+            .and(old.start != new.start, "the forced start")
+            .settings(&old.settings, &new.settings)
+    }
+
+    pub fn probe(self, old: &ProbeRequest, new: &ProbeRequest) -> Self {
+        let is_same_pair = old.pictures == new.pictures;
+        self.pictures(&old.pictures, &new.pictures)
+            .and(old.system != new.system, "the system prompt")
+            .and(is_same_pair && old.captions != new.captions, "a caption")
+            .and(is_same_pair && old.merged != new.merged, "the merged caption")
+            .and(old.fixed_order != new.fixed_order, "the order of the options")
+            .settings(&old.settings, &new.settings)
+    }
+
+    pub fn pairs(self, old: &PairsRequest, new: &PairsRequest) -> Self {
+        self.pictures(&old.pictures, &new.pictures)
+            .and(old.system != new.system, "the system prompt")
+            .and(old.pictures == new.pictures && old.captions != new.captions, "a caption")
+            .and(old.fixed_order != new.fixed_order, "the order of the options")
+            .settings(&old.settings, &new.settings)
+    }
+
+    /// `None` if nothing has changed.
+    pub fn sentence(&self) -> Option<String> {
+        (!self.is_empty()).then(|| format!("Out of date: {} changed.", listed(&self.0)))
+    }
+}

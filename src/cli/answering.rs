@@ -1,0 +1,70 @@
+//! The flags of every command that has the baseline and a method answer a question.
+
+use super::args::RunArguments;
+use super::method::MethodArguments;
+use super::question::QuestionArguments;
+use super::terminal::Terminal;
+use crate::analysis::{Comparison, ReplyStart, Request, Settings};
+use crate::error::{Result, misuse};
+use crate::service::{EstimateCost, Host};
+use std::num::NonZeroUsize;
+
+#[derive(clap::Args)]
+pub struct AnsweringArguments {
+    #[command(flatten)]
+    pub question: QuestionArguments,
+    /// Decode targeted at this image, from 1: a control, not FOCUS
+    #[arg(long, value_name = "K")]
+    target: Option<usize>,
+    /// The most tokens in an answer
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
+    max_tokens: usize,
+    /// Make both answers start with this text
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    reply_start: String,
+    /// Make both answers start with these token ids, before any --reply-start
+    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
+    reply_tokens: Vec<u32>,
+    /// With --method vcd, drop tokens under a tenth of the baseline's best probability, as contrast always does
+    #[arg(long)]
+    cutoff: bool,
+    #[command(flatten)]
+    method: MethodArguments,
+    #[command(flatten)]
+    pub run: RunArguments,
+}
+
+impl AnsweringArguments {
+    fn settings(&self, defaults: Settings) -> Result<Settings> {
+        let Self { max_tokens, cutoff, .. } = *self;
+        let method = self.method.over(Settings { max_tokens, cutoff, ..defaults }, self.target)?;
+        if cutoff && !method.effective().cutoff {
+            misuse!("--cutoff goes with --method vcd; a recipe sets its own");
+        }
+        Ok(self.run.settings(method))
+    }
+
+    /// Checked, and still without the model's defaults.
+    pub fn request(&self) -> Result<Request> {
+        let start = ReplyStart { tokens: self.reply_tokens.clone(), text: self.reply_start.clone() };
+        Ok(Request { start, ..self.question.request(self.settings(Settings::default())?)? })
+    }
+
+    /// Opens the model, and has it answer `request` with its defaults.
+    pub fn compare(&self, request: &Request, terminal: &Terminal) -> Result<(Host, Comparison)> {
+        let (mut host, defaults) = self.run.open(terminal)?;
+        let request = request.with(self.settings(defaults)?);
+        // What cannot run is refused before the weights are loaded.
+        host.ask(&EstimateCost(request.clone()), &terminal.control)?;
+        let comparison = host.ask(&request, &terminal.control)?;
+        Ok((host, comparison))
+    }
+}
+
+/// The step that --step names, from 0, or else the one at which the answers part.
+pub fn chosen_step(wanted: Option<NonZeroUsize>, comparison: &Comparison) -> Result<usize> {
+    if let Some(step) = wanted.filter(|step| step.get() > comparison.steps.len()) {
+        misuse!("there is no step {step}; give --step from 1 to {}", comparison.steps.len());
+    }
+    Ok(comparison.step_near(wanted.map(|step| step.get() - 1)))
+}

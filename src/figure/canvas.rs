@@ -1,0 +1,195 @@
+//! Collects marks from the top down, within a width.
+
+use super::colours::{Palette, Shade, image_colour};
+use super::mark::{Mark, Stroke};
+use super::photo::Photo;
+use super::style::{SUBSCRIPT_SCALE, Style, Tone};
+use emath::{Align, Pos2, Rect, Vec2, pos2, vec2};
+use unicode_segmentation::UnicodeSegmentation;
+
+const BADGE: f32 = 15.0;
+
+/// What a click on a spot means to the view that drew it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Target {
+    Token(usize),
+    Item(usize),
+    Cell { row: usize, column: usize },
+}
+
+/// A place that the window names for screen readers and explains under the pointer. Files have none.
+#[derive(Debug, Clone)]
+pub struct Spot {
+    pub rect: Rect,
+    pub name: String,
+    /// Empty for none.
+    pub hint: String,
+    pub target: Option<Target>,
+}
+
+/// The width of some text at a size, and whether it is bold.
+type Measure<'a> = &'a dyn Fn(&str, f32, bool) -> f32;
+
+pub struct Canvas<'a> {
+    pub palette: Palette,
+    pub left: f32,
+    pub width: f32,
+    /// Where the next thing goes.
+    pub y: f32,
+    pub marks: Vec<Mark>,
+    pub spots: Vec<Spot>,
+    measure: Measure<'a>,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(corner: Pos2, width: f32, palette: Palette, measure: Measure<'a>) -> Self {
+        Self { palette, left: corner.x, width, y: corner.y, marks: Vec::new(), spots: Vec::new(), measure }
+    }
+
+    /// The next strip of the whole width.
+    pub fn take(&mut self, height: f32) -> Rect {
+        let strip = Rect::from_min_size(pos2(self.left, self.y), vec2(self.width, height));
+        self.y += height;
+        strip
+    }
+
+    /// Draws in a part of the width without moving down, and gives how far down that reached.
+    pub fn column(&mut self, indent: f32, width: f32, draw: impl FnOnce(&mut Self)) -> f32 {
+        let (outer_left, outer_width, top) = (self.left, self.width, self.y);
+        self.left += indent;
+        self.width = width;
+        draw(self);
+        self.left = outer_left;
+        self.width = outer_width;
+        std::mem::replace(&mut self.y, top)
+    }
+
+    pub fn text_width(&self, text: &str, style: Style) -> f32 {
+        let size = |is_subscript| if is_subscript { style.size * SUBSCRIPT_SCALE } else { style.size };
+        style
+            .runs(text)
+            .into_iter()
+            .map(|(run, is_subscript)| (self.measure)(run, size(is_subscript), style.is_bold))
+            .sum()
+    }
+
+    pub fn widest<'t>(&self, texts: impl IntoIterator<Item = &'t String>, style: Style) -> f32 {
+        texts.into_iter().map(|text| self.text_width(text, style)).fold(0.0, f32::max)
+    }
+
+    pub fn text(&mut self, at: Pos2, align: Align, text: impl Into<String>, style: Style) {
+        let text = text.into();
+        self.marks.extend((!text.is_empty()).then_some(Mark::Text { at, align, text, style }));
+    }
+
+    /// One line in `room`, cut short if need be.
+    pub fn text_within(&mut self, room: Rect, align: Align, text: &str, style: Style) {
+        let fits = self.text_width(text, style) <= room.width() + 0.5;
+        let text = if fits { text.into() } else { format!("{}…", self.head(text, room.width() - style.size, style)) };
+        self.text(pos2(emath::lerp(room.x_range(), align.to_factor()), room.center().y), align, text, style);
+    }
+
+    /// As much of the start of `text` as fits in `width`, and at least one letter.
+    fn head<'t>(&self, text: &'t str, width: f32, style: Style) -> &'t str {
+        let mut used = 0.0;
+        let mut overflows = |&(start, letter): &(usize, &str)| {
+            used += self.text_width(letter, style);
+            start > 0 && used > width
+        };
+        &text[..text.grapheme_indices(true).find(&mut overflows).map_or(text.len(), |(start, _)| start)]
+    }
+
+    /// Breaks at spaces, and within a word only if it is longer than a line.
+    fn wrap(&self, text: &str, style: Style) -> Vec<String> {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let whole = words.join(" ");
+        if self.text_width(&whole, style) <= self.width + 0.5 {
+            return vec![whole];
+        }
+        let space = self.text_width(" ", style);
+        let mut lines: Vec<String> = Vec::new();
+        let mut used = f32::INFINITY;
+        for mut word in words {
+            while !word.is_empty() {
+                let is_long = self.text_width(word, style) > self.width + 0.5;
+                let (part, rest) =
+                    word.split_at(if is_long { self.head(word, self.width, style).len() } else { word.len() });
+                let width = self.text_width(part, style);
+                match lines.last_mut().filter(|_| used + space + width <= self.width) {
+                    Some(line) => {
+                        line.extend([" ", part]);
+                        used += space + width;
+                    }
+                    None => {
+                        lines.push(part.into());
+                        used = width;
+                    }
+                }
+                word = rest;
+            }
+        }
+        lines
+    }
+
+    /// Wrapped text. Gives the room that it took.
+    pub fn lines(&mut self, text: &str, style: Style) -> Rect {
+        let mut taken = self.take(0.0);
+        for line in self.wrap(text, style) {
+            let strip = self.take(style.line_height());
+            self.text(strip.left_center(), Align::Min, line, style);
+            taken.max.y = strip.bottom();
+        }
+        taken
+    }
+
+    pub fn fill(&mut self, rect: Rect, shade: Shade) {
+        self.marks.push(Mark::Fill(rect, self.palette.fill(shade)));
+    }
+
+    /// A shaded rectangle with a short text in its middle.
+    pub fn cell(&mut self, rect: Rect, shade: Shade, text: &str, style: Style) {
+        self.fill(rect, shade);
+        self.text(rect.center(), Align::Center, text, style.toned(Tone::On(self.palette.fill(shade))));
+    }
+
+    /// Marks what is selected.
+    pub fn frame(&mut self, rect: Rect) {
+        self.marks.push(Mark::Frame(rect, Stroke::new(1.5, self.palette.strong)));
+    }
+
+    /// Framed in its image's colour.
+    pub fn photo(&mut self, rect: Rect, photo: &Photo) {
+        let width = if photo.masking.is_some() || rect.size().min_elem() < 30.0 { 1.0 } else { 2.0 };
+        // Inset, since PDF viewers round a photo's edges outwards.
+        self.marks.push(Mark::Photo(rect.shrink(width / 2.0), photo.clone()));
+        self.marks.extend(photo.image.map(|image| Mark::Frame(rect, Stroke::new(width, image_colour(image)))));
+    }
+
+    /// From the corner of `room`, with its number beside it, or above it where the room is narrow. Gives its place.
+    pub fn numbered_photo(&mut self, room: Rect, photo: &Photo) -> Rect {
+        let mut corner = room.min;
+        if let Some(image) = photo.image {
+            let badge = Rect::from_min_size(corner, Vec2::splat(BADGE));
+            self.cell(badge, Shade::solid(image_colour(image)), &(image + 1).to_string(), Style::SMALL);
+            corner = if room.width() < room.height() { badge.left_bottom() } else { badge.right_top() };
+        }
+        let rect = Rect::from_min_size(corner, photo.size_within(room.max - corner));
+        self.photo(rect, photo);
+        rect
+    }
+
+    pub fn name(&mut self, rect: Rect, name: impl Into<String>) {
+        self.explain(rect, name, "");
+    }
+
+    pub fn explain(&mut self, rect: Rect, name: impl Into<String>, hint: impl Into<String>) {
+        self.spots.push(Spot { rect, name: name.into(), hint: hint.into(), target: None });
+    }
+}
+
+#[test]
+fn wrapped_text_keeps_every_letter_within_the_width() {
+    let measure = |text: &str, _, _| text.chars().count() as f32;
+    let canvas = Canvas::new(Pos2::ZERO, 6.0, Palette::PRINT, &measure);
+    assert_eq!(canvas.wrap("a cat\nand 猫猫猫猫猫猫猫 a", Style::BODY), ["a cat", "and", "猫猫猫猫猫猫", "猫 a"]);
+}

@@ -1,0 +1,274 @@
+//! Every pass's distribution on shared token rows: bars where there is room for them, and else a heat table.
+
+use crate::figure::canvas::{Canvas, Spot, Target};
+use crate::figure::colours::{Rgb, Shade};
+use crate::figure::mark::{Mark, Series};
+use crate::figure::panels::{Chart, Value, widened};
+use crate::figure::photo::Photo;
+use crate::figure::style::{Style, Tone};
+use emath::{Align, Rangef, Rect, pos2, vec2};
+
+const MOST_LABEL_WIDTH: f32 = 112.0;
+const LEAST_BAR_WIDTH: f32 = 58.0;
+const LEAST_CELL_WIDTH: f32 = 33.0;
+/// Beyond this many, a table is easier to read than bars.
+const MOST_BAR_COLUMNS: usize = 9;
+const TITLE: f32 = 19.0;
+const GLOSS: f32 = 14.0;
+const NUMBER: Style = Style { size: 11.5, ..Style::BODY };
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum TokenKind {
+    Chosen,
+    Candidate,
+    /// All the tokens that have no row.
+    Others,
+    Watched,
+}
+
+pub struct TokenRow {
+    pub label: String,
+    pub kind: TokenKind,
+    /// What a click does.
+    pub action: String,
+    pub hint: String,
+}
+
+/// `None` has not been computed, or has no meaning for its row.
+#[derive(Debug, Clone, Copy)]
+pub struct Chance {
+    pub probability: Option<f32>,
+    pub logit: Option<f32>,
+}
+
+pub struct PassColumn {
+    pub name: String,
+    pub gloss: String,
+    pub help: String,
+    pub colour: Rgb,
+    /// What it saw in each place.
+    pub photos: Vec<Photo>,
+    /// The one of them that tells it from the other passes, for a narrow column.
+    pub emblem: Option<Photo>,
+    /// Stands in for photos.
+    pub remark: String,
+    pub is_approximate: bool,
+    /// One for each row.
+    pub chances: Vec<Chance>,
+}
+
+pub struct Distribution {
+    pub rows: Vec<TokenRow>,
+    pub columns: Vec<PassColumn>,
+    pub shows_logits: bool,
+}
+
+struct Grid {
+    label_width: f32,
+    pitch: f32,
+    row_height: f32,
+    has_bars: bool,
+    /// Columns side by side. More go below.
+    per_band: usize,
+    /// Every column has room for all that its pass saw.
+    shows_all_photos: bool,
+}
+
+impl TokenRow {
+    fn style(&self) -> Style {
+        match self.kind {
+            TokenKind::Chosen => Style::BOLD,
+            TokenKind::Candidate => Style::BODY,
+            TokenKind::Others => Style::BODY.toned(Tone::Weak),
+            TokenKind::Watched => Style::BODY.toned(Tone::Link),
+        }
+    }
+}
+
+impl Distribution {
+    fn axis(&self) -> Rangef {
+        if !self.shows_logits {
+            return Rangef::new(0.0, 1.0);
+        }
+        let logits = self.columns.iter().flat_map(|column| &column.chances).filter_map(|&chance| self.length(chance));
+        Rangef::new(logits.clone().fold(0.0, f32::min).floor(), logits.fold(1.0, f32::max).ceil())
+    }
+
+    fn length(&self, chance: Chance) -> Option<f32> {
+        if self.shows_logits { chance.logit } else { chance.probability }.filter(|length| length.is_finite())
+    }
+
+    fn grid(&self, canvas: &Canvas) -> Grid {
+        let widest = canvas.widest(self.rows.iter().map(|row| &row.label), Style::BOLD);
+        let label_width = (widest + 12.0).max(0.1 * canvas.width).min(MOST_LABEL_WIDTH).min(0.23 * canvas.width);
+        let room = canvas.width - label_width;
+        let columns = self.columns.len();
+        let bands = columns.div_ceil(((room / LEAST_CELL_WIDTH) as usize).max(1));
+        let per_band = columns.div_ceil(bands);
+        let pitch = (room / per_band as f32).min(260.0).floor();
+        let has_bars = pitch >= LEAST_BAR_WIDTH && columns <= MOST_BAR_COLUMNS;
+        let most_photos = self.columns.iter().map(|column| column.photos.len()).max().unwrap_or(0);
+        let shows_all_photos = has_bars && pitch / most_photos as f32 >= 27.0;
+        Grid {
+            label_width,
+            pitch,
+            row_height: if has_bars { 20.0 } else { 17.0 },
+            has_bars,
+            per_band,
+            shows_all_photos,
+        }
+    }
+
+    /// A cell of the heat table has no room for decimals or the percent sign.
+    fn number(&self, column: &PassColumn, chance: Chance, is_brief: bool) -> String {
+        let about = if column.is_approximate { "~" } else { "" };
+        match (chance.logit, chance.probability.map(|probability| 100.0 * probability)) {
+            (Some(f32::NEG_INFINITY), _) => if is_brief { "cut" } else { "cut off" }.into(),
+            (Some(logit), _) if self.shows_logits => format!("{logit:.*}", if is_brief { 1 } else { 2 }),
+            (_, None) => "…".into(),
+            (_, Some(_)) if self.shows_logits => String::new(),
+            (_, Some(percent)) if is_brief && percent < 0.5 => "·".into(),
+            (_, Some(percent)) if is_brief => format!("{about}{percent:.0}"),
+            (_, Some(percent)) if percent < 0.1 => "<0.1%".into(),
+            (_, Some(percent)) => format!("{about}{percent:.1}%"),
+        }
+    }
+
+    fn draw_labels(&self, canvas: &mut Canvas, grid: &Grid) {
+        for (index, row) in self.rows.iter().enumerate() {
+            let rect = canvas.take(grid.row_height).with_max_x(canvas.left + grid.label_width - 3.0);
+            canvas.text_within(rect.shrink2(vec2(4.0, 0.0)), Align::Max, &row.label, row.style());
+            if row.kind == TokenKind::Chosen {
+                canvas.frame(rect);
+            }
+            if row.kind != TokenKind::Others {
+                let target = Some(Target::Item(index));
+                canvas.spots.push(Spot { rect, name: row.action.clone(), hint: row.hint.clone(), target });
+            }
+        }
+    }
+
+    /// The column's name, over what its pass saw.
+    fn draw_header(&self, canvas: &mut Canvas, grid: &Grid, column: &PassColumn) {
+        let top = canvas.take(TITLE);
+        let style = Style::BOLD.with_symbols().sized(if grid.has_bars { 14.0 } else { 12.0 });
+        let is_cramped = column.name == "baseline" && canvas.text_width(&column.name, style) > canvas.width;
+        canvas.text_within(
+            top.expand2(vec2(1.0, 0.0)),
+            Align::Center,
+            if is_cramped { "base" } else { &column.name },
+            style,
+        );
+        if grid.has_bars {
+            let line = canvas.take(GLOSS).expand2(vec2(2.0, 0.0));
+            canvas.text_within(line, Align::Center, &column.gloss, Style::NOTE.sized(10.5));
+        }
+        let room = canvas.take(if grid.has_bars { 40.0 } else { 30.0 }).shrink2(vec2(0.0, 2.0));
+        let photos = if grid.shows_all_photos { &column.photos[..] } else { column.emblem.as_slice() };
+        let pitch = (room.width() / photos.len() as f32).min(56.0);
+        for (index, photo) in photos.iter().enumerate() {
+            let shift = pitch * (index as f32 - (photos.len() - 1) as f32 / 2.0);
+            let place = Rect::from_center_size(room.center() + vec2(shift, 0.0), vec2(pitch - 2.0, room.height()));
+            canvas.photo(photo.centred_in(place), photo);
+        }
+        if grid.has_bars {
+            canvas.text_within(room, Align::Center, &column.remark, Style::NOTE.sized(10.5));
+        }
+        canvas.explain(top | room, &column.name, &column.help);
+    }
+
+    fn draw_values(&self, canvas: &mut Canvas, grid: &Grid, column: &PassColumn, axis: Rangef) {
+        let area = canvas.take(grid.row_height * self.rows.len() as f32);
+        let row_rect = |row: usize| {
+            Rect::from_min_size(area.min + vec2(0.0, grid.row_height * row as f32), vec2(area.width(), grid.row_height))
+        };
+        let weight = |row: &TokenRow| if row.kind == TokenKind::Others { 0.35 } else { 1.0 };
+        let bar_fill =
+            |canvas: &Canvas, row| canvas.palette.fill(Shade { colour: column.colour, strength: 0.8 * weight(row) });
+        if grid.has_bars {
+            let mut ends = Vec::new();
+            for (index, (row, &chance)) in self.rows.iter().zip(&column.chances).enumerate() {
+                canvas.fill(row_rect(index).shrink2(vec2(0.0, 2.0)), Shade::EMPTY);
+                ends.extend(
+                    self.length(chance).map(|length| (pos2(length, -0.5 - index as f32), bar_fill(canvas, row))),
+                );
+            }
+            let bounds = Rect::from_x_y_ranges(axis, -(self.rows.len() as f32)..=0.0);
+            canvas.marks.push(Mark::Plot { area, bounds, series: vec![Series::Bars { ends, thickness: 0.8 }] });
+        }
+        for (index, (row, &chance)) in self.rows.iter().zip(&column.chances).enumerate() {
+            let rect = row_rect(index);
+            let number = self.number(column, chance, !grid.has_bars);
+            let share = self.length(chance).map_or(0.0, |length| emath::remap(length, axis, 0.0..=1.0));
+            if grid.has_bars {
+                let [start, end] = [emath::remap(0.0, axis, 0.0..=1.0), share].map(|at| rect.lerp_inside([at, 0.5]).x);
+                let width = canvas.text_width(&number, NUMBER) + 3.0;
+                // A number that the bar would run into stands within the bar.
+                let is_on_bar = end > rect.right() - width && end - start >= width;
+                let (right, tone) =
+                    if is_on_bar { (end, Tone::On(bar_fill(canvas, row))) } else { (rect.right(), Tone::Strong) };
+                canvas.text(pos2(right - 2.0, rect.center().y), Align::Max, number, NUMBER.toned(tone));
+            } else {
+                let strength = weight(row) * if self.shows_logits { share * share } else { share.sqrt() };
+                canvas.cell(rect.shrink2(vec2(0.0, 0.5)), Shade { colour: column.colour, strength }, &number, NUMBER);
+            }
+            let exact = exact(row, column, chance);
+            canvas.explain(rect, &exact, &exact);
+        }
+    }
+}
+
+fn exact(row: &TokenRow, column: &PassColumn, chance: Chance) -> String {
+    let about = if column.is_approximate { "~" } else { "" };
+    let parts = [
+        chance.probability.map(|probability| format!("probability {about}{probability:.6}")),
+        chance.logit.map(|logit| format!("logit {logit:.4}")),
+    ];
+    format!("{} in {}: {}", row.label, column.name, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
+
+impl Chart for Distribution {
+    fn draw(&self, canvas: &mut Canvas) {
+        let grid = self.grid(canvas);
+        let axis = self.axis();
+        let gap = if grid.has_bars { 6.0 } else { 1.0 };
+        for band in self.columns.chunks(grid.per_band) {
+            let mut bottom = canvas.y;
+            for (index, column) in band.iter().enumerate() {
+                bottom = canvas.column(grid.label_width + grid.pitch * index as f32, grid.pitch - gap, |canvas| {
+                    self.draw_header(canvas, &grid, column);
+                    self.draw_values(canvas, &grid, column, axis);
+                });
+            }
+            canvas.y = bottom - grid.row_height * self.rows.len() as f32;
+            self.draw_labels(canvas, &grid);
+            canvas.y += 3.0;
+        }
+        let scale = match (self.shows_logits, grid.has_bars) {
+            (true, true) => format!("Logits; all bars run from 0 on a scale from {} to {}.", axis.min, axis.max),
+            (true, false) => "Logits; the stronger the colour, the higher.".into(),
+            (false, true) => "Probabilities; all bars run from 0 to 100%.".into(),
+            (false, false) => "Probabilities in percent; a dot is under 0.5.".into(),
+        };
+        let has_emblems = !grid.shows_all_photos && self.columns.iter().any(|column| column.emblem.is_some());
+        let emblems = if has_emblems { " A photo is the image that its pass sees clean, or first." } else { "" };
+        let is_approximate = self.columns.iter().any(|column| column.is_approximate) && !self.shows_logits;
+        let stored = if is_approximate { " ~ is approximate: a run file keeps the likely tokens only." } else { "" };
+        let note = format!("{scale} The chosen token is framed; · before a token is a space.{emblems}{stored}");
+        let rect = canvas.lines(&note, Style::NOTE);
+        canvas.name(rect, note);
+    }
+
+    fn values(&self) -> Vec<Value> {
+        let mut values = Vec::new();
+        for (index, row) in self.rows.iter().enumerate() {
+            for column in &self.columns {
+                let chance = column.chances[index];
+                let shown = self.number(column, chance, false);
+                let value = Value::new(&row.label, &column.name, self.length(chance).map(widened), &shown);
+                values.push(Value { detail: if self.shows_logits { "logit" } else { "probability" }.into(), ..value });
+            }
+        }
+        values
+    }
+}

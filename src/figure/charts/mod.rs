@@ -1,0 +1,25 @@
+//! The kinds of chart. They hold plain values, and know nothing of where those come from.
+
+mod bars;
+mod distribution;
+mod gallery;
+mod heat_table;
+mod layout;
+mod paragraph;
+mod plot;
+mod readouts;
+mod shares;
+mod table;
+mod tinted_text;
+
+pub use bars::{Bar, Bars, Tick};
+pub use distribution::{Chance, Distribution, PassColumn, TokenKind, TokenRow};
+pub use gallery::{Block, Gallery, GalleryItem};
+pub use heat_table::{Cell, Heading, HeatTable};
+pub use layout::{Beside, Illustrated, Stack};
+pub use paragraph::Paragraph;
+pub use plot::{Plot, PlotAxis};
+pub use readouts::{Readout, Readouts};
+pub use shares::Shares;
+pub use table::{Entry, Table};
+pub use tinted_text::{Parting, Piece, Tint, TintedText};

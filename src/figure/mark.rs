@@ -1,0 +1,69 @@
+//! The few things that every painter can draw. Lengths are in the window's points.
+
+use super::colours::Rgb;
+use super::photo::Photo;
+use super::style::Style;
+use emath::{Align, Pos2, Rect};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stroke {
+    pub width: f32,
+    pub colour: Rgb,
+    pub is_dashed: bool,
+}
+
+impl Stroke {
+    pub fn new(width: f32, colour: Rgb) -> Self {
+        Self { width, colour, is_dashed: false }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Marker {
+    Circle,
+    Diamond,
+}
+
+impl Marker {
+    pub fn radius(self) -> f32 {
+        match self {
+            Self::Circle => 5.5,
+            Self::Diamond => 4.0,
+        }
+    }
+}
+
+/// In a plot's own units, with y upwards.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Series {
+    /// Each reaches from x = 0 to its point.
+    Bars {
+        ends: Vec<(Pos2, Rgb)>,
+        thickness: f32,
+    },
+    Line(Vec<Pos2>, Stroke),
+    Points(Vec<Pos2>, Marker, Rgb),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Mark {
+    Fill(Rect, Rgb),
+    /// Inside the rectangle.
+    Frame(Rect, Stroke),
+    Line([Pos2; 2], Stroke),
+    Marker(Pos2, Marker, Rgb),
+    /// One line, whose middle is at the height of `at`.
+    Text {
+        at: Pos2,
+        align: Align,
+        text: String,
+        style: Style,
+    },
+    Photo(Rect, Photo),
+    /// `bounds`, in the series' units, fill `area`.
+    Plot {
+        area: Rect,
+        bounds: Rect,
+        series: Vec<Series>,
+    },
+}

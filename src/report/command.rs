@@ -1,0 +1,240 @@
+//! POSIX shell lines that reproduce what a view shows.
+
+use crate::analysis::{
+    Captions, Chain, Comparison, Matrix, MeasuredPair, ProbeRequest, ReplyStart, Request, Settings, Side, Subject,
+    Sweep,
+};
+use crate::batch::scan::Scan;
+use crate::batch::synth::Synthesis;
+use crate::method::Parameter;
+use crate::model::ModelInfo;
+use crate::picture::Picture;
+use crate::store::ControlsRun;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+fn quoted(text: &str) -> String {
+    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
+}
+
+fn joined(values: impl IntoIterator<Item = impl ToString>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(",")
+}
+
+fn numbered(images: &[usize]) -> String {
+    joined(images.iter().map(|image| image + 1))
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or(path.to_owned())
+}
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    words: Vec<String>,
+    /// What it needs, or cannot do.
+    pub caveat: Option<&'static str>,
+}
+
+impl Display for Command {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "leakscope {}", self.words.join(" "))
+    }
+}
+
+impl Command {
+    fn on_paths(name: &str, paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        let paths = paths.into_iter().map(|path| quoted(&path.to_string_lossy()));
+        Self { words: [name.into()].into_iter().chain(paths).collect(), caveat: None }
+    }
+
+    fn on(name: &str, pictures: &[Picture]) -> Self {
+        let path = |picture: &Picture| picture.path.clone().unwrap_or_else(|| Path::new(".").join(&picture.name));
+        let lacks_a_file = pictures.iter().any(|picture| picture.path.is_none());
+        let caveat = lacks_a_file.then_some("Images without a file must be saved first, under the names in it.");
+        Self { caveat, ..Self::on_paths(name, pictures.iter().map(path)) }
+    }
+
+    /// Once for each of `values`. With `=`, a value may start with a hyphen.
+    pub fn each(mut self, flag: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
+        self.words.extend(values.into_iter().map(|value| format!("--{flag}={}", quoted(&value.to_string()))));
+        self
+    }
+
+    /// Left out if `value` is empty.
+    pub fn with(self, flag: &str, value: impl Display) -> Self {
+        self.each(flag, Some(value.to_string()).filter(|value| !value.is_empty()))
+    }
+
+    fn switch(mut self, flag: &str, is_on: bool) -> Self {
+        self.words.extend(is_on.then(|| format!("--{flag}")));
+        self
+    }
+
+    fn twofold(mut self, flag: &str, values: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.words.extend(
+            values.into_iter().map(|(first, second)| format!("--{flag} {} {}", quoted(&first), quoted(&second))),
+        );
+        self
+    }
+
+    fn model(self, model: &ModelInfo) -> Self {
+        let revision = model.revision.as_ref().filter(|_| !model.name.contains('@'));
+        self.with("model", revision.map_or(model.name.clone(), |revision| format!("{}@{revision}", model.name)))
+            .each("adapter", &model.adapter)
+            .with("device", model.device.split(' ').next().unwrap_or_default().to_lowercase())
+    }
+
+    fn run(self, model: &ModelInfo, settings: &Settings) -> Self {
+        self.model(model)
+            .with("mask", settings.mask)
+            .with("noise", settings.noise)
+            .with("lambda", settings.lambda)
+            .with("alpha", settings.alpha)
+            .with("seed", settings.seed)
+            .with("temperature", settings.temperature)
+            .with("detail", settings.detail)
+    }
+
+    fn method(self, model: &ModelInfo, settings: &Settings) -> Self {
+        self.with("method", settings.method)
+            .each("recipe", settings.own_recipe.map(|recipe| serde_json::json!(recipe)))
+            .each("gain", settings.gain)
+            .each("layers", settings.layers)
+            .switch("labels", settings.labels)
+            .run(model, settings)
+    }
+
+    fn question(name: &str, request: &Request) -> Self {
+        let turns = request.turns.iter().map(|turn| (turn.question.clone(), turn.answer.clone()));
+        Self::on(name, &request.pictures)
+            .with("prompt", &request.prompt)
+            .each("system", &request.system)
+            .twofold("turn", turns)
+    }
+
+    /// `name` is a command that takes all of `compare`'s question and method.
+    pub fn answering(name: &str, request: &Request, model: &ModelInfo) -> Self {
+        let settings = &request.settings;
+        Self::question(name, request)
+            .with("reply-tokens", joined(&request.start.tokens))
+            .with("reply-start", &request.start.text)
+            .each("target", settings.target)
+            .with("max-tokens", settings.max_tokens)
+            .switch("cutoff", settings.cutoff && settings.takes(Parameter::Cutoff))
+            .method(model, settings)
+    }
+
+    /// Only if they are not those that the prompt names.
+    pub fn asked(self, request: &Request, asked: &[usize]) -> Self {
+        self.each("asked", (!asked.is_empty() && asked != request.asked_images()).then(|| numbered(asked)))
+    }
+
+    fn captions(self, captions: &Captions, fixed_order: bool) -> Self {
+        self.twofold("caption-of", captions.own.iter().map(|(image, text)| (numbered(&[*image]), text.clone())))
+            .twofold("merged-of", captions.merged.iter().map(|(pair, text)| (numbered(pair), text.clone())))
+            .switch("fixed-order", fixed_order)
+    }
+
+    fn pair(self, pair: [usize; 2], probe: &ProbeRequest) -> Self {
+        self.with("pair", numbered(&pair)).captions(&Captions::of(pair, probe), probe.fixed_order)
+    }
+
+    pub fn compare(comparison: &Comparison) -> Self {
+        Self::answering("compare", &comparison.request, &comparison.model)
+    }
+
+    /// The drafted captions are written out too, unless one is empty.
+    pub fn probe(measured: &MeasuredPair, settings: &Settings) -> Self {
+        let probe = &measured.probe;
+        let captions = probe.captions.each_ref().map(|caption| &caption.text);
+        Self::on("probe", &measured.pictures)
+            .each("caption", captions.iter().filter(|_| captions.iter().all(|text| !text.trim().is_empty())))
+            .each("merged", probe.own_merged())
+            .each("system", &probe.system)
+            .switch("fixed-order", probe.fixed_order)
+            .method(&measured.model, settings)
+    }
+
+    /// `step` is from 0.
+    pub fn trace(comparison: &Comparison, side: Side, step: usize) -> Self {
+        Self::question("trace", &comparison.request)
+            .with("reply-tokens", joined(comparison.reply(side)))
+            .with("step", step + 1)
+            .switch("labels", comparison.settings().labels)
+            .run(&comparison.model, comparison.settings())
+    }
+
+    pub fn sweep(sweep: &Sweep, selected: Settings) -> Self {
+        let request = sweep.request.with(selected);
+        match &sweep.subject {
+            Subject::Answer => Self::answering("sweep", &request, &sweep.model),
+            Subject::Word { text, prefix, .. } => {
+                let request = Request { start: ReplyStart { tokens: prefix.clone(), text: String::new() }, ..request };
+                Self::answering("sweep", &request, &sweep.model).with("word", text).with("step", prefix.len() + 1)
+            }
+            Subject::Leakage { pair, probe } => {
+                Self::answering("sweep", &request, &sweep.model).switch("leakage", true).pair(*pair, probe)
+            }
+        }
+    }
+
+    pub fn controls(run: &ControlsRun) -> Self {
+        run.pair.iter().fold(Self::answering("controls", &run.request, &run.model), |command, (pair, probe)| {
+            command.pair(*pair, probe)
+        })
+    }
+
+    pub fn matrix(Matrix { request, model, .. }: &Matrix) -> Self {
+        let pairs = &request.pairs;
+        Self::on("matrix", &pairs.pictures)
+            .with("measure", request.measure)
+            .switch("with-method", request.with_method)
+            .captions(&pairs.captions, pairs.fixed_order)
+            .each("system", &pairs.system)
+            .method(model, &pairs.settings)
+    }
+
+    pub fn chain(chain: &Chain, pictures: &[Picture]) -> Self {
+        let steps = chain.steps.len();
+        let command = Self::on("chain", pictures)
+            .with("prompt", &chain.question)
+            .each("system", &chain.system)
+            .with(
+                "max-steps",
+                if chain.reached_limit { steps } else { chain.request(pictures).max_steps.max(steps + 1) },
+            )
+            .with("max-tokens", chain.settings.max_tokens)
+            .method(&chain.model, &chain.settings);
+        let is_edited = chain.steps.iter().any(|step| step.edited || step.answer_edited);
+        Self {
+            caveat: is_edited
+                .then_some("It lacks your changes to the steps; a run file keeps those.")
+                .or(command.caveat),
+            ..command
+        }
+    }
+
+    pub fn report(folder: &Path) -> Self {
+        Self::on_paths("report", [absolute(folder)])
+    }
+
+    fn resuming(name: &str, images: &[PathBuf], out: &Path) -> Self {
+        Self::on_paths(name, images.first().and_then(|image| image.parent()).map(absolute))
+            .with("out", absolute(out).display())
+    }
+
+    pub fn scan(Scan { plan, folder, .. }: &Scan) -> Self {
+        let command =
+            Self::resuming("scan", &plan.images, folder).each("pairs", plan.pairs).each("system", &plan.system);
+        command.model(&plan.model).with("detail", plan.detail)
+    }
+
+    pub fn synthesis(synthesis: &Synthesis) -> Self {
+        let plan = &synthesis.plan;
+        Self::resuming("synth", &plan.images, &synthesis.folder)
+            .with("count", synthesis.kept().count().max(1))
+            .each("text-model", (plan.text_model.name != plan.model.name).then_some(&plan.text_model.name))
+            .run(&plan.model, &plan.settings)
+    }
+}

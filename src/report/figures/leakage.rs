@@ -1,0 +1,153 @@
+//! The leakage of one pair: L as bars, the choices as shares, and C.
+
+use crate::analysis::{Comparison, Doubt, MeasuredPair, Question};
+use crate::figure::{
+    Bar, Bars, Beside, Entry, Paragraph, Readout, Readouts, Rgb, Shares, Stack, Table, Tick, pass_colour,
+};
+use crate::method::{LEAST_EVIDENCE_NATS, Leak, PassName, Tally, share_text};
+use emath::Rangef;
+
+pub const L_HELP: &str = "L is the share of an answer's dependence on the images that falls on the one that was not asked about, \
+    in percent. It compares the two captions as replies to “Describe the first image” and “… the second”, with the images in \
+    every arrangement. It measures dependence, not whether answers are right.";
+const C_HELP: &str = "C is how much more often the model picks the merged caption when both images are present than with one alone, in points.";
+const C_METHOD_HELP: &str = "C again, with the method's choices in place of the baseline's; it follows the sliders.";
+const POOLED_HELP: &str = "C from one choice for each image: the caption that does best over the three orders of the options, so that a liking for a letter cancels. It moves in steps of 50.";
+const SOFT_HELP: &str =
+    "C from the merged option's mean probability instead of its share of choices, which is steadier.";
+const LARGE: f32 = 20.0;
+const SMALL: f32 = 13.0;
+const BARS_SHARE: f32 = 0.6;
+
+pub fn leakage_heading(measured: &MeasuredPair) -> Paragraph {
+    let [first, second] = measured.pair.map(|image| image + 1);
+    Paragraph::bold(format!("Leakage between images {first} and {second}, whatever the prompt"))
+}
+
+fn leak_bar(name: String, leak: Option<Leak>, colour: Rgb, stand_in: &str) -> Bar {
+    let lack = format!("the captions tell the images apart by under {LEAST_EVIDENCE_NATS} nats");
+    let exact = leak.map_or(stand_in.into(), |leak| {
+        let [first, second] = leak.by_question().map(share_text);
+        let [one, two] = leak.evidence();
+        format!(
+            "{}. Asked about the first {first}, and the second {second}; evidence {one:.1} and {two:.1} nats.",
+            leak.text()
+        )
+    });
+    Bar {
+        value: leak.ok_or(stand_in.to_owned()).and_then(|leak| leak.share().ok_or(lack)),
+        shown: leak.map_or("…".into(), |leak| share_text(leak.share())),
+        exact: format!("{name}'s leak share: {exact}"),
+        photo: None,
+        name,
+        colour,
+    }
+}
+
+fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in: &str) -> Beside {
+    let settings = probe.settings;
+    let of_method = leaks.of_method(*alpha);
+    let bars = vec![
+        leak_bar(settings.baseline().label(), leaks.of_baseline(), pass_colour(Some(&PassName::Baseline)), stand_in),
+        leak_bar(settings.label(), of_method.map(|(_, leak)| leak), pass_colour(None), stand_in),
+    ];
+    let readout = |(name, bar): (String, &Bar)| Readout {
+        name,
+        number: bar.value.clone().ok(),
+        shown: bar.shown.clone(),
+        doubt: None,
+        help: L_HELP,
+    };
+    let readouts = ["L".into(), settings.symbol("L")].into_iter().zip(&bars).map(readout).collect();
+    let rounding = of_method.filter(|(own, _)| own != alpha).map(|(own, _)| Paragraph::note(format!("at α {own}")));
+    let shares = bars.iter().filter_map(|bar| Some(*bar.value.as_ref().ok()? as f32));
+    let axis =
+        shares.fold(Rangef::new(-25.0, 75.0), |axis, share| Rangef::new(axis.min.min(share), axis.max.max(share)));
+    let tick = |at, text: &str, is_ruled| Tick { at, text: text.into(), is_ruled };
+    let ticks = vec![
+        tick(-25.0, "overcorrects", false),
+        tick(0.0, "0: no leak", true),
+        tick(50.0, "50: ignores which is meant", true),
+    ];
+    let figures = Stack::of(Readouts { readouts, size: LARGE }).and_all(rounding);
+    Beside::new(Bars { measure: "L".into(), bars, axis, ticks }, figures, BARS_SHARE)
+}
+
+fn scores(MeasuredPair { probe, alpha, .. }: &MeasuredPair) -> Stack {
+    let score = probe.leakage(*alpha, None);
+    let of_method = |name| probe.settings.symbol(name);
+    let points = |name: &str, number: f64, doubt: Option<Doubt>, help| Readout {
+        name: name.into(),
+        number: Some(number),
+        shown: format!("{number:+.1}"),
+        doubt: doubt.map(|doubt| doubt.to_string()),
+        help,
+    };
+    let merged = |name, tally: Tally, help| {
+        let share = tally.shares().merged;
+        Readout { shown: format!("{share:.1}"), ..points(name, share, None, help) }
+    };
+    let main = vec![
+        points("C", score.c(), probe.doubt(), C_HELP),
+        points(&of_method("C"), score.c_focus(), probe.method_doubt(*alpha), C_METHOD_HELP),
+    ];
+    let pooled = probe.pooled(*alpha, None).map(|pooled| {
+        vec![
+            points("pooled C", pooled.c(), None, POOLED_HELP),
+            points(&of_method("pooled C"), pooled.c_focus(), None, POOLED_HELP),
+        ]
+    });
+    let parts = vec![
+        merged("R_s", score.alone, "The share of merged choices with a single image, in percent."),
+        merged("R_m", score.together, "The share of merged choices with both images, in percent."),
+        points("soft C", score.soft_c(), None, SOFT_HELP),
+    ];
+    Stack::of(Readouts { readouts: main, size: LARGE })
+        .and_all(pooled.into_iter().chain([parts]).map(|readouts| Readouts { readouts, size: SMALL }))
+        .and(Paragraph::note(format!("In points, from only {} questions a condition.", score.alone.questions())))
+}
+
+/// `stand_in` takes the place of an L that has not been computed.
+pub fn leakage_chart(measured: &MeasuredPair, stand_in: &str) -> Stack {
+    let MeasuredPair { probe, alpha, .. } = measured;
+    let conditions = probe.conditions(*alpha).map(|(name, tally)| (name, tally.shares().values()));
+    Stack::of(leak_shares(measured, stand_in))
+        .and(Beside::new(Shares(conditions.into()), scores(measured), BARS_SHARE))
+        .and_all(probe.warnings(*alpha).into_iter().map(|text| Paragraph::warning(text).with_symbols()))
+}
+
+/// What the figures rest on. A model and settings that are those of the answers `beside` them are not repeated.
+pub fn captions_chart(measured: &MeasuredPair, beside: Option<&Comparison>) -> Stack {
+    let probe = &measured.probe;
+    let caption = |place: usize| {
+        let caption = &probe.captions[place];
+        let origin = if caption.drafted { ", drafted by the model" } else { "" };
+        Paragraph::note(format!("Caption of image {}{origin}: {}", measured.pair[place] + 1, caption.text))
+    };
+    let (model, settings) = (measured.model.label(), measured.settings().summary());
+    let is_said =
+        beside.is_some_and(|answers| answers.model.label() == model && answers.settings().summary() == settings);
+    Stack::default()
+        .and_all([0, 1].map(caption))
+        .and_all(probe.own_merged().map(|merged| Paragraph::note(format!("Merged caption: {merged}"))))
+        .and_all(probe.fixed_order.then(|| Paragraph::note("The merged caption always had the letter C.")))
+        .and_all((!is_said).then(|| Paragraph::note(format!("Measured on {model} with {settings}."))))
+}
+
+pub fn questions_chart(MeasuredPair { probe, alpha, pair, .. }: &MeasuredPair) -> Table {
+    let logits = |values: &[f32]| values.iter().map(|logit| format!("{logit:.2}")).collect::<Vec<_>>().join(", ");
+    let row = |question: &Question| {
+        let texts = [
+            format!("image {}", pair[question.image] + 1),
+            if question.together { "both" } else { "alone" }.into(),
+            question.order.map(|choice| choice.to_string()).join(", "),
+            logits(question.letters.baseline()),
+            if question.together { logits(&probe.mixed(question, *alpha)) } else { String::new() },
+        ];
+        texts.iter().map(|text| Entry::of(text)).collect()
+    };
+    Table::headed(
+        ["About", "Shown", "A, B, C", "Baseline's logits", &probe.settings.label()],
+        probe.questions.iter().map(row),
+    )
+}

@@ -1,0 +1,124 @@
+//! A view of a stored run, with the panels that the window gives it.
+
+use super::answers::{Answer, answers_chart, answers_key, finding_chart, sampling_chart};
+use super::chain::chain_figure;
+use super::controls::controls_figure;
+use super::distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
+use super::leakage::{captions_chart, leakage_chart, leakage_heading};
+use super::margin::margin_chart;
+use super::matrix::matrix_figure;
+use super::pins::pin_chart;
+use super::question::{images_figure, question_figure, settings_figure};
+use super::sweep::sweep_figure;
+use super::trace::{BlockTest, lens_chart, regions_chart, trace_heading};
+use super::trace_map::TraceMap;
+use crate::analysis::{Comparison, Side, StepTable, Word};
+use crate::figure::{Beside, Figure, Stack};
+use crate::method::Method;
+use crate::store::{Run, View};
+
+/// `marked` is framed in its answer. With `compares`, every method has a row.
+fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares: bool) -> Figure {
+    let comparison = &run.comparison;
+    let own = |side| {
+        let mut answer = Answer::plotted(comparison, side, run.words(side).unwrap_or_default());
+        answer.selected = marked(side);
+        answer.leak = match side {
+            Side::Baseline => run.leaks.of_baseline(),
+            Side::Method => run.leaks.of_method(comparison.settings().alpha).map(|(_, leak)| leak),
+        };
+        answer
+    };
+    let sides = Side::BOTH.into_iter().skip(usize::from(comparison.settings().method == Method::BASELINE));
+    let mut answers: Vec<Answer> = sides.map(own).collect();
+    for (other, answer) in run.other_answers().filter(|_| compares) {
+        let mut answer = Answer::other(other.settings, answer, comparison.forced);
+        answer.leak = other.leak;
+        answers.push(answer);
+    }
+    answers.sort_by_key(|answer| (answer.settings.method, answer.settings.labels));
+    let methods: Vec<_> = answers.iter().map(|answer| answer.settings).collect();
+    question_figure(&comparison.request)
+        .with_any("finding", run.finding().map(finding_chart))
+        .with_any("answers", sampling_chart(comparison))
+        .with("answers", answers_chart(comparison, &answers, &run.asked_images(), compares))
+        .with("answers", answers_key(comparison, &methods, compares && run.leaks.baseline.is_some()))
+        .with_any(
+            "pins",
+            Stack::default().and_all(run.pins.iter().map(|pin| pin_chart(pin, comparison))).unless_empty(),
+        )
+}
+
+fn leakage(run: &Run, beside: Option<&Comparison>) -> Figure {
+    run.measured_pair().map_or(Figure::default(), |measured| {
+        Figure::default()
+            .with("leakage", leakage_heading(&measured))
+            .with("leakage", leakage_chart(&measured, "not computed"))
+            .with("captions", captions_chart(&measured, beside))
+    })
+}
+
+fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {
+    let comparison = &run.comparison;
+    let alpha = comparison.settings().alpha;
+    let table = &StepTable::new(comparison, step, alpha, scale.is_matched, TABLE_ROWS);
+    let watched: Vec<_> =
+        run.watched.iter().map(|watch| WatchedWord::at_step(&watch.text, &watch.tokens, comparison, step)).collect();
+    let view = StepView { comparison, step, alpha, scale, table, watched: &watched };
+    Figure::default().with("distribution", view.heading()).with("distribution", view.chart(comparison.settings()))
+}
+
+fn trace(run: &Run) -> Option<Figure> {
+    let words = Side::BOTH.map(|side| (side, run.words(side).unwrap_or_default()));
+    let (side, word) = Word::to_trace(&words, run.selection.traced, &run.asked_images())?;
+    let traces = [run.trace(side)?.into()];
+    let pictures = &run.comparison.request.pictures;
+    let map = TraceMap { pictures, traces: &traces, word: &word, band: run.selection.band, selected: None };
+    let trace = &traces[0];
+    let lens = Stack::default().and_all(trace.lens(word.key_token).map(|lens| lens_chart(trace, lens)));
+    let regions = regions_chart(&pictures[word.strongest_image], word.strongest_image, trace, &word, BlockTest::Keep);
+    let figure = answers(run, |own| if own == side { word.tokens.clone() } else { 0..0 }, false)
+        .with("word", trace_heading(&run.comparison, side, trace, &word))
+        .with("map", map.chart())
+        .with("lens-and-region", Beside::new(lens, regions.unwrap_or_default(), 0.55));
+    Some(figure)
+}
+
+/// `None` if the run holds nothing for `view`.
+pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Figure> {
+    let comparison = &run.comparison;
+    let pictures = &comparison.request.pictures;
+    let alpha = comparison.settings().alpha;
+    let at_step = |side| if step < comparison.plotted_steps(side) { step..step + 1 } else { 0..0 };
+    let settings = settings_figure(&comparison.model, &comparison.settings().summary());
+    Some(match view {
+        View::Compare => answers(run, at_step, true)
+            .and(distribution(run, step, scale))
+            .and(leakage(run, Some(comparison)))
+            .and(settings),
+        View::Trace => trace(run)?.and(settings),
+        View::Margin => {
+            let rival = comparison.rival_at(step, run.selection.rival, alpha)?;
+            answers(run, at_step, false).with("margin", margin_chart(comparison, step, rival, alpha)?).and(settings)
+        }
+        View::Leakage => {
+            let matrix = run.studies.matrices.last().map(|matrix| matrix_figure(matrix, None));
+            let results = leakage(run, None).and(matrix.unwrap_or_default());
+            (!results.panels.is_empty()).then(|| images_figure(pictures).and(results))?
+        }
+        View::Sweep => {
+            let sweep = run.studies.sweeps.last()?;
+            let asked = if sweep.request.prompt == comparison.request.prompt {
+                run.asked_images()
+            } else {
+                sweep.request.asked_images()
+            };
+            question_figure(&sweep.request).and(sweep_figure(sweep, &asked, sweep.cell_of(*comparison.settings())))
+        }
+        View::Controls => {
+            run.studies.controls.as_ref().map(|own| question_figure(&own.request).and(controls_figure(own)))?
+        }
+        View::Chain => chain_figure(run.chain.as_ref()?, pictures),
+        View::Attention | View::Pixels | View::DataSet | View::Scan | View::Synthesis => return None,
+    })
+}

@@ -1,0 +1,122 @@
+//! A sweep's cells, coloured by what became of the answer, or by their number.
+
+use super::answers::Answer;
+use super::matrix::{points_cell, points_key};
+use super::question::settings_figure;
+use crate::analysis::{Grade, Measure, Subject, Sweep, SweepReading, Values};
+use crate::figure::{
+    CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
+    TintedText, pass_colour, widened,
+};
+use emath::vec2;
+use strum::VariantArray;
+
+/// Its colour, and its word in a cell.
+fn look(grade: Grade) -> (Shade, &'static str) {
+    match grade {
+        Grade::Leaked => (Shade::solid(LEAK_COLOUR), "leak"),
+        Grade::NotLeaked => (Shade::solid(CLEAN_COLOUR), "no"),
+        Grade::OffTheRails => (Shade::solid(NEUTRAL_COLOUR), "off"),
+        Grade::Unknown => (Shade::EMPTY, "?"),
+    }
+}
+
+fn probability_shade(probability: f32) -> Shade {
+    Shade { colour: pass_colour(None), strength: probability.sqrt() }
+}
+
+fn cell(sweep: &Sweep, row: usize, column: usize, asked: &[usize]) -> Cell {
+    let place = sweep.cell_name(row, column);
+    match sweep.rows[row].get(column) {
+        None => Cell { name: format!("{place}: not computed"), ..Cell::default() },
+        Some(SweepReading::Answer { answer, forced }) => {
+            let grade = Grade::of(&answer.trace, *forced, asked);
+            let (shade, word) = look(grade);
+            let has_dot = answer.trace.reply == sweep.baseline;
+            let same = if has_dot { ", as the baseline" } else { "" };
+            let name = format!("{place}: {grade}{same}: {}", answer.text().trim());
+            Cell { shown: word.into(), shade: Some(shade), name, has_dot, ..Cell::default() }
+        }
+        Some(&SweepReading::Probability(probability)) => Cell {
+            shown: format!("{:.1}", 100.0 * probability),
+            shade: Some(probability_shade(probability)),
+            number: Some(widened(probability)),
+            name: format!("{place}: probability {probability:.6}"),
+            ..Cell::default()
+        },
+        Some(&SweepReading::Points(points, doubt)) => {
+            points_cell(points, doubt, Measure::C, &format!("{place}: {}", sweep.request.settings.symbol("C")))
+        }
+    }
+}
+
+fn heading(sweep: &Sweep) -> String {
+    let method = sweep.request.settings.phrase();
+    let what = match &sweep.subject {
+        Subject::Answer => format!("The answer of {method}"),
+        Subject::Word { text, after, .. } if after.is_empty() => {
+            format!("The probability of “{text}” as the first word, in percent, under {method}")
+        }
+        Subject::Word { text, after, .. } => {
+            format!("The probability of “{text}” after “{}”, in percent, under {method}", after.trim())
+        }
+        Subject::Leakage { pair, .. } => {
+            format!("C of images {} and {} with {method}, in points,", pair[0] + 1, pair[1] + 1)
+        }
+    };
+    match sweep.across.name.as_str() {
+        "" => format!("{what} at each {}", sweep.down.name),
+        across => format!("{what} at each {} and {across}", sweep.down.name),
+    }
+}
+
+fn key(subject: &Subject, rows: &[(Heading, Vec<Option<Cell>>)]) -> (Vec<(Swatch, String)>, String) {
+    match subject {
+        Subject::Answer => {
+            let cells = || rows.iter().flat_map(|(_, cells)| cells).flatten();
+            let entry = |&grade: &Grade| {
+                let (shade, word) = look(grade);
+                (Swatch::Fill(shade), format!("{grade}: {}", cells().filter(|cell| cell.shown == word).count()))
+            };
+            let meanings = Grade::VARIANTS.iter().map(|&grade| format!("“{}”: {}. ", look(grade).1, grade.meaning()));
+            (Grade::VARIANTS.iter().map(entry).collect(), meanings.collect::<String>() + "A diamond: the baseline's own answer.")
+        }
+        Subject::Word { .. } => {
+            let entry = |percent: u8| (Swatch::Fill(probability_shade(f32::from(percent) / 100.0)), format!("{percent}%"));
+            ([0, 10, 50, 100].map(entry).into(), "Every cell continues from the same words.".into())
+        }
+        Subject::Leakage { .. } => (
+            points_key(Measure::C),
+            "A lower C is no gain if the choices went to the other image. A grey cell with ? is at chance or a letter habit.".into(),
+        ),
+    }
+}
+
+/// The answer in one cell, if it has one.
+pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize), asked: &[usize]) -> Option<Stack> {
+    let SweepReading::Answer { answer, forced } = sweep.rows.get(row)?.get(column)? else { return None };
+    let mut text: TintedText = Answer::other(sweep.request.settings, answer, *forced).text(asked);
+    // There is no step to select here.
+    text.pieces.iter_mut().for_each(|piece| piece.name.clear());
+    let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, asked));
+    Some(Stack::of(Paragraph::bold(heading)).and(text))
+}
+
+pub fn sweep_figure(sweep: &Sweep, asked: &[usize], selected: Option<(usize, usize)>) -> Figure {
+    let row = |row: usize| {
+        let cell =
+            |column| Some(Cell { is_selected: selected == Some((row, column)), ..cell(sweep, row, column, asked) });
+        (Heading::of(&sweep.down.stops[row].heading), (0..sweep.across.stops.len()).map(cell).collect())
+    };
+    let rows: Vec<_> = (0..sweep.rows.len()).map(row).collect();
+    let (key, note) = key(&sweep.subject, &rows);
+    let columns = sweep.across.stops.iter().map(|stop| Heading::of(&stop.heading)).collect();
+    let table =
+        HeatTable { columns, rows, cell_size: vec2(if sweep.across.name == "α" { 66.0 } else { 96.0 }, 24.0), key };
+    let settings = sweep.request.settings;
+    let swept = format!(", {}, ", Values { noise: None, ..Values::of(&settings) });
+    Figure::default()
+        .with("sweep", Stack::of(Paragraph::bold(heading(sweep))).and(table).and(Paragraph::note(note)))
+        .with_any("answer", selected.and_then(|cell| cell_chart(sweep, cell, asked)))
+        .and(settings_figure(&sweep.model, &settings.summary().replacen(&swept, ", ", 1)))
+}

@@ -1,0 +1,80 @@
+//! The JSON of `sweep`, `controls` and `matrix`. Fields may be added, never renamed or removed.
+
+use super::run::{add_system, settings_json};
+use crate::analysis::{Grade, Matrix, Request, Subject, Sweep, SweepReading, Values};
+use crate::figure::widened;
+use crate::model::ModelInfo;
+use crate::picture::Picture;
+use crate::store::ControlsRun;
+use serde_json::{Value, json};
+
+fn names(pictures: &[Picture]) -> Value {
+    pictures.iter().map(|picture| picture.name.as_str()).collect()
+}
+
+pub fn question_json(request: &Request, model: &ModelInfo) -> Value {
+    let mut result = json!({"prompt": request.prompt, "images": names(&request.pictures), "settings": settings_json(&request.settings, model)});
+    add_system(&mut result, request.system.as_deref());
+    if !request.turns.is_empty() {
+        result["turns"] = json!(request.turns);
+    }
+    result
+}
+
+pub fn sweep_json(sweep: &Sweep, asked: &[usize]) -> Value {
+    let cell = |(row, column): (usize, usize)| {
+        let settings = sweep.over(row, column, sweep.request.settings);
+        let mut cell = json!(Values::of(&settings));
+        cell["labels"] = settings.labels.into();
+        match sweep.rows[row].get(column)? {
+            SweepReading::Answer { answer, forced } => {
+                let leaked = answer.trace.words().into_iter().filter(|word| word.is_leaked(asked));
+                cell["text"] = answer.text().into();
+                cell["grade"] = json!(Grade::of(&answer.trace, *forced, asked));
+                cell["leaked_words"] = leaked.map(|word| word.text).collect();
+                cell["is_baseline"] = (answer.trace.reply == sweep.baseline).into();
+            }
+            SweepReading::Probability(probability) => cell["probability"] = widened(*probability).into(),
+            SweepReading::Points(points, doubt) => {
+                cell["c_focus"] = json!(points);
+                cell["doubt"] = json!(doubt);
+            }
+        }
+        Some(cell)
+    };
+    let mut result = question_json(&sweep.request, &sweep.model);
+    result["subject"] = match &sweep.subject {
+        Subject::Answer => json!({"kind": "answer", "asked": asked.iter().map(|image| image + 1).collect::<Value>()}),
+        Subject::Word { text, after, .. } => json!({"kind": "word", "word": text, "after": after}),
+        Subject::Leakage { pair, .. } => json!({"kind": "leakage", "images": pair.map(|image| image + 1)}),
+    };
+    result["cells"] = sweep.cells().filter_map(cell).collect();
+    result
+}
+
+pub fn controls_json(ControlsRun { request, model, controls, .. }: &ControlsRun) -> Value {
+    let mut result = question_json(request, model);
+    result["sentence"] = controls.sentence().into();
+    result["reruns"] = controls.reruns().map(|rerun| json!(rerun)).collect();
+    result["each_image"] =
+        controls.images.iter().map(|[alone, targeted]| json!({"alone": alone, "targeted": targeted})).collect();
+    result["ordinals"] = json!(controls.ordinals);
+    result
+}
+
+pub fn matrix_json(Matrix { request, model, readings }: &Matrix) -> Value {
+    let cells = readings.iter().flat_map(|(pair, readings)| {
+        [0, 1].map(|place| {
+            json!({"asked": pair[place] + 1, "other": pair[1 - place] + 1, "points": readings[place].points, "doubt": readings[place].doubt})
+        })
+    });
+    let mut result = json!({
+        "images": names(&request.pairs.pictures),
+        "measure": request.measure,
+        "with_method": request.with_method,
+        "settings": settings_json(&request.pairs.settings, model),
+        "cells": cells.collect::<Value>(),
+    });
+    add_system(&mut result, request.pairs.system.as_deref());
+    result
+}

@@ -1,0 +1,44 @@
+//! Results that take many runs: sweeps, the controls and leakage matrices.
+
+use crate::analysis::{Controls, Matrix, ProbeRequest, Request, Sweep};
+use crate::model::ModelInfo;
+use crate::picture::Picture;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ControlsRun {
+    pub request: Request,
+    /// Of the ordinal test, with its images' places.
+    pub pair: Option<([usize; 2], ProbeRequest)>,
+    pub model: ModelInfo,
+    pub controls: Arc<Controls>,
+}
+
+/// Each holds what it was made from, which may differ from the comparison's. The latest of a kind comes last.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Studies {
+    /// One for each subject.
+    pub sweeps: Vec<Arc<Sweep>>,
+    pub controls: Option<Arc<ControlsRun>>,
+    /// One for each measure, with and without the method.
+    pub matrices: Vec<Arc<Matrix>>,
+}
+
+impl Studies {
+    /// Those that need no other pictures.
+    pub fn among(&self, pictures: &[Picture]) -> Self {
+        let are_known = |own: &[Picture]| own.iter().all(|picture| pictures.contains(picture));
+        let mut studies = self.clone();
+        studies.sweeps.retain(|sweep| are_known(&sweep.request.pictures));
+        studies.controls.take_if(|run| !are_known(&run.request.pictures));
+        studies.matrices.retain(|matrix| are_known(&matrix.request.pairs.pictures));
+        studies
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        self.sweeps.iter().all(|sweep| sweep.is_well_formed())
+            && self.controls.iter().all(|run| run.request.check().is_ok())
+            && self.matrices.iter().all(|matrix| matrix.request.images() > 1)
+    }
+}

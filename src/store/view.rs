@@ -1,0 +1,60 @@
+//! What the user was looking at.
+
+use crate::analysis::{DEFAULT_BAND, Side};
+use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum View {
+    #[default]
+    Compare,
+    Trace,
+    Margin,
+    Attention,
+    Pixels,
+    Leakage,
+    Sweep,
+    Controls,
+    DataSet,
+    Scan,
+    Chain,
+    Synthesis,
+}
+
+impl View {
+    /// Those whose results a run file can hold.
+    pub const OF_RUNS: [Self; 7] =
+        [Self::Compare, Self::Trace, Self::Margin, Self::Leakage, Self::Sweep, Self::Controls, Self::Chain];
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    /// From 0. `None` follows the first difference.
+    pub step: Option<usize>,
+    /// A token of the word that is traced. `None` follows the most telling word.
+    pub traced: Option<(Side, usize)>,
+    /// Layers in a band of the trace's map.
+    pub band: NonZeroUsize,
+    /// The token that the margin is taken over. `None` is the runner-up.
+    pub rival: Option<u32>,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { step: None, traced: None, band: DEFAULT_BAND, rival: None }
+    }
+}
+
+/// An earlier result as text, so that it costs no memory and outlives its model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    /// The model, the settings and the images.
+    pub description: String,
+    pub prompt: String,
+    /// The baseline's and the method's, each after its name.
+    pub answers: [(String, String); 2],
+    /// The finding, L and C.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,79 @@
+//! Opens whatever the user drops, pastes or types.
+
+use super::folders;
+use super::tasks::{Event, Occasion, Origin, Reporter};
+use crate::dataset::read_text;
+use crate::error::{Context, Result, fail};
+use crate::method::OwnRecipe;
+use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files};
+use crate::store::Run;
+use std::path::{Path, PathBuf};
+
+/// JSON may be a data set too, so it counts only if it reads as a recipe.
+fn is_recipe_file(path: &Path) -> bool {
+    const MAX_BYTES: u64 = 1 << 16;
+    let ends_in = |extension: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
+    let is_small = || path.metadata().is_ok_and(|file| file.len() < MAX_BYTES);
+    ends_in("toml") || (ends_in("json") && is_small() && read_text(path).is_ok_and(|text| OwnRecipe::is_one(&text)))
+}
+
+/// Each bad file is named, and the others are kept.
+pub fn open(paths: &[PathBuf], report: &Reporter) {
+    let (runs, others): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| Run::is_run_file(path));
+    for path in runs {
+        report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
+    }
+    let (recipes, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(|path| is_recipe_file(path));
+    for path in recipes {
+        report.problem(read_text(&path).map(|text| report.send(Event::Recipe(path, text))));
+    }
+    let is_data =
+        |path: &PathBuf| folders::is_data_file(path) || (folders::is_output(path) && image_files(path).is_err());
+    let (data, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(is_data);
+    for path in data {
+        report.problem(folders::read(&path).map(|contents| report.send(Event::Folder(contents, Occasion::Asked))));
+    }
+    let files: Vec<PathBuf> =
+        others.chunks(1).filter_map(|path| report.problem(expand_folders(path))).flatten().collect();
+    if files.len() > MAX_PICTURES {
+        return report.send(Event::Problem(
+            report.topic,
+            format!("{} images are over the limit of {MAX_PICTURES}; choose fewer", files.len()),
+        ));
+    }
+    let pictures: Vec<Picture> = files.iter().filter_map(|path| report.problem(Picture::open(path))).collect();
+    if !pictures.is_empty() {
+        report.send(Event::Pictures(pictures));
+    }
+}
+
+pub fn paste(report: &Reporter) -> Result<()> {
+    let mut clipboard = arboard::Clipboard::new().context(|| "cannot reach the clipboard; use the path field")?;
+    if let Some(paths) = clipboard.get().file_list().ok().filter(|paths| !paths.is_empty()) {
+        open(&paths, report);
+    } else if let Ok(image) = clipboard.get_image() {
+        report.send(pasted([image.width, image.height], image.bytes.into_owned())?);
+    } else if let Ok(text) = clipboard.get_text() {
+        open(&typed_paths(&text), report);
+    } else {
+        fail!("the clipboard holds no image; copy an image or its file first");
+    }
+    Ok(())
+}
+
+pub fn pasted([width, height]: [usize; 2], rgba: Vec<u8>) -> Result<Event> {
+    let Some(image) = image::RgbaImage::from_raw(width as u32, height as u32, rgba) else {
+        fail!("the clipboard's image is damaged; copy it again");
+    };
+    Ok(Event::Pictures(vec![Picture::from_image("pasted.png", image.into())?]))
+}
+
+/// One path a line, as people type them or file managers copy them: quoted, under `~`, or as `file://` addresses.
+pub fn typed_paths(text: &str) -> Vec<PathBuf> {
+    let path = |line: &str| match (line.strip_prefix("file://"), line.strip_prefix("~/").zip(dirs::home_dir())) {
+        (Some(address), _) => percent_encoding::percent_decode_str(address).decode_utf8_lossy().as_ref().into(),
+        (_, Some((rest, home))) => home.join(rest),
+        _ => line.into(),
+    };
+    text.lines().map(|line| line.trim().trim_matches(['"', '\''])).filter(|line| !line.is_empty()).map(path).collect()
+}

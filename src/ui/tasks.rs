@@ -1,0 +1,168 @@
+//! What the files' thread is asked to do, and what it reports.
+
+use super::folders::Contents;
+use super::notices::Topic;
+use super::preferences::Preferences;
+use crate::batch::eval::{Plan, RowInputs, RowResult};
+use crate::batch::scan::Scan;
+use crate::compute::DeviceChoice;
+use crate::error::Result;
+use crate::figure::{Figure, Width};
+use crate::model::Listing;
+use crate::picture::Picture;
+use crate::report::ExportOptions;
+use crate::store::{Desk, Run, Workspace};
+use crossbeam_channel::Sender;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Writable {
+    /// As a run file or an export, by the extension.
+    Run(Box<Run>, ExportOptions),
+    /// With the pictures that it must not replace.
+    Figure(Figure, Width, Vec<Picture>),
+}
+
+/// Why a folder was read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Asked,
+    Reopened,
+    Refreshed,
+}
+
+pub enum Task {
+    /// Opens these paths or, without any, the last workspace or else the example.
+    Start(Vec<PathBuf>),
+    /// An earlier workspace or else the example. The present one is kept.
+    SwitchTo(Option<PathBuf>),
+    /// A folder that a workspace had open.
+    Reopen(PathBuf),
+    /// Images, folders, run files and data sets.
+    Open(Vec<PathBuf>),
+    /// A data set, a results folder, a scan or a synthesis.
+    OpenFolder(PathBuf),
+    /// A scan, or else photos to scan.
+    OpenForScan(PathBuf),
+    /// The pair of this rank, from 0.
+    OpenScanned(Arc<Scan>, usize),
+    /// Reads a running job's folder again, once it exists.
+    Refresh(PathBuf),
+    OpenRow(Box<Plan>, Box<RowResult>),
+    Review {
+        folder: PathBuf,
+        record: usize,
+        rejected: bool,
+    },
+    Preview(PathBuf),
+    /// These rows ascend.
+    PreviewRows(Box<Plan>, Vec<RowResult>),
+    Paste,
+    Pasted(Arc<egui::ColorImage>),
+    Write {
+        what: Writable,
+        path: PathBuf,
+        replace: bool,
+    },
+    OpenRecipe(PathBuf),
+    WriteRecipe(PathBuf, String),
+    SaveWorkspace(Box<Desk>, Option<Box<Run>>),
+    SavePreferences(Preferences),
+    ListModels(DeviceChoice),
+    Quit,
+}
+
+impl Task {
+    pub fn topic(&self) -> Topic {
+        match self {
+            Self::Open(_) | Self::OpenFolder(_) | Self::OpenForScan(_) | Self::OpenScanned(..) | Self::OpenRow(..) => {
+                Topic::Opening
+            }
+            Self::Start(_) | Self::Paste | Self::Pasted(_) => Topic::Opening,
+            Self::OpenRecipe(_) | Self::WriteRecipe(..) => Topic::Recipe,
+            Self::Write { .. } => Topic::Writing,
+            _ => Topic::Other,
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(
+            self,
+            Self::Review { .. }
+                | Self::Write { .. }
+                | Self::WriteRecipe(..)
+                | Self::SaveWorkspace(..)
+                | Self::SavePreferences(_)
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Origin {
+    Example,
+    File(PathBuf),
+    /// Left by a crash of an earlier release.
+    Recovered,
+    Workspace,
+}
+
+pub enum Event {
+    Pictures(Vec<Picture>),
+    Run(Box<Run>, Origin),
+    /// With whether it is the one of the start.
+    Workspace(Box<Workspace>, bool),
+    EarlierWork(Vec<(PathBuf, String)>),
+    Folder(Contents, Occasion),
+    Row(Box<Plan>, Box<RowInputs>),
+    ScannedPair(Arc<Scan>, usize, Vec<Picture>),
+    Preview(PathBuf, egui::TextureHandle),
+    /// Of the row with this number in this data set.
+    RowPreviews(PathBuf, usize, Vec<egui::TextureHandle>),
+    Written(PathBuf),
+    /// A file's text, which may be wrong.
+    Recipe(PathBuf, String),
+    RecipeWritten(PathBuf),
+    /// Nothing was written, since the file exists.
+    Exists,
+    /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
+    Chosen(Dialog, Vec<PathBuf>),
+    Models {
+        device: String,
+        fallback: Option<String>,
+        models: Vec<Listing>,
+    },
+    Began(Topic),
+    Problem(Topic, String),
+    /// One task is over.
+    Done(Topic),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Dialog {
+    Open,
+    Save(String),
+    ModelFolder,
+    AdapterFolder,
+    DataFolder,
+    PhotoFolder,
+}
+
+#[derive(Clone)]
+pub struct Reporter {
+    pub events: Sender<Event>,
+    pub context: egui::Context,
+    /// Of the task at hand.
+    pub topic: Topic,
+}
+
+impl Reporter {
+    pub fn send(&self, event: Event) {
+        let _ = self.events.send(event);
+        self.context.request_repaint();
+    }
+
+    pub fn problem<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.send(Event::Problem(self.topic, error.to_string()))).ok()
+    }
+}

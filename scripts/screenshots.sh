@@ -26,7 +26,7 @@ shoot attribution
 click 470 223
 shoot attention
 click 575 223
-click 445 250
+click 482 250
 shoot pixels
 press ctrl+6
 click 370 100
@@ -45,7 +45,7 @@ click 150 230
 write "What is in the first image?"
 press ctrl+2
 press ctrl+Return
-click 808 427
+click 780 448
 shoot trace
 
 open_window "$dark" --model HuggingFaceTB/SmolVLM-500M-Instruct "$photos"/{astronaut.png,motorcycle_left.png}
@@ -66,6 +66,7 @@ shoot chain
 press ctrl+4
 shoot leakage
 
+cd "$work"
 open_window true "$photos"/{astronaut.png,camera.png,chelsea.png,coffee.png,motorcycle_left.png,rocket.jpg}
 xdotool getwindowfocus windowsize --sync 1100 700
 click 150 310
@@ -75,11 +76,12 @@ click 440 139
 shoot six-images -crop 1100x700+0+0 +repage
 click 1063 15
 click 1030 115
+press ctrl+a
+write figure.png
 shoot export -crop 1100x700+0+0 +repage
 press Return
-convert "$work/compare.png" -resize 1280 -strip "$out/figure.png"
+convert figure.png -resize 1280 -strip "$out/figure.png"
 
-cd "$work"
 mkdir photos
 names=(chelsea.png coffee.png motorcycle_left.png rocket.jpg astronaut.png)
 captions=("a cat" "a cup of coffee" "a motorcycle" "a rocket" "an astronaut")

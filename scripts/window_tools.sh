@@ -33,7 +33,7 @@ open_window() {
     close_window
     rm -rf "$LEAKSCOPE_CONFIG"
     mkdir -p "$LEAKSCOPE_CONFIG"
-    echo "{\"dark\": $1, \"precompute\": false, \"folder\": \"$work\"}" >"$LEAKSCOPE_CONFIG/settings.json"
+    echo "{\"dark\": $1, \"precompute\": false, \"output_folder\": \"$work\"}" >"$LEAKSCOPE_CONFIG/settings.json"
     "$binary" "${@:2}" &
     window_process=$!
     xdotool mousemove 150 740 windowfocus --sync "$(timeout 60 xdotool search --sync --onlyvisible --name '^leakscope$')"

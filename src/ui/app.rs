@@ -93,7 +93,7 @@ impl App {
                 Event::EarlierWork(titled) => state.earlier_work = titled,
                 Event::RowPreviews(data, row, previews) => self.views.data_set.add_previews(&data, row, previews),
                 Event::Written(path) => {
-                    state.preferences.remember_folder_of(&path);
+                    state.preferences.remember_output(&path);
                     if Run::is_run_file(&path) {
                         state.preferences.remember(&path);
                     }

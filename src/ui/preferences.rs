@@ -10,7 +10,7 @@ use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// Version 2 added labels, recipes, and the methods that came with them. Version 3 added the last folder and the
+/// Version 2 added labels, recipes, and the methods that came with them. Version 3 added the last folders and the
 /// figures' width.
 const VERSION: u64 = 3;
 const FILE: &str = "settings.json";
@@ -33,8 +33,10 @@ pub struct Preferences {
     /// `None` follows the system.
     pub dark: Option<bool>,
     pub recent: Vec<PathBuf>,
-    /// Where the user last opened or wrote a file.
+    /// Where the user last opened a file.
     pub folder: Option<PathBuf>,
+    /// Kept apart, so that figures do not land among the photos that were opened since.
+    pub output_folder: Option<PathBuf>,
     pub figure_width: Width,
 }
 
@@ -53,6 +55,7 @@ impl Default for Preferences {
             dark: None,
             recent: Vec::new(),
             folder: None,
+            output_folder: None,
             figure_width: Width::default(),
         }
     }
@@ -90,6 +93,14 @@ impl Preferences {
 
     pub fn remember_folder_of(&mut self, path: &Path) {
         self.folder = path.parent().and_then(storable).or(self.folder.take());
+    }
+
+    pub fn remember_output(&mut self, path: &Path) {
+        self.output_folder = path.parent().and_then(storable).or(self.output_folder.take());
+    }
+
+    pub fn folder_to_write_in(&self) -> Option<PathBuf> {
+        self.output_folder.clone().or(self.folder.clone())
     }
 
     pub fn remember(&mut self, path: &Path) {

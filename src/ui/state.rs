@@ -327,7 +327,11 @@ impl State {
 
     /// It starts in the folder that was last used.
     pub fn ask(&self, dialog: Dialog) {
-        self.files.ask(dialog, self.preferences.folder.clone());
+        let folder = match dialog {
+            Dialog::Save(_) => self.preferences.folder_to_write_in(),
+            _ => self.preferences.folder.clone(),
+        };
+        self.files.ask(dialog, folder);
     }
 
     fn snapshot(&self) -> (Inputs, Settings) {

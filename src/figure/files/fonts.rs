@@ -1,6 +1,7 @@
 //! The type of figures. It is bundled, so that a figure is the same from any machine.
 
 use crate::error::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use resvg::usvg;
 use ttf_parser::Face;
 
@@ -24,6 +25,15 @@ impl Fonts {
         let units: f32 = text.chars().map(|letter| f32::from(advance(letter).unwrap_or(face.units_per_em()))).sum();
         size * units / f32::from(face.units_per_em())
     }
+}
+
+/// For browsers, which would otherwise set the text in a font of other widths.
+pub fn font_faces() -> String {
+    let face = |weight: &str, bytes: &[u8]| {
+        let source = format!("url(data:font/ttf;base64,{})", BASE64_STANDARD.encode(bytes));
+        format!("@font-face{{font-family:'Noto Sans';font-weight:{weight};src:{source}}}")
+    };
+    format!("<style>{}{}</style>\n", face("normal", notosans::REGULAR_TTF), face("bold", notosans::BOLD_TTF))
 }
 
 /// With its text set. The system's fonts serve only for letters that the bundled ones lack.

@@ -1,6 +1,6 @@
 //! Marks as SVG. Users' text stays text.
 
-use super::fonts::{FAMILIES, Fonts};
+use super::fonts::{FAMILIES, Fonts, font_faces};
 use super::page::{PAGE_MARGIN, POINTS_PER_INCH, Width};
 use crate::error::Result;
 use crate::figure::canvas::Canvas;
@@ -10,6 +10,7 @@ use crate::figure::panels::Figure;
 use crate::figure::photo::{Photo, Source};
 use crate::figure::style::{SUBSCRIPT_SCALE, Style};
 use crate::picture::{Picture, encode_png, shrink_to_fit};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use emath::{Align, Pos2, Rect, pos2, remap, vec2};
 use image::RgbImage;
 
@@ -25,8 +26,7 @@ pub fn is_ours(start: &[u8]) -> bool {
 }
 
 pub fn data_url(image: &RgbImage) -> Result<String> {
-    use base64::Engine;
-    Ok(format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(encode_png(image)?)))
+    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(encode_png(image)?)))
 }
 
 fn escape(text: &str) -> String {
@@ -170,12 +170,13 @@ impl Figure {
         let body = canvas.marks.iter().map(element).collect::<Result<String>>()?;
         Ok(format!(
             "{OPENING} xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{}in\" height=\"{:.4}in\" viewBox=\"0 0 {} {}\" \
-             font-family=\"{FAMILIES}\" xml:space=\"preserve\" style=\"white-space:pre\">\n{}{body}</svg>\n",
+             font-family=\"{FAMILIES}\" xml:space=\"preserve\" style=\"white-space:pre\">\n{}{body}{}</svg>\n",
             width.inches(),
             size.y / POINTS_PER_INCH,
             size.x,
             size.y,
-            fill(Rect::from_min_size(Pos2::ZERO, size), Palette::PRINT.paper)
+            fill(Rect::from_min_size(Pos2::ZERO, size), Palette::PRINT.paper),
+            font_faces()
         ))
     }
 }

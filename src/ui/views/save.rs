@@ -31,7 +31,7 @@ pub struct SaveDialog(Option<Pending>);
 
 impl SaveDialog {
     fn open(&mut self, state: &mut State, content: Content, name: &str, extension: &'static str) {
-        let folder = state.preferences.folder.clone().or_else(dirs::home_dir).unwrap_or_default();
+        let folder = state.preferences.folder_to_write_in().or_else(dirs::home_dir).unwrap_or_default();
         let path = folder.join(format!("{name}.{extension}")).to_string_lossy().into_owned();
         state.notices.mended(Topic::Writing);
         self.0 = Some(Pending { content, extension, path, exists: false, is_new: true });

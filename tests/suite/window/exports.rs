@@ -25,7 +25,7 @@ fn svg_text(svg: &str) -> String {
     let document = Document::parse(svg).unwrap();
     document
         .descendants()
-        .filter(|node| node.is_text())
+        .filter(|node| node.is_text() && node.ancestors().any(|above| above.has_tag_name("text")))
         .map(|node| node.text().unwrap())
         .collect::<String>()
         .replace('\n', " ")
@@ -120,6 +120,7 @@ fn the_dialog_sets_the_width_and_the_panels_and_explains_a_bad_path() {
     window.enter("File to write", folder.path().join("a.svg").to_str().unwrap());
     let figure = std::fs::read_to_string(folder.path().join("a.svg")).unwrap();
     assert!(figure.contains("width=\"3.25in\"") && !figure.contains(">noise</tspan>") && figure.contains("no leak"));
+    assert_eq!(figure.matches("@font-face").count(), 2);
     assert_eq!((window.count("nowhere"), pixels(&mut window).width()), (0, 1950));
 }
 

@@ -99,19 +99,19 @@ fn quitting_keeps_the_inputs_the_results_the_pins_and_the_selection() {
     let mut window = open(folder.path(), &[]);
     assert_eq!((of_results(&window), window.count("Out of date")), (before, 0));
     assert_eq!(window.control("Caption of image 1").value().unwrap(), "a red square");
-    window.click("Save");
-    assert_eq!(window.control("File to write").value().unwrap(), folder.path().join("run.leakscope").to_str().unwrap());
-    window.click("Close");
     window.click("Controls");
     window.drop_files(&[image("large.png")]);
     window.write("Prompt text", "Not run yet");
     drop(window);
 
-    let window = open(folder.path(), &[]);
+    let mut window = open(folder.path(), &[]);
     assert_eq!(window.control("Prompt text").value().unwrap(), "Not run yet");
     for text in ["Image 3: large.png", "order swapped", "Out of date: the images and the prompt changed."] {
         window.text(text);
     }
+    // Not where the last photo came from.
+    window.click("Save");
+    assert_eq!(window.control("File to write").value().unwrap(), folder.path().join("run.leakscope").to_str().unwrap());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::colours::{Palette, Shade, image_colour};
 use super::mark::{Mark, Stroke};
 use super::photo::Photo;
 use super::style::{SUBSCRIPT_SCALE, Style, Tone};
-use emath::{Align, Pos2, Rect, Vec2, pos2, vec2};
+use emath::{Align, Pos2, Rangef, Rect, Vec2, pos2, vec2};
 use unicode_segmentation::UnicodeSegmentation;
 
 const BADGE: f32 = 15.0;
@@ -36,6 +36,8 @@ pub struct Canvas<'a> {
     pub width: f32,
     /// Where the next thing goes.
     pub y: f32,
+    /// A long chart may leave out what is beyond these heights.
+    pub in_sight: Rangef,
     pub marks: Vec<Mark>,
     pub spots: Vec<Spot>,
     measure: Measure<'a>,
@@ -43,7 +45,16 @@ pub struct Canvas<'a> {
 
 impl<'a> Canvas<'a> {
     pub fn new(corner: Pos2, width: f32, palette: Palette, measure: Measure<'a>) -> Self {
-        Self { palette, left: corner.x, width, y: corner.y, marks: Vec::new(), spots: Vec::new(), measure }
+        Self {
+            palette,
+            left: corner.x,
+            width,
+            y: corner.y,
+            in_sight: Rangef::EVERYTHING,
+            marks: Vec::new(),
+            spots: Vec::new(),
+            measure,
+        }
     }
 
     /// The next strip of the whole width.

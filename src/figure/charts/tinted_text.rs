@@ -108,7 +108,9 @@ impl Chart for TintedText {
         let widths: Vec<f32> = self.pieces.iter().map(|piece| self.width(canvas, piece)).collect();
         let starts_word = |index: usize| self.pieces[index].text.starts_with(' ');
         let line = canvas.take(0.0);
+        let first_spot = canvas.spots.len();
         let mut used = 0.0;
+        let mut is_whole = true;
         let mut selection: Option<Rect> = None;
         for (index, piece) in self.pieces.iter().enumerate() {
             // A word moves to the next line whole, unless no line could hold it.
@@ -121,6 +123,10 @@ impl Chart for TintedText {
             }
             let mut rect = Rect::from_min_size(pos2(canvas.left + used, canvas.y), vec2(widths[index], height));
             used += widths[index];
+            if !piece.is_selected && !canvas.in_sight.intersects(rect.y_range()) {
+                is_whole = false;
+                continue;
+            }
             if let Some(parting) = piece.parting {
                 draw_bar(canvas, parting, rect.with_max_x(rect.left() + BAR_ROOM));
                 rect.min.x += BAR_ROOM;
@@ -138,9 +144,12 @@ impl Chart for TintedText {
         }
         selection.inspect(|rect| canvas.frame(rect.expand2(vec2(1.0, 0.0)).translate(vec2(1.0, 0.0))));
         canvas.y += height;
-        if self.pieces.iter().all(|piece| piece.name.is_empty()) {
+        if !is_whole || self.pieces.iter().all(|piece| piece.name.is_empty()) {
             let text: String = self.pieces.iter().map(|piece| piece.text.as_str()).collect();
-            canvas.name(line.with_max_y(canvas.y), text.trim());
+            // First, so that it lies under the tokens.
+            let spot =
+                Spot { rect: line.with_max_y(canvas.y), name: text.trim().into(), hint: String::new(), target: None };
+            canvas.spots.insert(first_spot, spot);
         }
     }
 

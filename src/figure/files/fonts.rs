@@ -33,7 +33,7 @@ pub fn font_faces() -> String {
         let source = format!("url(data:font/ttf;base64,{})", BASE64_STANDARD.encode(bytes));
         format!("@font-face{{font-family:'Noto Sans';font-weight:{weight};src:{source}}}")
     };
-    format!("<style>{}{}</style>\n", face("normal", notosans::REGULAR_TTF), face("bold", notosans::BOLD_TTF))
+    face("normal", notosans::REGULAR_TTF) + &face("bold", notosans::BOLD_TTF)
 }
 
 /// With its text set. The system's fonts serve only for letters that the bundled ones lack.

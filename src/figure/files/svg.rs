@@ -15,6 +15,8 @@ use emath::{Align, Pos2, Rect, pos2, remap, vec2};
 use image::RgbImage;
 
 const OPENING: &str = "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"leakscope\"";
+/// Chrome takes no `xml:space` from the root.
+const KEEP_SPACES: &str = ".leakscope text{white-space:pre}";
 const PHOTO_PIXELS_PER_INCH: f32 = 400.0;
 
 /// Figures of the first release had no class, and are told by their type.
@@ -170,7 +172,7 @@ impl Figure {
         let body = canvas.marks.iter().map(element).collect::<Result<String>>()?;
         Ok(format!(
             "{OPENING} xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{}in\" height=\"{:.4}in\" viewBox=\"0 0 {} {}\" \
-             font-family=\"{FAMILIES}\" xml:space=\"preserve\" style=\"white-space:pre\">\n{}{body}{}</svg>\n",
+             font-family=\"{FAMILIES}\" xml:space=\"preserve\">\n{}{body}<style>{KEEP_SPACES}{}</style>\n</svg>\n",
             width.inches(),
             size.y / POINTS_PER_INCH,
             size.x,

@@ -73,18 +73,18 @@ impl<'a> Answer<'a> {
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
-    fn piece(&self, step: usize, part: &str, name: &str, asked: &[usize]) -> Piece {
+    fn word_at(&self, step: usize) -> Option<&Word> {
+        self.words.get(self.words.partition_point(|word| word.tokens.end <= step))
+    }
+
+    fn piece(&self, step: usize, part: &str, asked: &[usize]) -> Piece {
         let token = self.tokens[step];
-        let word = self.words.get(self.words.partition_point(|word| word.tokens.end <= step));
-        let tint = word.and_then(|word| {
+        let tint = self.word_at(step).and_then(|word| {
             Some(Tint {
                 image: word.source()?,
                 is_leaked: word.is_leaked(asked),
                 ends_word: word.tokens.end == step + 1,
             })
-        });
-        let source = tint.map_or(String::new(), |tint| {
-            format!(", {}from image {}", if tint.is_leaked { "leaked " } else { "" }, tint.image + 1)
         });
         let printable = |letter: char| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() };
         let is_blank = part.trim().is_empty();
@@ -99,16 +99,32 @@ impl<'a> Answer<'a> {
             parting: self.parting.filter(|(own, _)| *own == step).map(|(_, parting)| parting),
             is_forced: step < self.forced,
             is_selected: self.selected.contains(&step),
-            name: format!("{name} step {}: {}{source}", step + 1, part.trim()),
-            hint: self.hint(step, word),
+            ..Piece::default()
         }
     }
 
     pub fn text(&self, asked: &[usize]) -> TintedText {
+        self.text_of(&self.vocabulary.spell(&self.tokens), asked)
+    }
+
+    /// Each token has a name and a hint.
+    pub fn clickable_text(&self, asked: &[usize]) -> TintedText {
         let name = self.settings.label();
         let spelled = self.vocabulary.spell(&self.tokens);
+        let mut text = self.text_of(&spelled, asked);
+        for (step, (piece, part)) in text.pieces.iter_mut().zip(&spelled).enumerate() {
+            let source = piece.tint.map_or(String::new(), |tint| {
+                format!(", {}from image {}", if tint.is_leaked { "leaked " } else { "" }, tint.image + 1)
+            });
+            piece.name = format!("{name} step {}: {}{source}", step + 1, part.trim());
+            piece.hint = self.hint(step, self.word_at(step));
+        }
+        text
+    }
+
+    fn text_of(&self, spelled: &[String], asked: &[usize]) -> TintedText {
         let mut pieces: Vec<Piece> =
-            spelled.iter().enumerate().map(|(step, part)| self.piece(step, part, &name, asked)).collect();
+            spelled.iter().enumerate().map(|(step, part)| self.piece(step, part, asked)).collect();
         pieces.extend(self.is_cut.then(|| Piece::of(" [cut at the length limit]", Tone::Weak)));
         pieces.extend(pieces.is_empty().then(|| Piece::of("(no words)", Tone::Weak)));
         TintedText { pieces, size: SIZE }

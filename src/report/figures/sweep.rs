@@ -6,7 +6,7 @@ use super::question::settings_figure;
 use crate::analysis::{Grade, Measure, Subject, Sweep, SweepReading, Values};
 use crate::figure::{
     CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
-    TintedText, pass_colour, widened,
+    pass_colour, widened,
 };
 use emath::vec2;
 use strum::VariantArray;
@@ -95,9 +95,7 @@ fn key(subject: &Subject, rows: &[(Heading, Vec<Option<Cell>>)]) -> (Vec<(Swatch
 /// The answer in one cell, if it has one.
 pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize), asked: &[usize]) -> Option<Stack> {
     let SweepReading::Answer { answer, forced } = sweep.rows.get(row)?.get(column)? else { return None };
-    let mut text: TintedText = Answer::other(sweep.request.settings, answer, *forced).text(asked);
-    // There is no step to select here.
-    text.pieces.iter_mut().for_each(|piece| piece.name.clear());
+    let text = Answer::other(sweep.request.settings, answer, *forced).text(asked);
     let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, asked));
     Some(Stack::of(Paragraph::bold(heading)).and(text))
 }

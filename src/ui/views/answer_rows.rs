@@ -152,11 +152,12 @@ impl AnswerRows {
                 _ => _ = ui.weak(if state.live { "Waiting for its turn…" } else { "Press Run for its answer." }),
             };
         };
-        let drawn = draw(ui, state, &answer.text(scene.asked));
+        let drawn = draw(ui, state, &answer.clickable_text(scene.asked));
         if let Content::Plotted(side) = row.content {
             let revealed = &mut self.revealed[usize::from(side == Side::Method)];
             if std::mem::replace(revealed, answer.selected.clone()) != answer.selected && !answer.selected.is_empty() {
-                drawn.0.get(answer.selected.start).inspect(|(_, token)| token.scroll_to_me(None));
+                let first = drawn.0.iter().find(|(target, _)| *target == Target::Token(answer.selected.start));
+                first.inspect(|(_, token)| token.scroll_to_me(None));
             }
         }
         let Some(Target::Token(step)) = drawn.clicked() else { return };

@@ -49,6 +49,7 @@ fn painted(
     };
     let corner = ui.cursor().min;
     let mut canvas = Canvas::new(corner, width, palette, &measure);
+    canvas.in_sight = ui.clip_rect().y_range();
     draw(&mut canvas);
     let room = ui.allocate_rect(Rect::from_min_size(corner, vec2(width, canvas.y - corner.y)), Sense::hover());
     for (index, mark) in canvas.marks.iter().enumerate() {
@@ -67,7 +68,12 @@ fn show(ui: &mut Ui, state: &mut State, draw: impl FnOnce(&mut Canvas)) -> Drawn
             Some(Target::Token(_)) => (Sense::CLICK, Role::Button),
             Some(_) => (Sense::click(), Role::Button),
         };
-        let response = named(ui.interact(rect, room.id.with(index), sense), role, name);
+        // Tokens come and go as an answer scrolls, and must keep their ids.
+        let id = match target {
+            Some(Target::Token(step)) => room.id.with(("token", step)),
+            _ => room.id.with(index),
+        };
+        let response = named(ui.interact(rect, id, sense), role, name);
         let response = if hint.is_empty() { response } else { response.on_hover_text(hint) };
         if target.is_some() && (response.hovered() || response.has_focus()) {
             ui.painter().rect_stroke(rect, 0.0, (1.5, ui.visuals().hyperlink_color), StrokeKind::Inside);

@@ -90,6 +90,7 @@ pub fn show(ui: &mut Ui, state: &mut State) {
 
 /// What is set in here and changes the results, in sight even while this is closed.
 pub fn reminders(ui: &mut Ui, state: &mut State) {
+    const QUOTED_LETTERS: usize = 60;
     let (own, usual) = (state.settings(), Settings::default());
     if !own.is_greedy() {
         ui.horizontal(|ui| {
@@ -101,6 +102,10 @@ pub fn reminders(ui: &mut Ui, state: &mut State) {
     }
     let has_masks = own.takes(Parameter::Lambda);
     let start = state.inputs.start.text.trim();
+    let start = match start.char_indices().nth(QUOTED_LETTERS) {
+        Some((end, _)) => format!("{}…", &start[..end]),
+        None => start.to_owned(),
+    };
     let changed = [
         (has_masks && own.mask != usual.mask).then(|| format!("the mask “{}”", own.mask)),
         (has_masks && own.own_noise().is_none() && own.noise != usual.noise).then(|| format!("{} noise", own.noise)),

@@ -169,10 +169,12 @@ fn the_selected_token_of_a_long_answer_scrolls_into_view() {
     window.click("More settings");
     window.write("Forced start", &" W".repeat(700));
     window.click("Run");
+    // Out of sight a token is no control, so each answer is also given whole.
+    let whole = window.texts().iter().filter(|text| text.matches('W').count() >= 350).count();
+    assert_eq!((window.count("FOCUS step 700:"), whole), (0, 2));
     let is_in_view =
         |window: &Window| window.control("FOCUS step 700:").rect().center().y < window.control("Pin").rect().top();
-    assert!(!is_in_view(&window));
-    window.click("FOCUS step 700:");
+    (1..700).for_each(|_| window.press("Next step"));
     window.0.run_steps(5);
     assert!(is_in_view(&window));
 }

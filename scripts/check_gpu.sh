@@ -31,6 +31,7 @@ export LEAKSCOPE_GPU_DTYPE=f32
 for model in smolvlm qwen2_vl qwen2_5_vl internvl onevision qwen2.5-vl-3b; do
     check "$model" --detail native
 done
+"$python" -m tools.check_device --binary "$binary" || status=1
 
 echo "The default, bfloat16: the error is reported, and only has to be a number"
 unset LEAKSCOPE_GPU_DTYPE

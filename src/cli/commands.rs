@@ -3,7 +3,6 @@
 use super::args::variant;
 use super::chain::ChainArguments;
 use super::compare::CompareArguments;
-use super::controls::ControlsArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
 use super::explain::ExplainArguments;
 use super::export::ExportArguments;
@@ -11,6 +10,7 @@ use super::matrix::MatrixArguments;
 use super::models::ModelsArguments;
 use super::probe::ProbeArguments;
 use super::scan::ScanArguments;
+use super::study::StudyArguments;
 use super::sweep::SweepArguments;
 use super::synth::SynthArguments;
 use super::trace::TraceArguments;
@@ -55,7 +55,7 @@ pub enum Command {
     /// Answer at every value of λ and α, or of another method's parameters
     Sweep(SweepArguments),
     /// Test whether the method's change survives other seeds and the images' order
-    Controls(ControlsArguments),
+    Controls(StudyArguments),
     /// Find the pairs that leak most in a folder of unlabelled photos
     Scan(ScanArguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report

@@ -18,6 +18,7 @@ mod models;
 mod probe;
 mod question;
 mod scan;
+mod study;
 mod sweep;
 mod synth;
 mod terminal;

@@ -1,19 +1,17 @@
 //! `leakscope sweep`
 
-use super::answering::{AnsweringArguments, chosen_step};
-use super::captions::PairArguments;
-use super::compare::add_sources;
-use super::figures::{FigureArguments, as_text};
+use super::answering::chosen_step;
+use super::figures::as_text;
+use super::study::StudyArguments;
 use super::terminal::Terminal;
 use crate::analysis::{Subject, Sweep};
 use crate::batch::Pace;
 use crate::error::{Result, misuse};
-use crate::report::figures::{question_figure, sweep_figure};
+use crate::report::figures::sweep_figure;
 use crate::report::sweep_json;
 use crate::service::Describe;
 use crate::store::Run;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct SweepArguments {
@@ -27,20 +25,12 @@ pub struct SweepArguments {
     #[arg(long, conflicts_with = "word")]
     leakage: bool,
     #[command(flatten)]
-    pair: PairArguments,
-    #[command(flatten)]
-    figure: FigureArguments,
-    /// Also write a run file, which the window opens with the sweep
-    #[arg(long, value_name = "RUN_FILE")]
-    save: Option<PathBuf>,
-    #[command(flatten)]
-    answering: AnsweringArguments,
+    study: StudyArguments,
 }
 
-pub fn run(SweepArguments { word, step, leakage, pair, figure, save, answering }: &SweepArguments) -> Result<()> {
-    save.as_deref().map_or(Ok(()), Run::check_destination)?;
-    let request = answering.request()?;
-    figure.check(&request.pictures)?;
+pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Result<()> {
+    let StudyArguments { pair, answering, .. } = study;
+    let request = study.request()?;
     let probe = pair.probe(&request)?.filter(|_| *leakage);
     if *leakage && probe.is_none() {
         misuse!("--leakage needs two images; give another");
@@ -68,8 +58,6 @@ pub fn run(SweepArguments { word, step, leakage, pair, figure, save, answering }
     let result = sweep_figure(&sweep, &asked, sweep.cell_of(sweep.request.settings));
     let printed =
         terminal.print(if answering.run.json { sweep_json(&sweep, &asked).to_string() } else { as_text(&result) });
-    let written = figure.write(&question_figure(&request).and(result), &request.pictures);
     run.studies.sweeps.push(sweep.into());
-    let saved = save.as_ref().map_or(Ok(()), |path| add_sources(&mut run, &mut host, control).and(run.save(path)));
-    printed.and(written).and(saved)
+    printed.and(study.write(result, run, &mut host, control))
 }

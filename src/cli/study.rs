@@ -1,0 +1,45 @@
+//! What `sweep` and `controls` share: their flags, and the files that they write.
+
+use super::answering::AnsweringArguments;
+use super::captions::PairArguments;
+use super::compare::add_sources;
+use super::figures::FigureArguments;
+use crate::analysis::Request;
+use crate::control::Control;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::report::figures::question_figure;
+use crate::service::Host;
+use crate::store::Run;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct StudyArguments {
+    #[command(flatten)]
+    pub pair: PairArguments,
+    #[command(flatten)]
+    figure: FigureArguments,
+    /// Also write a run file, which the window opens with these results
+    #[arg(long, value_name = "RUN_FILE")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    pub answering: AnsweringArguments,
+}
+
+impl StudyArguments {
+    /// Also checks where the files are to go, before the work.
+    pub fn request(&self) -> Result<Request> {
+        self.save.as_deref().map_or(Ok(()), Run::check_destination)?;
+        let request = self.answering.request()?;
+        self.figure.check(&request.pictures)?;
+        Ok(request)
+    }
+
+    /// `result` under its question, and the run file. Each is written even if the other fails.
+    pub fn write(&self, result: Figure, mut run: Run, host: &mut Host, control: &Control) -> Result<()> {
+        let request = &run.comparison.request;
+        let written = self.figure.write(&question_figure(request).and(result), &request.pictures);
+        let saved = self.save.as_ref().map_or(Ok(()), |path| add_sources(&mut run, host, control).and(run.save(path)));
+        written.and(saved)
+    }
+}

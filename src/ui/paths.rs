@@ -7,14 +7,15 @@ use crate::error::{Context, Result, fail};
 use crate::method::OwnRecipe;
 use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files};
 use crate::store::Run;
+use crate::system::extension;
 use std::path::{Path, PathBuf};
 
 /// JSON may be a data set too, so it counts only if it reads as a recipe.
 fn is_recipe_file(path: &Path) -> bool {
     const MAX_BYTES: u64 = 1 << 16;
-    let ends_in = |extension: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
+    let ending = extension(path);
     let is_small = || path.metadata().is_ok_and(|file| file.len() < MAX_BYTES);
-    ends_in("toml") || (ends_in("json") && is_small() && read_text(path).is_ok_and(|text| OwnRecipe::is_one(&text)))
+    ending == "toml" || (ending == "json" && is_small() && read_text(path).is_ok_and(|text| OwnRecipe::is_one(&text)))
 }
 
 /// Each bad file is named, and the others are kept.

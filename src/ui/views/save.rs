@@ -5,6 +5,7 @@ use super::widgets::{field, note, path_entered, warning};
 use crate::figure::Format;
 use crate::report::ExportOptions;
 use crate::store::{EXTENSION, Run};
+use crate::system;
 use crate::ui::notices::Topic;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
@@ -64,7 +65,7 @@ impl SaveDialog {
     pub fn write_to(&self, state: &mut State, mut path: PathBuf, mut replace: bool) {
         let Some(Pending { content, extension, exists, .. }) = &self.0 else { return };
         let names_a_format = matches!(content, Content::Figure(_)) && Format::of(&path).is_some();
-        if !names_a_format && !path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension)) {
+        if !names_a_format && system::extension(&path) != *extension {
             path.add_extension(extension);
             // A system dialog asked about another name.
             replace &= exists;

@@ -19,6 +19,10 @@ export LEAKSCOPE_CACHE=$work/cache
 "$python" -m tools.random_checkpoint qwen2.5-vl-3b "$work/qwen2.5-vl-3b"
 
 status=0
+for type in f32 f16 ""; do
+    LEAKSCOPE_GPU_DTYPE=$type "$binary" doctor --device cuda || status=1
+done
+
 check() {
     # An empty cache, so that no run is timed on another's results.
     rm -rf "$LEAKSCOPE_CACHE"
@@ -33,7 +37,7 @@ for model in smolvlm qwen2_vl qwen2_5_vl internvl onevision qwen2.5-vl-3b; do
 done
 "$python" -m tools.check_device --binary "$binary" || status=1
 
-echo "The default, bfloat16: the error is reported, and only has to be a number"
+echo "The default, 16 bits: the error is reported, and only has to be a number"
 unset LEAKSCOPE_GPU_DTYPE
 for model in smolvlm qwen2_vl qwen2_5_vl internvl onevision; do
     check "$model" --tolerance inf --timing-dtype bfloat16

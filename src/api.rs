@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::model::ModelSpec;
 use crate::picture::Picture;
 use crate::report::{ExportOptions, comparison_json, probe_json};
-use crate::service::{Ask, Host, Load, ModelFacts};
+use crate::service::{Client, Load, ModelFacts};
 use serde_json::Value;
 use std::path::Path;
 
@@ -54,7 +54,7 @@ impl Options {
 
 /// A loaded model with its caches.
 pub struct Inspector {
-    host: Host,
+    client: Client,
     model: ModelFacts,
 }
 
@@ -67,13 +67,9 @@ impl Inspector {
     /// Loads a hub id, which is downloaded if need be, or a folder.
     pub fn open(model: &str) -> Result<Self, Error> {
         let spec = ModelSpec { name: model.into(), ..ModelSpec::default() };
-        let mut host = Host::new(spec, CacheLimits::default());
-        let model = host.ask(&Load, &Control::default()).map_err(as_released)?;
-        Ok(Self { host, model })
-    }
-
-    fn ask<Q: Ask>(&mut self, query: &Q) -> Result<Q::Answer, Error> {
-        self.host.ask(query, &Control::default()).map_err(as_released)
+        let mut client = Client::new(spec, None, CacheLimits::default());
+        let model = client.ask(&Load, &Control::default()).map_err(as_released)?;
+        Ok(Self { client, model })
     }
 
     /// What `leakscope compare --json` prints.
@@ -85,7 +81,7 @@ impl Inspector {
             settings: options.over(self.model.defaults),
             ..Request::default()
         };
-        let comparison = self.ask(&request)?;
+        let comparison = self.client.ask(&request, &Control::default()).map_err(as_released)?;
         Ok(comparison_json(&comparison, ExportOptions::default().top))
     }
 
@@ -104,7 +100,7 @@ impl Inspector {
             fixed_order: false,
             settings: options.over(self.model.defaults),
         };
-        let (probe, leaks) = self.host.measure_pair(&request, &Control::default()).map_err(as_released)?;
+        let (probe, leaks) = self.client.measure_pair(&request, &Control::default()).map_err(as_released)?;
         Ok(probe_json(&probe, &leaks, request.settings.alpha, &self.model.info))
     }
 }

@@ -1,10 +1,11 @@
 //! Progress out of long work, and cancelling into it.
 
 use crate::error::{Error, Result};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub stage: String,
     /// The finished share of this stage, from 0 to 1.
@@ -39,8 +40,12 @@ impl Control {
     }
 
     pub fn report(&self, stage: impl Into<String>, done: usize, total: usize) {
+        self.pass_on(Progress { stage: stage.into(), fraction: done as f32 / total.max(1) as f32 });
+    }
+
+    pub fn pass_on(&self, progress: Progress) {
         if let Some(listener) = &self.listener {
-            listener(Progress { stage: stage.into(), fraction: done as f32 / total.max(1) as f32 });
+            listener(progress);
         }
     }
 }

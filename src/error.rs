@@ -24,6 +24,10 @@ pub enum Error {
          a smaller model or the cpu device"
     )]
     OutOfMemory,
+    /// The link to a model on another machine could not be made, or was lost.
+    #[doc(hidden)]
+    #[error("{0}")]
+    Disconnected(String),
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -2,8 +2,8 @@
 
 pub use crate::analysis::{
     ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, Exchange, Knockout, LeakRequest, Leaks, Message, Part,
-    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, Subject, SweepRun, Trace, TraceRequest,
-    Watch, Word, Wording, centred, cosine, renumber,
+    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, StepTable, Subject, SweepRun, Trace,
+    TraceRequest, Watch, Word, Wording, centred, cosine, renumber,
 };
 pub use crate::batch::eval::{EvalRequest, Evaluation, Kind, Moments, Naming, Plan, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
@@ -17,13 +17,14 @@ pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
 pub use crate::method::{Layers, Mask, Method, Noise, OwnRecipe, Pass, step_seed};
 pub use crate::model::{
-    Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Span, Tower, place_images,
+    Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Room, Span, Tower, place_images,
 };
 pub use crate::picture::{Picture, image_files};
 pub use crate::report::{Command, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, Ask, BaselineReply, Describe, EstimateCost, Host, Load, LongRun, MapAttention, Query, ReadPasses,
-    RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, TracedAnswer,
+    AnswerCache, Ask, BaselineReply, Client, Decode, Describe, EstimateCost, Host, Kept, Load, LongRun, MapAttention,
+    NextLogits, Overrides, Query, ReadPasses, Remote, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
+    Survey, TracedAnswer, Traffic, serve,
 };
 pub use crate::store::{Run, View, Workspace};
 pub use crate::ui::{App, Startup, open_window};

@@ -41,6 +41,14 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).context(|| format!("cannot read {}", path.display()))
 }
 
+/// The path in a `file://` address. Escapes such as `%20` are left as they are.
+pub fn path_in_address(address: &str) -> Option<&str> {
+    let rest = address.strip_prefix("file://")?;
+    let path = rest.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(rest);
+    let has_drive = matches!(path.as_bytes(), [b'/', letter, b':', ..] if letter.is_ascii_alphabetic());
+    Some(if has_drive { &path[1..] } else { path })
+}
+
 /// An environment variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -59,7 +67,9 @@ pub fn free_memory_bytes() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    match system.available_memory() {
+    // On macOS, sysinfo's figure takes compressed pages off those that are free, although they were never among them.
+    let unused = if cfg!(target_os = "macos") { system.total_memory().saturating_sub(system.used_memory()) } else { 0 };
+    match system.available_memory().max(unused) {
         0 => u64::MAX,
         free => free.min(container.unwrap_or(u64::MAX)),
     }
@@ -86,4 +96,14 @@ pub fn counted(count: usize, noun: &str) -> String {
         _ if noun.ends_with('s') => format!("{count} {noun}es"),
         _ => format!("{count} {noun}s"),
     }
+}
+
+#[test]
+fn an_address_gives_its_path_on_any_system() {
+    for (address, path) in
+        [("file:///C:/a b.png", "C:/a b.png"), ("file:///a.png", "/a.png"), ("file://localhost/a.png", "/a.png")]
+    {
+        assert_eq!(path_in_address(address), Some(path));
+    }
+    assert_eq!(path_in_address("C:/a.png"), None);
 }

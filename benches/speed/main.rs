@@ -1,5 +1,5 @@
 //! Prints the table of docs/performance.md, with the oracle timed in turns with leakscope. Linux only.
-//! `PYTHON=... cargo bench [-- model|trace|window|rows|shortlist|memory]`
+//! `PYTHON=... cargo bench [-- model|trace|window|remote|rows|shortlist|memory]`
 
 #[allow(dead_code)]
 #[path = "../../tests/suite/window/driver.rs"]
@@ -8,6 +8,7 @@ mod driver;
 mod exact_shortlist;
 mod measure;
 mod model;
+mod remote;
 mod shortlist;
 mod trace;
 mod window;
@@ -33,6 +34,9 @@ fn main() {
     }
     if wanted("window") {
         window::measure();
+    }
+    if wanted("remote") {
+        remote::measure();
     }
     if wanted("rows") {
         model::many_rows();

@@ -72,7 +72,7 @@ fn tracing() {
     let mut window = Window::open(folder.path(), Some(DEFAULT_MODEL), &photos(), settings);
     window.write("Prompt text", PROMPT);
     window.press("Run");
-    let is_answered = |shown: &Comparison| shown.finished && shown.steps[0].logits.is_complete();
+    let is_answered = |shown: &Comparison| shown.finished && !shown.steps[0].logits.is_stored();
     window.until("both answers", |window| window.0.state().shown().is_some_and(is_answered));
     let mut times = Vec::new();
     for tab in ["Compare", "Trace"] {

@@ -168,6 +168,15 @@ impl Comparison {
         self.model == other.model && of_baseline(self) == of_baseline(other)
     }
 
+    /// With its tokens' texts, which a remote model sends only as it needs them.
+    pub fn take_baseline_of(&mut self, other: &Self) {
+        self.baseline.clone_from(&other.baseline);
+        if !self.baseline.iter().all(|token| self.vocabulary.pieces.contains_key(token)) {
+            Arc::make_mut(&mut self.vocabulary)
+                .extend(other.vocabulary.subset(&other.baseline.iter().copied().collect()));
+        }
+    }
+
     /// The greedy result at another α, from the stored logits. It stops, unfinished, at the first token that changes.
     /// A sampled answer has no such short cut, and gives `None`.
     pub fn at_alpha(&self, alpha: f64) -> Option<Self> {

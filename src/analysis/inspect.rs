@@ -3,11 +3,10 @@
 use super::request::Request;
 use super::session::Session;
 use super::settings::Settings;
-use super::table::final_logits;
 use crate::control::Control;
 use crate::engine::{Reading, Tap, View};
 use crate::error::Result;
-use crate::method::{Pass, StepLogits, log_total};
+use crate::method::{Pass, StepLogits};
 use crate::model::{Checkpoint, Region};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
@@ -34,7 +33,7 @@ impl Continuation {
     pub fn first_logits(&self, alpha: f64, scale_matched: bool) -> Option<Vec<f32>> {
         let (&token, step) = self.tokens.first().zip(self.steps.first())?;
         let mut logits = step.logits_of(token)?;
-        logits.push(final_logits(step, alpha, scale_matched)[step.column(token)?]);
+        logits.push(step.final_logits(alpha, scale_matched)[step.column(token)?]);
         Some(logits)
     }
 
@@ -43,16 +42,18 @@ impl Continuation {
         let mut sums = vec![0.0; self.steps.first()?.rows().len() + 1];
         for (&token, step) in self.tokens.iter().zip(&self.steps) {
             let column = step.column(token)?;
-            let mixed = final_logits(step, alpha, scale_matched);
+            let mixed = step.final_logits(alpha, scale_matched);
             let passes = step.rows().iter().zip(step.log_totals()).map(|(row, total)| row[column] - total);
-            sums.iter_mut().zip(passes.chain([mixed[column] - log_total(&mixed)])).for_each(|(sum, term)| *sum += term);
+            sums.iter_mut()
+                .zip(passes.chain([mixed[column] - step.final_total(&mixed, alpha, scale_matched)]))
+                .for_each(|(sum, term)| *sum += term);
         }
         Some(sums)
     }
 }
 
 /// Where the token before a step looked, averaged over heads and some layers. Attention is not cause.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Attention {
     /// On each token so far.
     pub weights: Vec<f32>,
@@ -143,6 +144,15 @@ impl Session {
             Arc::new(StepLogits::new(recipe.clone(), by_pass.iter().map(|logits| logits[index].clone()).collect()))
         };
         Ok(Continuation { tokens: tokens.to_vec(), steps: (0..tokens.len()).map(step).collect() })
+    }
+
+    /// Every pass's logits after the reply `prefix`.
+    pub fn logits_after(&mut self, request: &Request, prefix: &[u32], control: &Control) -> Result<Vec<Arc<[f32]>>> {
+        request.check()?;
+        let settings = Settings { max_tokens: prefix.len() + 1, ..request.settings };
+        let (_, mut rows) = self.start(&request.message(), &settings, &request.recipe().passes(), control)?;
+        self.engine.feed(&mut rows, prefix, control)?;
+        Ok(rows.into_iter().map(|row| row.logits).collect())
     }
 
     /// The attention behind the token that follows the reply `prefix` in `pass`.

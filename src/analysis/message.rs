@@ -1,6 +1,8 @@
 //! A conversation with its pictures, and what running it will take.
 
 use super::settings::Settings;
+use crate::compute::Backend;
+use crate::compute::ops::BatchedCache;
 use crate::engine::{PassInput, View};
 use crate::error::{Result, fail, misuse};
 use crate::method::{Pass, Sight};
@@ -25,7 +27,17 @@ pub struct Estimate {
     pub passes: usize,
     pub encodings: usize,
     /// Beyond the weights, if the reply reaches its full length.
-    pub memory_bytes: u64,
+    memory_bytes: u64,
+    /// Of the keys and values of every row in full, as candle's ops batch them while they decode.
+    batched_values: u64,
+}
+
+impl Estimate {
+    pub fn bytes_on(&self, backend: &Backend) -> u64 {
+        // Half of them are keys, which may be in f32.
+        let batched_bytes = self.batched_values / 2 * (size_of::<f32>() + backend.dtype.size_in_bytes()) as u64;
+        self.memory_bytes + if backend.isa.is_none() { batched_bytes } else { 0 }
+    }
 }
 
 impl<'a> Message<'a> {
@@ -73,12 +85,14 @@ impl<'a> Message<'a> {
         let values = (tokens_in_tree(&prompt, passes) + reply) * checkpoint.text.cache_width()
             + reply * checkpoint.vocabulary_size()
             + 64 * largest_tile;
+        let batched_tokens = (passes.len() + 1) * (length + settings.max_tokens + BatchedCache::ROOM_TOKENS);
         Ok(Estimate {
             prompt: prompt.into(),
             context_tokens,
             passes: passes.len(),
             encodings: count_encodings(settings, passes),
             memory_bytes: (values * size_of::<f32>()) as u64,
+            batched_values: (batched_tokens * checkpoint.text.cache_width()) as u64,
         })
     }
 

@@ -39,7 +39,7 @@ pub use doubts::Doubt;
 pub use inspect::{Attention, Continuation, Watch};
 pub use leak::{LeakCurve, LeakRequest, Leaks};
 pub use matrix::{Matrix, MatrixReading, MatrixRequest, Measure};
-pub use message::{Estimate, Message};
+pub use message::Message;
 pub use pairs::{Captions, MeasuredPair, PairsRequest};
 pub use probe::{Probe, ProbeRequest, Question};
 pub use references::{mentioned, renumber};
@@ -51,7 +51,7 @@ pub use sweep::{Grade, Subject, Sweep, SweepReading, SweepRun};
 pub use table::{Column, StepTable};
 pub use trace::{
     CutReply, DEFAULT_BAND, Finding, Knockout, Lens, LensLayer, Part, Reader, Regions, SOURCE_NATS, Standing, Trace,
-    TraceRequest, Verdict, Word,
+    TraceRequest, TracedReply, Verdict, Word, WordChoice,
 };
 pub use values::Values;
 pub use wording::Wording;

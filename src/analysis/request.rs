@@ -96,6 +96,16 @@ impl Request {
         self.settings.check_fit(self.pictures.len())
     }
 
+    /// The images that a user numbered from 1: ascending and from 0, if there are any.
+    pub fn asked_of(&self, numbers: &[usize]) -> Result<Option<Vec<usize>>> {
+        let images = self.pictures.len();
+        if let Some(image) = numbers.iter().find(|image| !(1..=images).contains(image)) {
+            misuse!("--asked names image {image}; give numbers from 1 to {images}");
+        }
+        let asked: Vec<usize> = (0..images).filter(|image| numbers.contains(&(image + 1))).collect();
+        Ok((!asked.is_empty()).then_some(asked))
+    }
+
     pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {
         self.settings.check_fit(self.pictures.len())?;
         self.message().estimate(checkpoint, &self.settings, &self.recipe().passes())

@@ -1,13 +1,13 @@
 //! A loaded model, and the way from a message to its rows.
 
-use super::message::{Estimate, Message};
+use super::message::Message;
 use super::settings::Settings;
 use crate::compute::Backend;
 use crate::control::Control;
 use crate::engine::{CacheLimits, Engine, Row, View};
 use crate::error::{Result, catch_panic, fail, misuse};
 use crate::method::Pass;
-use crate::model::{Checkpoint, Detail, Model, ModelInfo, ModelSpec, Prompt, Size};
+use crate::model::{Checkpoint, Detail, Model, ModelInfo, ModelSpec, OVERRIDE_ADVICE, Prompt, Size};
 use crate::picture::Picture;
 use crate::system::format_bytes;
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ pub struct Session {
 impl Session {
     /// Downloads the model if need be, and loads it.
     pub fn open(spec: &ModelSpec, limits: &CacheLimits, control: &Control) -> Result<Self> {
-        let backend = Backend::new(spec.device)?;
+        let backend = spec.backend()?;
         Self::load(spec.checkpoint(&backend, true, control)?, backend, limits, control)
     }
 
@@ -90,8 +90,9 @@ impl Session {
         passes: &[Pass],
         control: &Control,
     ) -> Result<(Arc<Prompt>, Vec<Row>)> {
-        let Estimate { prompt, memory_bytes, .. } = message.estimate(self.checkpoint(), settings, passes)?;
-        self.check_memory(memory_bytes)?;
+        let estimate = message.estimate(self.checkpoint(), settings, passes)?;
+        self.check_memory(estimate.bytes_on(self.backend()))?;
+        let prompt = estimate.prompt;
         let inputs = message.inputs(self.checkpoint(), settings, passes, &prompt)?;
         let rows = self.engine.start(&inputs, control)?;
         self.cost += Cost { passes: passes.len(), tokens: inputs.iter().map(|input| input.prompt.ids.len()).sum() };
@@ -110,12 +111,13 @@ impl Session {
         if need_bytes <= SMALL_RUN_BYTES {
             return Ok(());
         }
-        let free_bytes = self.backend().free_memory_bytes().saturating_add(self.engine.cached_bytes() as u64);
+        let free_bytes = self.backend().allowed_bytes().saturating_add(self.engine.cached_bytes() as u64);
         if need_bytes > free_bytes {
             let need = format_bytes(need_bytes);
             let free = format_bytes(free_bytes);
             fail!(
-                "this run needs about {need} of memory, and {free} is free; use fewer images, low detail or a shorter reply"
+                "this run needs about {need} of memory, and {free} is free; use fewer images, low detail or a \
+                 shorter reply. {OVERRIDE_ADVICE}"
             );
         }
         Ok(())

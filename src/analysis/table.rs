@@ -1,7 +1,7 @@
 //! One step's distributions on shared token rows: what the window plots and the figures draw.
 
 use super::compare::Comparison;
-use crate::method::{Pass, PassName, StepLogits, Term, log_total};
+use crate::method::{Pass, PassName, Term};
 
 #[derive(Debug, Clone)]
 pub struct Column {
@@ -12,7 +12,7 @@ pub struct Column {
     pub probabilities: Vec<f32>,
     /// The probability of all the tokens that have no row.
     pub remaining: f32,
-    /// The probabilities are among the tokens that a run file stores, and so slightly too high.
+    /// The probabilities are among the tokens that a run file or a remote model gives, and so slightly too high.
     pub approximate: bool,
 }
 
@@ -34,12 +34,6 @@ pub struct StepTable {
     pub columns: Vec<Column>,
 }
 
-/// `f_final`, divided by the number of rows that it sums if `scale_matched`.
-pub fn final_logits(logits: &StepLogits, alpha: f64, scale_matched: bool) -> Vec<f32> {
-    let divisor = if scale_matched { logits.recipe().scale() } else { 1.0 };
-    logits.mixed(alpha).into_iter().map(|logit| logit / divisor).collect()
-}
-
 /// What a column is made from.
 struct Source<'a> {
     pass: Option<&'a Pass>,
@@ -54,7 +48,7 @@ impl StepTable {
     pub fn new<'a>(comparison: &'a Comparison, step: usize, alpha: f64, scale_matched: bool, rows: usize) -> Self {
         let chosen = comparison.steps[step].token;
         let logits = &comparison.steps[step].logits;
-        let mixed = final_logits(logits, alpha, scale_matched);
+        let mixed = logits.final_logits(alpha, scale_matched);
         let best_mixed = logits.top_tokens(&mixed, rows);
         let of_pass = |(index, term): (usize, &'a Term)| Source {
             pass: Some(&term.pass),
@@ -63,7 +57,12 @@ impl StepTable {
             best: logits.best(index),
         };
         let mut sources: Vec<Source> = comparison.recipe.terms.iter().enumerate().map(of_pass).collect();
-        sources.push(Source { pass: None, row: &mixed, total: log_total(&mixed), best: &best_mixed });
+        sources.push(Source {
+            pass: None,
+            row: &mixed,
+            total: logits.final_total(&mixed, alpha, scale_matched),
+            best: &best_mixed,
+        });
         let logit = |row: &[f32], token| logits.column(token).map_or(f32::NEG_INFINITY, |column| row[column]);
 
         let mut candidates = vec![(f32::INFINITY, chosen)];
@@ -91,7 +90,7 @@ impl StepTable {
                 logits: values,
                 probabilities,
                 remaining,
-                approximate: pass.is_none() && !logits.is_complete(),
+                approximate: pass.is_none() && logits.is_approximate(alpha),
             }
         };
         Self { columns: sources.iter().map(column).collect(), tokens }

@@ -84,8 +84,32 @@ pub fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item
     }))
 }
 
+/// Keeps other runs out for as long as it lives.
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    pub fn of_folder(folder: &Path) -> Result<Self> {
+        Self::take(&folder.join(".lock"), folder)
+    }
+
+    fn take(path: &Path, guarded: &Path) -> Result<Self> {
+        create_folder(path.parent().unwrap_or(path))?;
+        let file = File::options().create(true).truncate(false).write(true).open(path);
+        let file = file.context(|| format!("cannot write {}", guarded.display()))?;
+        // Some clusters' file systems have no locks, which is no reason to refuse.
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            fail!("another run is writing {}; wait for it, or give each run a folder of its own", guarded.display());
+        }
+        Ok(Self { _file: file })
+    }
+}
+
+/// Windows cannot read a locked file, replace an open one, or shorten one that was opened for appending.
+/// So the lock is on a file beside it, and each change opens it anew.
 pub struct Journal<T> {
-    file: File,
+    _lock: Lock,
     path: PathBuf,
     entries: PhantomData<T>,
 }
@@ -93,17 +117,8 @@ pub struct Journal<T> {
 impl<T: Serialize + DeserializeOwned> Journal<T> {
     /// Locks the file against other runs.
     pub fn lock(path: &Path) -> Result<Self> {
-        create_folder(path.parent().unwrap_or(path))?;
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .context(|| format!("cannot write {}", path.display()))?;
-        // Some clusters' file systems have no locks, which is no reason to refuse.
-        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            fail!("another run is writing {}; wait for it, or give each run a folder of its own", path.display());
-        }
-        Ok(Self { file, path: path.to_owned(), entries: PhantomData })
+        let beside = path.with_file_name(format!(".{}.lock", path.file_name().unwrap_or_default().display()));
+        Ok(Self { _lock: Lock::take(&beside, path)?, path: path.to_owned(), entries: PhantomData })
     }
 
     /// Hands over what is there, and drops a line that was cut off.
@@ -114,10 +129,11 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
             whole += length as u64;
             each(entry)?;
         }
-        self.file.set_len(whole).context(|| format!("cannot write {}", self.path.display()))
+        let file = File::options().create(true).truncate(false).write(true).open(&self.path);
+        file.and_then(|file| file.set_len(whole)).context(|| format!("cannot write {}", self.path.display()))
     }
 
-    /// Replaces the whole file in one step. Nothing can be appended after that.
+    /// Replaces the whole file in one step. `entries` may read the old one.
     pub fn replace(&self, entries: impl Iterator<Item = Result<T>>) -> Result<()> {
         write_pieces_atomically(&self.path, entries.map(|entry| self.line(&entry?)))
     }
@@ -129,7 +145,8 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     pub fn append(&mut self, entry: &T) -> Result<()> {
         let unwritable = || format!("cannot write {}; free some disk space, and the run resumes", self.path.display());
         let line = self.line(entry)?;
-        self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data()).context(unwritable)
+        let mut file = File::options().create(true).append(true).open(&self.path).context(unwritable)?;
+        file.write_all(line.as_bytes()).and_then(|()| file.sync_data()).context(unwritable)
     }
 }
 

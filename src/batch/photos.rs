@@ -14,7 +14,9 @@ pub struct Photos {
 
 impl Photos {
     pub fn in_folder(folder: &Path, control: &Control) -> Result<Self> {
-        let paths = image_files(&folder.canonicalize().context(|| format!("cannot read {}", folder.display()))?)?;
+        // Without the `\\?\` of Windows, which trainers cannot read.
+        let folder = &dunce::canonicalize(folder).context(|| format!("cannot read {}", folder.display()))?;
+        let paths = image_files(folder)?;
         if let Some(path) = paths.iter().find(|path| path.to_str().is_none()) {
             fail!("the name of {} is not Unicode, which the results' files cannot hold; rename it", path.display());
         }

@@ -6,7 +6,7 @@ use super::question::QuestionArguments;
 use super::terminal::Terminal;
 use crate::analysis::{Comparison, ReplyStart, Request, Settings};
 use crate::error::{Result, misuse};
-use crate::service::{EstimateCost, Host};
+use crate::service::{Client, EstimateCost, Kept};
 use std::num::NonZeroUsize;
 
 #[derive(clap::Args)]
@@ -51,13 +51,14 @@ impl AnsweringArguments {
     }
 
     /// Opens the model, and has it answer `request` with its defaults.
-    pub fn compare(&self, request: &Request, terminal: &Terminal) -> Result<(Host, Comparison)> {
-        let (mut host, defaults) = self.run.open(terminal)?;
+    pub fn compare(&self, request: &Request, kept: Kept, terminal: &Terminal) -> Result<(Client, Comparison)> {
+        let (mut client, defaults) = self.run.open(terminal)?;
         let request = request.with(self.settings(defaults)?);
         // What cannot run is refused before the weights are loaded.
-        host.ask(&EstimateCost(request.clone()), &terminal.control)?;
-        let comparison = host.ask(&request, &terminal.control)?;
-        Ok((host, comparison))
+        client.ask(&EstimateCost(request.clone()), &terminal.control)?;
+        client.keep(kept);
+        let comparison = client.ask(&request, &terminal.control)?;
+        Ok((client, comparison))
     }
 }
 

@@ -1,30 +1,15 @@
 //! The flags that several commands share. Flags may be added, never renamed or removed.
 
+use super::machine::RemoteArguments;
+use super::names::variant;
 use super::terminal::Terminal;
 use crate::analysis::Settings;
 use crate::compute::DeviceChoice;
-use crate::engine::CacheLimits;
-use crate::error::Result;
+use crate::error::{Result, misuse};
 use crate::method::{Mask, Noise};
 use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
-use crate::service::{Describe, Host};
+use crate::service::{Client, Describe};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use std::fmt::Display;
-use strum::VariantArray;
-
-/// Reads one of `values` by its name, and lists the names in the help.
-pub fn one_of<T: Clone + Display + Send + Sync + 'static>(
-    values: impl IntoIterator<Item = T>,
-) -> impl TypedValueParser<Value = T> {
-    let values: Vec<T> = values.into_iter().collect();
-    PossibleValuesParser::new(values.iter().map(T::to_string))
-        .try_map(move |name| values.iter().find(|value| value.to_string() == name).cloned().ok_or("unknown name"))
-}
-
-pub fn variant<T: VariantArray + Clone + Display + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    one_of(T::VARIANTS.iter().cloned())
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Model and method")]
@@ -37,6 +22,11 @@ pub struct RunArguments {
     /// A PEFT LoRA adapter for the model
     #[arg(long, value_name = "FOLDER")]
     adapter: Option<String>,
+    #[command(flatten)]
+    remote: RemoteArguments,
+    /// Try a model or a run although it seems too large for the free memory
+    #[arg(long)]
+    no_memory_check: bool,
     /// Mask the resized pixels as in the paper, or the source image as in its authors' code
     #[arg(long, default_value = "paper", value_parser = variant::<Mask>())]
     mask: Mask,
@@ -79,12 +69,29 @@ impl RunArguments {
         Settings { mask, noise, lambda, alpha, seed, temperature, detail, ..defaults }
     }
 
+    /// For a long run, before it looks for its files.
+    pub fn refuse_remote(&self, command: &str) -> Result<()> {
+        if let Some(remote) = self.remote.remote() {
+            let flag = remote.flag().0;
+            misuse!(
+                "{command} is a long run, which stays beside its data; leave out --{flag}, and run `leakscope {command}` \
+                 on the server"
+            );
+        }
+        Ok(())
+    }
+
     /// The model and its defaults. Its weights are loaded by the first query that needs them.
-    pub fn open(&self, terminal: &Terminal) -> Result<(Host, Settings)> {
-        let spec = ModelSpec { name: self.model.clone(), device: self.device, adapter: self.adapter.clone() };
-        let mut host = Host::new(spec, CacheLimits::default());
-        let facts = host.ask(&Describe, &terminal.control)?;
+    pub fn open(&self, terminal: &Terminal) -> Result<(Client, Settings)> {
+        let spec = ModelSpec {
+            name: self.model.clone(),
+            device: self.device,
+            adapter: self.adapter.clone(),
+            checks_memory: !self.no_memory_check,
+        };
+        let mut client = self.remote.client(spec);
+        let facts = client.ask(&Describe, &terminal.control)?;
         facts.fallback.iter().chain(&facts.warnings).for_each(|warning| terminal.warn(warning));
-        Ok((host, facts.defaults))
+        Ok((client, facts.defaults))
     }
 }

@@ -49,11 +49,11 @@ pub fn run(arguments: &ChainArguments) -> Result<()> {
     request.system.clone_from(&arguments.system.system);
     request.check()?;
     let terminal = Terminal::new();
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = settings(defaults)?;
-    let chain = host.ask(&request, &terminal.control)?;
+    let chain = client.ask(&request, &terminal.control)?;
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| {
-        let direct = host.ask(&request.direct(), &terminal.control)?;
+        let direct = client.ask(&request.direct(), &terminal.control)?;
         Run { chain: Some(chain.clone().into()), ..Run::new(direct) }.save(path)
     });
     terminal.finish(if arguments.run.json { chain_json(&chain).to_string() } else { readable(&chain) })?;

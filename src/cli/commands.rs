@@ -1,13 +1,13 @@
 //! The commands and their help. Flags may be added, never renamed or removed.
 
-use super::args::variant;
 use super::chain::ChainArguments;
 use super::compare::CompareArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
 use super::explain::ExplainArguments;
 use super::export::ExportArguments;
+use super::machine::{MachineArguments, RemoteArguments};
 use super::matrix::MatrixArguments;
-use super::models::ModelsArguments;
+use super::names::variant;
 use super::probe::ProbeArguments;
 use super::scan::ScanArguments;
 use super::study::StudyArguments;
@@ -38,6 +38,11 @@ pub struct Arguments {
     /// The window's device [default: the last one used]
     #[arg(long, value_parser = variant::<DeviceChoice>())]
     pub device: Option<DeviceChoice>,
+    #[command(flatten)]
+    pub remote: RemoteArguments,
+    /// Try a model or a run although it seems too large for the free memory
+    #[arg(long)]
+    pub no_memory_check: bool,
 }
 
 #[derive(Subcommand)]
@@ -57,19 +62,32 @@ pub enum Command {
     /// Test whether the method's change survives other seeds and the images' order
     Controls(StudyArguments),
     /// Find the pairs that leak most in a folder of unlabelled photos
+    #[command(mut_args = hide_remote)]
     Scan(ScanArguments),
     /// Write a run file as JSON, CSV, a figure or an HTML report
     Export(ExportArguments),
     /// Score the baseline and any methods over a data set
+    #[command(mut_args = hide_remote)]
     Eval(EvalArguments),
     /// Merge the shards of an eval, and print its tables
     Report(ReportArguments),
     /// Choose each method's parameters on some rows, and score the others
+    #[command(mut_args = hide_remote)]
     Tune(TuneArguments),
     /// Answer a question in steps, each of which sees only the images that it needs
     Chain(ChainArguments),
     /// Write chains to train on, from a folder of images
+    #[command(mut_args = hide_remote)]
     Synth(SynthArguments),
     /// List the known models, and whether they fit this machine
-    Models(ModelsArguments),
+    Models(MachineArguments),
+    /// Check a device against the CPU on a small calculation, and print a report for a bug
+    Doctor(MachineArguments),
+    /// Answer queries on stdin and stdout, for --remote and for Python. It opens no port
+    Serve(RemoteArguments),
+}
+
+/// Long runs take these flags only to say where to run them instead.
+fn hide_remote(flag: clap::Arg) -> clap::Arg {
+    if flag.get_id().as_str().starts_with("remote") { flag.hide(true) } else { flag }
 }

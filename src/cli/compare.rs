@@ -2,12 +2,12 @@
 
 use super::answering::{AnsweringArguments, chosen_step};
 use super::terminal::{Terminal, one_line, table};
-use crate::analysis::{Comparison, Continuation, Part, Side, StepTable, Watch};
+use crate::analysis::{Comparison, Continuation, Side, StepTable, Watch};
 use crate::control::Control;
 use crate::error::{Result, misuse};
 use crate::figure::widened;
 use crate::report::comparison_json;
-use crate::service::{Host, ScoreWord, SplitWord};
+use crate::service::{Client, Kept, ScoreWord, SplitWord};
 use crate::store::Run;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
@@ -37,10 +37,10 @@ struct Watched {
     values: Vec<(f32, f32)>,
 }
 
-fn watch(text: &str, comparison: &Comparison, step: usize, host: &mut Host, control: &Control) -> Result<Watched> {
-    let tokens = host.ask(&SplitWord(text.into()), control)?;
+fn watch(text: &str, comparison: &Comparison, step: usize, client: &mut Client, control: &Control) -> Result<Watched> {
+    let tokens = client.ask(&SplitWord(text.into()), control)?;
     let query = ScoreWord { request: comparison.request.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens };
-    let word: Continuation = host.ask(&query, control)?;
+    let word: Continuation = client.ask(&query, control)?;
     let alpha = comparison.settings().alpha;
     let probabilities = word.log_probabilities(alpha, false).into_iter().flatten().map(f32::exp);
     let values = probabilities.zip(word.first_logits(alpha, false).unwrap_or_default()).collect();
@@ -61,12 +61,13 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     }
     let request = answering.request()?;
     let terminal = Terminal::new();
-    let (mut host, comparison) = answering.compare(&request, &terminal)?;
+    let top = arguments.top.get();
+    let words = arguments.watch.iter().map(|word| word.trim().to_owned()).collect();
+    let (mut client, comparison) = answering.compare(&request, Kept { top, words, ..Kept::default() }, &terminal)?;
     let step = chosen_step(arguments.step, &comparison)?;
     let watched =
-        arguments.watch.iter().map(|word| watch(word.trim(), &comparison, step, &mut host, &terminal.control));
+        arguments.watch.iter().map(|word| watch(word.trim(), &comparison, step, &mut client, &terminal.control));
     let watched: Vec<Watched> = watched.collect::<Result<_>>()?;
-    let top = arguments.top.get();
     let is_json = answering.run.json;
     // The answers wait for neither their sources nor the file, which is written even if they cannot be printed.
     let printed = terminal.print(if is_json {
@@ -84,22 +85,12 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let watched = watched.into_iter().map(|word| word.watch).collect();
     let mut run = Run { asked: answering.question.asked(), watched, ..Run::new(comparison) };
     run.selection.step = arguments.step.map(|_| step);
-    let traced = add_sources(&mut run, &mut host, &terminal.control);
+    let traced = client.add_sources(&mut run, &terminal.control);
     let saved = save.as_ref().map_or(Ok(()), |path| run.save(path));
     if let Some(finding) = run.finding().filter(|_| !is_json) {
         terminal.finish(format!("\n{}", one_line(&finding.sentence)))?;
     }
     printed.and(saved).and(traced)
-}
-
-/// Of each answer that lacks them.
-pub fn add_sources(run: &mut Run, host: &mut Host, control: &Control) -> Result<()> {
-    for side in Side::BOTH {
-        if run.words(side).is_none() {
-            run.traces.push(host.ask(&run.comparison.trace_request(side, Part::Sources), control)?.into());
-        }
-    }
-    Ok(())
 }
 
 fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched]) -> String {

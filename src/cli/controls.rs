@@ -6,7 +6,7 @@ use super::terminal::Terminal;
 use crate::error::Result;
 use crate::report::controls_json;
 use crate::report::figures::controls_figure;
-use crate::service::RunControls;
+use crate::service::{Kept, RunControls};
 use crate::store::{ControlsRun, Run};
 
 pub fn run(study: &StudyArguments) -> Result<()> {
@@ -15,16 +15,16 @@ pub fn run(study: &StudyArguments) -> Result<()> {
     pair.probe(&request)?;
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut host, comparison) = answering.compare(&request, &terminal)?;
+    let (mut client, comparison) = answering.compare(&request, Kept::default(), &terminal)?;
     // Again, now with the model's defaults.
     let pair = pair.probe(&comparison.request)?;
     let query = RunControls { request: comparison.request.clone(), pair: pair.clone().map(|(_, probe)| probe) };
-    let controls = host.ask(&query, control)?.into();
+    let controls = client.ask(&query, control)?.into();
     let result = ControlsRun { request: query.request, pair, model: comparison.model.clone(), controls };
     let tables = controls_figure(&result);
     let printed =
         terminal.print(if answering.run.json { controls_json(&result).to_string() } else { as_text(&tables) });
     let mut run = Run { asked: answering.question.asked(), ..Run::new(comparison) };
     run.studies.controls = Some(result.into());
-    printed.and(study.write(tables, run, &mut host, control))
+    printed.and(study.write(tables, run, &mut client, control))
 }

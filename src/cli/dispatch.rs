@@ -2,19 +2,22 @@
 
 use super::commands::{Arguments, Command};
 use super::terminal::harmless;
-use super::{chain, compare, controls, eval, explain, export, matrix, models, probe, scan, sweep, synth, trace};
-use crate::compute::DeviceChoice;
+use super::{
+    chain, compare, controls, doctor, eval, explain, export, matrix, models, probe, scan, sweep, synth, trace,
+};
 use crate::error::{Error, Result, catch_panic};
+use crate::model::ModelSpec;
+use crate::service::{Overrides, Remote, serve};
 use clap::Parser;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Takes the paths, the model, the adapter and the device.
-pub type OpenWindow = fn(Vec<PathBuf>, Option<String>, Option<String>, Option<DeviceChoice>) -> Result<()>;
+pub type OpenWindow = fn(Vec<PathBuf>, Overrides) -> Result<()>;
 
 pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
-    match catch_panic(|| dispatch(Arguments::parse(), open_window)) {
+    // The shells of Windows leave `*.png` to the program.
+    match catch_panic(|| dispatch(Arguments::parse_from(wild::args_os()), open_window)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // A closed stderr must not change the exit code.
@@ -26,7 +29,14 @@ pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
 
 fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
     match arguments.command {
-        None => open_window(arguments.paths, arguments.model, arguments.adapter, arguments.device),
+        None => {
+            let Arguments { paths, model, adapter, device, remote, no_memory_check, .. } = arguments;
+            let remote = remote.remote();
+            remote.iter().try_for_each(Remote::check)?;
+            open_window(paths, Overrides { model, adapter, device, remote, skips_memory_check: no_memory_check })
+        }
+        Some(Command::Serve(remote)) => serve(std::io::stdin(), std::io::stdout(), remote.client(ModelSpec::default())),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Probe(arguments)) => probe::run(&arguments),
         Some(Command::Trace(arguments)) => trace::run(&arguments),

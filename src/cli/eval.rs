@@ -1,8 +1,9 @@
 //! `leakscope eval`, `tune` and `report`
 
-use super::args::{RunArguments, SystemArgument, variant};
+use super::args::{RunArguments, SystemArgument};
 use super::figures::WidthArgument;
 use super::method::ParameterArguments;
+use super::names::variant;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Settings, Values, Wording};
@@ -158,6 +159,7 @@ impl DataArguments {
 }
 
 pub fn eval(arguments: &EvalArguments) -> Result<()> {
+    arguments.run.refuse_remote("eval")?;
     let out = arguments.out.clone().unwrap_or_default();
     let request = arguments.data.request(&out, &arguments.run, arguments.shard)?;
     if arguments.preview {
@@ -167,9 +169,9 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let terminal = Terminal::new();
     let mut evaluation = Evaluation::prepare(request, &terminal.control)?;
     evaluation.plan.data_warnings.iter().for_each(|warning| terminal.warn(warning));
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let (mut client, defaults) = arguments.run.open(&terminal)?;
     evaluation.set_settings(arguments.data.settings(&arguments.run, defaults)?);
-    let session = host.session(&terminal.control)?;
+    let session = client.here()?.session(&terminal.control)?;
     let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
     let report = results.report();
     report.write_into(&out)?;
@@ -183,6 +185,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let TuneArguments { data, out, validation, noises, lambdas, alphas, gains, bands, run } = arguments;
+    run.refuse_remote("tune")?;
     let grid = Grid {
         noises: noises.clone(),
         lambdas: lambdas.clone(),
@@ -195,9 +198,9 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, &terminal.control)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
-    let (mut host, defaults) = run.open(&terminal)?;
+    let (mut client, defaults) = run.open(&terminal)?;
     tuning.rest.set_settings(data.settings(run, defaults)?);
-    let report = tuning.run(host.session(&terminal.control)?, &terminal.control)?.report();
+    let report = tuning.run(client.here()?.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(out)?;
     print(terminal, &report, run.json)
 }

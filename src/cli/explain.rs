@@ -9,7 +9,7 @@ use crate::figure::{Figure, widened};
 use crate::method::{Layers, Pass, Sight};
 use crate::report::figures::{attention_chart, margin_chart, question_figure, settings_figure};
 use crate::report::question_json;
-use crate::service::{Describe, MapAttention};
+use crate::service::{Describe, Kept, MapAttention};
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 
@@ -66,16 +66,17 @@ pub fn run(
     figure.check(&request.pictures)?;
     let pass = attention.as_ref().map(|name| named_pass(name, request.recipe().passes())).transpose()?;
     let terminal = Terminal::new();
-    let (mut host, comparison) = answering.compare(&request, &terminal)?;
+    let kept = Kept { tokens: Vec::from_iter(*rival), ..Kept::default() };
+    let (mut client, comparison) = answering.compare(&request, kept, &terminal)?;
     let step = chosen_step(*step, &comparison)?;
     let mut json = question_json(&comparison.request, &comparison.model);
     json["step"] = (step + 1).into();
     json["token_id"] = comparison.steps[step].token.into();
     let result = if let Some(pass) = pass {
-        let Layers { first, last } = Layers::within(*attention_layers, host.ask(&Describe, &terminal.control)?.depth);
+        let Layers { first, last } = Layers::within(*attention_layers, client.ask(&Describe, &terminal.control)?.depth);
         let prefix = comparison.tokens()[..step].to_vec();
         let query = MapAttention { request: comparison.request.clone(), prefix, pass, layers: first..last + 1 };
-        let map = host.ask(&query, &terminal.control)?;
+        let map = client.ask(&query, &terminal.control)?;
         let share =
             |(place, view): (usize, &Sight)| json!({"image": view.image + 1, "share": widened(map.share(place))});
         let shares: Value = query.pass.views.iter().enumerate().map(share).collect();

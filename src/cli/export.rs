@@ -1,7 +1,7 @@
 //! `leakscope export`
 
-use super::args::one_of;
 use super::figures::WidthArgument;
+use super::names::one_of;
 use crate::error::Result;
 use crate::report::figures::Scale;
 use crate::report::{ExportOptions, export};

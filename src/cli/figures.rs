@@ -1,6 +1,6 @@
 //! A command's figure: as files, and as text.
 
-use super::args::variant;
+use super::names::variant;
 use super::terminal::{one_line, table};
 use crate::error::Result;
 use crate::figure::{Figure, Format, Value, Width};

@@ -1,9 +1,10 @@
 //! `leakscope matrix`
 
-use super::args::{RunArguments, SystemArgument, variant};
+use super::args::{RunArguments, SystemArgument};
 use super::captions::CaptionArguments;
 use super::figures::{FigureArguments, as_text};
 use super::method::MethodArguments;
+use super::names::variant;
 use super::question::open_pictures;
 use super::terminal::Terminal;
 use crate::analysis::{Matrix, MatrixRequest, Measure, Request, Settings};
@@ -54,19 +55,19 @@ pub fn run(arguments: &MatrixArguments) -> Result<()> {
     })?;
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let (mut client, defaults) = arguments.run.open(&terminal)?;
     pairs.settings = settings(defaults)?;
     let request = MatrixRequest { pairs, measure, with_method };
     let mut pace = Pace { stage: "Pair", done: 0, total: request.every_pair().len(), since: None };
     let mut readings = Vec::new();
     for (pair, probe) in request.every_pair().into_iter().filter_map(|pair| Some((pair, request.pairs.probe(pair)?))) {
         pace.next_row(control)?;
-        let probe = host.ask(&probe, &control.quiet())?;
-        let curve = request.leak_request(pair, &probe).map(|leak| host.ask(&leak, &control.quiet())).transpose()?;
+        let probe = client.ask(&probe, &control.quiet())?;
+        let curve = request.leak_request(pair, &probe).map(|leak| client.ask(&leak, &control.quiet())).transpose()?;
         readings.push((pair, request.read(&probe, curve.as_ref())));
         pace.done += 1;
     }
-    let matrix = Matrix { request, model: host.ask(&Describe, control)?.info, readings };
+    let matrix = Matrix { request, model: client.ask(&Describe, control)?.info, readings };
     let figure = matrix_figure(&matrix, None);
     let printed = terminal.finish(if arguments.run.json { matrix_json(&matrix).to_string() } else { as_text(&figure) });
     printed.and(arguments.figure.write(&figure, &matrix.request.pairs.pictures))

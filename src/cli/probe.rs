@@ -44,7 +44,7 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         misuse!("the probe takes exactly two images; give two files");
     };
     let terminal = Terminal::new();
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let (mut client, defaults) = arguments.run.open(&terminal)?;
     let settings = settings(defaults)?;
     let request = ProbeRequest {
         pictures,
@@ -54,8 +54,8 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         fixed_order: arguments.fixed_order,
         settings,
     };
-    let (probe, leaks) = host.measure_pair(&request, &terminal.control)?;
-    let model = host.ask(&Describe, &terminal.control)?.info;
+    let (probe, leaks) = client.measure_pair(&request, &terminal.control)?;
+    let model = client.ask(&Describe, &terminal.control)?.info;
     terminal.finish(match arguments.run.json {
         true => probe_json(&probe, &leaks, settings.alpha, &model).to_string(),
         false => readable(&probe, &leaks, &model),

@@ -2,7 +2,7 @@
 
 use super::args::SystemArgument;
 use crate::analysis::{Exchange, ReplyStart, Request, Settings};
-use crate::error::{Result, fail, misuse};
+use crate::error::{Result, fail};
 use crate::picture::{MAX_PICTURES, Picture, expand_folders};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -53,10 +53,7 @@ impl QuestionArguments {
             prompt: self.prompt.clone(),
             start: ReplyStart::default(),
         };
-        let images = request.pictures.len();
-        if let Some(image) = self.asked.iter().find(|image| !(1..=images).contains(image)) {
-            misuse!("--asked names image {image}; give numbers from 1 to {images}");
-        }
+        request.asked_of(&self.asked)?;
         request.check().map(|()| request)
     }
 

@@ -28,6 +28,7 @@ pub struct ScanArguments {
 }
 
 pub fn run(ScanArguments { folder, out, pairs, system, run }: &ScanArguments) -> Result<()> {
+    run.refuse_remote("scan")?;
     Scan::check_page(out)?;
     let request = ScanRequest {
         folder: folder.clone(),
@@ -37,8 +38,8 @@ pub fn run(ScanArguments { folder, out, pairs, system, run }: &ScanArguments) ->
     };
     let terminal = Terminal::new();
     let scanner = request.prepare(&terminal.control)?;
-    let (mut host, defaults) = run.open(&terminal)?;
-    let scan = scanner.run(host.session(&terminal.control)?, &run.settings(defaults), &terminal.control)?;
+    let (mut client, defaults) = run.open(&terminal)?;
+    let scan = scanner.run(client.here()?.session(&terminal.control)?, &run.settings(defaults), &terminal.control)?;
     scan.write_page()?;
     terminal.finish(if run.json { scan.json().to_string() } else { readable(&scan) })
 }

@@ -2,14 +2,13 @@
 
 use super::answering::AnsweringArguments;
 use super::captions::PairArguments;
-use super::compare::add_sources;
 use super::figures::FigureArguments;
 use crate::analysis::Request;
 use crate::control::Control;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::report::figures::question_figure;
-use crate::service::Host;
+use crate::service::Client;
 use crate::store::Run;
 use std::path::PathBuf;
 
@@ -36,10 +35,10 @@ impl StudyArguments {
     }
 
     /// `result` under its question, and the run file. Each is written even if the other fails.
-    pub fn write(&self, result: Figure, mut run: Run, host: &mut Host, control: &Control) -> Result<()> {
+    pub fn write(&self, result: Figure, mut run: Run, client: &mut Client, control: &Control) -> Result<()> {
         let request = &run.comparison.request;
         let written = self.figure.write(&question_figure(request).and(result), &request.pictures);
-        let saved = self.save.as_ref().map_or(Ok(()), |path| add_sources(&mut run, host, control).and(run.save(path)));
+        let saved = self.save.as_ref().map_or(Ok(()), |path| client.add_sources(&mut run, control).and(run.save(path)));
         written.and(saved)
     }
 }

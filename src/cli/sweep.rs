@@ -9,7 +9,7 @@ use crate::batch::Pace;
 use crate::error::{Result, misuse};
 use crate::report::figures::sweep_figure;
 use crate::report::sweep_json;
-use crate::service::Describe;
+use crate::service::{Describe, Kept};
 use crate::store::Run;
 use std::num::NonZeroUsize;
 
@@ -40,17 +40,17 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     }
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut host, comparison) = answering.compare(&request, &terminal)?;
+    let (mut client, comparison) = answering.compare(&request, Kept::default(), &terminal)?;
     let subject = match (word, probe) {
         (Some(word), _) => Subject::word(word.trim(), &comparison, chosen_step(*step, &comparison)?),
         (None, Some((pair, probe))) => Subject::Leakage { pair, probe: probe.into() },
         (None, None) => Subject::Answer,
     };
-    let mut sweep = Sweep::new(&comparison, subject, host.ask(&Describe, control)?.depth);
+    let mut sweep = Sweep::new(&comparison, subject, client.ask(&Describe, control)?.depth);
     let mut pace = Pace { stage: "Run", done: 0, total: sweep.runs(), since: None };
     while let Some((row, next)) = sweep.next_run() {
         pace.next_row(control)?;
-        sweep.rows[row].extend(host.ask(&next, &control.quiet())?);
+        sweep.rows[row].extend(client.ask(&next, &control.quiet())?);
         pace.done += 1;
     }
     let mut run = Run { asked: answering.question.asked(), ..Run::new(comparison) };
@@ -59,5 +59,5 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     let printed =
         terminal.print(if answering.run.json { sweep_json(&sweep, &asked).to_string() } else { as_text(&result) });
     run.studies.sweeps.push(sweep.into());
-    printed.and(study.write(result, run, &mut host, control))
+    printed.and(study.write(result, run, &mut client, control))
 }

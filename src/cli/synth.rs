@@ -26,6 +26,7 @@ pub struct SynthArguments {
 }
 
 pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArguments) -> Result<()> {
+    run.refuse_remote("synth")?;
     let request = SynthRequest {
         folder: folder.clone(),
         out: out.clone(),
@@ -35,9 +36,9 @@ pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArgumen
     request.settings.check(1)?;
     let terminal = Terminal::new();
     let mut synthesiser = request.prepare(&terminal.control)?;
-    let (mut host, defaults) = run.open(&terminal)?;
+    let (mut client, defaults) = run.open(&terminal)?;
     synthesiser.request.settings = run.settings(defaults);
-    let viewer = host.session(&terminal.control)?;
+    let viewer = client.here()?.session(&terminal.control)?;
     let mut writer =
         text_model.as_deref().map(|name| Session::open_for_text(name, viewer, &terminal.control)).transpose()?;
     let synthesis = synthesiser.run(viewer, writer.as_mut(), &terminal.control)?;

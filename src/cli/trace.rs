@@ -1,18 +1,16 @@
 //! `leakscope trace`
 
 use super::args::RunArguments;
-use super::compare::add_sources;
 use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{
-    DEFAULT_BAND, Finding, Part, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace, TraceRequest, Word,
+    DEFAULT_BAND, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace, TracedReply, Word, WordChoice,
 };
-use crate::error::{Result, fail, misuse};
-use crate::report::{add_system, settings_json, trace_json, with_sources};
-use crate::service::{BaselineReply, Describe, EstimateCost, SplitReply};
+use crate::error::{Result, misuse};
+use crate::report::{traced_json, with_sources};
+use crate::service::{ReplyToTrace, TraceOrder};
 use crate::store::Run;
-use serde_json::json;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use strum::VariantArray;
@@ -51,24 +49,19 @@ pub struct TraceArguments {
     run: RunArguments,
 }
 
-fn chosen_word<'a>(words: &'a [Word], arguments: &TraceArguments, asked: &[usize]) -> Result<&'a Word> {
-    if let Some(step) = arguments.step {
-        let Some(word) = words.iter().find(|word| word.tokens.contains(&(step.get() - 1))) else {
-            misuse!("there is no step {step}; the reply has {}", words.last().map_or(0, |word| word.tokens.end));
-        };
-        return Ok(word);
+impl TraceArguments {
+    fn reply(&self) -> ReplyToTrace {
+        match &self.reply {
+            Some(text) => ReplyToTrace::Text(text.clone()),
+            None if self.reply_tokens.is_empty() => ReplyToTrace::Baseline,
+            None => ReplyToTrace::Tokens(self.reply_tokens.clone()),
+        }
     }
-    let Some(wanted) = &arguments.word else {
-        let Some(word) = Word::most_telling(words, asked) else {
-            fail!("the model's answer is empty, so there is nothing to trace; give one with --reply");
-        };
-        return Ok(word);
-    };
-    let Some(word) = words.iter().find(|word| word.text.to_lowercase() == wanted.trim().to_lowercase()) else {
-        let known: Vec<&str> = words.iter().filter(|word| word.has_letters()).map(|word| &*word.text).collect();
-        misuse!("the reply has no word {wanted:?}; give --word one of: {}", known.join(" "));
-    };
-    Ok(word)
+
+    fn word(&self) -> WordChoice {
+        let named = self.word.clone().map(WordChoice::Named);
+        self.step.map(WordChoice::AtStep).or(named).unwrap_or(WordChoice::MostTelling)
+    }
 }
 
 pub fn run(arguments: &TraceArguments) -> Result<()> {
@@ -82,56 +75,40 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     let mut request = arguments.question.request(settings(Settings::default()))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut host, defaults) = arguments.run.open(&terminal)?;
+    let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = settings(defaults);
-    host.ask(&EstimateCost(request.clone()), control)?;
-    let is_given = arguments.reply.is_some() || !arguments.reply_tokens.is_empty();
-    let reply = match &arguments.reply {
-        Some(text) => host.ask(&SplitReply(text.clone()), control)?,
-        None if is_given => arguments.reply_tokens.clone(),
-        None => host.ask(&BaselineReply(request.clone()), control)?,
+    let order = TraceOrder {
+        request,
+        reply: arguments.reply(),
+        asked: arguments.question.asked(),
+        word: arguments.word(),
+        band,
     };
-    let asked = arguments.question.asked().unwrap_or_else(|| request.asked_images());
-    let mut trace = host.ask(&TraceRequest::new(&request, &reply, Part::Sources), control)?;
-    let words = trace.words();
-    let word = chosen_word(&words, arguments, &asked)?;
-    let parts = trace.further_parts(band, Some(word));
-    for (done, part) in parts.iter().enumerate() {
-        control.report("Tracing", done, parts.len());
-        trace.merge(&host.ask(&TraceRequest::new(&request, &reply, part.clone()), &control.quiet())?);
-    }
-    let writer = if is_given { "the reply".into() } else { request.settings.baseline().phrase() };
-    let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
-    let model = host.ask(&Describe, control)?.info;
-    if arguments.run.json {
-        let mut result = trace_json(&trace, &asked, band);
-        result["finding"] = json!(finding);
-        result["prompt"] = json!(request.prompt);
-        result["images"] = request.pictures.iter().map(|picture| &*picture.name).collect();
-        result["settings"] = settings_json(&request.settings, &model);
-        add_system(&mut result, request.system.as_deref());
-        terminal.print(result)?;
-    } else {
-        let sections = [
-            one_line(&finding.sentence),
-            sources(&trace, &words, &asked),
-            map(&trace, word, band),
-            lens(&trace, word),
-            blocks(&trace, word),
-        ];
-        terminal.print(format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.detail))?;
-    }
+    let traced = client.trace_reply(order, control)?;
+    terminal.print(if arguments.run.json { traced_json(&traced).to_string() } else { readable(&traced) })?;
     let Some(path) = &arguments.save else { return Ok(()) };
-    if is_given {
-        request.settings.max_tokens = reply.len();
-        request.start = ReplyStart { tokens: reply, text: String::new() };
+    let TracedReply { mut request, trace, word, .. } = traced;
+    if !matches!(arguments.reply(), ReplyToTrace::Baseline) {
+        request.settings.max_tokens = trace.reply.len();
+        request.start = ReplyStart { tokens: trace.reply.clone(), text: String::new() };
     }
-    let comparison = host.ask(&request, control)?;
+    let comparison = client.ask(&request, control)?;
     let mut run = Run { traces: vec![trace.into()], asked: arguments.question.asked(), ..Run::new(comparison) };
     run.selection.band = band;
     run.selection.traced = Some((Side::Baseline, word.key_token));
-    add_sources(&mut run, &mut host, control)?;
+    client.add_sources(&mut run, control)?;
     run.save(path)
+}
+
+fn readable(TracedReply { request, model, asked, trace, word, band, finding }: &TracedReply) -> String {
+    let sections = [
+        one_line(&finding.sentence),
+        sources(trace, &trace.words(), asked),
+        map(trace, word, *band),
+        lens(trace, word),
+        blocks(trace, word),
+    ];
+    format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.detail)
 }
 
 fn sources(trace: &Trace, words: &[Word], asked: &[usize]) -> String {

@@ -4,5 +4,8 @@ mod backend;
 mod failure;
 pub mod kernels;
 pub mod ops;
+mod self_check;
+mod start;
 
 pub use backend::{Backend, DeviceChoice};
+pub use self_check::OpCheck;

@@ -5,6 +5,7 @@ use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
 use crate::picture::{Picture, format_of};
+use crate::system::path_in_address;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use std::path::{Path, PathBuf};
@@ -44,7 +45,7 @@ impl Source {
             Cell::Text(path) => match cell.collection() {
                 Some(spelt) => Self::of(&spelt, column, folder),
                 None if cell.may_be_missing() => fail!("its {column} holds no image"),
-                None => Ok(Self::File(folder.join(path.trim_start_matches("file://").replace('\\', "/")))),
+                None => Ok(Self::File(folder.join(path_in_address(path).unwrap_or(path).replace('\\', "/")))),
             },
             Cell::Bytes(bytes) => Ok(Self::Embedded { name: column.into(), bytes: bytes.clone() }),
             Cell::Struct(_) => {

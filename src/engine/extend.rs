@@ -3,6 +3,7 @@
 use super::cache::Key;
 use super::row::{Features, Piece, Row, Tokens};
 use super::runner::{Engine, Node, size_bytes};
+use crate::compute::ops::BatchedCache;
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::model::{Batch, Position, Wanted};
@@ -94,16 +95,19 @@ impl Engine {
                 missing[index] = rest;
             }
         }
+        let groups = group_by_shape(&missing);
+        let factor = if self.model.backend.is_gpu() { GPU_BATCH_FACTOR } else { 1 };
+        let mut batches = Vec::new();
+        for (shape, group) in &groups {
+            let most_rows = (factor * MAX_BATCH_TOKENS / shape.positions.len()).max(1);
+            batches.extend(group.chunks(most_rows).map(|batch| (shape, batch)));
+        }
+        let keys = batches.iter().map(|(_, batch)| batch.iter().map(|&row| rows[row].key).collect());
+        self.stepping.keep_only(&keys.collect::<Vec<_>>());
         let mut computed = HashMap::new();
-        for (shape, group) in group_by_shape(&missing) {
-            let factor = if self.model.backend.is_gpu() { GPU_BATCH_FACTOR } else { 1 };
-            for batch in group.chunks((factor * MAX_BATCH_TOKENS / shape.positions.len()).max(1)) {
-                if self.model.backend.isa.is_none() {
-                    batch.iter().try_for_each(|&row| rows[row].cache.compact())?;
-                }
-                let batch: Vec<(&Row, &[Piece])> = batch.iter().map(|&row| (&rows[row], missing[row])).collect();
-                computed.extend(self.compute(&batch, &shape, encoded, control)?);
-            }
+        for (shape, batch) in batches {
+            let batch: Vec<(&Row, &[Piece])> = batch.iter().map(|&row| (&rows[row], missing[row])).collect();
+            computed.extend(self.compute(&batch, shape, encoded, control)?);
         }
         for (index, row) in rows.iter_mut().enumerate() {
             for piece in missing[index] {
@@ -129,14 +133,27 @@ impl Engine {
         let embeddings =
             all_pieces.map(|piece| self.embed(&piece.tokens, encoded, control)).collect::<Result<Vec<_>>>()?;
         let new_tokens = shape.past_tokens..shape.past_tokens + shape.positions.len();
+        let caches: Vec<_> = batch.iter().map(|(row, _)| row.cache.clone()).collect();
+        let effects: Vec<_> = batch.iter().map(|(row, _)| row.effects.on(&new_tokens)).collect();
+        let parents: Vec<Key> = batch.iter().map(|(row, _)| row.key).collect();
+        let mut batched = self.stepping.take(&parents, new_tokens.end);
+        let is_step = shape.is_reply && shape.wanted == Wanted::AllLogits && new_tokens.len() == 1;
+        if is_step && batched.is_none() && self.model.backend.isa.is_none() {
+            batched = Some(self.model.decoder.gather(&caches, &effects, BatchedCache::ROOM_TOKENS)?);
+            self.work.gatherings += 1;
+        }
         let input = Batch {
             embeddings: Tensor::cat(&embeddings, 0)?,
             positions: &shape.positions,
-            caches: &batch.iter().map(|(row, _)| row.cache.clone()).collect::<Vec<_>>(),
-            effects: &batch.iter().map(|(row, _)| row.effects.on(&new_tokens)).collect::<Vec<_>>(),
+            caches: &caches,
+            effects: &effects,
             is_stepwise: shape.is_reply,
+            batched: batched.as_ref(),
         };
         let output = self.model.decoder.forward(&input, shape.wanted, control)?;
+        if let Some(batched) = batched.filter(|_| is_step) {
+            self.stepping.insert(batch.iter().map(|(_, pieces)| pieces[0].key).collect(), batched);
+        }
         self.work.forward_passes += 1;
         self.work.tokens += batch.len() * new_tokens.len();
 
@@ -163,7 +180,9 @@ impl Engine {
         // Rows of the output head beyond the tokenizer are padding.
         let logits = &values[..self.model.checkpoint.vocabulary_size()];
         if !logits.iter().sum::<f32>().is_finite() {
-            fail!("the model's logits are not finite numbers; its weights may be damaged, or overflow in f16");
+            fail!(
+                "the model's logits are not finite numbers; its weights may be damaged, or overflow in f16 (set LEAKSCOPE_GPU_DTYPE=f32)"
+            );
         }
         Ok(logits.into())
     }

@@ -13,6 +13,7 @@ mod extend;
 mod prefill;
 mod row;
 mod runner;
+mod stepping;
 mod tap;
 mod view;
 

@@ -2,6 +2,7 @@
 
 use super::cache::{Cache, Key};
 use super::disk::DiskCache;
+use super::stepping::Stepping;
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::system::cache_folder;
@@ -31,6 +32,8 @@ pub struct Work {
     pub encodings: usize,
     pub forward_passes: usize,
     pub tokens: usize,
+    /// Decoding steps that copied their rows' keys and values, as candle's ops must when a batch changes.
+    pub gatherings: usize,
 }
 
 /// What one piece adds to a row.
@@ -54,6 +57,7 @@ pub struct Engine {
     pub(super) caches: Caches,
     /// The caches of other work, while this work has empty ones of its own.
     set_aside: Option<Caches>,
+    pub(super) stepping: Stepping,
     pub(super) disk: Option<DiskCache>,
     pub(super) model_key: Key,
 }
@@ -73,6 +77,7 @@ impl Engine {
                 prefixes: Cache::new(limits.prefix_bytes.min(share_of_free)),
             },
             set_aside: None,
+            stepping: Stepping::default(),
             disk: limits.folder.as_ref().map(|folder| DiskCache::new(folder.join("encodings"), limits.disk_bytes)),
             model_key: Key::of_fields(&model.fingerprint),
             model,
@@ -86,6 +91,7 @@ impl Engine {
     pub fn clear_memory(&mut self) {
         self.take_caches();
         self.set_aside = None;
+        self.stepping = Stepping::default();
     }
 
     pub fn set_caches_aside(&mut self) {
@@ -101,12 +107,13 @@ impl Engine {
     }
 
     pub fn cached_bytes(&self) -> usize {
-        self.caches.encodings.bytes() + self.caches.prefixes.bytes()
+        self.caches.encodings.bytes() + self.caches.prefixes.bytes() + self.stepping.bytes()
     }
 
     /// Runs `work` on a thread of the pool, which spares each of its many small kernels a thread's wake-up.
     pub(super) fn run<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> Result<T> + Send) -> Result<T> {
-        let result = if self.model.backend.is_gpu() { work(self) } else { rayon::scope(|_| work(self)) };
+        let backend = self.model.backend.clone();
+        let result = if backend.is_gpu() { backend.scoped(|| work(self)) } else { rayon::scope(|_| work(self)) };
         if matches!(result, Err(Error::OutOfMemory)) {
             self.clear_memory();
         }

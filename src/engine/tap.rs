@@ -72,6 +72,7 @@ impl Engine {
                 caches: std::slice::from_ref(&row.cache),
                 effects: &[row.effects.on(&(place..place + 1))],
                 is_stepwise: true,
+                batched: None,
             };
             let lines = engine.model.decoder.forward(&batch, wanted, control)?.values;
             match wanted {

@@ -13,7 +13,31 @@ use std::time::Duration;
 /// Attempts in a row that may bring nothing new.
 const ATTEMPTS: u32 = 3;
 
-pub fn fetch_blob(
+/// Puts the file at `place` in its snapshot. Without links that moves the blob, so the lock is held to the end.
+pub fn fetch_file(
+    client: &Client,
+    remote: &Remote,
+    repository: &Path,
+    place: &Path,
+    report: &dyn Fn(u64),
+    control: &Control,
+) -> Result<()> {
+    let _lock = lock(repository, &remote.etag, control)?;
+    if place.exists() {
+        return Ok(());
+    }
+    fetch_blob(client, remote, repository, report, control)?;
+    // A link whose blob was deleted.
+    let _ = std::fs::remove_file(place);
+    #[cfg(unix)]
+    if std::os::unix::fs::symlink(Path::new("../../blobs").join(&remote.etag), place).is_ok() || place.exists() {
+        return Ok(());
+    }
+    let blob = repository.join("blobs").join(&remote.etag);
+    std::fs::rename(blob, place).context(|| format!("cannot create {}", place.display()))
+}
+
+fn fetch_blob(
     client: &Client,
     remote: &Remote,
     repository: &Path,
@@ -22,7 +46,6 @@ pub fn fetch_blob(
 ) -> Result<()> {
     create_folder(&repository.join("blobs"))?;
     let blob = repository.join("blobs").join(&remote.etag);
-    let _lock = lock(repository, &remote.etag, control)?;
     if blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
         return Ok(());
     }

@@ -1,12 +1,12 @@
 //! One commit of one repository in the cache, and the downloads that fill it.
 
 use super::client::{Client, Lookup, Remote};
-use super::download::fetch_blob;
+use super::download::fetch_file;
 use super::settings::Hub;
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::system::{create_folder, format_bytes, write_atomically};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 impl Hub {
     fn repository(&self, id: &str) -> PathBuf {
@@ -124,25 +124,10 @@ impl Snapshot {
             let place = self.folder().join(&file.name);
             if !place.exists() {
                 create_folder(&self.folder())?;
-                fetch_blob(&self.client, file, &self.repository, &report, control)?;
-                link(&self.repository, &file.etag, &place)?;
+                fetch_file(&self.client, file, &self.repository, &place, &report, control)?;
             }
             finished += file.size;
         }
         Ok(())
     }
-}
-
-fn link(repository: &Path, etag: &str, place: &Path) -> Result<()> {
-    use crate::error::Context;
-    if place.exists() {
-        return Ok(());
-    }
-    // A link whose blob was deleted.
-    let _ = std::fs::remove_file(place);
-    #[cfg(unix)]
-    if std::os::unix::fs::symlink(Path::new("../../blobs").join(etag), place).is_ok() || place.exists() {
-        return Ok(());
-    }
-    std::fs::rename(repository.join("blobs").join(etag), place).context(|| format!("cannot create {}", place.display()))
 }

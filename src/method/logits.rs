@@ -2,10 +2,19 @@
 
 use super::breakpoints::{Breakpoint, Line, envelope};
 use super::recipe::{Attribution, Recipe, Weight, cut_off};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// How many of each pass's best tokens are remembered, and stored in run files.
 const BEST_PER_PASS: usize = 32;
+
+/// The log-sum-exp of `f_final` over the whole vocabulary, at one α.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct FinalTotals {
+    pub alpha: f64,
+    plain: f32,
+    scale_matched: f32,
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct StepLogits {
@@ -15,6 +24,8 @@ pub struct StepLogits {
     rows: Vec<Arc<[f32]>>,
     /// Each pass's log-sum-exp over the whole vocabulary, so its probabilities stay exact in a subset.
     log_totals: Vec<f32>,
+    /// They come with a remote model's subset, and keep `f_final` exact at the α that it ran.
+    final_totals: Option<FinalTotals>,
     best: Vec<Vec<u32>>,
     breakpoints: Vec<Breakpoint>,
 }
@@ -26,10 +37,49 @@ impl StepLogits {
     }
 
     pub fn from_parts(recipe: Arc<Recipe>, ids: Option<Vec<u32>>, rows: Vec<Arc<[f32]>>, log_totals: Vec<f32>) -> Self {
-        let mut step = Self { recipe, ids, rows, log_totals, best: Vec::new(), breakpoints: Vec::new() };
+        let mut step =
+            Self { recipe, ids, rows, log_totals, final_totals: None, best: Vec::new(), breakpoints: Vec::new() };
         step.best = step.rows.iter().map(|row| step.top_tokens(row, BEST_PER_PASS)).collect();
         step.breakpoints = envelope(step.lines());
         step
+    }
+
+    pub fn with_final_totals(self, totals: FinalTotals) -> Self {
+        Self { final_totals: Some(totals), ..self }
+    }
+
+    /// `None` if a subset cannot give them.
+    pub fn final_totals(&self, alpha: f64) -> Option<FinalTotals> {
+        if self.ids.is_some() {
+            return self.final_totals.filter(|totals| totals.alpha == alpha);
+        }
+        let [plain, scale_matched] = [false, true].map(|is_matched| log_total(&self.final_logits(alpha, is_matched)));
+        Some(FinalTotals { alpha, plain, scale_matched })
+    }
+
+    /// Of a remote model's step: the α at which `f_final` is exact.
+    pub fn exact_alpha(&self) -> Option<f64> {
+        self.final_totals.map(|totals| totals.alpha)
+    }
+
+    /// `f_final`, divided by the number of rows that it sums if `scale_matched`.
+    pub fn final_logits(&self, alpha: f64, scale_matched: bool) -> Vec<f32> {
+        let divisor = if scale_matched { self.recipe.scale() } else { 1.0 };
+        self.mixed(alpha).into_iter().map(|logit| logit / divisor).collect()
+    }
+
+    /// Whether `f_final`'s probabilities are among a subset of the tokens, and so slightly too high.
+    pub fn is_approximate(&self, alpha: f64) -> bool {
+        self.ids.is_some() && self.exact_alpha() != Some(alpha)
+    }
+
+    /// The log-sum-exp that goes with `final_logits`, which are given.
+    pub fn final_total(&self, final_logits: &[f32], alpha: f64, scale_matched: bool) -> f32 {
+        match self.final_totals.filter(|totals| totals.alpha == alpha) {
+            Some(totals) if scale_matched => totals.scale_matched,
+            Some(totals) => totals.plain,
+            None => log_total(final_logits),
+        }
     }
 
     fn lines(&self) -> Vec<Line> {
@@ -78,9 +128,9 @@ impl StepLogits {
         }
     }
 
-    /// False for a step from a run file, which holds the tokens that matter and no others.
-    pub fn is_complete(&self) -> bool {
-        self.ids.is_none()
+    /// It was read from a run file, and not given by a model.
+    pub fn is_stored(&self) -> bool {
+        self.ids.is_some() && self.final_totals.is_none()
     }
 
     pub fn recipe(&self) -> &Recipe {

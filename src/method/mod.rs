@@ -22,7 +22,7 @@ pub use chain_text::{FINAL, STEPS_REQUEST};
 pub use definition::{Definition, Parameter, Parameters};
 pub use layers::Layers;
 pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins, share_text};
-pub use logits::{StepLogits, log_total, top_indices};
+pub use logits::{FinalTotals, StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise};
 pub use noise::step_seed;
 pub use own::{MAX_GAIN, OwnRecipe};

@@ -1,8 +1,8 @@
 //! The models that the picker and `leakscope models` offer.
 
-use super::memory::memory_need_bytes;
+use super::memory::Room;
 use crate::hub::Hub;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
 const SMOLVLM_500M: &str = "HuggingFaceTB/SmolVLM-500M-Instruct";
@@ -13,36 +13,38 @@ struct Known {
     id: &'static str,
     /// Of weights. Beyond SmolVLM's, two bytes for each parameter of the published architecture.
     megabytes: u64,
+    /// Its vocabulary times its hidden size.
+    head_values: u64,
     /// What it has been checked with against transformers.
     verified: &'static str,
 }
 
 #[rustfmt::skip]
 const MODELS: [Known; 13] = [
-    Known { id: DEFAULT_MODEL, megabytes: 513, verified: REAL },
-    Known { id: SMOLVLM_500M, megabytes: 1015, verified: REAL },
-    Known { id: "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", megabytes: 2030, verified: REAL },
-    Known { id: "Qwen/Qwen2.5-VL-3B-Instruct", megabytes: 7509, verified: RANDOM },
-    Known { id: "Qwen/Qwen2.5-VL-7B-Instruct", megabytes: 16584, verified: RANDOM },
-    Known { id: "Qwen/Qwen2-VL-2B-Instruct", megabytes: 4418, verified: RANDOM },
-    Known { id: "Qwen/Qwen2-VL-7B-Instruct", megabytes: 16583, verified: RANDOM },
-    Known { id: "OpenGVLab/InternVL3-2B-hf", megabytes: 4178, verified: RANDOM },
-    Known { id: "OpenGVLab/InternVL3-8B-hf", megabytes: 15889, verified: RANDOM },
-    Known { id: "OpenGVLab/InternVL3-2B", megabytes: 4178, verified: RANDOM },
-    Known { id: "OpenGVLab/InternVL3-8B", megabytes: 15889, verified: RANDOM },
-    Known { id: "llava-hf/llava-onevision-qwen2-0.5b-ov-hf", megabytes: 1787, verified: RANDOM },
-    Known { id: "llava-hf/llava-onevision-qwen2-7b-ov-hf", megabytes: 16062, verified: RANDOM },
+    Known { id: DEFAULT_MODEL, megabytes: 513, head_values: 49_280 * 576, verified: REAL },
+    Known { id: SMOLVLM_500M, megabytes: 1015, head_values: 49_280 * 960, verified: REAL },
+    Known { id: "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", megabytes: 2030, head_values: 49_280 * 960, verified: REAL },
+    Known { id: "Qwen/Qwen2.5-VL-3B-Instruct", megabytes: 7509, head_values: 151_936 * 2048, verified: RANDOM },
+    Known { id: "Qwen/Qwen2.5-VL-7B-Instruct", megabytes: 16584, head_values: 152_064 * 3584, verified: RANDOM },
+    Known { id: "Qwen/Qwen2-VL-2B-Instruct", megabytes: 4418, head_values: 151_936 * 1536, verified: RANDOM },
+    Known { id: "Qwen/Qwen2-VL-7B-Instruct", megabytes: 16583, head_values: 152_064 * 3584, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-2B-hf", megabytes: 4178, head_values: 151_674 * 1536, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-8B-hf", megabytes: 15889, head_values: 151_674 * 3584, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-2B", megabytes: 4178, head_values: 151_674 * 1536, verified: RANDOM },
+    Known { id: "OpenGVLab/InternVL3-8B", megabytes: 15889, head_values: 151_674 * 3584, verified: RANDOM },
+    Known { id: "llava-hf/llava-onevision-qwen2-0.5b-ov-hf", megabytes: 1787, head_values: 152_000 * 896, verified: RANDOM },
+    Known { id: "llava-hf/llava-onevision-qwen2-7b-ov-hf", megabytes: 16062, head_values: 152_128 * 3584, verified: RANDOM },
 ];
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
-    pub id: &'static str,
+    pub id: String,
     pub download_bytes: u64,
     pub memory_bytes: u64,
     pub fits: bool,
     pub cached: bool,
-    pub verified: &'static str,
-    pub measured: Option<&'static str>,
+    pub verified: String,
+    pub measured: Option<String>,
 }
 
 /// What was found about telling images apart. docs/results.md has the figures.
@@ -54,19 +56,19 @@ fn measured(id: &str) -> Option<&'static str> {
     }
 }
 
-pub fn list_models(free_bytes: u64) -> Vec<Listing> {
+pub fn list_models(room: Room) -> Vec<Listing> {
     let hub = Hub::from_environment();
-    let listing = |Known { id, megabytes, verified }| {
+    let listing = |Known { id, megabytes, head_values, verified }| {
         let download_bytes = megabytes * 1_000_000;
-        let memory_bytes = memory_need_bytes(download_bytes);
+        let memory_bytes = room.need_bytes(download_bytes, head_values);
         Listing {
-            id,
+            id: id.into(),
             download_bytes,
             memory_bytes,
-            fits: memory_bytes <= free_bytes,
+            fits: memory_bytes <= room.free_bytes,
             cached: hub.cached(id).is_some(),
-            verified,
-            measured: measured(id),
+            verified: verified.into(),
+            measured: measured(id).map(String::from),
         }
     };
     MODELS.map(listing).into()

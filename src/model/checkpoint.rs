@@ -4,6 +4,7 @@ use super::adapter::Adapter;
 use super::architecture::Architecture;
 use super::config::Config;
 use super::family::Family;
+use super::memory::Room;
 use super::template::{ChatTemplate, template_source};
 use super::text_config::TextConfig;
 use super::tokenizer::Tokenizer;
@@ -85,7 +86,7 @@ impl Checkpoint {
         } else {
             let mut hub = Hub::from_environment();
             hub.offline |= !may_download;
-            let folder = hub.fetch_as(name, needs_vision, backend.free_memory_bytes(), control)?;
+            let folder = hub.fetch_as(name, needs_vision, Room::on(backend), control)?;
             let commit = folder.file_name().map(|commit| commit.to_string_lossy().into_owned());
             (folder, commit)
         };

@@ -4,7 +4,7 @@ use super::effects::Effects;
 use super::text_config::TextConfig;
 use super::weights::{Scope, Weights};
 use crate::compute::kernels::Activation;
-use crate::compute::ops::{Causal, KvCache, Linear, Mlp, Norm, Past, Rotation};
+use crate::compute::ops::{BatchedCache, CachePlan, Causal, KvCache, Linear, Mlp, Norm, Past, Rotation};
 use crate::compute::{Backend, ops};
 use crate::control::Control;
 use crate::error::{Result, fail};
@@ -68,6 +68,8 @@ pub struct Batch<'a> {
     pub effects: &'a [Effects],
     /// The tokens are a reply, and get the bits that writing them one by one gives.
     pub is_stepwise: bool,
+    /// `caches` as an earlier step left them, to append to. Without it, candle's ops gather their own.
+    pub batched: Option<&'a BatchedCache>,
 }
 
 impl Batch<'_> {
@@ -143,6 +145,24 @@ impl Decoder {
         self.embed_tokens.lookup(ids)
     }
 
+    /// `caches` for candle's ops, with room for `room_tokens` more.
+    pub fn gather(&self, caches: &[KvCache], effects: &[Effects], room_tokens: usize) -> Result<BatchedCache> {
+        let heads = self.config.heads;
+        let plan = CachePlan {
+            layers: self.layers.len(),
+            heads,
+            capacity_tokens: caches[0].tokens() + room_tokens,
+            key_type: ops::key_type(&self.backend, heads, effects.iter().any(Effects::has_cuts)),
+        };
+        BatchedCache::gather(&self.backend, caches, &plan)
+    }
+
+    /// Of the widest tensor that a pass over `new_tokens` makes.
+    fn check_indexable(&self, new_tokens: usize, wanted: Wanted) -> Result<()> {
+        let logits = if wanted == Wanted::AllLogits { self.config.vocab_size } else { 0 };
+        ops::check_indexable(new_tokens * self.config.cache_width().max(2 * self.config.intermediate_size).max(logits))
+    }
+
     pub fn forward(&self, batch: &Batch, wanted: Wanted, control: &Control) -> Result<Output> {
         let Batch { positions, caches, effects, is_stepwise, .. } = *batch;
         let heads = self.config.heads;
@@ -151,7 +171,12 @@ impl Decoder {
         let angles =
             positions.iter().flat_map(|at| self.frequencies.iter().map(|&(axis, rate)| at[axis] as f32 * rate));
         let rotation = Rotation::new(&self.backend, &angles.collect::<Vec<_>>().repeat(rows), heads)?;
-        let past = Past::new(&self.backend, caches)?;
+        let mut gathered = None;
+        if self.backend.isa.is_none() {
+            self.check_indexable(rows * tokens, wanted)?;
+            gathered = batch.batched.is_none().then(|| self.gather(caches, effects, tokens)).transpose()?;
+        }
+        let past = Past { caches, batched: batch.batched.or(gathered.as_ref()) };
         let lengths = vec![tokens; rows];
         let mut keys_and_values = Vec::new();
         let mut tapped = Vec::new();
@@ -168,7 +193,7 @@ impl Decoder {
             if matches!(wanted, Wanted::CacheOnly | Wanted::Attention) && index + 1 == self.layers.len() {
                 break;
             }
-            let causal = Causal { past: &past, layer: index, cuts: &cuts, is_stepwise };
+            let causal = Causal { past, layer: index, cuts: &cuts, is_stepwise };
             let mixed = ops::attend(&self.backend, &qkv, heads, &lengths, Some(&causal))?;
             hidden = layer.o_proj.fused(&mixed, None, Some(&hidden))?;
             control.check()?;

@@ -47,6 +47,10 @@ impl Effects {
         self.cuts.is_empty() && self.gains.is_empty()
     }
 
+    pub fn has_cuts(&self) -> bool {
+        !self.cuts.is_empty()
+    }
+
     /// The part that acts while `tokens` are computed.
     pub fn on(&self, tokens: &Range<usize>) -> Self {
         let mut part = Self::default();

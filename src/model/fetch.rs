@@ -1,7 +1,7 @@
 //! Which files of a repository make a checkpoint, and the checks that come before its weights are fetched.
 
 use super::architecture::Architecture;
-use super::memory::check_fits;
+use super::memory::Room;
 use super::template::template_source;
 use super::weights::{INDEX_FILE, SINGLE_FILE, shard_names};
 use crate::control::Control;
@@ -54,14 +54,14 @@ impl Hub {
     }
 
     /// The snapshot folder of `id`. A cached one is used without asking the network, unless it may lack a small file.
-    /// What leakscope cannot run, or `free_bytes` cannot hold, is refused before the weights are fetched.
-    pub fn fetch(&self, name: &str, free_bytes: u64, control: &Control) -> Result<PathBuf> {
-        self.fetch_as(name, true, free_bytes, control)
+    /// What leakscope cannot run, or `room` cannot hold, is refused before the weights are fetched.
+    pub fn fetch(&self, name: &str, room: Room, control: &Control) -> Result<PathBuf> {
+        self.fetch_as(name, true, room, control)
     }
 
-    pub fn fetch_as(&self, name: &str, needs_vision: bool, free_bytes: u64, control: &Control) -> Result<PathBuf> {
+    pub fn fetch_as(&self, name: &str, needs_vision: bool, room: Room, control: &Control) -> Result<PathBuf> {
         let Some(snapshot) = self.cached(name) else {
-            return self.download(name, needs_vision, free_bytes, control);
+            return self.download(name, needs_vision, room, control);
         };
         if !self.offline && !self.lacks_nothing(name) {
             let id = name.split('@').next().unwrap_or(name);
@@ -76,7 +76,7 @@ impl Hub {
         Ok(snapshot)
     }
 
-    fn download(&self, name: &str, needs_vision: bool, free_bytes: u64, control: &Control) -> Result<PathBuf> {
+    fn download(&self, name: &str, needs_vision: bool, room: Room, control: &Control) -> Result<PathBuf> {
         let snapshot = self.begin(name, control)?;
         let folder = snapshot.folder();
         Architecture::check(&folder, needs_vision)?;
@@ -95,7 +95,7 @@ impl Hub {
             }
             architecture.check_index(&folder)?;
         }
-        check_fits(name, weights.iter().map(|file| file.size).sum(), free_bytes)?;
+        room.check_fits(name, weights.iter().map(|file| file.size).sum(), architecture.text.head_values())?;
         snapshot.download(name, &weights, control)?;
         snapshot.finish()
     }

@@ -18,15 +18,21 @@ pub struct ModelSpec {
     pub device: DeviceChoice,
     /// The folder of a PEFT LoRA adapter.
     pub adapter: Option<String>,
+    /// False tries a model or a run although it seems too large.
+    pub checks_memory: bool,
 }
 
 impl Default for ModelSpec {
     fn default() -> Self {
-        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto, adapter: None }
+        Self { name: DEFAULT_MODEL.into(), device: DeviceChoice::Auto, adapter: None, checks_memory: true }
     }
 }
 
 impl ModelSpec {
+    pub fn backend(&self) -> Result<Backend> {
+        Ok(Backend { checks_memory: self.checks_memory, ..Backend::new(self.device)? })
+    }
+
     pub fn checkpoint(&self, backend: &Backend, may_download: bool, control: &Control) -> Result<Checkpoint> {
         // First, so that a wrong adapter costs no download.
         let adapter = self.adapter.as_ref().map(|folder| Adapter::open(Path::new(folder), &self.name)).transpose()?;

@@ -3,7 +3,7 @@
 use super::checkpoint::Checkpoint;
 use super::decoder::Decoder;
 use super::family::Tower;
-use super::memory::check_fits;
+use super::memory::Room;
 use super::weights::{Weights, shard_names};
 use crate::compute::Backend;
 use crate::control::Control;
@@ -66,10 +66,9 @@ impl Model {
             preprocessor: checkpoint.processing.preprocessor.clone(),
             weights: shard_names(folder)?.iter().map(|name| FileStamp::of(&folder.join(name))).collect(),
         };
-        let weight_bytes = fingerprint.weights.iter().map(|file| file.bytes).sum();
-        check_fits(&checkpoint.name, weight_bytes, backend.free_memory_bytes())?;
-        let tower = checkpoint.family.load_tower(&weights, checkpoint.text.hidden_size)?;
-        let decoder = Decoder::load(&weights, &checkpoint.text)?;
+        Room::on(&backend).check_fits(&checkpoint.name, weights.resident_bytes(), checkpoint.text.head_values())?;
+        let tower = backend.scoped(|| checkpoint.family.load_tower(&weights, checkpoint.text.hidden_size))?;
+        let decoder = backend.scoped(|| Decoder::load(&weights, &checkpoint.text))?;
         weights.check_adapter_was_used()?;
         Ok(Self { checkpoint, backend, tower, decoder, fingerprint })
     }

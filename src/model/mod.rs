@@ -41,5 +41,6 @@ pub use families::SMOLVLM;
 pub use family::{Detail, Layout, Region, Size, Tower};
 pub use identity::{ModelInfo, ModelSpec};
 pub use loaded::Model;
+pub use memory::{OVERRIDE_ADVICE, Room};
 pub use prompt::{Chunk, ChunkKind, Prompt};
 pub use vocabulary::{Vocabulary, visible};

@@ -101,4 +101,8 @@ impl TextConfig {
     pub fn cache_width(&self) -> usize {
         self.num_hidden_layers * self.heads.key_value_width()
     }
+
+    pub fn head_values(&self) -> u64 {
+        self.vocab_size as u64 * self.hidden_size as u64
+    }
 }

@@ -66,6 +66,12 @@ impl Vocabulary {
         if label.is_empty() { format!("#{token}") } else { label }
     }
 
+    pub fn extend(&mut self, more: Self) {
+        self.pieces.extend(more.pieces);
+        self.special.extend(more.special);
+        self.stop.extend(more.stop);
+    }
+
     pub fn subset(&self, tokens: &BTreeSet<u32>) -> Self {
         Self {
             pieces: tokens.iter().map(|&token| (token, self.bytes(token).to_vec())).collect(),

@@ -140,6 +140,15 @@ impl Weights {
         })
     }
 
+    /// Our kernels keep each weight's own type, and candle's ops the back end's.
+    pub fn resident_bytes(&self) -> u64 {
+        if self.backend.isa.is_some() {
+            return self.total_bytes;
+        }
+        let values: usize = self.entries.values().map(|entry| entry.shape.iter().product::<usize>()).sum();
+        (values * self.backend.dtype.size_in_bytes()) as u64
+    }
+
     /// After loading. An adapter that acted only in part would give another model than the user trained.
     pub fn check_adapter_was_used(&self) -> Result<()> {
         let Some(adapter) = &self.adapter else { return Ok(()) };

@@ -1,5 +1,6 @@
-//! POSIX shell lines that reproduce what a view shows.
+//! Shell lines that reproduce what a view shows.
 
+use super::shell::Shell;
 use crate::analysis::{
     Captions, Chain, Comparison, Matrix, MeasuredPair, ProbeRequest, ReplyStart, Request, Settings, Side, Subject,
     Sweep,
@@ -14,7 +15,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 fn quoted(text: &str) -> String {
-    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
+    Shell::NATIVE.word("", text)
 }
 
 fn joined(values: impl IntoIterator<Item = impl ToString>) -> String {
@@ -32,6 +33,8 @@ fn absolute(path: &Path) -> PathBuf {
 #[derive(Debug, Clone)]
 pub struct Command {
     words: Vec<String>,
+    /// It can use a model on another machine.
+    pub takes_remote: bool,
     /// What it needs, or cannot do.
     pub caveat: Option<&'static str>,
 }
@@ -45,19 +48,20 @@ impl Display for Command {
 impl Command {
     fn on_paths(name: &str, paths: impl IntoIterator<Item = PathBuf>) -> Self {
         let paths = paths.into_iter().map(|path| quoted(&path.to_string_lossy()));
-        Self { words: [name.into()].into_iter().chain(paths).collect(), caveat: None }
+        Self { words: [name.into()].into_iter().chain(paths).collect(), takes_remote: false, caveat: None }
     }
 
     fn on(name: &str, pictures: &[Picture]) -> Self {
         let path = |picture: &Picture| picture.path.clone().unwrap_or_else(|| Path::new(".").join(&picture.name));
         let lacks_a_file = pictures.iter().any(|picture| picture.path.is_none());
         let caveat = lacks_a_file.then_some("Images without a file must be saved first, under the names in it.");
-        Self { caveat, ..Self::on_paths(name, pictures.iter().map(path)) }
+        Self { caveat, takes_remote: true, ..Self::on_paths(name, pictures.iter().map(path)) }
     }
 
     /// Once for each of `values`. With `=`, a value may start with a hyphen.
     pub fn each(mut self, flag: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
-        self.words.extend(values.into_iter().map(|value| format!("--{flag}={}", quoted(&value.to_string()))));
+        self.words
+            .extend(values.into_iter().map(|value| Shell::NATIVE.word(&format!("--{flag}="), &value.to_string())));
         self
     }
 

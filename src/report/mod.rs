@@ -2,14 +2,16 @@
 
 mod command;
 pub mod figures;
+mod marked;
 mod run;
 mod scan;
 mod scores;
+mod shell;
 mod studies_json;
 
 pub use command::Command;
-pub use run::{
-    ExportOptions, add_system, chain_json, comparison_json, export, probe_json, settings_json, trace_json, with_sources,
-};
+pub use marked::with_sources;
+pub use run::{ExportOptions, chain_json, comparison_json, export, probe_json, run_json, trace_json, traced_json};
 pub use scores::Report;
+pub use shell::Shell;
 pub use studies_json::{controls_json, matrix_json, question_json, sweep_json};

@@ -67,7 +67,7 @@ impl AnswerCache {
     }
 
     pub fn insert(&mut self, query: Query, answer: Result<Answer, String>) {
-        self.entries.retain(|entry| entry.query != query);
+        self.forget(&query);
         let bytes = answer.as_ref().map_or(0, Query::size_bytes).max(LEAST_BYTES);
         self.entries.push(Entry { query, answer, bytes, last_frame: self.frame });
         self.trim();
@@ -98,6 +98,14 @@ impl AnswerCache {
 
     pub fn forget_failures(&mut self) {
         self.entries.retain(|entry| entry.answer.is_ok());
+    }
+
+    pub fn forget(&mut self, query: &Query) {
+        self.entries.retain(|entry| entry.query != *query);
+    }
+
+    pub fn forget_comparisons(&mut self) {
+        self.entries.retain(|entry| !matches!(entry.query, Query::Compare(_)));
     }
 
     pub fn clear(&mut self) {

@@ -35,7 +35,7 @@ impl Host {
         let opened = match self.opened.take() {
             Some(opened) => opened,
             None => {
-                let backend = Backend::new(self.spec.device)?;
+                let backend = self.spec.backend()?;
                 (self.spec.checkpoint(&backend, may_download, control)?, backend)
             }
         };

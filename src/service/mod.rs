@@ -3,22 +3,33 @@
 mod ahead;
 mod answers;
 mod ask;
+mod client;
+mod composed;
+mod encoded;
 mod host;
 mod long_run;
 mod queries;
 mod query;
 mod scheduler;
+mod script;
+mod server;
+mod wire;
 mod worker;
 
 pub use ahead::{LAMBDA_STEPS, MainView, lambda_at};
 pub use answers::{AnswerCache, Arrived, Missing};
 pub use ask::Ask;
+pub use client::{Client, Overrides};
+pub use composed::{ReplyToTrace, TraceOrder};
 pub use host::Host;
 pub use long_run::LongRun;
 pub use queries::{
-    BaselineReply, Describe, EstimateCost, Load, MapAttention, ModelFacts, ReadPasses, RunControls, ScoreWord,
-    ShowPixels, SplitReply, SplitWord, TracedAnswer,
+    BaselineReply, CheckedDevice, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, Load, Machine,
+    MapAttention, ModelFacts, NextLogits, ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
+    Survey, TracedAnswer,
 };
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};
+pub use server::serve;
+pub use wire::{Kept, Remote, Traffic};
 pub use worker::Running;

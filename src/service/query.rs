@@ -2,8 +2,8 @@
 
 use super::ask::{Ask, Call};
 use super::queries::{
-    BaselineReply, Describe, EstimateCost, Load, MapAttention, ReadPasses, RunControls, ScoreWord, ShowPixels,
-    SplitReply, SplitWord, TracedAnswer,
+    BaselineReply, Decode, Describe, Diagnose, EstimateCost, Load, MapAttention, NextLogits, ReadPasses, RunControls,
+    ScoreWord, ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer,
 };
 use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, SweepRun, TraceRequest};
 use crate::error::{Context, Result};
@@ -16,20 +16,26 @@ pub trait Listed: Ask + Into<Query> {
     fn own(answer: &Answer) -> Option<Arc<Self::Answer>>;
 }
 
+/// An attribute says how that answer crosses the wire.
 macro_rules! list {
-    ($($name:ident($query:ty),)*) => {
+    ($($(#[$crossing:meta])? $name:ident($query:ty),)*) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Query {
             $($name($query),)*
         }
 
-        #[derive(Clone)]
+        #[derive(Clone, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
         pub enum Answer {
-            $($name(Arc<<$query as Ask>::Answer>),)*
+            $($(#[$crossing])? $name(Arc<<$query as Ask>::Answer>),)*
         }
 
         impl Query {
+            pub fn takes(&self, answer: &Answer) -> bool {
+                matches!((self, answer), $((Self::$name(_), Answer::$name(_)))|*)
+            }
+
             pub fn needs_weights(&self) -> bool {
                 match self {
                     $(Self::$name(_) => <$query>::NEEDS_WEIGHTS,)*
@@ -76,13 +82,22 @@ macro_rules! list {
 }
 
 list! {
+    Survey(Survey),
+    Diagnose(Diagnose),
     Describe(Describe),
     Load(Load),
     Estimate(EstimateCost),
+    #[serde(with = "super::encoded::tiles")]
     Pixels(ShowPixels),
     SplitWord(SplitWord),
     SplitReply(SplitReply),
+    Decode(Decode),
+    // The two that hold logits have messages of their own, in `wire/sparse.rs`.
+    #[serde(skip)]
     Compare(Request),
+    #[serde(skip)]
+    ScoreWord(ScoreWord),
+    NextLogits(NextLogits),
     BaselineReply(BaselineReply),
     Traced(TracedAnswer),
     Probe(ProbeRequest),
@@ -90,7 +105,6 @@ list! {
     Trace(TraceRequest),
     Chain(ChainRequest),
     Controls(RunControls),
-    ScoreWord(ScoreWord),
     Sweep(SweepRun),
     Attention(MapAttention),
     Read(ReadPasses),
@@ -98,7 +112,7 @@ list! {
 
 impl Query {
     /// `pictures` must hold those that it names.
-    pub fn from_json(json: &str, pictures: &[Picture]) -> Result<Self> {
-        Picture::among(pictures, || serde_json::from_str(json)).context(|| "cannot read the query")
+    pub fn from_json(json: &serde_json::Value, pictures: &[Picture]) -> Result<Self> {
+        Picture::among(pictures, || Self::deserialize(json)).context(|| "cannot read the query")
     }
 }

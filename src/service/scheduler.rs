@@ -3,8 +3,9 @@
 use super::ahead::MainView;
 use super::answers::{AnswerCache, Arrived, Missing};
 use super::long_run::LongRun;
-use super::queries::{Load, ModelFacts};
+use super::queries::{Load, ModelFacts, Survey};
 use super::query::{Answer, Listed, Query};
+use super::wire::Remote;
 use super::worker::{Job, Running, Wake, Worker};
 use crate::analysis::{ChainRequest, Request, Settings};
 use crate::engine::CacheLimits;
@@ -24,13 +25,15 @@ pub struct Agenda {
     pub is_live: bool,
     pub chain: Option<ChainRequest>,
     pub computes_ahead: bool,
+    /// A remote model sends these words' logits with the likely tokens'.
+    pub watched: Vec<String>,
 }
 
 /// What a front must act on. Other answers and failures wait in the cache for the view that asked.
 pub enum Arrival {
     Loaded(Arc<ModelFacts>),
     Comparison,
-    /// Loading or the main comparison failed.
+    /// Loading or the main comparison failed, or the link was lost.
     Stopped(Error),
     LongRun(PathBuf, Result<()>),
 }
@@ -39,6 +42,17 @@ enum ModelState {
     Unloaded,
     Loading,
     Loaded(Arc<ModelFacts>),
+    /// It was loaded on a machine that is no longer connected. Its answers stay.
+    Lost(Arc<ModelFacts>),
+    Reloading(Arc<ModelFacts>),
+}
+
+/// Only the user opens a link, since a remote command may claim a GPU.
+#[derive(PartialEq)]
+enum LinkState {
+    Closed,
+    Connecting,
+    Open,
 }
 
 /// Runs whenever nothing on screen waits for the model.
@@ -49,6 +63,8 @@ pub struct Background {
 
 pub struct Scheduler {
     spec: ModelSpec,
+    remote: Option<Remote>,
+    link: LinkState,
     model: ModelState,
     worker: Worker,
     pub answers: AnswerCache,
@@ -60,11 +76,13 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(spec: ModelSpec, limits: CacheLimits, wake: Wake) -> Self {
+    pub fn new(spec: ModelSpec, remote: Option<Remote>, limits: CacheLimits, wake: Wake) -> Self {
         Self {
             spec,
             model: ModelState::Unloaded,
-            worker: Worker::spawn(wake, limits),
+            worker: Worker::spawn(wake, limits, remote.clone()),
+            remote,
+            link: LinkState::Closed,
             answers: AnswerCache::new(ANSWER_BYTES),
             needs: Vec::new(),
             background: None,
@@ -79,28 +97,68 @@ impl Scheduler {
         self.answers.clear();
     }
 
+    pub fn set_remote(&mut self, remote: Option<Remote>) {
+        self.remote = remote;
+        self.set_model(self.spec.clone());
+        self.disconnect();
+    }
+
+    pub fn may_connect(&self) -> bool {
+        self.link != LinkState::Closed
+    }
+
+    pub fn is_connecting(&self) -> bool {
+        self.link == LinkState::Connecting
+    }
+
+    pub fn connect(&mut self) {
+        if self.remote.is_some() && self.link == LinkState::Closed {
+            self.link = LinkState::Connecting;
+        }
+    }
+
+    pub fn disconnect(&mut self) {
+        self.link = LinkState::Closed;
+        self.worker.restart(self.remote.clone());
+        self.answers.forget(&Survey.into());
+        self.model = self.loaded().map_or(ModelState::Unloaded, |facts| ModelState::Lost(facts.clone().into()));
+    }
+
     pub fn spec(&self) -> &ModelSpec {
         &self.spec
     }
 
     pub fn loaded(&self) -> Option<&ModelFacts> {
-        if let ModelState::Loaded(facts) = &self.model { Some(facts) } else { None }
+        match &self.model {
+            ModelState::Loaded(facts) | ModelState::Lost(facts) | ModelState::Reloading(facts) => Some(facts),
+            ModelState::Unloaded | ModelState::Loading => None,
+        }
+    }
+
+    /// It can answer now.
+    pub fn is_ready(&self) -> bool {
+        matches!(self.model, ModelState::Loaded(_))
     }
 
     pub fn is_loading(&self) -> bool {
-        matches!(self.model, ModelState::Loading)
+        matches!(self.model, ModelState::Loading | ModelState::Reloading(_))
     }
 
     /// Nothing else starts a download.
     pub fn load(&mut self) {
-        if self.loaded().is_none() {
-            self.model = ModelState::Loading;
+        self.connect();
+        match &self.model {
+            ModelState::Unloaded => self.model = ModelState::Loading,
+            ModelState::Lost(facts) => self.model = ModelState::Reloading(facts.clone()),
+            _ => {}
         }
     }
 
     pub fn stop_loading(&mut self) {
-        if self.is_loading() {
-            self.model = ModelState::Unloaded;
+        match &self.model {
+            ModelState::Loading => self.model = ModelState::Unloaded,
+            ModelState::Reloading(facts) => self.model = ModelState::Lost(facts.clone()),
+            _ => {}
         }
     }
 
@@ -149,6 +207,14 @@ impl Scheduler {
     pub fn receive(&mut self) -> Vec<Arrival> {
         let mut arrivals = Vec::new();
         for (order, result) in self.worker.poll() {
+            if let Err(lost @ Error::Disconnected(_)) = result {
+                self.disconnect();
+                arrivals.push(Arrival::Stopped(lost));
+                break;
+            }
+            if self.is_connecting() {
+                self.link = LinkState::Open;
+            }
             if order.spec != self.spec {
                 continue;
             }
@@ -169,7 +235,12 @@ impl Scheduler {
         let is_main = matches!(&query, Query::Compare(request) if Some(request) == self.main_request.as_ref());
         match result {
             Ok(Answer::Load(facts)) => {
+                // A new link can lead to another device, or to other weights.
+                if self.loaded().is_some_and(|before| before.info != facts.info) {
+                    self.answers.clear();
+                }
                 self.model = ModelState::Loaded(facts.clone());
+                self.answers.forget(&Survey.into());
                 self.answers.forget_failures();
                 Some(Arrival::Loaded(facts))
             }
@@ -184,10 +255,14 @@ impl Scheduler {
 
     fn most_urgent(&mut self, agenda: &Agenda) -> Option<Query> {
         let needs = std::mem::take(&mut self.needs);
-        let can_run = agenda.is_live && self.loaded().is_some();
+        let can_run = agenda.is_live && self.is_ready();
         let chain = agenda.chain.clone().map(Query::from).filter(|chain| !self.answers.has(chain));
         let is_answered = agenda.is_answered && self.answers.has_comparison(&agenda.main.request);
-        if self.is_loading() {
+        if self.remote.is_some() && !self.may_connect() {
+            None
+        } else if self.remote.is_some() && !self.answers.has(&Survey.into()) {
+            Some(Survey.into())
+        } else if self.is_loading() {
             Some(Load.into())
         } else if chain.is_some() {
             chain
@@ -200,11 +275,12 @@ impl Scheduler {
 
     /// Ends a frame.
     pub fn schedule(&mut self, agenda: Agenda) {
+        self.keep_watched(&agenda);
         let as_job = |query: Query| Job::Query(query.into());
         let background = self.background.as_ref().map(|long| Job::Long(long.run.clone(), long.settings));
         let urgent = self.most_urgent(&agenda).map(as_job).or(background);
         self.is_ahead = urgent.is_none();
-        let may_go_ahead = agenda.computes_ahead && agenda.is_live && self.loaded().is_some();
+        let may_go_ahead = agenda.computes_ahead && agenda.is_live && self.is_ready();
         match urgent.or_else(|| may_go_ahead.then(|| agenda.main.next_ahead(&self.answers)).flatten().map(as_job)) {
             Some(wanted) if self.is_on(&wanted) => {}
             Some(wanted) => self.worker.start(&self.spec, wanted),
@@ -212,6 +288,18 @@ impl Scheduler {
         }
         self.answers.next_frame(&agenda.main.request.pictures);
         self.main_request = Some(agenda.main.request);
+    }
+
+    /// A remote model's comparisons lack a word that is watched only now. Its caches make them quick to get again.
+    fn keep_watched(&mut self, agenda: &Agenda) {
+        if self.remote.is_none() || !agenda.is_live || !self.is_ready() {
+            return;
+        }
+        if agenda.watched.iter().any(|word| !self.worker.kept.words.contains(word)) {
+            self.worker.cancel();
+            self.answers.forget_comparisons();
+        }
+        self.worker.kept.words.clone_from(&agenda.watched);
     }
 
     fn is_on(&self, wanted: &Job) -> bool {

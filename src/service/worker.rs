@@ -1,9 +1,9 @@
 //! The model's thread. The newest job replaces a waiting one and cancels a running one.
 
-use super::ask::{Ask, Call};
-use super::host::Host;
+use super::client::Client;
 use super::long_run::LongRun;
 use super::query::{Answer, Query};
+use super::wire::{Kept, Remote};
 use crate::analysis::{Comparison, Settings};
 use crate::control::{Control, Progress};
 use crate::engine::CacheLimits;
@@ -31,10 +31,15 @@ impl Job {
     }
 
     /// A long run has no answer: its results are in its folder.
-    fn run(&self, call: Call) -> Result<Option<Answer>> {
+    fn run(
+        &self,
+        client: &mut Client,
+        control: &Control,
+        on_step: &mut dyn FnMut(&Comparison),
+    ) -> Result<Option<Answer>> {
         match self {
-            Self::Query(query) => query.answer(call).map(Some),
-            Self::Long(run, settings) => run.advance(*settings, call.host, call.control).map(|()| None),
+            Self::Query(query) => client.answer(query, control, on_step).map(Some),
+            Self::Long(run, settings) => run.advance(*settings, client.here()?, control).map(|()| None),
         }
     }
 }
@@ -44,6 +49,7 @@ pub struct Order {
     number: u64,
     pub spec: ModelSpec,
     pub job: Job,
+    kept: Kept,
     control: Control,
 }
 
@@ -65,31 +71,42 @@ pub struct Worker {
     sender: Sender<News>,
     messages: Receiver<News>,
     wake: Wake,
+    limits: CacheLimits,
+    /// For the jobs to come.
+    pub kept: Kept,
     pub running: Option<Running>,
     pub orders_given: u64,
 }
 
 impl Worker {
-    pub fn spawn(wake: Wake, limits: CacheLimits) -> Self {
+    pub fn spawn(wake: Wake, limits: CacheLimits, remote: Option<Remote>) -> Self {
         let (orders, queue) = unbounded::<Order>();
         let (sender, messages) = unbounded();
-        let mut host = Host::new(ModelSpec::default(), limits);
+        let mut client = Client::new(ModelSpec::default(), remote, limits.clone());
         let send = notifier(&sender, &wake);
         spawn_in_background(move || {
             while let Ok(order) = queue.recv() {
                 let order = queue.try_iter().last().unwrap_or(order);
                 let mut on_step = |partial: &Comparison| send(News::Partial(order.number, partial.clone().into()));
-                host.use_model(&order.spec);
-                let result = catch_panic(|| {
-                    order.job.run(Call { host: &mut host, control: &order.control, on_step: &mut on_step })
-                });
+                client.use_model(&order.spec);
+                client.keep(order.kept.clone());
+                let result = catch_panic(|| order.job.run(&mut client, &order.control, &mut on_step));
                 // Nobody waits for a cancelled order, and a stopped long run holds its folder until it is dropped.
                 if !matches!(result, Err(Error::Cancelled)) {
                     send(News::Done(order.into(), result));
                 }
             }
         });
-        Self { orders, sender, messages, wake, running: None, orders_given: 0 }
+        Self { orders, sender, messages, wake, limits, kept: Kept::default(), running: None, orders_given: 0 }
+    }
+
+    /// The old thread ends, and takes its model or its link with it.
+    pub fn restart(&mut self, remote: Option<Remote>) {
+        let orders_given = self.orders_given;
+        let kept = self.kept.clone();
+        *self = Self::spawn(self.wake.clone(), self.limits.clone(), remote);
+        self.orders_given = orders_given;
+        self.kept = kept;
     }
 
     pub fn start(&mut self, spec: &ModelSpec, job: Job) {
@@ -98,7 +115,7 @@ impl Worker {
         let number = self.orders_given;
         let send = notifier(&self.sender, &self.wake);
         let control = Control::new(move |progress| send(News::Progress(number, progress)));
-        let order = Order { number, spec: spec.clone(), job, control };
+        let order = Order { number, spec: spec.clone(), job, kept: self.kept.clone(), control };
         let _ = self.orders.send(order.clone());
         self.running = Some(Running { order, progress: None, partial: None });
     }

@@ -1,6 +1,7 @@
 //! `run.json`, and the way from its earlier versions to this one.
 
 use super::run::OtherAnswer;
+use super::steps::StoredStep;
 use super::view::{Pin, Selection};
 use crate::analysis::{Captions, Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
 use crate::error::{Error, Result, fail};
@@ -29,6 +30,7 @@ pub struct Manifest {
     pub recipe: Arc<Recipe>,
     pub prompt_ids: Vec<u32>,
     pub baseline: Vec<u32>,
+    /// Their logits are in `logits.f32`.
     pub steps: Vec<StoredStep>,
     pub forced: usize,
     pub finished: bool,
@@ -56,14 +58,6 @@ pub struct Manifest {
 pub struct StoredImage {
     pub name: String,
     pub path: Option<String>,
-}
-
-/// Its logits are in `logits.f32`: for each pass, one value for each of `ids`.
-#[derive(Serialize, Deserialize)]
-pub struct StoredStep {
-    pub token: u32,
-    pub ids: Vec<u32>,
-    pub log_totals: Vec<f32>,
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {

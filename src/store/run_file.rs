@@ -1,12 +1,13 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
 use super::archive::{Archive, MAX_BYTES, listed, pack, starts_with_entry};
-use super::manifest::{Manifest, RUN_FILE_VERSION, StoredStep, damaged};
+use super::manifest::{Manifest, RUN_FILE_VERSION, damaged};
 use super::run::Run;
+use super::steps::StoredStep;
 use super::studies::Studies;
 use crate::analysis::{Chain, Comparison, Request, Side, Step};
 use crate::error::{Context, Result, fail};
-use crate::method::{Recipe, StepLogits};
+use crate::method::Recipe;
 use crate::overwrite::FileKind;
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::system::{extension, read_file, write_atomically};
@@ -49,17 +50,9 @@ impl Run {
         let watched: Vec<u32> = self.watched.iter().flat_map(|watch| watch.tokens.clone()).collect();
         let mut used: BTreeSet<u32> = baseline.iter().chain(&watched).copied().collect();
         let mut values = Vec::new();
-        let mut stored = Vec::new();
-        for Step { token, logits } in steps {
-            let ids = logits.tokens_to_keep(request.settings.alpha, &[&watched[..], &[*token]].concat());
-            for row in logits.rows() {
-                values.extend(
-                    ids.iter().filter_map(|&id| logits.column(id)).flat_map(|column| row[column].to_le_bytes()),
-                );
-            }
-            used.extend(&ids);
-            stored.push(StoredStep { token: *token, ids, log_totals: logits.log_totals().to_vec() });
-        }
+        let store = |step| StoredStep::write(step, request.settings.alpha, &watched, &mut values);
+        let stored: Vec<StoredStep> = steps.iter().map(store).collect();
+        used.extend(stored.iter().flat_map(|step| &step.ids));
         let mut traces: Vec<_> = Side::BOTH.into_iter().filter_map(|side| self.trace(side)).map(Arc::new).collect();
         traces.dedup();
         let manifest = Manifest {
@@ -153,23 +146,10 @@ fn read_studies(json: &[u8], pictures: &[Picture]) -> Result<Studies> {
     if studies.is_well_formed() { Ok(studies) } else { Err(damaged("its sweeps or controls do not fit its images")) }
 }
 
-fn read_steps(stored: Vec<StoredStep>, logits: &[u8], recipe: &Arc<Recipe>) -> Result<Vec<Step>> {
-    let passes = recipe.terms.len();
-    let mut values = logits.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-    let expected: usize = stored.iter().map(|step| step.ids.len() * passes).sum();
-    let is_sound = |step: &StoredStep| {
-        step.log_totals.len() == passes && step.ids.is_sorted_by(|a, b| a < b) && step.ids.contains(&step.token)
-    };
-    if stored.is_empty()
-        || values.len() != expected
-        || !stored.iter().all(is_sound)
-        || !values.clone().all(|value| value.abs() < 1e30)
-    {
-        return Err(damaged("its logits do not fit its steps"));
-    }
-    let step = |StoredStep { token, ids, log_totals }| {
-        let rows = (0..passes).map(|_| values.by_ref().take(ids.len()).collect()).collect();
-        Step { token, logits: Arc::new(StepLogits::from_parts(recipe.clone(), Some(ids), rows, log_totals)) }
-    };
-    Ok(stored.into_iter().map(step).collect())
+fn read_steps(stored: Vec<StoredStep>, mut logits: &[u8], recipe: &Arc<Recipe>) -> Result<Vec<Step>> {
+    let step = |step: StoredStep| Some(Step { token: step.token, logits: step.read(&mut logits, recipe)?.into() });
+    let steps: Option<Vec<Step>> = stored.into_iter().map(step).collect();
+    steps
+        .filter(|steps| !steps.is_empty() && logits.is_empty())
+        .ok_or_else(|| damaged("its logits do not fit its steps"))
 }

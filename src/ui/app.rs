@@ -10,9 +10,8 @@ use super::tasks::{Dialog, Event, Task};
 use super::views;
 use super::views::{Tab, Views};
 use crate::analysis::Comparison;
-use crate::compute::DeviceChoice;
 use crate::engine::CacheLimits;
-use crate::service::Scheduler;
+use crate::service::{Overrides, Scheduler};
 use crate::store::{EXTENSION, Run, View};
 use egui::{Context, Key, Modifiers};
 use std::path::PathBuf;
@@ -25,9 +24,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Startup {
     pub paths: Vec<PathBuf>,
-    pub model: Option<String>,
-    pub adapter: Option<String>,
-    pub device: Option<DeviceChoice>,
+    pub overrides: Overrides,
     /// Where settings and workspaces live. `None` keeps nothing.
     pub config_folder: Option<PathBuf>,
     pub limits: CacheLimits,
@@ -47,21 +44,27 @@ impl App {
         let loaded = startup.config_folder.as_deref().map_or(Ok(Preferences::default()), Preferences::load);
         let mut preferences = loaded.clone().unwrap_or_default();
         let keeper = Keeper::new(preferences.clone());
-        let has_named_model = startup.model.is_some() || startup.adapter.is_some();
+        let Overrides { model, adapter, device, remote, skips_memory_check } = startup.overrides;
+        let has_named_model = model.is_some() || adapter.is_some();
+        let has_named_remote = remote.is_some();
         // The last adapter belongs to the last model.
-        preferences.model.adapter =
-            startup.adapter.or(preferences.model.adapter.take().filter(|_| startup.model.is_none()));
-        preferences.model.name = startup.model.unwrap_or(preferences.model.name);
-        preferences.model.device = startup.device.unwrap_or(preferences.model.device);
+        preferences.model.adapter = adapter.or(preferences.model.adapter.take().filter(|_| model.is_none()));
+        preferences.model.name = model.unwrap_or(preferences.model.name);
+        preferences.model.device = device.unwrap_or(preferences.model.device);
+        preferences.model.checks_memory &= !skips_memory_check;
+        preferences.remote = remote.or(preferences.remote);
         let window = context.clone();
         let wake = Arc::new(move || window.request_repaint_after(PROGRESS_INTERVAL));
-        let service = Scheduler::new(preferences.model.clone(), startup.limits, wake);
+        let service = Scheduler::new(preferences.model.clone(), preferences.remote.clone(), startup.limits, wake);
         let mut state = State::new(preferences, service, Files::spawn(context, startup.config_folder));
         if let Err(error) = loaded {
             state.notices.warn(Topic::Other, error);
         }
         state.files.send(Task::Start(startup.paths));
-        state.files.send(Task::ListModels(state.preferences.model.device));
+        state.survey_this_machine();
+        if has_named_remote {
+            state.connect();
+        }
         Self { state, views: Views::default(), keeper, has_named_model }
     }
 
@@ -129,11 +132,8 @@ impl App {
                 }
                 Event::Chosen(Dialog::DataFolder, paths) => state.files.send(Task::OpenFolder(paths[0].clone())),
                 Event::Chosen(Dialog::PhotoFolder, paths) => state.files.send(Task::OpenForScan(paths[0].clone())),
-                Event::Models { device, fallback, models } => {
-                    state.device = device;
-                    state.device_fallback = fallback;
-                    state.models = models;
-                }
+                Event::Machine(machine) if state.preferences.remote.is_none() => state.machine = Some(machine.into()),
+                Event::Machine(_) => {}
                 Event::Began(Topic::Other) => {}
                 Event::Began(topic) => state.notices.mended(topic),
                 Event::Problem(topic, text) => state.notices.warn(topic, text),
@@ -195,7 +195,7 @@ impl App {
             && !self.views.save.is_open()
         {
             if state.service.running().is_some() && pressed(Modifiers::NONE, Key::Escape) {
-                state.cancel();
+                state.stop();
             }
             for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {
                 match state.selection().filter(|_| pressed(Modifiers::NONE, key)) {
@@ -225,6 +225,7 @@ impl eframe::App for App {
         let context = ui.ctx().clone();
 
         self.handle_input(&context);
+        self.state.survey_far_machine();
         self.views.show(ui, &mut self.state);
         let switch = self.views.top_bar.switch.take();
         if switch.is_some() || self.keeper.is_due(&self.state, &context) {

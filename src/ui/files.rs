@@ -9,15 +9,14 @@ use super::textures::preview;
 use super::workspaces::Workspaces;
 use crate::batch::eval::{PREVIEW_ROWS, Preview, RowPreview};
 use crate::batch::synth::Synthesis;
-use crate::compute::Backend;
 use crate::control::Control;
 use crate::dataset::read_text;
 use crate::error::{Result, catch_panic};
 use crate::method::OwnRecipe;
-use crate::model::list_models;
 use crate::overwrite::FileKind;
 use crate::picture::Picture;
 use crate::report::export;
+use crate::service::Machine;
 use crate::store::{Run, Workspace, example_run};
 use crate::system::{extension, write_atomically};
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -179,11 +178,7 @@ fn perform(
             workspaces.map_or(Ok(()), |workspaces| workspaces.save(&desk, run.as_deref()))?
         }
         Task::SavePreferences(preferences) => config_folder.map_or(Ok(()), |folder| preferences.save(folder))?,
-        Task::ListModels(device) => {
-            let backend = Backend::new(device)?;
-            let models = list_models(backend.free_memory_bytes());
-            report.send(Event::Models { device: backend.label(), fallback: backend.fallback, models });
-        }
+        Task::Survey(device) => report.send(Event::Machine(Machine::here(device)?)),
         Task::Refresh(_) | Task::Quit => {}
     }
     Ok(())

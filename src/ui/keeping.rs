@@ -74,7 +74,7 @@ impl Keeper {
         self.last_check = Instant::now();
         if state.preferences != self.preferences {
             self.preferences = state.preferences.clone();
-            state.files.send(Task::SavePreferences(self.preferences.clone()));
+            state.files.send(Task::SavePreferences(self.preferences.clone().into()));
         }
         let Some(desk) = state.desk(folders) else { return };
         let run = state.current_run();

@@ -11,6 +11,7 @@ mod methods;
 mod notices;
 mod opening;
 mod paths;
+mod placing;
 mod preferences;
 mod readings;
 mod sheet;

@@ -7,7 +7,7 @@ use crate::error::{Context, Result, fail};
 use crate::method::OwnRecipe;
 use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files};
 use crate::store::Run;
-use crate::system::extension;
+use crate::system::{extension, path_in_address};
 use std::path::{Path, PathBuf};
 
 /// JSON may be a data set too, so it counts only if it reads as a recipe.
@@ -70,7 +70,7 @@ pub fn pasted([width, height]: [usize; 2], rgba: Vec<u8>) -> Result<Event> {
 
 /// One path a line, as people type them or file managers copy them: quoted, under `~`, or as `file://` addresses.
 pub fn typed_paths(text: &str) -> Vec<PathBuf> {
-    let path = |line: &str| match (line.strip_prefix("file://"), line.strip_prefix("~/").zip(dirs::home_dir())) {
+    let path = |line: &str| match (path_in_address(line), line.strip_prefix("~/").zip(dirs::home_dir())) {
         (Some(address), _) => percent_encoding::percent_decode_str(address).decode_utf8_lossy().as_ref().into(),
         (_, Some((rest, home))) => home.join(rest),
         _ => line.into(),

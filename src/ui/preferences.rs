@@ -6,13 +6,14 @@ use crate::figure::Width;
 use crate::model::{Detail, ModelSpec};
 use crate::picture::MAX_PICTURES;
 use crate::report::figures::Scale;
+use crate::service::Remote;
 use crate::system::{create_folder, read_file, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// Version 2 added labels, recipes, and the methods that came with them. Version 3 added the last folders and the
-/// figures' width.
-const VERSION: u64 = 3;
+/// figures' width. Version 4 added the remote machine and the memory check.
+const VERSION: u64 = 4;
 const FILE: &str = "settings.json";
 const RECENT_FILES: usize = 8;
 
@@ -21,6 +22,8 @@ const RECENT_FILES: usize = 8;
 pub struct Preferences {
     version: u64,
     pub model: ModelSpec,
+    /// Where the model runs, if not here. No other stored file holds a command.
+    pub remote: Option<Remote>,
     pub settings: Settings,
     /// `None` follows the device. It overrides `settings.detail`.
     pub detail: Option<Detail>,
@@ -45,6 +48,7 @@ impl Default for Preferences {
         Self {
             version: VERSION,
             model: ModelSpec::default(),
+            remote: None,
             settings: Settings::default(),
             detail: None,
             family_lambda: Some(Settings::default().lambda),

@@ -6,21 +6,22 @@ use super::notices::{Notices, Topic};
 use super::preferences::Preferences;
 use super::sheet::Sheet;
 use super::shown::Shown;
-use super::tasks::{Dialog, Origin, Task};
+use super::tasks::{Dialog, Origin};
 use super::textures::Thumbnails;
 use crate::analysis::{
     ChainRequest, Changes, Measure, MeasuredPair, PairsRequest, Probe, ProbeRequest, ReplyStart, Request, Settings,
     Subject,
 };
 use crate::batch::Pace;
-use crate::model::{Detail, Listing, ModelInfo};
+use crate::model::{Detail, ModelInfo};
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::service::{Arrived, Listed, Missing, RunControls, Scheduler, SplitWord};
+use crate::service::{Arrived, Listed, Machine, Missing, RunControls, Scheduler, SplitWord};
 use crate::store::{Pin, Run, Selection, Studies, View};
 use egui::util::undoer::Undoer;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 #[derive(Clone, PartialEq)]
@@ -77,10 +78,10 @@ pub struct State {
     /// Those of the last probe, with what they depend on.
     pub captions: Option<(ProbeRequest, [String; 2])>,
     pub notices: Notices,
-    pub device: String,
-    /// Why that is the CPU, where a GPU was tried.
-    pub device_fallback: Option<String>,
-    pub models: Vec<Listing>,
+    /// The one that runs the model, once it has been surveyed.
+    pub machine: Option<Arc<Machine>>,
+    /// Why a remote one could not be.
+    pub machine_failure: Option<String>,
     pub thumbnails: Thumbnails,
     /// Of files that are not among the inputs. `None` while one is being read, or if it cannot be.
     pub previews: HashMap<PathBuf, Option<egui::TextureHandle>>,
@@ -112,9 +113,8 @@ impl State {
             earlier_work: Vec::new(),
             captions: None,
             notices: Notices::default(),
-            device: String::new(),
-            device_fallback: None,
-            models: Vec::new(),
+            machine: None,
+            machine_failure: None,
             thumbnails: Thumbnails::default(),
             previews: HashMap::new(),
             files,
@@ -162,7 +162,7 @@ impl State {
         let unloaded = || ModelInfo {
             name: spec.name.clone(),
             revision: None,
-            device: self.device.clone(),
+            device: self.device(),
             adapter: spec.adapter.clone(),
         };
         self.service.loaded().map(|model| &model.info).or(stored).cloned().unwrap_or_else(unloaded)
@@ -243,9 +243,9 @@ impl State {
         }
     }
 
-    /// After a change that should act at once. It never starts a download: only Run does.
+    /// After a change that should act at once. It never starts a download or a link: only Run does.
     pub fn resume(&mut self) {
-        self.live = (self.is_loaded() || self.service.is_loading()) && self.request().check().is_ok();
+        self.live = (self.service.is_ready() || self.service.is_loading()) && self.request().check().is_ok();
     }
 
     /// A long run goes on unless it is what was running.
@@ -281,7 +281,7 @@ impl State {
         self.inputs.start.tokens.clear();
         self.captions = None;
         self.resolved = None;
-        self.files.send(Task::ListModels(self.preferences.model.device));
+        self.survey_this_machine();
     }
 
     /// They stay on screen, and can be saved, although the model's answers are forgotten.

@@ -8,9 +8,9 @@ use crate::batch::scan::Scan;
 use crate::compute::DeviceChoice;
 use crate::error::Result;
 use crate::figure::{Figure, Width};
-use crate::model::Listing;
 use crate::picture::Picture;
 use crate::report::ExportOptions;
+use crate::service::Machine;
 use crate::store::{Desk, Run, Workspace};
 use crossbeam_channel::Sender;
 use std::path::PathBuf;
@@ -69,8 +69,8 @@ pub enum Task {
     OpenRecipe(PathBuf),
     WriteRecipe(PathBuf, String),
     SaveWorkspace(Box<Desk>, Option<Box<Run>>),
-    SavePreferences(Preferences),
-    ListModels(DeviceChoice),
+    SavePreferences(Box<Preferences>),
+    Survey(DeviceChoice),
     Quit,
 }
 
@@ -135,11 +135,7 @@ pub enum Event {
     Exists,
     /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
     Chosen(Dialog, Vec<PathBuf>),
-    Models {
-        device: String,
-        fallback: Option<String>,
-        models: Vec<Listing>,
-    },
+    Machine(Machine),
     Began(Topic),
     Problem(Topic, String),
     /// One task is over.

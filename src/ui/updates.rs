@@ -50,7 +50,7 @@ impl State {
                 "The opened run was made with another revision of this model, so new results may differ from it.",
             );
         }
-        self.files.send(Task::ListModels(self.preferences.model.device));
+        self.survey_this_machine();
     }
 
     /// Shows the best there is for the inputs. If there is nothing, the last result stays, labelled as out of date.
@@ -88,7 +88,7 @@ impl State {
             .chain(self.service.answers.comparison(&request))
             .chain(partial);
         // The model's own result outranks a stored one.
-        let is_fresh = |result: &Comparison| result.steps.first().is_some_and(|step| step.logits.is_complete());
+        let is_fresh = |result: &Comparison| result.steps.first().is_some_and(|step| !step.logits.is_stored());
         let rank =
             |result: &Comparison| (result.request == request, result.finished, is_fresh(result), result.steps.len());
         if let Some(mut best) = candidates.max_by_key(rank) {
@@ -96,7 +96,7 @@ impl State {
             if let Some(before) = before.filter(|before| {
                 !best.finished && before.baseline.len() > best.baseline.len() && before.shares_baseline_with(&best)
             }) {
-                best.baseline.clone_from(&before.baseline);
+                best.take_baseline_of(before);
             }
             self.shown = Some(Rc::new(Shown::new(best)));
         }
@@ -109,15 +109,17 @@ impl State {
 
     pub fn schedule(&mut self) {
         let main = self.main_view();
-        let is_answered = self.shown.as_ref().map(|shown| &shown.comparison).is_some_and(|shown| {
-            shown.finished && shown.request == main.request && shown.steps[0].logits.is_complete()
-        });
+        let is_answered =
+            self.shown.as_ref().map(|shown| &shown.comparison).is_some_and(|shown| {
+                shown.finished && shown.request == main.request && !shown.steps[0].logits.is_stored()
+            });
         self.service.schedule(Agenda {
             main,
             is_answered,
             is_live: self.live,
             chain: self.chain.clone(),
             computes_ahead: self.preferences.precompute,
+            watched: self.inputs.watched.clone(),
         });
     }
 }

@@ -135,8 +135,11 @@ pub fn stdout(output: Output) -> String {
 #[track_caller]
 pub fn shell(folder: &Path, line: &str) -> String {
     let programs = Path::new(env!("CARGO_BIN_EXE_leakscope")).parent().unwrap();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", line]).current_dir(folder).env("PATH", format!("{}:/usr/bin:/bin", programs.display()));
+    let [program, flag] = if cfg!(windows) { ["pwsh", "-Command"] } else { ["sh", "-c"] };
+    let usual = std::env::var_os("PATH").unwrap_or_default();
+    let search_path = std::env::join_paths([programs.to_owned()].into_iter().chain(std::env::split_paths(&usual)));
+    let mut shell = Command::new(program);
+    shell.args([flag, line]).current_dir(folder).env("PATH", search_path.unwrap());
     stdout(shell.env("LEAKSCOPE_CACHE", folder.join("cache")).output().unwrap())
 }
 
@@ -279,10 +282,23 @@ pub fn decoding_error(actual: &Value, expected: &Value) -> f32 {
 }
 
 pub fn with_adapter(model: &str, adapter: &str, backend: Backend) -> Result<Session, leakscope::Error> {
-    let spec = ModelSpec { name: model.into(), device: DeviceChoice::Cpu, adapter: Some(adapter.into()) };
+    let spec =
+        ModelSpec { name: model.into(), device: DeviceChoice::Cpu, adapter: Some(adapter.into()), checks_memory: true };
     Session::load(spec.checkpoint(&backend, false, &Control::default())?, backend, &in_memory(), &Control::default())
 }
 
 pub fn case(path: &str) -> String {
     root("tests/fixtures/cases").join(path).to_str().unwrap().to_owned()
+}
+
+/// A remote command that starts the real binary, and notes its process in `folder`.
+#[cfg(unix)]
+pub fn serving(folder: &Path) -> String {
+    let (here, program) = (folder.display(), env!("CARGO_BIN_EXE_leakscope"));
+    format!("echo $$ > '{here}/pid'; export LEAKSCOPE_CACHE='{here}/far-cache'; exec '{program}' serve")
+}
+
+#[cfg(unix)]
+pub fn kill_server(folder: &Path) {
+    shell(folder, "kill -9 $(cat pid); rm pid");
 }

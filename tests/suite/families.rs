@@ -100,15 +100,16 @@ fn the_gpu_code_path_matches_transformers() {
     FAMILIES.iter().for_each(|family| check(family, family, Backend::plain_cpu(DType::F32)));
 }
 
-/// A CPU cannot multiply bf16, but f16 takes the same conversions. It only has to be far nearer than a mask moves logits (1.6).
+/// f16 has to be far nearer than a mask moves logits (1.6). bf16 has three bits less, and has to be nearer.
 #[test]
 fn the_gpu_code_path_runs_in_sixteen_bits() {
-    for family in FAMILIES {
+    let types = [(DType::F16, 0.3), (DType::BF16, 1.6)];
+    for (family, (dtype, bound)) in FAMILIES.into_iter().flat_map(|family| types.map(|own| (family, own))) {
         let (expected, mut session) =
-            (Expected::of(family), load(tiny(family), Backend::plain_cpu(DType::F16), &in_memory()).unwrap());
+            (Expected::of(family), load(tiny(family), Backend::plain_cpu(dtype), &in_memory()).unwrap());
         for case in ["two-low", "one-native"] {
             let error = expected.error(&mut session, expected.case(case));
-            assert!(error < 0.3, "{family} {case} is off by {error}");
+            assert!(error < bound, "{family} {case} is off by {error} in {dtype:?}");
         }
     }
 }

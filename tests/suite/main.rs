@@ -8,6 +8,7 @@ mod controls;
 mod conversations;
 mod data_sets;
 mod describing;
+mod devices;
 mod edits;
 mod engine;
 mod exact_shortlist;
@@ -24,6 +25,8 @@ mod pictures;
 mod real_models;
 mod recipes;
 mod release;
+#[cfg(unix)]
+mod remote;
 mod run_files;
 mod scans;
 mod service;

@@ -148,3 +148,33 @@ fn the_other_methods_match_the_oracle() {
     println!("{}", actual["leak_method"]);
     check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-contrast-500m.json"))["leak"]);
 }
+
+/// What a GPU computes but for its own kernels. In 16 bits the error is reported, and the answers must hold.
+#[test]
+#[ignore = "downloads models"]
+fn the_gpu_code_path_gives_the_oracles_answers_in_every_type() {
+    use candle_core::DType;
+    use leakscope::internal::*;
+    let expected = read_json(root("tests/fixtures/oracle/two-images.json"));
+    let pictures = PAIR.map(|name| Picture::open(&root("assets").join(name)).unwrap()).into();
+    let settings = Settings { max_tokens: 24, ..Settings::default() };
+    let request = Request { pictures, prompt: FIRST.into(), settings, ..Request::default() };
+    for dtype in [DType::F32, DType::F16, DType::BF16] {
+        let backend = Backend::plain_cpu(dtype);
+        let checkpoint = Checkpoint::open(DEFAULT_MODEL, &backend, true, &Control::default()).unwrap();
+        let mut session = Session::load(checkpoint, backend, &in_memory(), &Control::default()).unwrap();
+        let actual = compare(&mut session, &request);
+        let mut worst = 0f32;
+        for (step, expected) in actual.steps.iter().zip(list(&expected["steps"])) {
+            for candidate in list(&expected["candidates"]) {
+                let logits = ["baseline", "focused", "noise"].map(|pass| numbers(&candidate[pass])).concat();
+                worst =
+                    worst.max(largest_difference(&step.logits.logits_of(parse(&candidate["id"])).unwrap(), &logits));
+            }
+        }
+        println!("{dtype:?}: the largest error of a pass's logit is {worst}");
+        assert_eq!(actual.baseline_text(), expected["baseline"]["text"], "{dtype:?}");
+        assert_eq!(actual.text(), expected["focus"]["text"], "{dtype:?}");
+        assert!(dtype != DType::F32 || worst < TOLERANCE);
+    }
+}

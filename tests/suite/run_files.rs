@@ -44,7 +44,7 @@ fn a_round_trip_keeps_the_results_and_every_alpha() {
     assert_eq!(comparison_json(&opened.comparison, 5), comparison_json(&run.comparison, 5));
     assert_eq!((&opened.comparison.request, &opened.probe), (&run.comparison.request, &run.probe));
     for (stored, full) in opened.comparison.steps.iter().zip(&run.comparison.steps) {
-        assert!(!stored.logits.is_complete());
+        assert!(stored.logits.is_stored());
         for alpha in (0..=200).map(|step| f64::from(step) / 20.0) {
             assert_eq!(stored.logits.greedy(alpha), full.logits.greedy(alpha));
         }

@@ -9,16 +9,18 @@ use std::sync::{Arc, OnceLock};
 const MEGABYTE: usize = 1 << 20;
 
 fn host() -> Host {
-    Host::new(ModelSpec { name: tiny("smolvlm"), device: DeviceChoice::Cpu, adapter: None }, in_memory())
+    Host::new(ModelSpec { name: tiny("smolvlm"), device: DeviceChoice::Cpu, ..ModelSpec::default() }, in_memory())
 }
 
-#[test]
-fn queries_survive_json_with_pictures_as_digests() {
+/// One of each kind, but for those about the machine.
+pub fn every_query() -> Vec<Query> {
     let request = Request { system: Some("Be brief.".into()), turns: turns(&json!([["Why?", "So."]])), ..request() };
     let pass = Pass { edits: parse(&experiments("smolvlm")["edits"][12]), ..Pass::focused(1, 2) };
     let word = ScoreWord { request: request.clone(), prefix: vec![70], tokens: vec![71, 72] };
     let cut = Knockout { image: 1, reader: Reader::Question, layers: 0..1 };
-    let queries: [Query; 18] = [
+    vec![
+        Decode(vec![70, 71]).into(),
+        NextLogits { request: request.clone(), prefix: vec![70] }.into(),
         Describe.into(),
         Load.into(),
         EstimateCost(request.clone()).into(),
@@ -43,17 +45,20 @@ fn queries_survive_json_with_pictures_as_digests() {
             tap: Tap::Residual { layers: 0..usize::MAX },
         }
         .into(),
-    ];
+    ]
+}
+
+#[test]
+fn queries_survive_json_with_pictures_as_digests() {
     let mut host = host();
-    for query in queries {
+    for query in every_query() {
         let text = json!(query).to_string();
         assert!(text.len() < 1500, "{text}");
-        let read = Query::from_json(&text, query.pictures()).unwrap();
+        let read = Query::from_json(&json!(query), query.pictures()).unwrap();
         assert_eq!(read, query);
         host.ask(&read, &Control::default()).unwrap();
     }
-    let text = json!(Query::from(request)).to_string();
-    assert_says(Query::from_json(&text, &[picture("wide.png")]), &["picture", "is unknown"]);
+    assert_says(Query::from_json(&json!(Query::from(request())), &[picture("wide.png")]), &["picture", "is unknown"]);
 }
 
 fn ask_into(answers: &mut AnswerCache, host: &mut Host, query: impl Into<Query>) {

@@ -128,7 +128,8 @@ impl Scoring {
         }
         control.report("Trying the bad and missing rows again", 0, 1);
         let mut stored = read_lines::<RowResult>(&self.out.join(ROWS_FILE))?.peekable();
-        let mended = self.plan.select_shard(&self.dataset).map(|row| {
+        // It owns the reader, so that the old file is closed before it is replaced.
+        let mended = self.plan.select_shard(&self.dataset).map(move |row| {
             let row = row?;
             let mut found = None;
             while let Some(line) = stored.next_if(|line| line.as_ref().map_or(true, |(old, _)| old.row <= row.number)) {

@@ -4,7 +4,7 @@ use super::pairs::candidates;
 use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, Plan, SCAN_VERSION, Scan, ScannedPair};
 use crate::analysis::{LeakRequest, Request, Session, Settings, Wording};
 use crate::batch::journal::{
-    Journal, check_owned, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
+    Lock, check_owned, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
 };
 use crate::batch::pace::Pace;
 use crate::batch::photos::Photos;
@@ -68,7 +68,7 @@ impl Scanner {
             system: self.request.system.clone(),
             pairs: None,
         };
-        let _lock = Journal::<()>::lock(&out.join(".lock"))?;
+        let _lock = Lock::of_folder(out)?;
         if Scan::is_at(out) {
             let started: Plan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
             check_resumable(out, &started.identity(), &plan.identity())?;

@@ -7,7 +7,7 @@ use super::store::{Connection, PLAN_FILE, Plan, Profile, Relations, SYNTH_VERSIO
 use super::{graph, store, training};
 use crate::analysis::{Session, Settings};
 use crate::batch::journal::{
-    Journal, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
+    Lock, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
 };
 use crate::batch::photos::Photos;
 use crate::control::Control;
@@ -69,7 +69,7 @@ impl Synthesiser {
             template: training::template_name(viewer.checkpoint()).map(String::from),
             settings,
         };
-        let _lock = Journal::<()>::lock(&request.out.join(".lock"))?;
+        let _lock = Lock::of_folder(&request.out)?;
         request.claim(&plan)?;
         let mut writers = Writers { viewer, writer, images: &plan.images, settings, control: control.quiet() };
         let report = |stage: &str, done: usize, total: usize| {

@@ -1,7 +1,9 @@
 //! Attention, in both forms.
 
+use super::batched_cache::{BatchedCache, KeysAndValues};
 use super::custom::{Borrowed, custom_op};
-use super::kv_cache::{KvCache, Past};
+use super::fused::{attend_fused, has_fused_kernel};
+use super::kv_cache::KvCache;
 use crate::compute::backend::Backend;
 use crate::compute::kernels;
 use crate::compute::kernels::{Cut, Heads, Reach, Sequence};
@@ -12,9 +14,17 @@ use candle_nn::ops::softmax_last_dim;
 /// Bounds the score matrices of candle's ops.
 const MAX_SCORES: usize = 1 << 26;
 
+/// The caches of a batch, all of one length.
+#[derive(Clone, Copy)]
+pub struct Past<'a> {
+    pub caches: &'a [KvCache],
+    /// The same for candle's ops, with room for the new tokens, which attention writes there.
+    pub batched: Option<&'a BatchedCache>,
+}
+
 /// What a decoder's layer attends to beside the new tokens.
 pub struct Causal<'a> {
-    pub past: &'a Past<'a>,
+    pub past: Past<'a>,
     pub layer: usize,
     /// For each row.
     pub cuts: &'a [Vec<Cut>],
@@ -30,12 +40,9 @@ pub fn attend(
     causal: Option<&Causal>,
 ) -> Result<Tensor> {
     let Some(isa) = backend.isa else {
-        return attend_plainly(qkv, heads, lengths, causal);
+        return attend_plainly(backend, qkv, heads, lengths, causal);
     };
-    let (caches, layer) = match causal {
-        Some(Causal { past: Past::Segments(caches), layer, .. }) => (*caches, *layer),
-        _ => (&[][..], 0),
-    };
+    let (caches, layer) = causal.map_or((&[][..], 0), |causal| (causal.past.caches, causal.layer));
     let reach = match causal {
         None => Reach::Whole,
         Some(Causal { is_stepwise: true, .. }) => Reach::Stepwise,
@@ -61,52 +68,73 @@ pub fn attend(
     })
 }
 
-fn attend_plainly(qkv: &Tensor, heads: Heads, lengths: &[usize], causal: Option<&Causal>) -> Result<Tensor> {
+/// The type in which a decoder's batched cache keeps its keys.
+pub fn key_type(backend: &Backend, heads: Heads, has_cuts: bool) -> DType {
+    if has_fused_kernel(backend, heads, 1) && !has_cuts { backend.dtype } else { DType::F32 }
+}
+
+fn attend_plainly(
+    backend: &Backend,
+    qkv: &Tensor,
+    heads: Heads,
+    lengths: &[usize],
+    causal: Option<&Causal>,
+) -> Result<Tensor> {
+    let has_cuts = causal.is_some_and(|causal| causal.cuts.iter().any(|cuts| !cuts.is_empty()));
     let mut outputs = Vec::new();
     let mut start = 0;
     for equal in lengths.chunk_by(|a, b| a == b) {
         let batch = equal.len();
         let tokens = equal[0];
         let qkv = qkv.narrow(0, start, batch * tokens)?.reshape((batch, tokens, ()))?;
-        let mut keys_and_values = qkv.narrow(2, heads.query_width(), heads.key_value_width())?.contiguous()?;
-        if let Some(Causal { past: Past::Stacked(Some(past)), layer, .. }) = causal {
-            keys_and_values = Tensor::cat(&[past.get(*layer)?, keys_and_values], 1)?;
+        let mut seen = KeysAndValues::split(&qkv.narrow(2, heads.query_width(), heads.key_value_width())?, heads)?;
+        if let Some(Causal { past: Past { caches, batched: Some(batched) }, layer, .. }) = causal {
+            seen = batched.append(*layer, caches[0].tokens(), &seen)?;
         }
-        let seen = keys_and_values.dim(1)?;
-        let (keys, values) = split_heads(&keys_and_values, heads)?;
-        let block = (MAX_SCORES / (batch * heads.query * seen)).max(1);
-        let mut blocks = Vec::new();
-        for first in (0..tokens).step_by(block) {
-            let count = block.min(tokens - first);
-            let mut scores = scores(&qkv.narrow(1, first, count)?, &keys, heads)?;
-            if let Some(causal) = causal {
-                scores = masked(scores, seen - tokens + first, causal.cuts)?;
-            }
-            let weights = softmax_last_dim(&scores)?.reshape((batch, heads.key_value, (), seen))?;
-            let mixed = weights.to_dtype(values.dtype())?.matmul(&values)?;
-            blocks.push(mixed.reshape((batch, heads.query, count, heads.size))?.transpose(1, 2)?.contiguous()?);
-        }
-        outputs.push(Tensor::cat(&blocks, 1)?.reshape((batch * tokens, ()))?);
+        let queries = queries(&qkv, heads)?;
+        let mixed = if has_fused_kernel(backend, heads, tokens) && !has_cuts && seen.keys.dtype() == qkv.dtype() {
+            attend_fused(&queries, &seen, heads.scale(), causal.is_some())?
+        } else {
+            attend_in_blocks(&queries, &seen, heads, causal)?
+        };
+        outputs.push(mixed.reshape((batch * tokens, ()))?);
         start += batch * tokens;
     }
     Ok(Tensor::cat(&outputs, 0)?)
 }
 
-/// `[batch, tokens, keys and values]` to keys and values of `[batch, heads, tokens, size]`.
-fn split_heads(keys_and_values: &Tensor, heads: Heads) -> Result<(Tensor, Tensor)> {
-    let (batch, tokens, _) = keys_and_values.dims3()?;
-    let both = keys_and_values.reshape((batch, tokens, (), heads.size))?.transpose(1, 2)?;
-    let half = |first| both.narrow(1, first, heads.key_value)?.contiguous();
-    Ok((half(0)?, half(heads.key_value)?))
+/// `[batch, tokens, query heads, size]`
+fn queries(qkv: &Tensor, heads: Heads) -> Result<Tensor> {
+    let (batch, tokens, _) = qkv.dims3()?;
+    Ok(qkv.narrow(2, 0, heads.query_width())?.reshape((batch, tokens, heads.query, heads.size))?)
 }
 
-/// f32 `[batch, query heads, tokens, keys]`.
-fn scores(qkv: &Tensor, keys: &Tensor, heads: Heads) -> Result<Tensor> {
-    let (batch, tokens, _) = qkv.dims3()?;
-    let queries = qkv.narrow(2, 0, heads.query_width())?.reshape((batch, tokens, heads.query, heads.size))?;
+/// Gives the shape of `queries`.
+fn attend_in_blocks(queries: &Tensor, seen: &KeysAndValues, heads: Heads, causal: Option<&Causal>) -> Result<Tensor> {
+    let (batch, tokens, ..) = queries.dims4()?;
+    let keys = seen.keys.to_dtype(DType::F32)?;
+    let seen_tokens = keys.dim(2)?;
+    let block = (MAX_SCORES / (batch * heads.query * seen_tokens)).max(1);
+    let mut blocks = Vec::new();
+    for first in (0..tokens).step_by(block) {
+        let count = block.min(tokens - first);
+        let mut scores = scores(&queries.narrow(1, first, count)?, &keys, heads)?;
+        if let Some(causal) = causal {
+            scores = masked(scores, seen_tokens - tokens + first, causal.cuts)?;
+        }
+        let weights = softmax_last_dim(&scores)?.reshape((batch, heads.key_value, (), seen_tokens))?;
+        let mixed = weights.to_dtype(seen.values.dtype())?.matmul(&seen.values)?;
+        blocks.push(mixed.reshape((batch, heads.query, count, heads.size))?.transpose(1, 2)?.contiguous()?);
+    }
+    Ok(Tensor::cat(&blocks, 1)?)
+}
+
+/// `[batch, query heads, tokens, keys]`. The product itself is in f32, since before its scaling it can overflow f16.
+fn scores(queries: &Tensor, keys: &Tensor, heads: Heads) -> Result<Tensor> {
+    let (batch, tokens, ..) = queries.dims4()?;
+    let queries = (queries.to_dtype(DType::F32)? * f64::from(heads.scale()))?;
     let queries = queries.transpose(1, 2)?.contiguous()?.reshape((batch, heads.key_value, (), heads.size))?;
-    let scores = (queries.matmul(&keys.t()?)?.to_dtype(DType::F32)? * f64::from(heads.scale()))?;
-    Ok(scores.reshape((batch, heads.query, tokens, ()))?)
+    Ok(queries.matmul(&keys.t()?)?.reshape((batch, heads.query, tokens, ()))?)
 }
 
 /// Hides the future, and what each row's `cuts` name, from the tokens that start at the place `first`.
@@ -138,7 +166,7 @@ pub fn last_token_attention(
 ) -> Result<Tensor> {
     let mut pieces = cache.segments().iter().map(|segment| segment.get(layer)).collect::<Result<Vec<_>, _>>()?;
     pieces.push(qkv.narrow(1, heads.query_width(), heads.key_value_width())?);
-    let (keys, _) = split_heads(&Tensor::cat(&pieces, 0)?.unsqueeze(0)?, heads)?;
-    let scores = masked(scores(&qkv.unsqueeze(0)?, &keys, heads)?, cache.tokens(), cuts)?;
+    let keys = KeysAndValues::split(&Tensor::cat(&pieces, 0)?.unsqueeze(0)?, heads)?.keys.to_dtype(DType::F32)?;
+    let scores = masked(scores(&queries(&qkv.unsqueeze(0)?, heads)?, &keys, heads)?, cache.tokens(), cuts)?;
     Ok(softmax_last_dim(&scores)?.reshape((heads.query, ()))?.mean(0)?)
 }

@@ -1,6 +1,5 @@
 //! The keys and values of earlier tokens.
 
-use crate::compute::backend::Backend;
 use crate::error::Result;
 use candle_core::Tensor;
 
@@ -33,33 +32,5 @@ impl KvCache {
         }
         self.tokens -= 1;
         Ok(())
-    }
-
-    /// One segment for all, which spares a GPU many small copies in each later step.
-    pub fn compact(&mut self) -> Result<()> {
-        if self.segments.len() > 1 {
-            self.segments = vec![Tensor::cat(&self.segments, 1)?];
-        }
-        Ok(())
-    }
-}
-
-/// The caches of a batch, all of one length, in the form that the back end reads.
-pub enum Past<'a> {
-    Segments(&'a [KvCache]),
-    /// `[layers, batch, tokens, keys and values]`; `None` before the first token.
-    Stacked(Option<Tensor>),
-}
-
-impl<'a> Past<'a> {
-    pub fn new(backend: &Backend, caches: &'a [KvCache]) -> Result<Self> {
-        if backend.isa.is_some() {
-            return Ok(Self::Segments(caches));
-        }
-        if caches[0].segments.is_empty() {
-            return Ok(Self::Stacked(None));
-        }
-        let whole = caches.iter().map(|cache| Tensor::cat(&cache.segments, 1));
-        Ok(Self::Stacked(Some(Tensor::stack(&whole.collect::<Result<Vec<_>, _>>()?, 1)?)))
     }
 }

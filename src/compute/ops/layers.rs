@@ -5,7 +5,7 @@ use crate::compute::backend::Backend;
 use crate::compute::kernels;
 use crate::compute::kernels::{Activation, Epilogue, Isa, PackedMatrix, Values};
 use crate::error::Result;
-use candle_core::{DType, Tensor};
+use candle_core::{DType, Device, Tensor};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -41,7 +41,8 @@ impl Linear {
     /// The same layer with f32 results on a GPU too, as logits need. The CPU always sums in f32.
     pub fn with_f32_output(mut self) -> Result<Self> {
         if let Matrix::Plain(weight) = &mut self.weight {
-            *weight = weight.to_dtype(DType::F32)?;
+            // On the host, for the reason that `Backend::tensor_of` gives.
+            *weight = weight.to_device(&Device::Cpu)?.to_dtype(DType::F32)?.to_device(weight.device())?;
         }
         Ok(self)
     }
@@ -106,7 +107,7 @@ impl Linear {
         Ok(match &self.weight {
             Matrix::Packed(_, matrix) => {
                 let rows: Vec<f32> = ids.iter().flat_map(|&id| matrix.row(id as usize)).collect();
-                Tensor::from_vec(rows, (ids.len(), matrix.inputs), &candle_core::Device::Cpu)?
+                Tensor::from_vec(rows, (ids.len(), matrix.inputs), &Device::Cpu)?
             }
             Matrix::Plain(weight) => weight.index_select(&Tensor::new(ids, weight.device())?, 0)?,
         })

@@ -2,14 +2,17 @@
 //! CPU, and candle's own ops for GPUs. Activations are always `[tokens, width]`.
 
 mod attention;
+mod batched_cache;
 mod custom;
+mod fused;
 mod kv_cache;
 mod layers;
 mod rotary;
 #[cfg(test)]
 mod tests;
 
-pub use attention::{Causal, attend, last_token_attention};
-pub use kv_cache::{KvCache, Past};
+pub use attention::{Causal, Past, attend, key_type, last_token_attention};
+pub use batched_cache::{BatchedCache, CachePlan, check_indexable};
+pub use kv_cache::KvCache;
 pub use layers::{Linear, Mlp, Norm};
 pub use rotary::{Rotation, frequencies};

@@ -97,7 +97,7 @@ fn attention() {
         let heads = Heads { query, key_value, size };
         let lengths = [1, 7, 7, 301];
         check((heads, "windows"), |backend| attend(backend, &tensor(&[316, heads.width()], 1), heads, &lengths, None));
-        for (segments, tokens) in [(&[][..], 50), (&[3, 1, 260][..], 1), (&[17][..], 5)] {
+        for (segments, tokens) in [(&[][..], 50), (&[3, 1, 1, 260][..], 1), (&[17][..], 5)] {
             let mut caches = vec![KvCache::default(); 2];
             for (row, cache) in caches.iter_mut().enumerate() {
                 segments
@@ -108,7 +108,10 @@ fn attention() {
             let cuts = [vec![], vec![Cut { readers: seen - 3..seen, hidden: 1..seen }]];
             for is_stepwise in [false, true] {
                 check((heads, segments, tokens, is_stepwise), |backend| {
-                    let causal = Causal { past: &Past::new(backend, &caches)?, layer: 1, cuts: &cuts, is_stepwise };
+                    let plan = CachePlan { layers: 2, heads, capacity_tokens: seen + 3, key_type: DType::F32 };
+                    let batched = BatchedCache::gather(backend, &caches, &plan)?;
+                    let past = Past { caches: &caches, batched: Some(&batched) };
+                    let causal = Causal { past, layer: 1, cuts: &cuts, is_stepwise };
                     attend(backend, &tensor(&[2 * tokens, heads.width()], 2), heads, &[tokens; 2], Some(&causal))
                 });
             }

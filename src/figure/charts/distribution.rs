@@ -253,7 +253,11 @@ impl Chart for Distribution {
         let has_emblems = !grid.shows_all_photos && self.columns.iter().any(|column| column.emblem.is_some());
         let emblems = if has_emblems { " A photo is the image that its pass sees clean, or first." } else { "" };
         let is_approximate = self.columns.iter().any(|column| column.is_approximate) && !self.shows_logits;
-        let stored = if is_approximate { " ~ is approximate: a run file keeps the likely tokens only." } else { "" };
+        let stored = if is_approximate {
+            " ~ is approximate: a run file or a remote model gives the likely tokens only."
+        } else {
+            ""
+        };
         let note = format!("{scale} The chosen token is framed; · before a token is a space.{emblems}{stored}");
         let rect = canvas.lines(&note, Style::NOTE);
         canvas.name(rect, note);

@@ -10,6 +10,8 @@ use crate::model::family::{Size, patch_rows};
 use crate::model::weights::Scope;
 use candle_core::Tensor;
 
+const GPU_BATCH_TILES: usize = 16;
+
 #[derive(Debug, Clone, Copy)]
 pub struct BlockConfig {
     pub width: usize,
@@ -162,8 +164,11 @@ impl TileConfig {
         self.image_size / self.patch_size
     }
 
-    pub fn patches(&self, backend: &Backend, tile: &[f32]) -> Result<Tensor> {
-        patch_rows(backend, tile, self.image_size, self.patch_size, 1, Size::square(self.side()).cells())
+    /// The first tile's, then the second's.
+    pub fn patches(&self, backend: &Backend, tiles: &[Vec<f32>]) -> Result<Tensor> {
+        let order = Size::square(self.side()).cells();
+        let of_tile = |tile: &Vec<f32>| patch_rows(backend, tile, self.image_size, self.patch_size, 1, order.clone());
+        Ok(Tensor::cat(&tiles.iter().map(of_tile).collect::<Result<Vec<_>>>()?, 0)?)
     }
 }
 
@@ -199,19 +204,41 @@ impl Siglip {
         })
     }
 
-    pub fn forward(&self, tile: &[f32], control: &Control) -> Result<Tensor> {
-        let hidden = self.patch_embedding.fused(
-            &self.config.patches(&self.backend, tile)?,
-            None,
-            Some(&self.position_embedding),
-        )?;
-        let all = [hidden.dim(0)?];
-        self.layers.iter().try_fold(hidden, |hidden, layer| layer.forward(&hidden, &all, None, control))
+    /// Every tile's tokens, after `project`.
+    pub fn encode(
+        &self,
+        tiles: &[Vec<f32>],
+        project: impl Fn(&Tensor) -> Result<Tensor>,
+        control: &Control,
+    ) -> Result<Tensor> {
+        in_batches(&self.backend, tiles, |batch| {
+            let positions = self.position_embedding.repeat((batch.len(), 1))?;
+            let hidden =
+                self.patch_embedding.fused(&self.config.patches(&self.backend, batch)?, None, Some(&positions))?;
+            let windows = vec![self.config.side().pow(2); batch.len()];
+            project(
+                &self
+                    .layers
+                    .iter()
+                    .try_fold(hidden, |hidden, layer| layer.forward(&hidden, &windows, None, control))?,
+            )
+        })
     }
 }
 
-/// Joins each `factor`×`factor` block of a square of `side` tokens into one token.
+/// One tile already keeps a CPU busy, and more would only take memory.
+pub fn in_batches(
+    backend: &Backend,
+    tiles: &[Vec<f32>],
+    encode: impl Fn(&[Vec<f32>]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let batches = tiles.chunks(if backend.isa.is_some() { 1 } else { GPU_BATCH_TILES });
+    Ok(Tensor::cat(&batches.map(encode).collect::<Result<Vec<_>>>()?, 0)?)
+}
+
+/// Joins each `factor`×`factor` block into one token, in squares of `side` tokens.
 pub fn pixel_shuffle(hidden: &Tensor, side: usize, factor: usize) -> Result<Tensor> {
-    let blocks = side / factor;
-    Ok(hidden.reshape((blocks, factor, blocks, ()))?.transpose(1, 2)?.reshape((blocks * blocks, ()))?)
+    let width = hidden.dim(1)?;
+    let blocks = hidden.reshape(((), factor, side / factor, factor * width))?.transpose(1, 2)?;
+    Ok(blocks.reshape(((), factor * factor * width))?)
 }

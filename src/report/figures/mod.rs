@@ -27,7 +27,7 @@ pub use distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
 pub use leakage::{L_HELP, captions_chart, leakage_chart, leakage_heading, questions_chart};
 pub use margin::margin_chart;
 pub use matrix::matrix_figure;
-pub use of_run::figure_of;
+pub use of_run::{figure_of, pair_figure, traced_figure};
 pub use pins::pin_chart;
 pub use question::{images_figure, question_figure, settings_figure};
 pub use scan::{scan_heading, scanned_pair};

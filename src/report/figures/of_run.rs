@@ -1,4 +1,4 @@
-//! A view of a stored run, with the panels that the window gives it.
+//! A view of a result outside the window, with the panels that the window gives it.
 
 use super::answers::{Answer, answers_chart, answers_key, finding_chart, sampling_chart};
 use super::chain::chain_figure;
@@ -10,12 +10,15 @@ use super::matrix::matrix_figure;
 use super::pins::pin_chart;
 use super::question::{images_figure, question_figure, settings_figure};
 use super::sweep::sweep_figure;
-use super::trace::{BlockTest, lens_chart, regions_chart, trace_heading};
+use super::trace::{BlockTest, lens_chart, regions_chart, trace_heading, word_heading};
 use super::trace_map::TraceMap;
-use crate::analysis::{Comparison, Side, StepTable, Word};
-use crate::figure::{Beside, Figure, Stack};
+use crate::analysis::{Comparison, MeasuredPair, Side, StepTable, Trace, TracedReply, Word};
+use crate::figure::{Beside, Figure, Paragraph, Stack};
 use crate::method::Method;
+use crate::picture::Picture;
+use crate::report::marked::with_sources;
 use crate::store::{Run, View};
+use std::num::NonZeroUsize;
 
 /// `marked` is framed in its answer. With `compares`, every method has a row.
 fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares: bool) -> Figure {
@@ -49,13 +52,18 @@ fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares:
         )
 }
 
-fn leakage(run: &Run, beside: Option<&Comparison>) -> Figure {
-    run.measured_pair().map_or(Figure::default(), |measured| {
+fn leakage(measured: Option<&MeasuredPair>, beside: Option<&Comparison>) -> Figure {
+    measured.map_or(Figure::default(), |measured| {
         Figure::default()
-            .with("leakage", leakage_heading(&measured))
-            .with("leakage", leakage_chart(&measured, "not computed"))
-            .with("captions", captions_chart(&measured, beside))
+            .with("leakage", leakage_heading(measured))
+            .with("leakage", leakage_chart(measured, "not computed"))
+            .with("captions", captions_chart(measured, beside))
     })
+}
+
+pub fn pair_figure(measured: &MeasuredPair) -> Figure {
+    let settings = settings_figure(&measured.model, &measured.settings().summary());
+    images_figure(&measured.pictures).and(leakage(Some(measured), None)).and(settings)
 }
 
 fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {
@@ -71,17 +79,31 @@ fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {
 fn trace(run: &Run) -> Option<Figure> {
     let words = Side::BOTH.map(|side| (side, run.words(side).unwrap_or_default()));
     let (side, word) = Word::to_trace(&words, run.selection.traced, &run.asked_images())?;
-    let traces = [run.trace(side)?.into()];
-    let pictures = &run.comparison.request.pictures;
-    let map = TraceMap { pictures, traces: &traces, word: &word, band: run.selection.band, selected: None };
+    let trace = run.trace(side)?;
+    let figure = answers(run, |own| if own == side { word.tokens.clone() } else { 0..0 }, false)
+        .with("word", trace_heading(&run.comparison, side, &trace, &word));
+    Some(figure.and(route(&run.comparison.request.pictures, trace, &word, run.selection.band)))
+}
+
+fn route(pictures: &[Picture], trace: Trace, word: &Word, band: NonZeroUsize) -> Figure {
+    let traces = [trace.into()];
+    let map = TraceMap { pictures, traces: &traces, word, band, selected: None };
     let trace = &traces[0];
     let lens = Stack::default().and_all(trace.lens(word.key_token).map(|lens| lens_chart(trace, lens)));
-    let regions = regions_chart(&pictures[word.strongest_image], word.strongest_image, trace, &word, BlockTest::Keep);
-    let figure = answers(run, |own| if own == side { word.tokens.clone() } else { 0..0 }, false)
-        .with("word", trace_heading(&run.comparison, side, trace, &word))
+    let regions = regions_chart(&pictures[word.strongest_image], word.strongest_image, trace, word, BlockTest::Keep);
+    Figure::default()
         .with("map", map.chart())
-        .with("lens-and-region", Beside::new(lens, regions.unwrap_or_default(), 0.55));
-    Some(figure)
+        .with("lens-and-region", Beside::new(lens, regions.unwrap_or_default(), 0.55))
+}
+
+pub fn traced_figure(TracedReply { request, model, trace, word, band, finding, .. }: &TracedReply) -> Figure {
+    question_figure(request)
+        .with("finding", finding_chart(finding.clone()))
+        .with("answers", Paragraph::plain(with_sources(trace).trim()))
+        .with("answers", Paragraph::note("A word in brackets comes from the image whose number follows it."))
+        .with("word", word_heading("the reply", trace, word))
+        .and(route(&request.pictures, trace.clone(), word, *band))
+        .and(settings_figure(model, &format!("{} detail", request.settings.detail)))
 }
 
 /// `None` if the run holds nothing for `view`.
@@ -94,7 +116,7 @@ pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Fig
     Some(match view {
         View::Compare => answers(run, at_step, true)
             .and(distribution(run, step, scale))
-            .and(leakage(run, Some(comparison)))
+            .and(leakage(run.measured_pair().as_ref(), Some(comparison)))
             .and(settings),
         View::Trace => trace(run)?.and(settings),
         View::Margin => {
@@ -103,7 +125,7 @@ pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Fig
         }
         View::Leakage => {
             let matrix = run.studies.matrices.last().map(|matrix| matrix_figure(matrix, None));
-            let results = leakage(run, None).and(matrix.unwrap_or_default());
+            let results = leakage(run.measured_pair().as_ref(), None).and(matrix.unwrap_or_default());
             (!results.panels.is_empty()).then(|| images_figure(pictures).and(results))?
         }
         View::Sweep => {

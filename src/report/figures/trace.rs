@@ -9,6 +9,10 @@ use crate::picture::Picture;
 use emath::{Rangef, pos2};
 
 pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &Word) -> Stack {
+    word_heading(&format!("the answer of {}", comparison.settings_of(side).phrase()), trace, word)
+}
+
+pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {
     let origin = match word.source() {
         Some(image) => format!("comes from image {}", image + 1),
         None if word.has_letters() => {
@@ -16,7 +20,7 @@ pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &
         }
         None => "is no word, and so has no source".into(),
     };
-    let heading = format!("“{}” in the answer of {} {origin}", word.text, comparison.settings_of(side).phrase());
+    let heading = format!("“{}” in {reply} {origin}", word.text);
     let token = trace.vocabulary.label(trace.reply[word.key_token]);
     let probability = trace.log_probabilities[word.key_token].exp();
     Stack::of(Paragraph(heading, Style::BOLD.sized(15.0))).and(Paragraph::note(format!(

@@ -1,6 +1,5 @@
 //! One self-contained report: no scripts, and nothing fetched.
 
-use super::marked::with_sources;
 use super::markup::render_page;
 use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
 use crate::error::Result;
@@ -9,6 +8,7 @@ use crate::method::{Choice, Tally};
 use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
 use crate::report::command::Command;
+use crate::report::marked::with_sources;
 use crate::store::Run;
 use serde_json::{Value, json};
 use strum::VariantArray;

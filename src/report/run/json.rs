@@ -1,8 +1,8 @@
-//! The JSON of `compare`, `probe` and `chain`. Fields may be added, never renamed or removed.
+//! The JSON of `compare`, `probe`, `trace` and `chain`. Fields may be added, never renamed or removed.
 
 use super::number::{number, numbers};
 use super::trace_json::{numbered, trace_json};
-use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Settings, Side, Step};
+use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Settings, Side, Step, TracedReply};
 use crate::method::{Leak, Leakage, PassName};
 use crate::model::ModelInfo;
 use crate::overwrite::{FileKind, is_json_with};
@@ -105,6 +105,16 @@ pub fn run_json(run: &Run, top: usize) -> Value {
     if let Some(chain) = &run.chain {
         result["chain"] = chain_json(chain);
     }
+    result
+}
+
+pub fn traced_json(TracedReply { request, model, asked, trace, band, finding, .. }: &TracedReply) -> Value {
+    let mut result = trace_json(trace, asked, *band);
+    result["finding"] = json!(finding);
+    result["prompt"] = json!(request.prompt);
+    result["images"] = request.pictures.iter().map(|picture| &*picture.name).collect();
+    result["settings"] = settings_json(&request.settings, model);
+    add_system(&mut result, request.system.as_deref());
     result
 }
 

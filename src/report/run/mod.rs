@@ -3,14 +3,12 @@
 mod export;
 mod html;
 mod json;
-mod marked;
 mod markup;
 mod number;
 mod table;
 mod trace_json;
 
 pub use export::{ExportOptions, export};
-pub use json::{add_system, chain_json, comparison_json, leak_json, probe_json, settings_json};
-pub use marked::with_sources;
+pub use json::{add_system, chain_json, comparison_json, leak_json, probe_json, run_json, settings_json, traced_json};
 pub use markup::render_page;
 pub use trace_json::trace_json;

@@ -1,10 +1,11 @@
 //! The questions that a model can be asked.
 
+mod machine;
 mod model;
-mod pair;
 mod readings;
 mod replies;
 
-pub use model::{Describe, EstimateCost, Load, ModelFacts, ShowPixels, SplitReply, SplitWord};
-pub use readings::{MapAttention, ReadPasses, ScoreWord};
+pub use machine::{CheckedDevice, Diagnose, Diagnosis, Machine, Survey};
+pub use model::{Decode, Describe, EstimateCost, Forecast, Load, ModelFacts, ShowPixels, SplitReply, SplitWord};
+pub use readings::{MapAttention, NextLogits, ReadPasses, ScoreWord};
 pub use replies::{BaselineReply, RunControls, TracedAnswer};

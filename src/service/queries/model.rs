@@ -1,6 +1,6 @@
 //! About the model, and what it would be given.
 
-use crate::analysis::{Estimate, Request, Settings};
+use crate::analysis::{Request, Settings};
 use crate::error::Result;
 use crate::method::Pass;
 use crate::model::ModelInfo;
@@ -9,7 +9,7 @@ use crate::service::ask::{Ask, Call};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ModelFacts {
     pub info: ModelInfo,
     pub defaults: Settings,
@@ -61,16 +61,40 @@ impl Ask for Load {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Forecast {
+    /// As the chat template rendered it.
+    pub prompt: String,
+    pub prompt_tokens: usize,
+    /// For each image.
+    pub image_tokens: Vec<usize>,
+    pub context_tokens: usize,
+    pub passes: usize,
+    pub encodings: usize,
+    /// Beyond the weights, if the reply reaches its full length.
+    pub memory_bytes: u64,
+}
+
 /// What a comparison will take. It downloads nothing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EstimateCost(pub Request);
 
 impl Ask for EstimateCost {
-    type Answer = Estimate;
+    type Answer = Forecast;
     const NEEDS_WEIGHTS: bool = false;
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        self.0.estimate(host.checkpoint(false, control)?.0)
+        let (checkpoint, backend) = host.checkpoint(false, control)?;
+        let estimate = self.0.estimate(checkpoint)?;
+        Ok(Forecast {
+            prompt: estimate.prompt.text.clone(),
+            prompt_tokens: estimate.prompt.ids.len(),
+            image_tokens: estimate.prompt.layouts.iter().map(|layout| layout.regions.len()).collect(),
+            context_tokens: estimate.context_tokens,
+            passes: estimate.passes,
+            encodings: estimate.encodings,
+            memory_bytes: estimate.bytes_on(backend),
+        })
     }
 
     fn pictures(&self) -> &[Picture] {
@@ -127,6 +151,24 @@ impl Ask for SplitReply {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         host.session(control)?.split_reply(&self.0)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}
+
+/// The text of some tokens, without control tokens.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decode(pub Vec<u32>);
+
+impl Ask for Decode {
+    type Answer = String;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let session = host.session(control)?;
+        session.check_tokens(&self.0)?;
+        Ok(session.checkpoint().tokenizer.vocabulary.decode(&self.0))
     }
 
     fn pictures(&self) -> &[Picture] {

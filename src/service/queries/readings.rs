@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::method::Pass;
 use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
+use crate::service::encoded::Bytes;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// `tokens` as the continuation of the reply `prefix`.
@@ -30,6 +32,51 @@ impl Ask for ScoreWord {
 
     fn size_bytes(answer: &Self::Answer) -> usize {
         answer.steps.iter().map(|step| step.size_bytes()).sum()
+    }
+}
+
+/// The whole vocabulary's logits after the reply `prefix`, for a script that chooses tokens itself.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NextLogits {
+    pub request: Request,
+    pub prefix: Vec<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FullLogits {
+    pub passes: Vec<String>,
+    /// Little-endian f32: a row for each pass, and then `f_final`.
+    pub rows: Bytes,
+    /// The tokens that end a reply.
+    pub stop: BTreeSet<u32>,
+    /// That of the prefix.
+    pub text: String,
+}
+
+impl Ask for NextLogits {
+    type Answer = FullLogits;
+
+    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
+        let session = host.session(control)?;
+        let rows = session.logits_after(&self.request, &self.prefix, control)?;
+        let recipe = self.request.recipe();
+        let mixed = recipe.mix(&rows, self.request.settings.alpha);
+        let values = rows.iter().flat_map(|row| row.iter()).chain(&mixed);
+        let vocabulary = &session.checkpoint().tokenizer.vocabulary;
+        Ok(FullLogits {
+            passes: recipe.terms.iter().map(|term| term.pass.name.to_string()).collect(),
+            rows: Bytes(values.flat_map(|value| value.to_le_bytes()).collect()),
+            stop: vocabulary.stop.clone(),
+            text: vocabulary.decode(&self.prefix),
+        })
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &self.request.pictures
+    }
+
+    fn size_bytes(answer: &Self::Answer) -> usize {
+        answer.rows.0.len()
     }
 }
 

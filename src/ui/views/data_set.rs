@@ -3,6 +3,7 @@
 use super::data_preview::DataPreview;
 use super::data_rows::DataRows;
 use super::drawn::present_figure;
+use super::place::{long_run_button, long_run_note};
 use super::widgets::{choice, field, note, path_field};
 use crate::analysis::{Settings, Values};
 use crate::batch::eval::{Approach, EvalRequest, Task};
@@ -16,7 +17,7 @@ use crate::ui::folders::Scores;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::{self, Dialog};
-use egui::{Button, ComboBox, DragValue, TextEdit, TextureHandle, Ui};
+use egui::{ComboBox, DragValue, TextEdit, TextureHandle, Ui};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -194,7 +195,7 @@ impl Setup {
             }
         });
         ui.horizontal(|ui| {
-            let button = ui.add_enabled(state.service.background.is_none(), Button::new("Score the rows"));
+            let button = long_run_button(ui, state, true, "Score the rows");
             let pressed = button
                 .on_hover_text(
                     "With the model, the system prompt and the settings on the left. A run that was stopped resumes.",
@@ -217,6 +218,7 @@ impl Setup {
                 state.start_background(LongRun::evaluate(request), state.focus_settings());
             }
         });
+        long_run_note(ui, state, "eval");
         let own: Vec<String> = self.own_methods(state).keys().map(|approach| approach.label()).collect();
         let own = if own.is_empty() { "any method that you add there".into() } else { own.join(", ") };
         note(ui, format!("Scores the baseline, FOCUS and the VCD variant, and from Compare: {own}."));

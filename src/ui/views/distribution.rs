@@ -2,7 +2,7 @@
 
 use super::drawn::{Drawn, dimmed, present};
 use super::widgets::{field, menu_entry, named, note, was_entered};
-use crate::analysis::StepTable;
+use crate::analysis::{Settings, StepTable};
 use crate::figure::Target;
 use crate::report::figures::{StepView, WatchedWord};
 use crate::service::ScoreWord;
@@ -83,8 +83,11 @@ fn watched_word(state: &mut State, shown: &Shown, step: usize, text: &str) -> Wa
     let tokens = state.word_tokens(text).filter(|_| state.preferences.model.is(&comparison.model)).unwrap_or_default();
     let mut word = WatchedWord::at_step(text, &tokens, comparison, step);
     if tokens.len() > 1 {
+        // α plays no part, but for a remote model it is the one at which `f_final` is exact.
+        let alpha = comparison.steps[step].logits.exact_alpha().unwrap_or(0.0);
+        let settings = Settings { alpha, ..*comparison.settings() };
         let query = ScoreWord {
-            request: comparison.request.without_alpha(),
+            request: comparison.request.with(settings),
             prefix: comparison.tokens()[..step].to_vec(),
             tokens,
         };

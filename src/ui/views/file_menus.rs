@@ -1,8 +1,9 @@
 //! Undo, Open, Save and Export.
 
 use super::save::SaveDialog;
-use super::widgets::menu_entry;
+use super::widgets::{menu_entry, shortcut};
 use crate::figure::Format;
+use crate::report::{Command, Shell};
 use crate::store::EXTENSION;
 use crate::ui::state::State;
 use crate::ui::tasks::{Dialog, Task};
@@ -13,13 +14,16 @@ use std::collections::BTreeSet;
 pub fn show(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) -> Option<Task> {
     ui.menu_button("Export", |ui| export(ui, state, save));
     let button = ui.add_enabled(state.selection().is_some(), Button::new("Save"));
-    if button.on_hover_text("Save the images, settings and results as one run file (Ctrl+S).").clicked() {
+    if button
+        .on_hover_text(format!("Save the images, settings and results as one run file ({}).", shortcut(ui, "S")))
+        .clicked()
+    {
         save.open_for_run(state, EXTENSION);
     }
     let switch = ui.menu_button("Open", |ui| open(ui, state)).inner.flatten();
     ui.separator();
-    for (name, keys, redo) in [("Redo", "Ctrl+Shift+Z", true), ("Undo", "Ctrl+Z", false)] {
-        if ui.add_enabled(state.can_undo(redo), Button::new(name)).on_hover_text(keys).clicked() {
+    for (name, keys, redo) in [("Redo", "Shift+Z", true), ("Undo", "Z", false)] {
+        if ui.add_enabled(state.can_undo(redo), Button::new(name)).on_hover_text(shortcut(ui, keys)).clicked() {
             state.undo(redo);
         }
     }
@@ -42,10 +46,15 @@ fn export(ui: &mut Ui, state: &mut State, save: &mut SaveDialog) {
     }
     if menu_entry(ui, !state.sheet.commands.is_empty(), Button::new("Copy as command"), "") {
         let commands = &state.sheet.commands;
-        ui.ctx().copy_text(commands.iter().map(ToString::to_string).collect::<Vec<_>>().join(" &&\n"));
+        let line = |command: &Command| match state.preferences.remote.as_ref().filter(|_| command.takes_remote) {
+            Some(remote) => command.clone().with(remote.flag().0, remote.flag().1).to_string(),
+            None => command.to_string(),
+        };
+        ui.ctx().copy_text(commands.iter().map(line).collect::<Vec<_>>().join(" &&\n"));
         let caveats: BTreeSet<&str> = commands.iter().filter_map(|command| command.caveat).collect();
-        let news: Vec<&str> =
-            ["Copied a shell command that reproduces this view."].into_iter().chain(caveats).collect();
+        let shell = if Shell::NATIVE == Shell::PowerShell { "PowerShell 7" } else { "shell" };
+        let copied = format!("Copied a {shell} command that reproduces this view.");
+        let news: Vec<&str> = [copied.as_str()].into_iter().chain(caveats).collect();
         state.notices.tell(news.join(" "));
     }
     ui.separator();

@@ -1,7 +1,7 @@
 //! The prompt's images: add, reorder, remove.
 
 use super::drawn::thumbnail;
-use super::widgets::{field, named, note, path_entered};
+use super::widgets::{field, named, note, path_entered, shortcut};
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::{Dialog, Task};
@@ -54,10 +54,14 @@ impl Images {
             state.pair = [0, 1];
         }
         ui.horizontal(|ui| {
-            if ui.button("Add…").on_hover_text("Choose images (Ctrl+O).").clicked() {
+            if ui.button("Add…").on_hover_text(format!("Choose images ({}).", shortcut(ui, "O"))).clicked() {
                 state.ask(Dialog::Open);
             }
-            if ui.button("Paste").on_hover_text("Add the image or files on the clipboard (Ctrl+V).").clicked() {
+            if ui
+                .button("Paste")
+                .on_hover_text(format!("Add the image or files on the clipboard ({}).", shortcut(ui, "V")))
+                .clicked()
+            {
                 state.files.send(Task::Paste);
             }
             let typed = field(

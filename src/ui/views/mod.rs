@@ -21,6 +21,7 @@ mod matrix;
 mod method_menu;
 mod paint;
 mod pixels;
+mod place;
 mod provenance;
 mod recipe;
 mod save;

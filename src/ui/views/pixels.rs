@@ -33,7 +33,7 @@ impl PixelsView {
                 return missing(ui, state, if state.is_loaded() { why } else { Missing::Waiting }, "what it sees");
             }
         };
-        let tokens = plan.prompt.ids.len();
+        let tokens = plan.prompt_tokens;
         let context = plan.context_tokens;
         let memory = format_bytes(plan.memory_bytes);
         ui.label(format!(
@@ -41,7 +41,7 @@ impl PixelsView {
             counted(plan.passes, "pass"),
             counted(plan.encodings, "image encoding")
         ));
-        ui.group(|ui| ui.label(RichText::new(&plan.prompt.text).monospace()));
+        ui.group(|ui| ui.label(RichText::new(&plan.prompt).monospace()));
         let Ok(images) = state.need(ShowPixels { request: state.request().without_alpha(), pass: pass.clone() }) else {
             ui.weak("Preparing the pixels…");
             return;
@@ -65,7 +65,7 @@ impl PixelsView {
                 ui.horizontal_top(|ui| {
                     for (place, tiles) in images.iter().enumerate().skip(first).take(per_line) {
                         let image = pass.views[place].image;
-                        let tokens = plan.prompt.layouts[image].regions.len();
+                        let tokens = plan.image_tokens[image];
                         for (index, tile) in tiles.iter().enumerate() {
                             let name = Tiles::name(image, index, tiles.len());
                             ui.vertical(|ui| {

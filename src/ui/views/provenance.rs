@@ -8,7 +8,7 @@ use egui::Ui;
 
 /// `None` for the loaded model's own result.
 fn origin<'a>(state: &'a State, comparison: &Comparison) -> Option<&'a Origin> {
-    state.opened.as_ref().filter(|_| !comparison.steps[0].logits.is_complete()).map(|(_, origin)| origin)
+    state.opened.as_ref().filter(|_| comparison.steps[0].logits.is_stored()).map(|(_, origin)| origin)
 }
 
 /// What stored logits can still say after a move of α.

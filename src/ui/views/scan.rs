@@ -1,6 +1,7 @@
 //! Scans a folder of unlabelled photos, and lists its pairs by their leak.
 
 use super::drawn::present;
+use super::place::{long_run_button, long_run_note};
 use super::widgets::{field, named, note, pager, path_field};
 use crate::batch::scan::{Scan, ScanRequest};
 use crate::method::share_text;
@@ -10,7 +11,7 @@ use crate::service::LongRun;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::{Dialog, Task};
-use egui::{Button, DragValue, Role, TextEdit, Ui};
+use egui::{DragValue, Role, TextEdit, Ui};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -91,7 +92,7 @@ impl ScanView {
             let label = ui.label("Most pairs");
             let shown = |pairs: f64, _| if pairs == 0.0 { (2 * count).to_string() } else { pairs.to_string() };
             ui.add(DragValue::new(&mut self.pairs).range(0..=2 * count).custom_formatter(shown)).labelled_by(label.id);
-            let button = ui.add_enabled(state.service.background.is_none(), Button::new("Scan the photos"));
+            let button = long_run_button(ui, state, true, "Scan the photos");
             let pressed = button
                 .on_hover_text(
                     "With the model, the system prompt and the detail on the left. A scan that was stopped resumes.",
@@ -105,6 +106,7 @@ impl ScanView {
                 state.start_background(LongRun::scan(request), state.settings());
             }
         });
+        long_run_note(ui, state, "scan");
     }
 }
 

@@ -1,10 +1,10 @@
 //! The conversation, Run, and the settings below them.
 
-use super::widgets::{field, named, note, warning};
+use super::widgets::{field, named, note, shortcut, warning};
 use super::{method_menu, settings, sliders};
-use crate::analysis::{Estimate, Settings};
+use crate::analysis::Settings;
 use crate::method::{Mask, Method};
-use crate::service::{Arrived, EstimateCost, Missing};
+use crate::service::{Arrived, EstimateCost, Forecast, Missing};
 use crate::system::{counted, format_bytes};
 use crate::ui::state::State;
 use egui::containers::menu::MenuButton;
@@ -132,7 +132,7 @@ fn run_and_settings(ui: &mut Ui, state: &mut State) -> bool {
         if ui.add_sized(vec2(ui.available_width() - 72.0, 28.0), run).clicked() {
             state.run();
         }
-        ui.weak("Ctrl+Enter");
+        ui.weak(shortcut(ui, "Enter"));
     });
     cost(ui, state);
     ui.separator();
@@ -157,14 +157,15 @@ fn run_and_settings(ui: &mut Ui, state: &mut State) -> bool {
 
 /// What Run will take.
 fn cost(ui: &mut Ui, state: &mut State) {
-    let listing = state.models.iter().find(|model| model.id == state.preferences.model.name);
+    let listing =
+        state.machine.iter().flat_map(|machine| &machine.models).find(|model| model.id == state.preferences.model.name);
     if let Some(model) = listing.filter(|model| !model.cached && !state.is_loaded()) {
         note(ui, format!("The first run downloads the model ({}).", format_bytes(model.download_bytes)));
         return;
     }
     match estimate(state) {
         Ok(plan) => {
-            let tokens = plan.prompt.ids.len();
+            let tokens = plan.prompt_tokens;
             let memory = format_bytes(plan.memory_bytes);
             note(ui, format!("{tokens} tokens in {}; up to {memory} of memory.", counted(plan.passes, "pass")))
                 .on_hover_text("Beyond the model's weights.");
@@ -174,7 +175,7 @@ fn cost(ui: &mut Ui, state: &mut State) {
     }
 }
 
-pub fn estimate(state: &mut State) -> Arrived<Estimate> {
+pub fn estimate(state: &mut State) -> Arrived<Forecast> {
     let mut request = state.request().without_alpha();
     // λ counts only by being 1 or less, so that moving it asks nothing new.
     request.settings.lambda =

@@ -1,6 +1,6 @@
 //! Progress with Cancel, and messages.
 
-use super::widgets::named;
+use super::widgets::{named, shortcut};
 use crate::service::{Query, Running};
 use crate::ui::state::{Errand, State};
 use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
@@ -8,12 +8,14 @@ use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
 pub fn show(ui: &mut Ui, state: &mut State) {
     ui.add_space(2.0);
     ui.horizontal(|ui| {
-        let is_heavy = |running: &&Running| running.order.job.query().is_none_or(Query::needs_weights);
+        // A light query is worth showing only while it waits for a link.
+        let is_connecting = state.service.is_connecting();
+        let is_heavy = |running: &&Running| is_connecting || running.order.job.query().is_none_or(Query::needs_weights);
         let Some(running) = state.service.running().filter(is_heavy) else {
             ui.weak(match () {
-                () if state.files.unfinished > 0 && state.shown.is_none() => "Reading files…",
-                () if state.live => "Ready. The results follow the sliders.",
-                () => "Press Run (Ctrl+Enter) to compute.",
+                () if state.files.unfinished > 0 && state.shown.is_none() => "Reading files…".into(),
+                () if state.live => "Ready. The results follow the sliders.".into(),
+                () => format!("Press Run ({}) to compute.", shortcut(ui, "Enter")),
             });
             return;
         };
@@ -32,7 +34,7 @@ pub fn show(ui: &mut Ui, state: &mut State) {
             ui.label(progress);
         }
         if cancelled {
-            state.cancel();
+            state.stop();
         }
     });
 }

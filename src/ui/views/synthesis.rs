@@ -1,6 +1,7 @@
 //! Training data: run the synthesis, see its image graph, and review its records.
 
 use super::drawn::present;
+use super::place::{long_run_button, long_run_note};
 use super::widgets::{field, named, note, pager, path_field};
 use crate::batch::synth::{Record, SynthRequest, Synthesis};
 use crate::report::Command;
@@ -9,7 +10,7 @@ use crate::service::LongRun;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::Task;
-use egui::{Button, Role, TextEdit, Ui};
+use egui::{Role, TextEdit, Ui};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -71,8 +72,7 @@ impl SynthesisView {
                 .custom_formatter(|count, _| if count == 0.0 { "auto".into() } else { count.to_string() });
             ui.add(count).labelled_by(label.id);
             let folders = typed_paths(&self.images).pop().zip(typed_paths(&self.out).pop());
-            let button =
-                ui.add_enabled(folders.is_some() && state.service.background.is_none(), Button::new("Synthesise"));
+            let button = long_run_button(ui, state, folders.is_some(), "Synthesise");
             if let Some((folder, out)) = folders.filter(|_| button.clicked()) {
                 let request = SynthRequest {
                     folder,
@@ -83,6 +83,7 @@ impl SynthesisView {
                 state.start_background(LongRun::synthesise(request), state.settings());
             }
         });
+        long_run_note(ui, state, "synth");
         let Some(synthesis) = self.synthesis.clone() else { return };
         present(ui, state, "summary", synthesis_heading(&synthesis));
         state.sheet.commands.push(Command::synthesis(&synthesis));

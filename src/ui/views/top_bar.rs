@@ -1,6 +1,7 @@
 //! The model picker, the tabs and the file menus.
 
 use super::file_menus;
+use super::place::{self, PlacePicker};
 use super::save::SaveDialog;
 use super::tab::{Tab, Tabs};
 use super::widgets::{choice, field, note, path_field, was_entered};
@@ -13,13 +14,11 @@ use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
 use strum::VariantArray;
 
-/// In less, the tabs need the place. The answers name the device too.
-const ROOM_FOR_DEVICE: f32 = 980.0;
-
 #[derive(Default)]
 pub struct TopBar {
     other_model: String,
     adapter: String,
+    place: PlacePicker,
     /// Other work, which opens once the present one has been kept.
     pub switch: Option<Task>,
 }
@@ -49,15 +48,7 @@ impl TopBar {
             button
                 .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
                 .ui(ui, |ui| self.models(ui, state));
-            match &state.device_fallback {
-                Some(reason) => {
-                    _ = ui
-                        .colored_label(ui.visuals().warn_fg_color, &state.device)
-                        .on_hover_text(format!("Note that {reason}."))
-                }
-                None if ui.available_width() < ROOM_FOR_DEVICE => {}
-                None => _ = ui.weak(&state.device).on_hover_text("Where the model runs. Change it in the model menu."),
-            }
+            place::label(ui, state);
             ui.separator();
             for &tab in Tab::VARIANTS {
                 if ui.selectable_label(tab == Tab::of(state.view), tab.to_string()).clicked() {
@@ -69,17 +60,27 @@ impl TopBar {
     }
 
     fn models(&mut self, ui: &mut Ui, state: &mut State) {
+        ui.set_min_width(680.0);
+        self.place.show(ui, state);
+        ui.separator();
         let before = state.preferences.model.clone();
         let mut spec = before.clone();
-        ui.set_min_width(680.0);
+        let is_here = state.preferences.remote.is_none();
+        let machine = state.machine.clone();
+        let models = machine.as_ref().map_or(&[][..], |machine| &machine.models);
+        // Another machine's folders are as they were typed.
+        let folder = |text: &str| match is_here {
+            true => typed_paths(text).first().map(|path| path.to_string_lossy().into_owned()),
+            false => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        };
         egui::Grid::new("models").striped(true).show(ui, |ui| {
-            ["Model", "Download", "Memory", "This machine", "Verified on"]
+            ["Model", "Download", "Memory", if is_here { "This machine" } else { "That machine" }, "Verified on"]
                 .into_iter()
                 .for_each(|heading| _ = ui.weak(heading));
             ui.end_row();
-            for model in &state.models {
-                if ui.selectable_label(spec.name == model.id, model.id).clicked() {
-                    spec.name = model.id.into();
+            for model in models {
+                if ui.selectable_label(spec.name == model.id, &model.id).clicked() {
+                    spec.name.clone_from(&model.id);
                 }
                 ui.label(format_bytes(model.download_bytes) + if model.cached { ", cached" } else { "" });
                 ui.label(format_bytes(model.memory_bytes));
@@ -88,11 +89,11 @@ impl TopBar {
                 } else {
                     ui.colored_label(ui.visuals().warn_fg_color, "too large now")
                 };
-                ui.label(model.verified);
+                ui.label(&model.verified);
                 ui.end_row();
             }
         });
-        for (id, measured) in state.models.iter().filter_map(|model| Some((model.id, model.measured?))) {
+        for (id, measured) in models.iter().filter_map(|model| Some((&model.id, model.measured.as_ref()?))) {
             ui.label(format!("{}: {measured}", id.rsplit('/').next().unwrap_or(id)));
         }
         note(
@@ -106,11 +107,11 @@ impl TopBar {
                 "Hub id or folder",
             );
             if (ui.button("Use").clicked() || was_entered(ui, &typed))
-                && let Some(path) = typed_paths(&self.other_model).first()
+                && let Some(name) = folder(&self.other_model)
             {
-                spec.name = path.to_string_lossy().into_owned();
+                spec.name = name;
             }
-            if ui.button("Choose a folder…").clicked() {
+            if is_here && ui.button("Choose a folder…").clicked() {
                 state.ask(Dialog::ModelFolder);
             }
         });
@@ -121,17 +122,20 @@ impl TopBar {
             if let Some(adapter) = &spec.adapter {
                 ui.label(format!("Adapter: {adapter}"));
                 spec.adapter.take_if(|_| ui.button("Remove the adapter").clicked());
-            } else if let Some(path) =
-                path_field(ui, &mut self.adapter, "A LoRA adapter's folder, then Enter", "Adapter folder")
+            } else if path_field(ui, &mut self.adapter, "A LoRA adapter's folder, then Enter", "Adapter folder")
+                .is_some()
             {
-                spec.adapter = Some(path.to_string_lossy().into_owned());
-            } else if ui.button("Choose an adapter…").clicked() {
+                spec.adapter = folder(&self.adapter);
+            } else if is_here && ui.button("Choose an adapter…").clicked() {
                 state.ask(Dialog::AdapterFolder);
             }
         });
         ui.horizontal(|ui| {
             ui.label("Device");
             choice(ui, &mut spec.device, DeviceChoice::VARIANTS, |device| device.to_string());
+            ui.checkbox(&mut spec.checks_memory, "Check the free memory first").on_hover_text(
+                "Without it, a model or a run that seems too large is tried anyway, and the system may stop it.",
+            );
         });
         if spec != before {
             state.preferences.model = spec;

@@ -67,6 +67,11 @@ pub fn text_width(ui: &Ui, text: &str) -> f32 {
     ui.painter().layout_no_wrap(text.into(), TextStyle::Body.resolve(ui.style()), Color32::PLACEHOLDER).size().x
 }
 
+/// `keys` with the modifier that this system uses for commands.
+pub fn shortcut(ui: &Ui, keys: &str) -> String {
+    format!("{}+{keys}", if ui.ctx().os().is_mac() { "Cmd" } else { "Ctrl" })
+}
+
 pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
     ui.add(egui::Label::new(RichText::new(text).small().weak()).wrap())
 }

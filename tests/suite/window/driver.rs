@@ -3,7 +3,7 @@
 use egui::accesskit::Role;
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
-use leakscope::internal::{App, CacheLimits, Comparison, DeviceChoice, Startup};
+use leakscope::internal::{App, CacheLimits, Comparison, DeviceChoice, Overrides, Startup};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -35,9 +35,11 @@ impl Window {
         }
         let startup = Startup {
             paths: paths.to_vec(),
-            model: model.map(String::from),
-            adapter: None,
-            device: Some(DeviceChoice::Cpu),
+            overrides: Overrides {
+                model: model.map(String::from),
+                device: Some(DeviceChoice::Cpu),
+                ..Overrides::default()
+            },
             config_folder: Some(folder.to_owned()),
             limits: CacheLimits { folder: None, ..CacheLimits::default() },
         };

@@ -90,3 +90,15 @@ fn lines_of(group: &resvg::usvg::Group) -> Vec<(String, Rect)> {
     };
     group.children().iter().flat_map(lines).collect()
 }
+
+#[test]
+fn shortcuts_are_named_as_the_system_names_them() {
+    let (mut window, _folder) = example();
+    for (system, keys) in
+        [(egui::os::OperatingSystem::Mac, "Cmd+Enter"), (egui::os::OperatingSystem::Windows, "Ctrl+Enter")]
+    {
+        window.0.ctx.set_os(system);
+        window.settle();
+        window.text(&format!("Press Run ({keys})"));
+    }
+}

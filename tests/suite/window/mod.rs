@@ -8,6 +8,8 @@ mod keeping;
 mod legibility;
 mod main_job;
 mod methods;
+#[cfg(unix)]
+mod remote;
 mod studies;
 mod tracing;
 mod views;

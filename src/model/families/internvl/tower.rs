@@ -6,7 +6,7 @@ use crate::compute::kernels::Activation;
 use crate::compute::ops::{Linear, Mlp, Norm};
 use crate::control::Control;
 use crate::error::Result;
-use crate::model::families::vit::{Block, BlockNames, TileConfig, pixel_shuffle};
+use crate::model::families::vit::{Block, BlockNames, TileConfig, in_batches, pixel_shuffle};
 use crate::model::family::{Layout, Tower};
 use crate::model::weights::Weights;
 use candle_core::Tensor;
@@ -99,15 +99,17 @@ impl InternTower {
 impl Tower for InternTower {
     fn encode(&self, tiles: &[Vec<f32>], _layout: &Layout, control: &Control) -> Result<Tensor> {
         let side = self.config.side();
-        let features = tiles.iter().map(|tile| {
-            let patches = self.patch_embedding.forward(&self.config.patches(&self.backend, tile)?)?;
-            let mut hidden = (Tensor::cat(&[&self.class_token, &patches], 0)? + &self.position_embedding)?;
+        let width = self.config.block.width;
+        in_batches(&self.backend, tiles, |batch| {
+            let patches = self.patch_embedding.forward(&self.config.patches(&self.backend, batch)?)?;
+            let class_tokens = self.class_token.repeat((batch.len(), 1))?.unsqueeze(1)?;
+            let tokens = Tensor::cat(&[class_tokens, patches.reshape((batch.len(), (), width))?], 1)?;
+            let mut hidden = tokens.broadcast_add(&self.position_embedding)?.flatten_to(1)?;
             for layer in &self.layers {
-                hidden = layer.forward(&hidden, &[1 + side * side], None, control)?;
+                hidden = layer.forward(&hidden, &vec![1 + side * side; batch.len()], None, control)?;
             }
-            let merged = pixel_shuffle(&hidden.narrow(0, 1, side * side)?, side, MERGE)?;
-            self.projector.forward(&self.projector_norm.forward(&merged)?, None)
-        });
-        Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
+            let patches = hidden.reshape((batch.len(), (), width))?.narrow(1, 1, side * side)?.flatten_to(1)?;
+            self.projector.forward(&self.projector_norm.forward(&pixel_shuffle(&patches, side, MERGE)?)?, None)
+        })
     }
 }

@@ -75,10 +75,9 @@ fn interpolate(input: &Tensor, axis: usize, length: usize) -> Result<Tensor> {
 
 impl Tower for OneVisionTower {
     fn encode(&self, tiles: &[Vec<f32>], layout: &Layout, control: &Control) -> Result<Tensor> {
-        let features = tiles
-            .iter()
-            .map(|tile| self.multi_modal_projector.forward(&self.vision_tower.forward(tile, control)?, None));
-        let features = features.collect::<Result<Vec<_>>>()?;
+        let features =
+            self.vision_tower.encode(tiles, |hidden| self.multi_modal_projector.forward(hidden, None), control)?;
+        let features = features.chunk(tiles.len(), 0)?;
         let rest = match layout.split.zip(layout.token_grid) {
             // A sliver of a picture can lose its whole grid to the padding.
             Some((_, kept)) if self.config.within_budget(kept).area() == 0 => {

@@ -37,14 +37,14 @@ impl SmolTower {
 
 impl Tower for SmolTower {
     fn encode(&self, tiles: &[Vec<f32>], _layout: &Layout, control: &Control) -> Result<Tensor> {
-        let features = tiles.iter().map(|tile| {
-            let hidden = self.post_layernorm.forward(&self.vision_model.forward(tile, control)?)?;
+        let project = |hidden: &Tensor| {
+            let hidden = self.post_layernorm.forward(hidden)?;
             self.modality_projection.forward(&pixel_shuffle(
                 &hidden,
                 self.config.vision.side(),
                 self.config.scale_factor,
             )?)
-        });
-        Ok(Tensor::cat(&features.collect::<Result<Vec<_>>>()?, 0)?)
+        };
+        self.vision_model.encode(tiles, project, control)
     }
 }

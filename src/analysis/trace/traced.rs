@@ -1,0 +1,49 @@
+//! One reply traced in full, with the word whose route is shown.
+
+use super::finding::Finding;
+use super::measured::Trace;
+use super::words::Word;
+use crate::analysis::request::Request;
+use crate::error::{Result, fail, misuse};
+use crate::model::ModelInfo;
+use std::num::NonZeroUsize;
+
+pub struct TracedReply {
+    pub request: Request,
+    pub model: ModelInfo,
+    pub asked: Vec<usize>,
+    pub trace: Trace,
+    pub word: Word,
+    pub band: NonZeroUsize,
+    pub finding: Finding,
+}
+
+pub enum WordChoice {
+    MostTelling,
+    Named(String),
+    /// By one of its tokens' places in the reply, from 1.
+    AtStep(NonZeroUsize),
+}
+
+impl WordChoice {
+    pub fn among<'a>(&self, words: &'a [Word], asked: &[usize]) -> Result<&'a Word> {
+        let found = match self {
+            Self::MostTelling => Word::most_telling(words, asked),
+            Self::Named(text) => words.iter().find(|word| word.text.to_lowercase() == text.trim().to_lowercase()),
+            Self::AtStep(step) => words.iter().find(|word| word.tokens.contains(&(step.get() - 1))),
+        };
+        match (found, self) {
+            (Some(word), _) => Ok(word),
+            (None, Self::MostTelling) => {
+                fail!("the model's answer is empty, so there is nothing to trace; give one with --reply")
+            }
+            (None, Self::Named(text)) => {
+                let known: Vec<&str> = words.iter().filter(|word| word.has_letters()).map(|word| &*word.text).collect();
+                misuse!("the reply has no word {text:?}; give --word one of: {}", known.join(" "))
+            }
+            (None, Self::AtStep(step)) => {
+                misuse!("there is no step {step}; the reply has {}", words.last().map_or(0, |word| word.tokens.end))
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Starts a device. A GPU gets no model before it has agreed with the CPU.
+
+use super::backend::{Backend, DeviceChoice};
+use super::failure::without_backtrace;
+use super::kernels::Isa;
+use crate::error::{Error, Result, catch_panic, fail, misuse};
+use crate::system::variable;
+use candle_core::{DType, Device};
+use std::sync::{Mutex, PoisonError};
+
+/// candle asks Metal for a residency set, and panics where there is none.
+const OLDEST_MACOS: u32 = 15;
+
+impl DeviceChoice {
+    fn is_compiled(self) -> bool {
+        match self {
+            Self::Auto | Self::Cpu => true,
+            Self::Cuda => cfg!(feature = "cuda"),
+            Self::Metal => cfg!(feature = "metal"),
+        }
+    }
+
+    /// Those that this build has, in the order in which `auto` tries them.
+    pub fn gpus() -> impl Iterator<Item = Self> {
+        [Self::Cuda, Self::Metal].into_iter().filter(|gpu| gpu.is_compiled())
+    }
+}
+
+impl Backend {
+    pub fn new(choice: DeviceChoice) -> Result<Self> {
+        Self::first_that_starts(choice, DeviceChoice::gpus(), |gpu| Self::gpu(gpu)?.checked())
+    }
+
+    /// For `leakscope doctor`, which reports a wrong GPU where `new` refuses it.
+    pub fn unchecked(choice: DeviceChoice) -> Result<Self> {
+        Self::first_that_starts(choice, DeviceChoice::gpus(), Self::gpu)
+    }
+
+    fn first_that_starts(
+        choice: DeviceChoice,
+        gpus: impl Iterator<Item = DeviceChoice>,
+        start: impl Fn(DeviceChoice) -> Result<Self>,
+    ) -> Result<Self> {
+        match choice {
+            DeviceChoice::Cpu => return Ok(Self::cpu(Isa::best())),
+            DeviceChoice::Cuda | DeviceChoice::Metal => return start(choice),
+            DeviceChoice::Auto => {}
+        }
+        let mut fallback = None;
+        for gpu in gpus {
+            match start(gpu) {
+                Err(Error::Failed(cause)) => fallback = Some(format!("the model runs on the CPU: {cause}")),
+                started => return started,
+            }
+        }
+        Ok(Self { fallback, ..Self::cpu(Isa::best()) })
+    }
+
+    fn gpu(name: DeviceChoice) -> Result<Self> {
+        if !name.is_compiled() {
+            fail!("this build has no {name} support; rebuild with `--features {name}`, or choose the cpu device");
+        }
+        if name == DeviceChoice::Metal {
+            check_macos(&sysinfo::System::os_version().unwrap_or_default())?;
+        }
+        let start = if name == DeviceChoice::Cuda { Device::new_cuda } else { Device::new_metal };
+        let device = catch_panic(|| start(0).map_err(|cause| Error::Failed(without_backtrace(cause).to_string())));
+        let device = match device {
+            Ok(device) => device,
+            Err(cause) => fail!("cannot start {name} ({cause}); check the driver, or choose the cpu device"),
+        };
+        let is_before_ampere = compute_capability(&device).is_some_and(|(major, _)| major < 8);
+        let dtype = gpu_type(variable("LEAKSCOPE_GPU_DTYPE").as_deref(), is_before_ampere)?;
+        let has_flash = cfg!(feature = "flash-attn") && !is_before_ampere && dtype != DType::F32;
+        let may_fuse = variable("LEAKSCOPE_FUSED_ATTENTION").is_none_or(|switch| switch != "0");
+        let fuses_attention = may_fuse && (device.is_metal() || has_flash);
+        Ok(Self { device, fuses_attention, ..Self::plain_cpu(dtype) })
+    }
+
+    /// A pass holds for the life of the program.
+    fn checked(self) -> Result<Self> {
+        static PASSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+        let mut passed = PASSED.lock().unwrap_or_else(PoisonError::into_inner);
+        let label = self.label();
+        if passed.contains(&label) {
+            return Ok(self);
+        }
+        if let Some(check) = self.check_ops(self.tolerance()).into_iter().find(|check| !check.passed) {
+            let how = check.failure.unwrap_or("its numbers differ from the CPU's".into());
+            fail!("{label} failed its check at {} ({how}); run `leakscope doctor`, or choose the cpu device", check.op);
+        }
+        passed.push(label);
+        Ok(self)
+    }
+
+    /// The GPU as its driver names it.
+    pub fn hardware(&self) -> Option<String> {
+        match &self.device {
+            #[cfg(feature = "cuda")]
+            Device::Cuda(device) => {
+                let (major, minor) = compute_capability(&self.device)?;
+                Some(format!("{}, compute capability {major}.{minor}", device.cuda_stream().context().name().ok()?))
+            }
+            #[cfg(feature = "metal")]
+            Device::Metal(device) => Some(device.architecture_name()),
+            _ => None,
+        }
+    }
+}
+
+fn compute_capability(device: &Device) -> Option<(i32, i32)> {
+    match device {
+        #[cfg(feature = "cuda")]
+        Device::Cuda(device) => device.cuda_stream().context().compute_capability().ok(),
+        _ => None,
+    }
+}
+
+/// Cards before Ampere, such as the T4 and the V100, have no bf16.
+fn gpu_type(wanted: Option<&str>, is_before_ampere: bool) -> Result<DType> {
+    Ok(match wanted {
+        Some("bf16") if is_before_ampere => {
+            misuse!("LEAKSCOPE_GPU_DTYPE is bf16, which this GPU lacks; use f16 or f32")
+        }
+        None if is_before_ampere => DType::F16,
+        None | Some("bf16") => DType::BF16,
+        Some("f16") => DType::F16,
+        Some("f32") => DType::F32,
+        Some(other) => misuse!("LEAKSCOPE_GPU_DTYPE is {other}; use bf16, f16 or f32"),
+    })
+}
+
+fn check_macos(version: &str) -> Result<()> {
+    let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    if major.is_some_and(|major| major < OLDEST_MACOS) {
+        fail!("Metal needs macOS {OLDEST_MACOS}, and this is {version}; update macOS, or choose the cpu device");
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn auto(start: impl Fn(DeviceChoice) -> Result<Backend>) -> Backend {
+        Backend::first_that_starts(DeviceChoice::Auto, [DeviceChoice::Cuda].into_iter(), start).unwrap()
+    }
+
+    #[cfg(not(feature = "cuda"))]
+    #[test]
+    fn a_fall_to_the_cpu_keeps_its_reason() {
+        let backend = auto(Backend::gpu);
+        assert!(!backend.is_gpu());
+        assert!(backend.fallback.unwrap().starts_with("the model runs on the CPU: this build has no cuda support"));
+        assert_eq!(Backend::new(DeviceChoice::Cpu).unwrap().fallback, None);
+    }
+
+    /// A CPU has no fused kernel, as a GPU may lack one.
+    #[test]
+    fn a_back_end_that_fails_its_check_gets_no_model() {
+        let backend = auto(|_| Backend { fuses_attention: true, ..Backend::plain_cpu(DType::BF16) }.checked());
+        assert!(backend.isa.is_some());
+        assert!(backend.fallback.unwrap().contains("failed its check at attention in a tower"));
+        assert_eq!(auto(|_| Backend::plain_cpu(DType::F16).checked()).dtype, DType::F16);
+    }
+
+    #[test]
+    fn old_cards_get_f16_and_old_systems_no_metal() {
+        assert_eq!([true, false].map(|is_old| gpu_type(None, is_old).unwrap()), [DType::F16, DType::BF16]);
+        assert!(gpu_type(Some("bf16"), true).is_err());
+        assert_eq!(["14.7.1", "15.0", "26.1"].map(|version| check_macos(version).is_ok()), [false, true, true]);
+    }
+}

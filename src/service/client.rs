@@ -1,0 +1,73 @@
+//! A front's way to its model, in this program or on another machine.
+
+use super::ask::{Ask, Call};
+use super::host::Host;
+use super::query::{Answer, Listed, Query};
+use super::wire::{FarHost, Kept, Remote};
+use crate::analysis::Comparison;
+use crate::compute::DeviceChoice;
+use crate::control::Control;
+use crate::engine::CacheLimits;
+use crate::error::{Result, fail};
+use crate::model::ModelSpec;
+use std::sync::Arc;
+
+/// What the window's flags put in the place of its settings.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    pub model: Option<String>,
+    pub adapter: Option<String>,
+    pub device: Option<DeviceChoice>,
+    pub remote: Option<Remote>,
+    pub skips_memory_check: bool,
+}
+
+pub enum Client {
+    Near(Box<Host>),
+    Far(Box<FarHost>),
+}
+
+impl Client {
+    pub fn new(spec: ModelSpec, remote: Option<Remote>, limits: CacheLimits) -> Self {
+        match remote {
+            None => Self::Near(Host::new(spec, limits).into()),
+            Some(remote) => Self::Far(FarHost::new(spec, remote).into()),
+        }
+    }
+
+    pub fn use_model(&mut self, spec: &ModelSpec) {
+        match self {
+            Self::Near(host) => host.use_model(spec),
+            Self::Far(host) => host.spec.clone_from(spec),
+        }
+    }
+
+    /// For the comparisons to come. A model in this program gives every token's logits anyway.
+    pub fn keep(&mut self, kept: Kept) {
+        if let Self::Far(host) = self {
+            host.kept = kept;
+        }
+    }
+
+    /// For long runs, which read and write their files beside the model.
+    pub fn here(&mut self) -> Result<&mut Host> {
+        match self {
+            Self::Near(host) => Ok(host),
+            Self::Far(_) => fail!("a long run needs the model on this machine; run it as a command on the server"),
+        }
+    }
+
+    /// `on_step` sees a comparison grow.
+    pub fn answer(&mut self, query: &Query, control: &Control, on_step: &mut dyn FnMut(&Comparison)) -> Result<Answer> {
+        match self {
+            Self::Near(host) => query.answer(Call { host, control, on_step }),
+            Self::Far(host) => host.answer(query, control, on_step),
+        }
+    }
+
+    pub fn ask<Q: Listed<Answer: Clone> + Clone>(&mut self, query: &Q, control: &Control) -> Result<Q::Answer> {
+        let answer = Q::own(&self.answer(&query.clone().into(), control, &mut |_| {})?);
+        let Some(answer) = answer else { fail!("internal error: a query got another's answer") };
+        Ok(Arc::unwrap_or_clone(answer))
+    }
+}

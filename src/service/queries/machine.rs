@@ -1,0 +1,121 @@
+//! About the machine that would run the model. They open none.
+
+use crate::compute::{Backend, DeviceChoice, OpCheck};
+use crate::error::Result;
+use crate::model::{Listing, Room, list_models};
+use crate::picture::Picture;
+use crate::service::ask::{Ask, Call};
+use crate::system::variable;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+/// Those that bear on a GPU's numbers.
+const VARIABLES: [&str; 3] = ["LEAKSCOPE_GPU_DTYPE", "LEAKSCOPE_FUSED_ATTENTION", "CUDA_VISIBLE_DEVICES"];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub name: Option<String>,
+    pub device: String,
+    /// Why that is the CPU, where a GPU was tried.
+    pub fallback: Option<String>,
+    pub free_bytes: u64,
+    pub models: Vec<Listing>,
+}
+
+impl Machine {
+    pub fn here(device: DeviceChoice) -> Result<Self> {
+        let backend = Backend::new(device)?;
+        let room = Room::on(&backend);
+        Ok(Self {
+            name: System::host_name(),
+            device: backend.label(),
+            fallback: backend.fallback,
+            free_bytes: room.free_bytes,
+            models: list_models(room),
+        })
+    }
+}
+
+/// The device, and the models that fit it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Survey;
+
+impl Ask for Survey {
+    type Answer = Machine;
+    const NEEDS_WEIGHTS: bool = false;
+
+    fn answer(&self, Call { host, .. }: Call) -> Result<Self::Answer> {
+        Machine::here(host.spec.device)
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}
+
+/// What a bug report needs. It names no user, machine or file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub version: String,
+    /// The GPU features of the build.
+    pub features: Vec<String>,
+    pub system: String,
+    pub processor: String,
+    pub threads: usize,
+    pub variables: BTreeMap<String, String>,
+    /// `None` if it did not start.
+    pub device: Option<CheckedDevice>,
+    /// Why the chosen device, or the GPU that `auto` tried, did not start.
+    pub failure: Option<String>,
+    pub passed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckedDevice {
+    pub name: String,
+    pub hardware: Option<String>,
+    pub fused_attention: bool,
+    pub free_bytes: u64,
+    pub tolerance: f32,
+    pub checks: Vec<OpCheck>,
+}
+
+/// Holds the device against the CPU.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnose;
+
+impl Ask for Diagnose {
+    type Answer = Diagnosis;
+    const NEEDS_WEIGHTS: bool = false;
+
+    fn answer(&self, Call { host, .. }: Call) -> Result<Self::Answer> {
+        let backend = Backend::unchecked(host.spec.device);
+        let failure = backend.as_ref().map_or_else(|cause| Some(cause.to_string()), |backend| backend.fallback.clone());
+        let device = backend.ok().map(|backend| CheckedDevice {
+            name: backend.label(),
+            hardware: backend.hardware(),
+            fused_attention: backend.fuses_attention,
+            free_bytes: backend.free_memory_bytes(),
+            tolerance: backend.tolerance(),
+            checks: backend.check_ops(backend.tolerance()),
+        });
+        let processors = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+        let flash = cfg!(feature = "flash-attn").then(|| "flash-attn".to_owned());
+        Ok(Diagnosis {
+            version: env!("CARGO_PKG_VERSION").into(),
+            features: DeviceChoice::gpus().map(|gpu| gpu.to_string()).chain(flash).collect(),
+            system: format!("{} on {}", System::long_os_version().unwrap_or_default(), std::env::consts::ARCH),
+            processor: processors.cpus().first().map_or("unknown", |processor| processor.brand()).into(),
+            threads: rayon::current_num_threads(),
+            variables: VARIABLES.iter().filter_map(|&name| Some((name.into(), variable(name)?))).collect(),
+            passed: failure.is_none() && device.iter().flat_map(|device| &device.checks).all(|check| check.passed),
+            device,
+            failure,
+        })
+    }
+
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
+}

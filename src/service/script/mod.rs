@@ -1,0 +1,6 @@
+//! What the Python package asks of `leakscope serve`: whole results, as the command line's JSON with a figure.
+
+mod choices;
+mod task;
+
+pub use task::Task;

@@ -1,0 +1,105 @@
+//! A script's tasks. Each is about its job's pictures, in their order.
+
+use super::choices::Choices;
+use crate::analysis::{DEFAULT_BAND, Exchange, MeasuredPair, ProbeRequest, ReplyStart, Request, WordChoice};
+use crate::control::Control;
+use crate::error::{Error, Result, misuse};
+use crate::figure::{Figure, Width};
+use crate::picture::Picture;
+use crate::report::figures::{Scale, figure_of, pair_figure, traced_figure};
+use crate::report::{probe_json, run_json, traced_json};
+use crate::service::client::Client;
+use crate::service::composed::{ReplyToTrace, TraceOrder};
+use crate::service::queries::{Describe, NextLogits};
+use crate::service::wire::Kept;
+use crate::store::{Run, View};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(Deserialize)]
+pub struct Task {
+    work: Work,
+    settings: Choices,
+    #[serde(default)]
+    prompt: String,
+    system: Option<String>,
+    #[serde(default)]
+    turns: Vec<Exchange>,
+    /// From 1.
+    asked: Option<Vec<usize>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Work {
+    Compare { reply_start: String, top: NonZeroUsize, save: Option<PathBuf> },
+    Probe { captions: Option<[String; 2]>, merged: Option<String>, fixed_order: bool },
+    Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize> },
+    NextLogits { prefix: Vec<u32> },
+}
+
+fn with_figure(result: Value, figure: Option<Figure>) -> Result<Value> {
+    Ok(json!({"result": result, "svg": figure.unwrap_or_default().svg(Width::default())?}))
+}
+
+impl Task {
+    pub fn read(body: &Value) -> Result<Self> {
+        serde_path_to_error::deserialize(body).map_err(|fault| {
+            let path = fault.path().to_string();
+            Error::Usage(format!("{} is wrong: {}", path.rsplit('.').next().unwrap_or_default(), fault.inner()))
+        })
+    }
+
+    pub fn run(self, pictures: Vec<Picture>, client: &mut Client, control: &Control) -> Result<Value> {
+        let Self { work, settings, prompt, system, turns, asked } = self;
+        let model = client.ask(&Describe, control)?;
+        let settings = settings.over(model.defaults)?;
+        let mut request = Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings };
+        let asked = request.asked_of(&asked.unwrap_or_default())?;
+        match work {
+            Work::Compare { reply_start, top, save } => {
+                request.start.text = reply_start;
+                save.as_deref().map_or(Ok(()), Run::check_destination)?;
+                client.keep(Kept { top: top.get(), ..Kept::default() });
+                let mut run = Run { asked, ..Run::new(client.ask(&request, control)?) };
+                client.add_sources(&mut run, control)?;
+                save.map_or(Ok(()), |path| run.save(&path))?;
+                let figure = figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
+                let mut report = with_figure(run_json(&run, top.get()), figure)?;
+                report["passes"] = run.comparison.recipe.terms.iter().map(|term| term.pass.name.to_string()).collect();
+                Ok(report)
+            }
+            Work::Probe { captions, merged, fixed_order } => {
+                let Ok(pictures) = request.pictures.try_into() else {
+                    misuse!("the probe takes exactly two images; give two");
+                };
+                let captions = captions.map_or([None, None], |captions| captions.map(Some));
+                let request =
+                    ProbeRequest { pictures, system: request.system, captions, merged, fixed_order, settings };
+                let (probe, leaks) = client.measure_pair(&request, control)?;
+                let result = probe_json(&probe, &leaks, settings.alpha, &model.info);
+                let (pictures, probe, alpha) = (request.pictures, probe.into(), settings.alpha);
+                let measured = MeasuredPair { pair: [0, 1], pictures, model: model.info, probe, leaks, alpha };
+                with_figure(result, Some(pair_figure(&measured)))
+            }
+            Work::Trace { reply, word, band } => {
+                request.check()?;
+                if reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
+                    misuse!("reply is empty; give its text, or leave it out to trace the baseline's answer");
+                }
+                let reply = reply.map_or(ReplyToTrace::Baseline, ReplyToTrace::Text);
+                let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
+                let order = TraceOrder { request, reply, asked, word, band: band.unwrap_or(DEFAULT_BAND) };
+                let traced = client.trace_reply(order, control)?;
+                with_figure(traced_json(&traced), Some(traced_figure(&traced)))
+            }
+            Work::NextLogits { prefix } => {
+                let mut report = json!(client.ask(&NextLogits { request, prefix }, control)?);
+                report["max_tokens"] = settings.max_tokens.into();
+                Ok(report)
+            }
+        }
+    }
+}

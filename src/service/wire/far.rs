@@ -1,0 +1,171 @@
+//! A model on another machine. The first query connects, and so does the next one after a lost link.
+
+use super::framing::{MAX_ORDER_BYTES, check_picture, excerpt, line};
+use super::link::{Link, Traffic};
+use super::messages::{Job, News, Order, Reply};
+use super::remote::Remote;
+use super::sparse::{Kept, SparseStep};
+use crate::analysis::{Comparison, Continuation};
+use crate::control::Control;
+use crate::error::{Context, Error, Result};
+use crate::model::ModelSpec;
+use crate::picture::{MAX_PICTURES, Picture};
+use crate::service::ask::Ask;
+use crate::service::queries::ScoreWord;
+use crate::service::query::{Answer, Query};
+use lru::LruCache;
+use std::sync::Arc;
+
+/// Beyond either, the server is told to forget the pictures that were used longest ago.
+const HELD_PICTURES: usize = 2 * MAX_PICTURES;
+const HELD_BYTES: usize = 2 << 30;
+
+pub struct FarHost {
+    pub spec: ModelSpec,
+    pub kept: Kept,
+    remote: Remote,
+    connection: Option<Connection>,
+}
+
+struct Connection {
+    link: Link,
+    /// The pictures that the server has, by digest.
+    held: LruCache<[u8; 32], Held>,
+    /// Of slots and jobs.
+    last_number: u64,
+}
+
+struct Held {
+    slot: u64,
+    bytes: usize,
+}
+
+impl FarHost {
+    pub fn new(spec: ModelSpec, remote: Remote) -> Self {
+        Self { spec, kept: Kept::default(), remote, connection: None }
+    }
+
+    /// Since it last connected.
+    pub fn traffic(&self) -> Traffic {
+        self.connection.as_ref().map(|connection| connection.link.traffic()).unwrap_or_default()
+    }
+
+    pub fn answer(&mut self, query: &Query, control: &Control, on_step: &mut dyn FnMut(&Comparison)) -> Result<Answer> {
+        control.check()?;
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => Connection { link: Link::start(&self.remote)?, held: LruCache::unbounded(), last_number: 0 },
+        };
+        let answer = self.send(&mut connection, query, control).and_then(|id| {
+            let answer = self.receive(&mut connection.link, id, query, control, on_step);
+            if matches!(answer, Err(Error::Cancelled)) {
+                connection.send(&Order::Cancel, &[])?;
+            }
+            answer
+        });
+        self.connection = Some(connection).filter(|_| !matches!(answer, Err(Error::Disconnected(_))));
+        answer
+    }
+
+    /// Gives the job's id.
+    fn send(&self, connection: &mut Connection, query: &Query, control: &Control) -> Result<u64> {
+        connection.link.wait_for_greeting(control)?;
+        let pictures = connection.slots_of(query.pictures(), control)?;
+        let body = serde_json::to_value(query).context(|| "cannot encode the query")?;
+        let id = connection.next_number();
+        connection
+            .send(&Order::Ask(Job { id, model: self.spec.clone(), pictures, kept: self.kept.clone(), body }), &[])?;
+        Ok(id)
+    }
+
+    fn receive(
+        &self,
+        link: &mut Link,
+        job: u64,
+        query: &Query,
+        control: &Control,
+        on_step: &mut dyn FnMut(&Comparison),
+    ) -> Result<Answer> {
+        let mut so_far = None;
+        loop {
+            let Reply { id, news } = link.receive(control)?;
+            let misfit = || link.failure("an answer does not fit its query; install the same release on both machines");
+            match (news, query) {
+                // What a cancelled job still sent.
+                _ if id != Some(job) => {}
+                (News::Progress(progress), _) => control.pass_on(progress),
+                (News::Growth(growth), Query::Compare(request)) => {
+                    let comparison = growth.added_to(so_far.take(), request).ok_or_else(misfit)?;
+                    if comparison.finished {
+                        return Ok(Answer::Compare(comparison.into()));
+                    }
+                    on_step(so_far.insert(comparison));
+                }
+                (News::Word(steps), Query::ScoreWord(word)) => return continuation(word, steps).ok_or_else(misfit),
+                (News::Answer(answer), _) if query.takes(&answer) => return Ok(self.noting_banner(answer, link)),
+                (News::Failed(failure), _) => return Err(failure.into_error(self.remote.place())),
+                _ => return Err(misfit()),
+            }
+        }
+    }
+
+    fn noting_banner(&self, mut answer: Answer, link: &Link) -> Answer {
+        if let Answer::Describe(facts) | Answer::Load(facts) = &mut answer
+            && let Some(banner) = link.banner.as_ref().filter(|banner| !banner.trim().is_empty())
+        {
+            Arc::make_mut(facts).warnings.push(format!(
+                "A login banner on {} was skipped: {}. To be rid of this, have the shell's start-up files print only in \
+                 a terminal.",
+                self.remote.place(),
+                excerpt(banner)
+            ));
+        }
+        answer
+    }
+}
+
+fn continuation(word: &ScoreWord, steps: Vec<SparseStep>) -> Option<Answer> {
+    let recipe = Arc::new(word.request.recipe());
+    let steps = steps.into_iter().map(|step| Some(step.into_step(&recipe)?.logits)).collect::<Option<_>>()?;
+    Some(Answer::ScoreWord(Continuation { tokens: word.tokens.clone(), steps }.into()))
+}
+
+impl Connection {
+    fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    fn send(&mut self, order: &Order, payload: &[u8]) -> Result<()> {
+        self.link.send([&line(order, MAX_ORDER_BYTES)?, payload].concat());
+        Ok(())
+    }
+
+    /// Sends those that the server lacks.
+    fn slots_of(&mut self, pictures: &[Picture], control: &Control) -> Result<Vec<u64>> {
+        let mut slots = Vec::new();
+        for picture in pictures {
+            if let Some(held) = self.held.get(&picture.digest) {
+                slots.push(held.slot);
+                continue;
+            }
+            let (slot, bytes) = (self.next_number(), picture.file.len() as u64);
+            check_picture(&picture.name, bytes)?;
+            control.report("Sending the images", slots.len(), pictures.len());
+            self.send(&Order::Picture { slot, name: picture.name.clone(), path: None, bytes }, &picture.file)?;
+            self.held.put(picture.digest, Held { slot, bytes: picture.size_bytes() });
+            slots.push(slot);
+        }
+        while self.holds_too_much()
+            && self.held.peek_lru().is_some_and(|(_, oldest)| !slots.contains(&oldest.slot))
+            && let Some((_, Held { slot, .. })) = self.held.pop_lru()
+        {
+            self.send(&Order::Forget { slot }, &[])?;
+        }
+        Ok(slots)
+    }
+
+    fn holds_too_much(&self) -> bool {
+        self.held.len() > HELD_PICTURES || self.held.iter().map(|(_, held)| held.bytes).sum::<usize>() > HELD_BYTES
+    }
+}

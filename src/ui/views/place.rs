@@ -1,0 +1,141 @@
+//! Where the model runs: in the model menu, and beside it.
+
+use super::widgets::{choice, field, note, warning, was_entered};
+use crate::service::Remote;
+use crate::ui::state::State;
+use egui::{Button, Response, TextEdit, Ui};
+use strum::{Display, VariantArray};
+
+/// In less, the tabs need the place. The answers name the device too.
+const ROOM_FOR_DEVICE: f32 = 980.0;
+const MAX_NAME_CHARACTERS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Display, VariantArray)]
+enum Kind {
+    #[strum(to_string = "This machine")]
+    Here,
+    #[strum(to_string = "SSH host")]
+    Host,
+    #[strum(to_string = "Remote command")]
+    Command,
+}
+
+/// What is being typed. It counts from Connect on.
+#[derive(Default)]
+pub struct PlacePicker {
+    kind: Option<Kind>,
+    host: String,
+    command: String,
+    refusal: Option<String>,
+}
+
+impl PlacePicker {
+    fn start_from(&mut self, remote: Option<&Remote>) -> Kind {
+        match remote {
+            None => Kind::Here,
+            Some(Remote::Host(host)) => {
+                self.host.clone_from(host);
+                Kind::Host
+            }
+            Some(Remote::Command(line)) => {
+                self.command.clone_from(line);
+                Kind::Command
+            }
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let mut kind = self.kind.unwrap_or_else(|| self.start_from(state.preferences.remote.as_ref()));
+        ui.horizontal(|ui| {
+            ui.label("Runs on");
+            if choice(ui, &mut kind, Kind::VARIANTS, |kind| kind.to_string()) {
+                self.refusal = None;
+            }
+        });
+        self.kind = Some(kind);
+        let (text, hint, name, remote): (_, _, _, fn(String) -> Remote) = match kind {
+            Kind::Here => return state.use_remote(None),
+            Kind::Host => (&mut self.host, "user@server, or a Host of your ssh config", "Host name", Remote::Host),
+            Kind::Command => {
+                (&mut self.command, "ssh login srun --gpus=1 leakscope serve", "Shell line", Remote::Command)
+            }
+        };
+        ui.horizontal(|ui| {
+            let typed = field(ui, TextEdit::singleline(text).hint_text(hint).desired_width(420.0), name);
+            let remote = remote(text.trim().to_owned());
+            if state.service.may_connect() && state.preferences.remote.as_ref() == Some(&remote) {
+                if ui.button("Disconnect").on_hover_text("Frees the far machine. The results stay.").clicked() {
+                    state.disconnect();
+                }
+            } else if ui.button("Connect").clicked() || was_entered(ui, &typed) {
+                self.refusal = remote.check().err().map(|refusal| refusal.to_string());
+                if self.refusal.is_none() {
+                    state.use_remote(Some(remote));
+                    state.connect();
+                }
+            }
+        });
+        match &self.refusal {
+            Some(refusal) => warning(ui, refusal),
+            None if state.preferences.remote.is_none() => {
+                _ = note(ui, "That machine needs the same leakscope. Until you connect, the model runs on this one.")
+            }
+            None => _ = note(ui, format!("{}. Folders of models and adapters are that machine's.", long_label(state))),
+        }
+    }
+}
+
+fn long_label(state: &State) -> String {
+    match &state.machine {
+        _ if !state.service.may_connect() => "Not connected; Run connects".into(),
+        _ if state.service.is_connecting() => "Connecting".into(),
+        None => "Connected, but its device did not start".into(),
+        Some(machine) => format!("{} on {}", machine.device, machine.name.as_deref().unwrap_or("the remote machine")),
+    }
+}
+
+/// The device, and the machine if that is another one.
+pub fn label(ui: &mut Ui, state: &State) {
+    let fallback = state.machine.as_ref().and_then(|machine| machine.fallback.as_ref());
+    let (text, help) = match (&state.preferences.remote, &state.machine) {
+        (None, _) if fallback.is_none() && ui.available_width() < ROOM_FOR_DEVICE => return,
+        (None, _) => (state.device(), "Where the model runs. Change it in the model menu.".into()),
+        (Some(remote), machine) => {
+            let name =
+                machine.as_ref().and_then(|machine| machine.name.as_deref()).and_then(|name| name.split('.').next());
+            let text = match name {
+                _ if !state.service.may_connect() => "Not connected".into(),
+                _ if state.service.is_connecting() => "Connecting…".into(),
+                Some(name) if ui.available_width() >= ROOM_FOR_DEVICE => {
+                    format!("{} on {name:.MAX_NAME_CHARACTERS$}", state.device())
+                }
+                _ => "Remote".into(),
+            };
+            (text, format!("{}\n{}", long_label(state), remote.flag().1))
+        }
+    };
+    match fallback {
+        Some(reason) => {
+            ui.colored_label(ui.visuals().warn_fg_color, text).on_hover_text(format!("Note that {reason}."))
+        }
+        None => ui.weak(text).on_hover_text(help),
+    };
+}
+
+/// Starts a long run, which needs the model beside its files.
+pub fn long_run_button(ui: &mut Ui, state: &State, is_ready: bool, name: &str) -> Response {
+    let is_free = state.service.background.is_none() && state.preferences.remote.is_none();
+    ui.add_enabled(is_ready && is_free, Button::new(name))
+}
+
+pub fn long_run_note(ui: &mut Ui, state: &State, command: &str) {
+    if state.preferences.remote.is_some() {
+        warning(
+            ui,
+            format!(
+                "The model is on another machine, and long runs stay there: run `leakscope {command}` on it, and open the \
+                 results here."
+            ),
+        );
+    }
+}

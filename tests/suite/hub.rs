@@ -5,7 +5,7 @@ use leakscope::internal::*;
 use sha2::Digest;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -176,7 +176,7 @@ fn a_download_has_pythons_layout_and_is_not_needed_again() {
     let stored = server.repository().join("snapshots").join(COMMIT).join(WEIGHTS);
     assert!(std::fs::read(&stored).unwrap() == weights());
     #[cfg(unix)]
-    assert_eq!(stored.read_link().unwrap(), Path::new("../../blobs").join(hash(&weights())));
+    assert_eq!(stored.read_link().unwrap(), PathBuf::from("../../blobs").join(hash(&weights())));
     let requests = server.log.lock().unwrap().requests;
     stdout(run("0"));
     assert_eq!(server.log.lock().unwrap().requests, requests);

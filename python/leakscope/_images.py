@@ -1,0 +1,67 @@
+"""Paths and PIL images as the files that the program decodes."""
+
+import io
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from ._errors import Error, UsageError
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+Image: TypeAlias = "str | os.PathLike[str] | PIL.Image.Image"
+
+MAX_IMAGES = 64
+MAX_FILE_BYTES = 256_000_000
+_PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
+_TIFF_MODES = {"CMYK", "F", "I"}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    path: str | None
+    file: bytes
+
+
+def pictures_of(images: "Image | Sequence[Image]") -> list[Picture]:
+    is_one = isinstance(images, str | os.PathLike) or hasattr(images, "getexif")
+    listed = [images] if is_one else list(images)  # type: ignore[arg-type]
+    if len(listed) > MAX_IMAGES:
+        raise UsageError(f"{len(listed)} images are over the limit of {MAX_IMAGES}; give fewer")
+    pictures = [_picture(image, number) for number, image in enumerate(listed, 1)]
+    for picture in pictures:
+        if len(picture.file) > MAX_FILE_BYTES:
+            raise Error(f"{picture.name} is over the limit of 256 MB; scale it down")
+    return pictures
+
+
+def _picture(image: Image, number: int) -> Picture:
+    if isinstance(image, str | os.PathLike):
+        path = Path(image).expanduser().absolute()
+        # JSON cannot hold a name that is not Unicode.
+        shown = Path(os.fsencode(path).decode(errors="replace"))
+        return Picture(shown.name, str(shown), path.read_bytes())
+    if not hasattr(image, "getexif"):
+        raise TypeError(
+            f"image {number} is of the type {type(image).__name__}; give a path or a PIL image, "
+            "such as PIL.Image.fromarray makes"
+        )
+    return Picture(f"image-{number}", None, _lossless_file(image))
+
+
+def _lossless_file(image: "PIL.Image.Image") -> bytes:
+    from PIL import ImageOps
+
+    # As its file would be shown, and as transformers loads it.
+    upright = ImageOps.exif_transpose(image)
+    file = io.BytesIO()
+    if upright.mode in _TIFF_MODES:
+        upright.save(file, "TIFF")
+    else:
+        storable = upright if upright.mode in _PNG_MODES else upright.convert("RGBA")
+        storable.save(file, "PNG", compress_level=1)
+    return file.getvalue()

@@ -1,0 +1,265 @@
+"""A loaded model, and what can be asked of it."""
+
+import operator
+import os
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from ._errors import Error, UsageError
+from ._images import Image, Picture, pictures_of
+from ._results import Comparison, Probe, Reply, Step, Trace, step_of
+from ._server import Progress, Server
+
+Place: TypeAlias = str | os.PathLike[str]
+Turns: TypeAlias = Sequence[tuple[str, str]]
+
+DEVICES = ("auto", "cpu", "cuda", "metal")
+REPORT_SECONDS = 5.0
+
+
+class Settings(TypedDict, total=False):
+    """The command line's flags, with their defaults. docs/command-line.md describes them."""
+
+    method: str
+    recipe: Place | Mapping[str, Any]
+    labels: bool
+    lambda_: float
+    alpha: float
+    target: int
+    gain: float
+    layers: str
+    cutoff: bool
+    mask: Literal["paper", "authors"]
+    noise: str
+    seed: int
+    temperature: float
+    max_tokens: int
+    detail: Literal["low", "native"]
+
+
+def _absolute(path: Place) -> str:
+    """The program does not follow this process's working folder."""
+    return str(Path(path).expanduser().absolute())
+
+
+def _task(
+    settings: Settings, prompt: str = "", system: str | None = None, turns: Turns = ()
+) -> dict[str, Any]:
+    choices: dict[str, Any] = dict(settings)
+    if isinstance(recipe := settings.get("recipe"), Mapping):
+        choices["recipe"] = {"fields": dict(recipe)}
+    elif recipe is not None:
+        choices["recipe"] = {"file": _absolute(recipe)}
+    earlier = [{"question": question, "answer": answer} for question, answer in turns]
+    return {"settings": choices, "prompt": prompt, "system": system, "turns": earlier}
+
+
+def _occasional_lines() -> Progress:
+    """So that a download or a queue is no silent wait."""
+    last = time.monotonic()
+
+    def report(stage: str, _fraction: float) -> None:
+        nonlocal last
+        if time.monotonic() - last > REPORT_SECONDS or "(it said" in stage:
+            last = time.monotonic()
+            print(stage, file=sys.stderr)
+
+    return report
+
+
+class Model:
+    """Keeps a model loaded, here or on another machine, until `close`.
+
+    `name` is a hub id or a folder. With `remote` (a host of ssh) or `remote_command` (a line that
+    starts `leakscope serve`), folders of models and adapters are that machine's. `progress` gets
+    each stage and its finished share.
+    """
+
+    def __init__(
+        self,
+        name: Place = "HuggingFaceTB/SmolVLM-256M-Instruct",
+        *,
+        device: Literal["auto", "cpu", "cuda", "metal"] = "auto",
+        adapter: Place | None = None,
+        remote: str | None = None,
+        remote_command: str | None = None,
+        memory_check: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
+        if device not in DEVICES:
+            raise UsageError(f"there is no device {device!r}; give one of: {' '.join(DEVICES)}")
+        if remote is not None and remote_command is not None:
+            raise UsageError("give remote or remote_command, not both")
+        places = {"--remote": remote, "--remote-command": remote_command}
+        self._flags = [f"{flag}={value}" for flag, value in places.items() if value is not None]
+        if not self._flags:
+            name = _absolute(name) if Path(name).expanduser().is_dir() else name
+            adapter = adapter and _absolute(adapter)
+        self._spec = {
+            "name": name,
+            "device": device,
+            "adapter": adapter,
+            "checks_memory": bool(memory_check),
+        }
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._server: Server | None = Server(self._flags)
+        try:
+            facts = self._ask("load")
+        except BaseException:
+            self.close()
+            raise
+        self.info: dict[str, Any] = facts["info"]
+        """Its name, revision, device and adapter."""
+        for warning in filter(None, [facts["fallback"], *facts["warnings"]]):
+            warnings.warn(warning, stacklevel=2)
+
+    def compare(
+        self,
+        images: "Image | Sequence[Image]",
+        prompt: str,
+        *,
+        system: str | None = None,
+        turns: Turns = (),
+        asked: Sequence[int] | None = None,
+        reply_start: str = "",
+        top: int = 5,
+        full_logits: bool = False,
+        save: Place | None = None,
+        **settings: Unpack[Settings],
+    ) -> Comparison:
+        """Both answers, their words' sources, and the logits of each step's `top` candidates.
+
+        `save` writes a run file, which the window opens and `leakscope export` draws.
+        """
+        pictures = pictures_of(images)
+        task = _task(settings, prompt, system, turns)
+        work = {"reply_start": reply_start, "top": top, "save": save and _absolute(save)}
+        report = self._report({**task, "asked": asked, "work": {"compare": work}}, pictures)
+        whole = None
+        if full_logits:
+            tokens = report["result"]["focus"]["token_ids"]
+            steps = (self._next(task, pictures, tokens[:done])[0] for done in range(len(tokens)))
+            whole = np.stack([np.stack(list(step.logits.values())) for step in steps])
+        return Comparison(report["result"], report["svg"], report["passes"], whole)
+
+    def probe(
+        self,
+        images: Sequence[Image],
+        captions: Sequence[str] | None = None,
+        *,
+        merged: str | None = None,
+        fixed_order: bool = False,
+        system: str | None = None,
+        **settings: Unpack[Settings],
+    ) -> Probe:
+        """L and C for two images. Without `captions`, the model drafts them."""
+        work = {"captions": captions, "merged": merged, "fixed_order": fixed_order}
+        task = {**_task(settings, system=system), "work": {"probe": work}}
+        report = self._report(task, pictures_of(images))
+        return Probe(report["result"], report["svg"])
+
+    def trace(
+        self,
+        images: "Image | Sequence[Image]",
+        prompt: str,
+        *,
+        reply: str | None = None,
+        word: str | None = None,
+        band: int | None = None,
+        system: str | None = None,
+        turns: Turns = (),
+        asked: Sequence[int] | None = None,
+        **settings: Unpack[Settings],
+    ) -> Trace:
+        """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
+        if "method" in settings or "recipe" in settings:
+            raise UsageError("a trace is of the baseline pass; give a method's answer as `reply`")
+        work = {"trace": {"reply": reply, "word": word, "band": band}}
+        task = {**_task(settings, prompt, system, turns), "asked": asked, "work": work}
+        report = self._report(task, pictures_of(images))
+        return Trace(report["result"], report["svg"])
+
+    def generate(
+        self,
+        images: "Image | Sequence[Image]",
+        prompt: str,
+        choose: Callable[[Step], SupportsIndex | None],
+        *,
+        system: str | None = None,
+        turns: Turns = (),
+        **settings: Unpack[Settings],
+    ) -> Reply:
+        """Writes a reply whose tokens `choose` picks, until a stop token, None or `max_tokens`.
+
+        The settings' method or recipe decides which passes a step holds.
+        """
+        if "temperature" in settings:
+            raise UsageError(
+                "your function chooses the tokens; leave out temperature, and sample there"
+            )
+        pictures = pictures_of(images)
+        task = _task(settings, prompt, system, turns)
+        tokens: list[int] = []
+        while True:
+            step, max_tokens = self._next(task, pictures, tokens)
+            if (chosen := choose(step)) is None:
+                break
+            if not 0 <= (token := operator.index(chosen)) < len(step.final):
+                raise UsageError(f"your function chose {token}; give an id under {len(step.final)}")
+            tokens.append(token)
+            if token in step.stop_ids or len(tokens) >= max_tokens:
+                break
+        return Reply(self.decode(tokens), tokens)
+
+    def tokens_of(self, word: str) -> list[int]:
+        """As within a sentence: after a space, if it starts with a letter."""
+        return list(self._ask("split_word", word))
+
+    def decode(self, token_ids: Sequence[SupportsIndex]) -> str:
+        """Without control tokens."""
+        return str(self._ask("decode", [operator.index(token) for token in token_ids]))
+
+    def close(self) -> None:
+        """Frees the model, and the remote machine."""
+        if self._server:
+            self._server.close()
+        self._server = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Model({self.info['name']!r} on {self.info['device']})"
+
+    def _next(
+        self, task: dict[str, Any], pictures: list[Picture], prefix: list[int]
+    ) -> tuple[Step, int]:
+        """With the most tokens that the settings allow."""
+        report = self._report({**task, "work": {"next_logits": {"prefix": prefix}}}, pictures)
+        return step_of(report, prefix), report["max_tokens"]
+
+    def _ask(self, query: str, fields: Any = None) -> Any:
+        progress = self._progress or (_occasional_lines() if query == "load" else None)
+        return self._run("ask", {query: fields}, [], progress)[query]
+
+    def _report(self, task: dict[str, Any], pictures: list[Picture]) -> Any:
+        return self._run("report", task, pictures, self._progress)
+
+    def _run(self, kind: str, body: Any, pictures: list[Picture], progress: Progress | None) -> Any:
+        with self._lock:
+            if self._server is None:
+                raise Error("this model is closed; make a new one")
+            if not self._server.is_open:
+                self._server = Server(self._flags)
+            return self._server.run(kind, {"model": self._spec, "body": body}, pictures, progress)

@@ -1,0 +1,232 @@
+"""Results. They hold plain data, so they outlive their model and can be pickled."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+Floats: TypeAlias = npt.NDArray[np.float32]
+
+FINAL = "f_final"
+
+
+def _by_pass(logits: dict[str, Any]) -> dict[str, Any]:
+    """The command line's fields under the names of their passes."""
+    named = {"baseline": logits.get("baseline")}
+    named |= {f"f_{image}": own for image, own in enumerate(logits.get("focused", []), 1)}
+    named |= {
+        "f_noise": logits.get("noise"),
+        **logits.get("passes", {}),
+        FINAL: logits.get("final"),
+    }
+    return {name: own for name, own in named.items() if own is not None}
+
+
+def _words(trace: dict[str, Any]) -> pd.DataFrame:
+    # A token of white space alone counts as a word without text.
+    words = [word for word in trace["words"] if word["text"]]
+    table = pd.DataFrame(words, columns=["text", "source", "loss", "leaked"])
+    return table.rename(columns={"text": "word"}).astype({"source": "Int64", "leaked": bool})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Drawn:
+    data: dict[str, Any]
+    """The command line's JSON."""
+    svg: str
+    """The figure that a notebook shows."""
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(_Drawn):
+    """The baseline's answer beside the method's. Steps are those of the method's answer."""
+
+    passes: list[str]
+    full_logits: Floats | None = None
+    """`[steps, passes, vocabulary]`, if `compare` was asked for them."""
+
+    @property
+    def baseline(self) -> str:
+        return str(self.data["baseline"]["text"])
+
+    @property
+    def answer(self) -> str:
+        """The method's."""
+        return str(self.data["focus"]["text"])
+
+    @property
+    def token_ids(self) -> list[int]:
+        return list(self.data["focus"]["token_ids"])
+
+    @property
+    def finding(self) -> str:
+        return str(self.data["finding"]["sentence"])
+
+    @property
+    def candidates(self) -> npt.NDArray[np.int64]:
+        """`[steps, top]` token ids, best first by `f_final`; -1 where a cut-off left fewer."""
+        return self._of_candidates(lambda candidate: candidate["id"], -1, np.int64)
+
+    @property
+    def logits(self) -> Floats:
+        """`[steps, passes, top]`, of `candidates`; NaN where there is none."""
+        return np.stack([self._logits_in(name) for name in self._fields()], axis=1)
+
+    @property
+    def final_logits(self) -> Floats:
+        """`[steps, top]`"""
+        return self._logits_in(FINAL)
+
+    def _fields(self) -> list[str]:
+        """A recipe may skip an image's focused pass, and the JSON lists the others in order."""
+        focused = [name for name in self.passes if name[:2] == "f_" and name[2:].isdigit()]
+        return [f"f_{focused.index(name) + 1}" if name in focused else name for name in self.passes]
+
+    def _logits_in(self, name: str) -> Floats:
+        return self._of_candidates(lambda candidate: _by_pass(candidate)[name], np.nan, np.float32)
+
+    def _of_candidates(self, value: Any, padding: float, dtype: Any) -> Any:
+        rows = [[value(own) for own in step["candidates"]] for step in self.data["steps"]]
+        width = max(map(len, rows))
+        return np.array([row + [padding] * (width - len(row)) for row in rows], dtype)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each step (from 1) and candidate, with its logit in each pass."""
+        columns = dict(zip([*self.passes, FINAL], [*self._fields(), FINAL], strict=True))
+        return pd.DataFrame(
+            {
+                "step": number,
+                "token_id": candidate["id"],
+                "token": candidate["text"],
+                "chosen": candidate["id"] == step["token_id"],
+                **{name: _by_pass(candidate)[field] for name, field in columns.items()},
+            }
+            for number, step in enumerate(self.data["steps"], 1)
+            for candidate in step["candidates"]
+        )
+
+    def words(self) -> pd.DataFrame:
+        """Each word of both answers, with its source image (from 1) and its loss in nats."""
+        sides = {"baseline": "baseline", "method": "focus"}
+        tables = {side: _words(self.data["traces"][field]) for side, field in sides.items()}
+        return pd.concat(tables, names=["answer"]).reset_index("answer").reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return f"Comparison(baseline={self.baseline!r}, answer={self.answer!r})"
+
+
+class Probe(_Drawn):
+    """The leak share L and the leakage score C of two images, in points."""
+
+    @property
+    def leak(self) -> float | None:
+        """The baseline's L; None if the captions do not tell the images apart."""
+        share: float | None = self.data["leak"]["share"]
+        return share
+
+    @property
+    def leak_method(self) -> float | None:
+        share: float | None = self.data["leak_method"]["share"]
+        return share
+
+    @property
+    def c(self) -> float:
+        return float(self.data["c"])
+
+    @property
+    def c_method(self) -> float:
+        return float(self.data["c_focus"])
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why C should not be trusted here, if it should not."""
+        return list(self.data["warnings"])
+
+    def table(self) -> pd.DataFrame:
+        """A row for each question (from 1) and letter, with its logit in each pass."""
+        return pd.DataFrame(
+            {
+                "question": number,
+                "image": question["image"],
+                "together": question["together"],
+                "letter": "ABC"[place],
+                "option": option,
+                **{name: own[place] for name, own in _by_pass(question["logits"]).items()},
+            }
+            for number, question in enumerate(self.data["questions"], 1)
+            for place, option in enumerate(question["order"])
+        )
+
+    def __repr__(self) -> str:
+        figures = [
+            f"{name}={getattr(self, name)}" for name in ("leak", "leak_method", "c", "c_method")
+        ]
+        return f"Probe({', '.join(figures)}, warnings={self.warnings})"
+
+
+class Trace(_Drawn):
+    """Where the words of one reply come from, and by what route."""
+
+    @property
+    def reply(self) -> str:
+        return str(self.data["reply"])
+
+    @property
+    def finding(self) -> str:
+        return str(self.data["finding"]["sentence"])
+
+    def words(self) -> pd.DataFrame:
+        """Each word, with its source image (from 1) and its loss in nats."""
+        return _words(self.data)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each knockout and step (from 1), with the change of its log-probability."""
+        return pd.DataFrame(
+            {
+                "image": knockout["image"],
+                "into": knockout["into"],
+                "first_layer": knockout["layers"][0],
+                "last_layer": knockout["layers"][1],
+                "step": place + 1,
+                "token": self.data["tokens"][place]["text"],
+                "change": change,
+            }
+            for knockout in self.data["knockouts"] + self.data["more_knockouts"]
+            for place, change in enumerate(knockout["change"])
+        )
+
+    def __repr__(self) -> str:
+        return f"Trace(reply={self.reply!r}, finding={self.finding!r})"
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    token_ids: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The whole vocabulary's logits for the next token."""
+
+    reply: Reply
+    """So far."""
+    logits: dict[str, Floats]
+    """By pass, such as "baseline", "f_1" and "f_noise"."""
+    final: Floats
+    """The method's sum of them; -inf under a cut-off."""
+    stop_ids: frozenset[int]
+    """The tokens that end a reply."""
+
+
+def step_of(report: dict[str, Any], prefix: list[int]) -> Step:
+    values = np.frombuffer(base64.b64decode(report["rows"]), "<f4").astype(np.float32)
+    *rows, final = values.reshape(len(report["passes"]) + 1, -1)
+    logits = dict(zip(report["passes"], rows, strict=True))
+    return Step(Reply(report["text"], list(prefix)), logits, final, frozenset(report["stop"]))

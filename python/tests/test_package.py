@@ -1,0 +1,241 @@
+"""Of the installed wheel, on the tiny checkpoints. Expected values are the command line's."""
+
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import tomllib
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import leakscope
+from leakscope._server import program
+
+ROOT = Path(__file__).parents[2]
+TINY = ROOT / "tests" / "fixtures" / "tiny"
+IMAGES = [TINY / "images" / "wide.png", TINY / "images" / "tall.png"]
+PROMPT = "Describe the first image."
+SERVE = f'"{program()}" serve'
+posix = pytest.mark.skipif(os.name != "posix", reason="it needs signals")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEAKSCOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="module", params=[None, SERVE], ids=["here", "remote"])
+def model(request):
+    with leakscope.Model(TINY / "smolvlm", device="cpu", remote_command=request.param) as loaded:
+        yield loaded
+
+
+def printed(command, *flags):
+    words = [program(), command, *IMAGES, "--model", TINY / "smolvlm", "--device", "cpu", "--json"]
+    return json.loads(subprocess.run([*words, *flags], capture_output=True, check=True).stdout)
+
+
+def test_the_package_is_the_installed_one():
+    assert ROOT not in Path(leakscope.__file__).parents
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags"),
+    [
+        ({"lambda_": np.float32(0.5), "top": 50}, ["--lambda=0.5", "--top=50"]),
+        ({"method": "contrast", "labels": True}, ["--method=contrast", "--labels"]),
+        ({"method": "vcd", "cutoff": True, "seed": 3}, ["--method=vcd", "--cutoff", "--seed=3"]),
+        ({"method": "delimiter", "layers": "0-0"}, ["--method=delimiter", "--layers=0-0"]),
+        ({"target": 2, "temperature": 0.5}, ["--target=2", "--temperature=0.5"]),
+        ({"system": "Hi.", "turns": [("A?", "B")]}, ["--system=Hi.", "--turn", "A?", "B"]),
+    ],
+)
+def test_compare_gives_the_command_lines_result(model, settings, flags):
+    result = model.compare(IMAGES, PROMPT, max_tokens=6, **settings)
+    expected = printed("compare", "--prompt", PROMPT, "--max-tokens=6", *flags)
+    del expected["seconds"]
+    assert {field: result.data[field] for field in expected} == expected
+    assert result.logits.shape == (
+        len(result.token_ids),
+        len(result.passes),
+        result.candidates.shape[1],
+    )
+    assert result.table().query("chosen")["step"].is_unique
+
+
+def test_a_recipe_is_a_file_or_a_dictionary(model):
+    file = ROOT / "assets" / "recipes" / "edits.toml"
+    expected = printed("compare", "--prompt", PROMPT, "--max-tokens=4", "--recipe", file)
+    for recipe in (file, tomllib.loads(file.read_text(encoding="utf-8"))):
+        assert (
+            model.compare(IMAGES, PROMPT, recipe=recipe, max_tokens=4).data["steps"]
+            == expected["steps"]
+        )
+
+
+def test_probe_and_trace_give_the_command_lines_results(model):
+    probe = model.probe(IMAGES, ("a red square", "a blue circle"))
+    assert probe.data == printed("probe", "--caption=a red square", "--caption=a blue circle")
+    assert len(probe.table()) == 3 * len(probe.data["questions"])
+    trace = model.trace(IMAGES, PROMPT, reply="A red box.", word="red")
+    assert trace.data == printed("trace", "--prompt", PROMPT, "--reply=A red box.", "--word=red")
+    assert trace.words()["word"].tolist()[:3] == ["A", "red", "box"]
+    assert set(trace.table()["image"]) == {1, 2}
+
+
+def test_logits_are_arrays_that_follow_the_papers_formula(model):
+    result = model.compare(IMAGES, PROMPT, max_tokens=5, alpha=0.3, full_logits=True)
+    assert result.passes == ["baseline", "f_1", "f_2", "f_noise"]
+    _, first, second, noise = result.full_logits.transpose(1, 0, 2)
+    final = (first - 0.3 * noise) + (second - 0.3 * noise)
+    assert final.argmax(axis=1).tolist() == result.token_ids
+    chosen = np.take_along_axis(result.full_logits, result.candidates[:, None, :], axis=2)
+    assert np.array_equal(chosen, result.logits)
+    assert np.allclose(
+        np.take_along_axis(final, result.candidates, 1), result.final_logits, atol=1e-4
+    )
+
+
+def test_a_function_chooses_each_token(model):
+    result = model.compare(IMAGES, PROMPT, max_tokens=8)
+    greedy = model.generate(IMAGES, PROMPT, lambda step: step.final.argmax(), max_tokens=8)
+    assert (greedy.token_ids, greedy.text) == (result.token_ids, result.answer)
+    plain = model.generate(
+        IMAGES, PROMPT, lambda step: step.logits["baseline"].argmax(), max_tokens=8
+    )
+    assert plain.text == result.baseline != result.answer
+    word = iter(model.tokens_of("box"))
+    assert model.generate(IMAGES, PROMPT, lambda step: next(word, None)).text == " box"
+    with pytest.raises(leakscope.UsageError, match="chose -1"):
+        model.generate(IMAGES, PROMPT, lambda step: -1)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "L", "CMYK"])
+def test_a_pil_image_gives_what_its_file_does(model, tmp_path, mode):
+    file = tmp_path / ("photo.tiff" if mode == "CMYK" else "photo.png")
+    exif = Image.Exif()
+    exif[0x0112] = 1 if mode == "CMYK" else 6
+    Image.open(IMAGES[0]).convert(mode).save(file, exif=exif)
+    of_file, of_image = (
+        model.compare(own, PROMPT, max_tokens=2) for own in (file, Image.open(file))
+    )
+    assert of_image.data["steps"] == of_file.data["steps"]
+
+
+def test_many_images_take_turns_in_the_server(model):
+    for index in range(270):
+        image = Image.new("RGB", (8 + index // 256, 8), (index % 256, 0, 0))
+        assert model.generate(
+            image, PROMPT, lambda step: 70, method="isolate", max_tokens=1
+        ).token_ids == [70]
+
+
+def test_results_draw_themselves_and_outlive_their_model(tmp_path):
+    prompt = "<script>Which & why?</script>"
+    with leakscope.Model(TINY / "smolvlm") as model:
+        comparison = model.compare(IMAGES, prompt, max_tokens=3, save=tmp_path / "a.leakscope")
+        results = [
+            comparison,
+            model.trace(IMAGES, prompt, reply="A box."),
+            model.probe(IMAGES, ["a", "b"]),
+        ]
+    for result in pickle.loads(pickle.dumps(results)):
+        figure = ElementTree.fromstring(result._repr_svg_())
+        assert figure.tag.endswith("svg") and not figure.findall(".//{*}script")
+    assert prompt in "".join(ElementTree.fromstring(comparison.svg).itertext())
+    assert set(comparison.words()["answer"]) == {"baseline", "method"}
+    subprocess.run(
+        [program(), "export", "a.leakscope", "--out", "a.json"], cwd=tmp_path, check=True
+    )
+    assert json.loads((tmp_path / "a.json").read_bytes())["steps"] == comparison.data["steps"]
+    with pytest.raises(leakscope.Error, match="closed"):
+        model.decode([70])
+
+
+@pytest.mark.parametrize(
+    ("images", "settings", "error", "words"),
+    [
+        (IMAGES, {"lambda_": 2}, leakscope.UsageError, "lambda is 2"),
+        (IMAGES, {"alpha": float("nan")}, ValueError, "finite"),
+        (IMAGES, {"alpha": "much"}, ValueError, "alpha is wrong"),
+        (IMAGES, {"lamda": 1}, leakscope.UsageError, "unknown field `lamda`"),
+        (IMAGES, {"method": "magic"}, leakscope.UsageError, "give one of: .*focus"),
+        (IMAGES, {"gain": 3}, leakscope.UsageError, "takes no gain"),
+        (IMAGES, {"asked": [3]}, leakscope.UsageError, "`asked` names image 3"),
+        (IMAGES, {"recipe": {"name": "x"}}, leakscope.Error, "recipe is wrong"),
+        ([], {}, leakscope.UsageError, "no image"),
+        (["absent.png"], {}, FileNotFoundError, "absent.png"),
+        ([__file__], {}, leakscope.Error, "cannot read test_package.py"),
+        ([np.zeros((8, 8, 3))], {}, TypeError, "fromarray"),
+    ],
+)
+def test_bad_input_raises_and_the_model_stays(model, images, settings, error, words):
+    with pytest.raises(error, match=words):
+        model.compare(images, PROMPT, **settings)
+    assert model.decode(model.tokens_of("box")) == " box"
+
+
+def test_a_model_or_a_link_that_is_not_there_raises():
+    with pytest.raises(leakscope.Error, match="neither a folder nor a hub id"):
+        leakscope.Model("no such model")
+    with pytest.raises(ConnectionError, match="cannot connect"):
+        leakscope.Model(remote_command="exit 1")
+
+
+def test_a_program_that_was_killed_starts_again(model):
+    model._server.process.kill()
+    with pytest.raises(leakscope.LinkError, match="call again"):
+        model.compare(IMAGES, PROMPT, max_tokens=2)
+    assert len(model.compare(IMAGES, PROMPT, max_tokens=2).token_ids) == 2
+
+
+def test_threads_share_a_model(model):
+    words, results = ["box", "cat", "dog", "cup"], {}
+    ask = lambda word: results.update({word: model.decode(model.tokens_of(word))})  # noqa: E731
+    threads = [threading.Thread(target=ask, args=[word]) for word in words]
+    [thread.start() for thread in threads]
+    [thread.join() for thread in threads]
+    assert results == {word: f" {word}" for word in words}
+
+
+INTERRUPTED = """
+import os, signal, sys, leakscope
+signal.signal(signal.SIGINT, signal.default_int_handler)
+folder, command, *images = sys.argv[1:]
+def interrupt(stage, fraction):
+    if stage == "Decoding":
+        os.killpg(0, signal.SIGINT)
+model = leakscope.Model(folder, remote_command=command or None, progress=interrupt)
+process = model._server.process
+try:
+    model.compare(images, "Describe the first image.", max_tokens=8000)
+except KeyboardInterrupt:
+    print(repr(model.decode(model.tokens_of("box"))), model._server.process is process)
+"""
+
+
+@posix
+@pytest.mark.parametrize("command", ["", SERVE])
+def test_ctrl_c_to_the_whole_group_stops_the_job_and_keeps_the_model(command):
+    words = [sys.executable, "-c", INTERRUPTED, TINY / "smolvlm", command, *IMAGES]
+    done = subprocess.run(
+        words, capture_output=True, text=True, start_new_session=True, timeout=120
+    )
+    assert (done.stdout, done.stderr) == ("' box' True\n", "")
+
+
+@posix
+def test_a_forgotten_model_ends_its_program():
+    process = leakscope.Model(TINY / "smolvlm")._server.process
+    assert process.wait(60) == 0
+    with pytest.raises(ProcessLookupError):
+        os.kill(process.pid, signal.SIGCONT)

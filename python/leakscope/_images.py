@@ -28,7 +28,8 @@ class Picture:
 
 
 def pictures_of(images: "Image | Sequence[Image]") -> list[Picture]:
-    is_one = isinstance(images, str | os.PathLike) or hasattr(images, "getexif")
+    is_one = isinstance(images, str | bytes | os.PathLike) or hasattr(images, "getexif")
+    is_one |= getattr(images, "ndim", 0) > 1
     listed = [images] if is_one else list(images)  # type: ignore[arg-type]
     if len(listed) > MAX_IMAGES:
         raise UsageError(f"{len(listed)} images are over the limit of {MAX_IMAGES}; give fewer")
@@ -50,7 +51,13 @@ def _picture(image: Image, number: int) -> Picture:
             f"image {number} is of the type {type(image).__name__}; give a path or a PIL image, "
             "such as PIL.Image.fromarray makes"
         )
-    return Picture(f"image-{number}", None, _lossless_file(image))
+    try:
+        return Picture(f"image-{number}", None, _lossless_file(image))
+    # Pillow fails in all these ways on an image whose file was closed before it was loaded.
+    except (AssertionError, AttributeError, OSError, ValueError) as cause:
+        raise Error(
+            f"cannot use image {number} ({cause!r}); if it was closed, give its path"
+        ) from cause
 
 
 def _lossless_file(image: "PIL.Image.Image") -> bytes:

@@ -6,9 +6,9 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ._results import Comparison, Probe, Reply, Step, Trace, step_of
 from ._server import Progress, Server
 
 Place: TypeAlias = str | os.PathLike[str]
-Turns: TypeAlias = Sequence[tuple[str, str]]
+Turns: TypeAlias = Sequence[Sequence[str] | Mapping[str, str]]
 
 DEVICES = ("auto", "cpu", "cuda", "metal")
 REPORT_SECONDS = 5.0
@@ -30,23 +30,37 @@ class Settings(TypedDict, total=False):
     method: str
     recipe: Place | Mapping[str, Any]
     labels: bool
-    lambda_: float
-    alpha: float
-    target: int
-    gain: float
+    lambda_: SupportsFloat
+    alpha: SupportsFloat
+    target: SupportsIndex
+    gain: SupportsFloat
     layers: str
     cutoff: bool
     mask: Literal["paper", "authors"]
     noise: str
-    seed: int
-    temperature: float
-    max_tokens: int
+    seed: SupportsIndex
+    temperature: SupportsFloat
+    max_tokens: SupportsIndex
     detail: Literal["low", "native"]
 
 
 def _absolute(path: Place) -> str:
     """The program does not follow this process's working folder."""
     return str(Path(path).expanduser().absolute())
+
+
+def _numbers(given: Iterable[SupportsIndex]) -> list[int]:
+    numbers = [operator.index(number) for number in given]
+    if wrong := [number for number in numbers if not 0 <= number < 2**32]:
+        raise UsageError(f"{wrong[0]} is no token or image; leave it out, as any padding")
+    return numbers
+
+
+def _turn(turn: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+    match turn:
+        case [question, answer] | {"question": question, "answer": answer}:
+            return {"question": question, "answer": answer}
+    raise UsageError(f"{turn!r} is no turn; give turns=[(question, answer), ...]")
 
 
 def _task(
@@ -57,7 +71,7 @@ def _task(
         choices["recipe"] = {"fields": dict(recipe)}
     elif recipe is not None:
         choices["recipe"] = {"file": _absolute(recipe)}
-    earlier = [{"question": question, "answer": answer} for question, answer in turns]
+    earlier = [_turn(turn) for turn in turns]
     return {"settings": choices, "prompt": prompt, "system": system, "turns": earlier}
 
 
@@ -79,7 +93,8 @@ class Model:
 
     `name` is a hub id or a folder. With `remote` (a host of ssh) or `remote_command` (a line that
     starts `leakscope serve`), folders of models and adapters are that machine's. `progress` gets
-    each stage and its finished share.
+    each stage and its finished share. `figures=False` spares each result its megabyte or two of
+    SVG.
     """
 
     def __init__(
@@ -91,6 +106,7 @@ class Model:
         remote: str | None = None,
         remote_command: str | None = None,
         memory_check: bool = True,
+        figures: bool = True,
         progress: Progress | None = None,
     ) -> None:
         if device not in DEVICES:
@@ -98,6 +114,8 @@ class Model:
         if remote is not None and remote_command is not None:
             raise UsageError("give remote or remote_command, not both")
         places = {"--remote": remote, "--remote-command": remote_command}
+        if not all(isinstance(value, str | None) for value in places.values()):
+            raise UsageError("give remote or remote_command as one string")
         self._flags = [f"{flag}={value}" for flag, value in places.items() if value is not None]
         if not self._flags:
             name = _absolute(name) if Path(name).expanduser().is_dir() else name
@@ -108,8 +126,10 @@ class Model:
             "adapter": adapter,
             "checks_memory": bool(memory_check),
         }
+        self._figures = bool(figures)
         self._progress = progress
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._is_working = False
         self._server: Server | None = Server(self._flags)
         try:
             facts = self._ask("load")
@@ -128,7 +148,7 @@ class Model:
         *,
         system: str | None = None,
         turns: Turns = (),
-        asked: Sequence[int] | None = None,
+        asked: Iterable[SupportsIndex] = (),
         reply_start: str = "",
         top: int = 5,
         full_logits: bool = False,
@@ -142,7 +162,9 @@ class Model:
         pictures = pictures_of(images)
         task = _task(settings, prompt, system, turns)
         work = {"reply_start": reply_start, "top": top, "save": save and _absolute(save)}
-        report = self._report({**task, "asked": asked, "work": {"compare": work}}, pictures)
+        report = self._report(
+            {**task, "asked": _numbers(asked), "work": {"compare": work}}, pictures
+        )
         whole = None
         if full_logits:
             tokens = report["result"]["focus"]["token_ids"]
@@ -176,14 +198,14 @@ class Model:
         band: int | None = None,
         system: str | None = None,
         turns: Turns = (),
-        asked: Sequence[int] | None = None,
+        asked: Iterable[SupportsIndex] = (),
         **settings: Unpack[Settings],
     ) -> Trace:
         """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
         if "method" in settings or "recipe" in settings:
             raise UsageError("a trace is of the baseline pass; give a method's answer as `reply`")
         work = {"trace": {"reply": reply, "word": word, "band": band}}
-        task = {**_task(settings, prompt, system, turns), "asked": asked, "work": work}
+        task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
         report = self._report(task, pictures_of(images))
         return Trace(report["result"], report["svg"])
 
@@ -223,9 +245,9 @@ class Model:
         """As within a sentence: after a space, if it starts with a letter."""
         return list(self._ask("split_word", word))
 
-    def decode(self, token_ids: Sequence[SupportsIndex]) -> str:
+    def decode(self, token_ids: Iterable[SupportsIndex]) -> str:
         """Without control tokens."""
-        return str(self._ask("decode", [operator.index(token) for token in token_ids]))
+        return str(self._ask("decode", _numbers(token_ids)))
 
     def close(self) -> None:
         """Frees the model, and the remote machine."""
@@ -254,12 +276,22 @@ class Model:
         return self._run("ask", {query: fields}, [], progress)[query]
 
     def _report(self, task: dict[str, Any], pictures: list[Picture]) -> Any:
-        return self._run("report", task, pictures, self._progress)
+        return self._run("report", {**task, "draws": self._figures}, pictures, self._progress)
 
     def _run(self, kind: str, body: Any, pictures: list[Picture], progress: Progress | None) -> Any:
+        if self._server and self._server.is_inherited:
+            raise Error("this model belongs to the parent process; make one in each worker")
         with self._lock:
+            if self._is_working:
+                raise Error("the model is at work; do not call it from a progress function")
             if self._server is None:
                 raise Error("this model is closed; make a new one")
             if not self._server.is_open:
                 self._server = Server(self._flags)
-            return self._server.run(kind, {"model": self._spec, "body": body}, pictures, progress)
+            try:
+                self._is_working = True
+                return self._server.run(
+                    kind, {"model": self._spec, "body": body}, pictures, progress
+                )
+            finally:
+                self._is_working = False

@@ -36,10 +36,10 @@ def _words(trace: dict[str, Any]) -> pd.DataFrame:
 class _Drawn:
     data: dict[str, Any]
     """The command line's JSON."""
-    svg: str
+    svg: str | None
     """The figure that a notebook shows."""
 
-    def _repr_svg_(self) -> str:
+    def _repr_svg_(self) -> str | None:
         return self.svg
 
 

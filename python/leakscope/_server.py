@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from ._errors import LinkError, UsageError, error_of
+from ._errors import Error, LinkError, UsageError, error_of
 from ._images import Picture
 
 GREETING = b"leakscope serve: protocol 1,"
@@ -83,7 +83,9 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    raise TypeError(f"leakscope takes no {type(value).__name__} here; give text or a number")
+    raise TypeError(
+        f"leakscope takes no {type(value).__name__} here; give text, a number or a list"
+    )
 
 
 def _line(message: Any) -> bytes:
@@ -108,10 +110,19 @@ class Server:
         ).start()
         threading.Thread(target=_read, args=(self.process.stdout, self._inbox), daemon=True).start()
         self.close = weakref.finalize(self, _stop, self.process, self._outbox)
+        self.is_inherited = False
+        _SERVERS.add(self)
 
     @property
     def is_open(self) -> bool:
         return self.close.alive
+
+    def disown(self) -> None:
+        """In a forked process, whose copy of the pipe would keep the parent's server alive."""
+        self.is_inherited = True
+        if self.close.detach() and self.process.stdin and not self.process.stdin.closed:
+            with Path(os.devnull).open("wb") as nothing:
+                os.dup2(nothing.fileno(), self.process.stdin.fileno())
 
     def run(
         self, kind: str, job: dict[str, Any], pictures: Sequence[Picture], progress: Progress | None
@@ -148,6 +159,8 @@ class Server:
             except queue.Empty:
                 continue
             if reply is None:
+                if not self.is_open:
+                    raise Error("this model was closed while it worked")
                 self.close()
                 raise LinkError(
                     f"the leakscope program ended with the status {self.process.returncode} (the "
@@ -160,3 +173,15 @@ class Server:
                     return news
                 if progress:
                     progress(news["progress"]["stage"], news["progress"]["fraction"])
+
+
+_SERVERS: "weakref.WeakSet[Server]" = weakref.WeakSet()
+
+
+def _disown_all() -> None:
+    for server in _SERVERS:
+        server.disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_all)

@@ -56,6 +56,10 @@ def test_the_package_is_the_installed_one():
         ({"method": "vcd", "cutoff": True, "seed": 3}, ["--method=vcd", "--cutoff", "--seed=3"]),
         ({"method": "delimiter", "layers": "0-0"}, ["--method=delimiter", "--layers=0-0"]),
         ({"target": 2, "temperature": 0.5}, ["--target=2", "--temperature=0.5"]),
+        (
+            {"turns": [{"question": "A?", "answer": "B"}], "asked": range(1, 2)},
+            ["--turn", "A?", "B"],
+        ),
         ({"system": "Hi.", "turns": [("A?", "B")]}, ["--system=Hi.", "--turn", "A?", "B"]),
     ],
 )
@@ -157,6 +161,8 @@ def test_results_draw_themselves_and_outlive_their_model(tmp_path):
         [program(), "export", "a.leakscope", "--out", "a.json"], cwd=tmp_path, check=True
     )
     assert json.loads((tmp_path / "a.json").read_bytes())["steps"] == comparison.data["steps"]
+    with leakscope.Model(TINY / "smolvlm", figures=False) as model:
+        assert model.compare(IMAGES, prompt, max_tokens=3).svg is None
     with pytest.raises(leakscope.Error, match="closed"):
         model.decode([70])
 
@@ -169,6 +175,9 @@ def test_results_draw_themselves_and_outlive_their_model(tmp_path):
         (IMAGES, {"alpha": "much"}, ValueError, "alpha is wrong"),
         (IMAGES, {"lamda": 1}, leakscope.UsageError, "unknown field `lamda`"),
         (IMAGES, {"method": "magic"}, leakscope.UsageError, "give one of: .*focus"),
+        (IMAGES, {"turns": ("A?", "No")}, leakscope.UsageError, "is no turn"),
+        (IMAGES, {"turns": [{"role": "user", "content": "A?"}]}, leakscope.UsageError, "no turn"),
+        (np.zeros((200, 200, 3)), {}, TypeError, "fromarray"),
         (IMAGES, {"gain": 3}, leakscope.UsageError, "takes no gain"),
         (IMAGES, {"asked": [3]}, leakscope.UsageError, "`asked` names image 3"),
         (IMAGES, {"recipe": {"name": "x"}}, leakscope.Error, "recipe is wrong"),
@@ -205,6 +214,50 @@ def test_threads_share_a_model(model):
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
     assert results == {word: f" {word}" for word in words}
+
+
+def test_a_closed_image_and_padding_are_named(model):
+    with Image.open(IMAGES[0]) as image:
+        pass
+    with pytest.raises(leakscope.Error, match="cannot use image 1"):
+        model.compare(image, PROMPT)
+    for token in (-1, 10**7):
+        with pytest.raises(leakscope.UsageError, match=str(token)):
+            model.decode(np.array([token]))
+
+
+def test_a_progress_function_cannot_call_the_model():
+    model = None
+    model = leakscope.Model(TINY / "smolvlm", progress=lambda *_: model and model.decode([70]))
+    with model, pytest.raises(leakscope.Error, match="progress function"):
+        model.compare(IMAGES, PROMPT, max_tokens=8000)
+
+
+FORKED = """
+import os, sys, leakscope
+model = leakscope.Model(sys.argv[1])
+process = model._server.process
+read, write = os.pipe()
+if os.fork() == 0:
+    os.close(write)
+    try:
+        model.decode([70])
+    except leakscope.Error as error:
+        print(error, flush=True)
+    os.read(read, 1)
+    os._exit(0)
+model.close()
+os.close(write)
+os.wait()
+print(process.returncode)
+"""
+
+
+@posix
+def test_a_forked_process_neither_uses_the_model_nor_holds_it_open():
+    words = [sys.executable, "-c", FORKED, TINY / "smolvlm"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert done.stdout.endswith("make one in each worker\n0\n")
 
 
 INTERRUPTED = """

@@ -5,10 +5,10 @@ use super::terminal::harmless;
 use super::{
     chain, compare, controls, doctor, eval, explain, export, matrix, models, probe, scan, sweep, synth, trace,
 };
-use crate::error::{Error, Result, catch_panic};
+use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
 use crate::service::{Overrides, Remote, serve};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,8 +16,7 @@ use std::process::ExitCode;
 pub type OpenWindow = fn(Vec<PathBuf>, Overrides) -> Result<()>;
 
 pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
-    // The shells of Windows leave `*.png` to the program.
-    match catch_panic(|| dispatch(Arguments::parse_from(wild::args_os()), open_window)) {
+    match catch_panic(|| dispatch(Arguments::parse(), open_window)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // A closed stderr must not change the exit code.
@@ -31,6 +30,10 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
     match arguments.command {
         None => {
             let Arguments { paths, model, adapter, device, remote, no_memory_check, .. } = arguments;
+            let is_command = |path: &&PathBuf| !path.exists() && Arguments::command().find_subcommand(path).is_some();
+            if let Some(command) = paths.first().filter(is_command) {
+                misuse!("a command's flags go after it; start with `leakscope {}`", command.display());
+            }
             let remote = remote.remote();
             remote.iter().try_for_each(Remote::check)?;
             open_window(paths, Overrides { model, adapter, device, remote, skips_memory_check: no_memory_check })

@@ -3,20 +3,31 @@
 use super::machine::MachineArguments;
 use super::terminal::{Terminal, one_line, table};
 use crate::error::{Result, fail};
-use crate::service::{CheckedDevice, Diagnose, Diagnosis};
+use crate::service::{CheckedDevice, Client, Diagnose, Diagnosis};
 use crate::system::format_bytes;
 
 pub fn run(arguments: &MachineArguments) -> Result<()> {
     let terminal = Terminal::new();
-    let diagnosis = arguments.client().ask(&Diagnose, &terminal.control)?;
-    terminal.finish(if arguments.json { serde_json::json!(diagnosis).to_string() } else { readable(&diagnosis) })?;
-    if !diagnosis.passed {
-        fail!(
-            "the check failed; report it with the text above. Meanwhile use --device cpu or, if the GPU started, try \
-             LEAKSCOPE_FUSED_ATTENTION=0 or LEAKSCOPE_GPU_DTYPE=f32"
-        );
+    let mut client = arguments.client();
+    let diagnosis = client.ask(&Diagnose, &terminal.control)?;
+    let mut link = "";
+    if let Client::Far(host) = &client {
+        host.warning().inspect(|warning| terminal.warn(warning));
+        link = "The link works. This is the remote machine:\n";
     }
-    Ok(())
+    terminal.finish(if arguments.json {
+        serde_json::json!(diagnosis).to_string()
+    } else {
+        link.to_owned() + &readable(&diagnosis)
+    })?;
+    match diagnosis.failure {
+        Some(failure) => fail!("{failure}"),
+        None if diagnosis.passed => Ok(()),
+        None => fail!(
+            "the check failed; report it with the text above. Meanwhile, on a GPU, try LEAKSCOPE_FUSED_ATTENTION=0, \
+             LEAKSCOPE_GPU_DTYPE=f32 or --device cpu"
+        ),
+    }
 }
 
 fn readable(diagnosis: &Diagnosis) -> String {

@@ -12,6 +12,7 @@ use crate::dataset::{AnswerForm, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
 use crate::method::{Layers, Method, Noise};
+use crate::picture::expand_patterns;
 use crate::report::Report;
 use crate::report::figures::scores_figure;
 use std::num::NonZeroUsize;
@@ -211,7 +212,8 @@ pub fn report(arguments: &ReportArguments) -> Result<()> {
     texts.iter().try_for_each(|path| Report::check_destination(path))?;
     figures.iter().try_for_each(|path| Format::of_destination(path, &[]).map(drop))?;
     let mut rows = Vec::new();
-    let results = Results::read(&arguments.folders, |row| rows.extend((!figures.is_empty()).then_some(row)))?;
+    let results =
+        Results::read(&expand_patterns(&arguments.folders), |row| rows.extend((!figures.is_empty()).then_some(row)))?;
     let report = results.report();
     texts.iter().try_for_each(|path| report.write(path))?;
     figures

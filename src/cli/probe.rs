@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct ProbeArguments {
-    #[arg(required = true, num_args = 2, value_name = "IMAGE", action = clap::ArgAction::Set)]
+    #[arg(required = true, num_args = 1..=2, value_name = "IMAGE", action = clap::ArgAction::Set)]
     images: Vec<PathBuf>,
     /// Give it twice, in image order [default: drafted by the model]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

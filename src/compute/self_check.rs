@@ -1,4 +1,4 @@
-//! A small calculation with every op that models use, on a back end and on the CPU.
+//! A small calculation with each kind of op that models use, on a back end and on the CPU.
 
 use super::backend::Backend;
 use super::kernels::{Activation, Cut, Heads, Isa, Values};
@@ -14,9 +14,16 @@ const HEADS: Heads = Heads { query: 4, key_value: 2, size: 64 };
 
 type Op = fn(&Backend) -> Result<Tensor>;
 
-const OPS: [(&str, Op); 13] = [
+const OPS: [(&str, Op); 16] = [
     ("embeddings", |backend| linear(backend, 50, WIDTH)?.lookup(&[49, 0, 17])),
     ("linear layers and activations", activations),
+    // Metal has another kernel for one row.
+    ("a linear layer on one token", |backend| linear(backend, 200, WIDTH)?.forward(&tensor(backend, &[1, WIDTH], 1)?)),
+    ("scaling, joining and averaging", |backend| {
+        let scaled = input(backend)?.broadcast_mul(&tensor(backend, &[WIDTH], 4)?)?;
+        let joined = Tensor::cat(&[scaled, input(backend)?.broadcast_mul(&tensor(backend, &[TOKENS, 1], 5)?)?], 1)?;
+        Ok(joined.to_dtype(DType::F32)?.sqr()?.mean(0)?)
+    }),
     ("the f32 output head", |backend| {
         Linear::new(backend, weights(500, WIDTH), [500, WIDTH], None)?.with_f32_output()?.forward(&input(backend)?)
     }),
@@ -31,7 +38,12 @@ const OPS: [(&str, Op); 13] = [
         rotation.apply(&tensor(backend, &[TOKENS, HEADS.width()], 7)?)
     }),
     ("attention in a tower", tower_attention),
-    ("attention in a prompt", |backend| Decoding { past_tokens: 45, ..Decoding::USUAL }.run(backend, &[TOKENS])),
+    // Fused kernels work in blocks, so the keys end both on a block's edge and within one.
+    ("attention in a prompt", |backend| Decoding { past_tokens: 45, ..Decoding::USUAL }.run(backend, &[51, TOKENS])),
+    ("attention with heads of 128", |backend| {
+        Decoding { heads: Heads { size: 128, ..HEADS }, past_tokens: 45, ..Decoding::USUAL }
+            .run(backend, &[51, TOKENS, 1])
+    }),
     ("attention step by step", |backend| Decoding::USUAL.run(backend, &[1, 1, 1])),
     // Metal has another kernel from 1,024 keys on.
     ("attention over a long cache", |backend| Decoding { past_tokens: 1030, ..Decoding::USUAL }.run(backend, &[1])),
@@ -133,35 +145,36 @@ fn tower_attention(backend: &Backend) -> Result<Tensor> {
 
 /// Two rows of one layer.
 struct Decoding {
+    heads: Heads,
     past_tokens: usize,
     has_cut: bool,
     magnitude: f64,
 }
 
 impl Decoding {
-    const USUAL: Self = Self { past_tokens: 20, has_cut: false, magnitude: 1.0 };
+    const USUAL: Self = Self { heads: HEADS, past_tokens: 20, has_cut: false, magnitude: 1.0 };
 
     /// Adds each of `steps` tokens in turn. A batched cache is gathered once, and then only appended to.
     fn run(&self, backend: &Backend, steps: &[usize]) -> Result<Tensor> {
+        let heads = self.heads;
         let scaled = |shape: &[usize], seed| Ok::<_, crate::Error>((tensor(backend, shape, seed)? * self.magnitude)?);
         let mut caches = [KvCache::default(), KvCache::default()];
         for (cache, seed) in caches.iter_mut().zip(10..) {
-            cache.push(scaled(&[1, self.past_tokens, HEADS.key_value_width()], seed)?);
+            cache.push(scaled(&[1, self.past_tokens, heads.key_value_width()], seed)?);
         }
         let capacity_tokens = self.past_tokens + BatchedCache::ROOM_TOKENS;
-        let plan =
-            CachePlan { layers: 1, heads: HEADS, capacity_tokens, key_type: key_type(backend, HEADS, self.has_cut) };
+        let plan = CachePlan { layers: 1, heads, capacity_tokens, key_type: key_type(backend, heads, self.has_cut) };
         let batched = backend.isa.is_none().then(|| BatchedCache::gather(backend, &caches, &plan)).transpose()?;
         let cuts = [Vec::new(), Vec::from_iter(self.has_cut.then_some(Cut { readers: 0..usize::MAX, hidden: 2..15 }))];
         let mut outputs = Vec::new();
         for (&tokens, seed) in steps.iter().zip(20..) {
-            let qkv = scaled(&[2 * tokens, HEADS.width()], seed)?;
+            let qkv = scaled(&[2 * tokens, heads.width()], seed)?;
             let past = Past { caches: &caches, batched: batched.as_ref() };
             let causal = Causal { past, layer: 0, cuts: &cuts, is_stepwise: tokens == 1 };
-            outputs.push(attend(backend, &qkv, HEADS, &[tokens; 2], Some(&causal))?);
+            outputs.push(attend(backend, &qkv, heads, &[tokens; 2], Some(&causal))?);
             for (row, cache) in caches.iter_mut().enumerate() {
                 let new =
-                    qkv.narrow(0, row * tokens, tokens)?.narrow(1, HEADS.query_width(), HEADS.key_value_width())?;
+                    qkv.narrow(0, row * tokens, tokens)?.narrow(1, heads.query_width(), heads.key_value_width())?;
                 cache.push(new.unsqueeze(0)?.force_contiguous()?);
             }
         }

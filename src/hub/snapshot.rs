@@ -38,7 +38,8 @@ impl Hub {
     /// Settles the commit, and fetches config.json.
     pub fn begin(&self, name: &str, control: &Control) -> Result<Snapshot> {
         let Some((id, revision)) = split_revision(name) else {
-            fail!("{name} is neither a folder nor a hub id such as HuggingFaceTB/SmolVLM-256M-Instruct");
+            let advice = if name.starts_with('~') { "; only a shell expands ~, so give the whole path" } else { "" };
+            fail!("{name} is neither a folder nor a hub id such as HuggingFaceTB/SmolVLM-256M-Instruct{advice}");
         };
         if self.offline {
             fail!(

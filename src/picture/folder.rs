@@ -3,6 +3,7 @@
 use super::decode::format_of;
 use crate::error::{Context, Result, fail};
 use crate::system::extension;
+use glob::MatchOptions;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -22,10 +23,23 @@ pub fn image_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// `paths`, with each folder replaced by its images.
+/// The shells of Windows leave `*.png` to the program. A path that exists, or matches nothing, stays as it is.
+pub fn expand_patterns(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let options =
+        MatchOptions { case_sensitive: !cfg!(windows), require_literal_leading_dot: true, ..MatchOptions::new() };
+    let expand = |path: &PathBuf| {
+        let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists());
+        let found = pattern.and_then(|pattern| glob::glob_with(&pattern.replace('[', "[[]"), options).ok());
+        let found: Vec<PathBuf> = found.into_iter().flatten().flatten().collect();
+        if found.is_empty() { vec![path.clone()] } else { found }
+    };
+    paths.iter().flat_map(expand).collect()
+}
+
+/// `paths`, with each pattern replaced by its matches, and each folder by its images.
 pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let expand = |path: &PathBuf| if path.is_dir() { image_files(path) } else { Ok(vec![path.clone()]) };
-    Ok(paths.iter().map(expand).collect::<Result<Vec<_>>>()?.concat())
+    Ok(expand_patterns(paths).iter().map(expand).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn looks_like_image(path: &Path) -> bool {

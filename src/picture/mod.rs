@@ -12,6 +12,6 @@ mod tiffs;
 
 pub use decode::format_of;
 pub use decoded::{MAX_PICTURES, Picture, encode_png, shrink_to_fit};
-pub use folder::{expand_folders, image_files};
+pub use folder::{expand_folders, expand_patterns, image_files};
 pub use normalisation::Normalisation;
 pub use resize::{Filter, resize};

@@ -5,7 +5,8 @@ use super::queries::SplitWord;
 use super::query::{Answer, Query};
 use super::script::Task;
 use super::wire::{
-    Job, Kept, MAX_ORDER_BYTES, News, Order, Reply, Sent, SparseStep, greeting, read_message, read_picture, reply_line,
+    ALIVE_SECONDS, Counted, Job, Kept, MAX_ORDER_BYTES, News, Order, Reply, Sent, SparseStep, greeting, read_message,
+    read_picture, reply_line,
 };
 use crate::analysis::Step;
 use crate::control::Control;
@@ -14,13 +15,15 @@ use crate::picture::{MAX_PICTURES, Picture};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::collections::HashMap;
 use std::io::{BufReader, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 const MAX_HELD_PICTURES: usize = 4 * MAX_PICTURES;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-const ALIVE_INTERVAL: Duration = Duration::from_secs(2);
+const ALIVE_INTERVAL: Duration = Duration::from_secs(ALIVE_SECONDS);
 /// For the model's thread to stop, and to close a link of its own.
-const STOP_GRACE: Duration = Duration::from_secs(4);
+const STOP_GRACE: Duration = Duration::from_secs(8);
 
 struct Received {
     order: Order,
@@ -35,9 +38,11 @@ pub fn serve(input: impl Read + Send + 'static, output: impl Write + Send + 'sta
     let (replies, unsent) = unbounded();
     let (ended, first_ending) = bounded(2);
     let (is_working, stopped) = bounded::<()>(0);
+    let received_bytes = Arc::<AtomicU64>::default();
+    let input = Counted(input, received_bytes.clone());
     let (outbox, reader_ended) = (replies.clone(), ended.clone());
     std::thread::spawn(move || reader_ended.send(read_orders(input, &orders, &outbox)));
-    std::thread::spawn(move || ended.send(write_replies(output, &unsent).or(Ok(()))));
+    std::thread::spawn(move || ended.send(write_replies(output, &unsent, &received_bytes).or(Ok(()))));
     std::thread::spawn(move || {
         Server { client, pictures: HashMap::new(), replies }.work(&queue);
         drop(is_working);
@@ -77,7 +82,7 @@ fn read_orders(input: impl Read, orders: &Sender<Received>, replies: &Sender<Rep
 }
 
 /// A download reports thousands of times, so only the latest progress of each interval is written.
-fn write_replies(mut output: impl Write, replies: &Receiver<Reply>) -> std::io::Result<()> {
+fn write_replies(mut output: impl Write, replies: &Receiver<Reply>, received_bytes: &AtomicU64) -> std::io::Result<()> {
     let mut write = |bytes: &[u8]| output.write_all(bytes).and_then(|()| output.flush());
     write(greeting().as_bytes())?;
     let mut progress = None;
@@ -91,7 +96,9 @@ fn write_replies(mut output: impl Write, replies: &Receiver<Reply>) -> std::io::
         }
         let interval = if progress.is_some() { PROGRESS_INTERVAL } else { ALIVE_INTERVAL };
         if last_tick.elapsed() >= interval {
-            write(&reply_line(&progress.take().unwrap_or(Reply { id: None, news: News::Alive })))?;
+            let alive =
+                Reply { id: None, news: News::Alive { received_bytes: received_bytes.load(Ordering::Relaxed) } };
+            write(&reply_line(&progress.take().unwrap_or(alive)))?;
             last_tick = Instant::now();
         }
     }

@@ -50,7 +50,9 @@ impl App {
         // The last adapter belongs to the last model.
         preferences.model.adapter = adapter.or(preferences.model.adapter.take().filter(|_| model.is_none()));
         preferences.model.name = model.unwrap_or(preferences.model.name);
-        preferences.model.device = device.unwrap_or(preferences.model.device);
+        // And the last device to the last machine.
+        let is_moved = has_named_remote && remote != preferences.remote;
+        preferences.model.device = device.or((!is_moved).then_some(preferences.model.device)).unwrap_or_default();
         preferences.model.checks_memory &= !skips_memory_check;
         preferences.remote = remote.or(preferences.remote);
         let window = context.clone();

@@ -3,6 +3,7 @@
 use super::notices::Topic;
 use super::state::State;
 use super::tasks::Task;
+use crate::compute::DeviceChoice;
 use crate::service::{Missing, Remote, Survey};
 
 impl State {
@@ -10,10 +11,11 @@ impl State {
         self.machine.as_ref().map_or(String::new(), |machine| machine.device.clone())
     }
 
-    /// It does not connect yet.
+    /// It does not connect yet. The last device belongs to the last machine.
     pub fn use_remote(&mut self, remote: Option<Remote>) {
         if remote != self.preferences.remote {
             self.preferences.remote = remote.clone();
+            self.preferences.model.device = DeviceChoice::Auto;
             self.machine = None;
             self.model_changed();
             self.service.set_remote(remote);

@@ -99,3 +99,16 @@ fn a_copied_command_reproduces_its_run() {
         serde_json::from_str(&shell(folder.path(), &format!("{} --json", Command::compare(&comparison)))).unwrap();
     assert_eq!(timeless(printed), timeless(comparison_json(&comparison, 5)));
 }
+
+#[test]
+fn patterns_that_no_shell_expanded_name_images_and_other_text_stays() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["b[1].png", "a[1].png", "a1.png", ".c[1].png"] {
+        std::fs::copy(tiny("images/wide.png"), folder.path().join(name)).unwrap();
+    }
+    let flags = ["--prompt", "*", "--max-tokens", "1", "--model", &tiny("smolvlm")];
+    let result = run_json(folder.path(), &[&["compare", "*[1].png", "a[1].png"], &flags[..]].concat());
+    assert_eq!(result["images"], serde_json::json!(["a[1].png", "b[1].png", "a[1].png"]));
+    assert_eq!(result["prompt"], "*");
+    assert_fails(folder.path(), &[&["compare", "*.jpg"], &flags[..]].concat(), &["cannot read *.jpg"]);
+}

@@ -151,6 +151,8 @@ impl Server {
             ["compare", &tiny("images/wide.png"), "--prompt", "Hi", "--max-tokens", "2", "--model", ID, "--json"];
         let mut command = command(self.folder.path(), &arguments);
         command.env_clear().env("HOME", self.folder.path()).env("LEAKSCOPE_CACHE", self.folder.path());
+        // Windows has no sockets without it.
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command.env("HF_ENDPOINT", &self.hub.endpoint).env("HF_HUB_CACHE", &self.hub.cache);
         command.envs(variables.iter().copied()).output().unwrap()
     }

@@ -129,7 +129,7 @@ fn a_synthesis_finds_a_lost_pair_and_refuses_a_lost_profile() {
 #[test]
 fn the_training_files_name_a_model_that_loads_and_ask_as_we_do() {
     let temporary = tempfile::tempdir().unwrap();
-    let folder = temporary.path().canonicalize().unwrap();
+    let folder = dunce::canonicalize(temporary.path()).unwrap();
     std::fs::rename(copy_of("internvl").keep(), folder.join("model")).unwrap();
     let mut synthesis = synthesise(&folder, "model");
     let recipe = || std::fs::read_to_string(folder.join("out/lora.yaml")).unwrap();

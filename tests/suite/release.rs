@@ -117,7 +117,8 @@ fn the_inspector_keeps_its_interface_and_results() {
 #[test]
 fn unfinished_runs_resume_to_the_same_results() {
     let temporary = workplace();
-    let folder = temporary.path().canonicalize().unwrap();
+    let folder = dunce::canonicalize(temporary.path()).unwrap();
+    let in_json = folder.to_str().unwrap().replace('\\', "\\\\");
     let records = json_lines(recorded("unfinished.jsonl"));
     assert_eq!(records.len(), 4);
     for record in &records {
@@ -125,7 +126,7 @@ fn unfinished_runs_resume_to_the_same_results() {
         std::fs::create_dir(folder.join(name)).unwrap();
         let mut journals = Vec::new();
         for file in recorded(name).read_dir().unwrap().flatten() {
-            let mut text = std::fs::read_to_string(file.path()).unwrap().replace("{work}", folder.to_str().unwrap());
+            let mut text = std::fs::read_to_string(file.path()).unwrap().replace("{work}", &in_json);
             let copy = folder.join(name).join(file.file_name());
             if copy.extension().unwrap() == "jsonl" {
                 // A line that was computed again would lose this space.

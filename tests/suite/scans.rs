@@ -21,7 +21,9 @@ fn pairs_are_ranked_by_the_probes_l_and_a_scan_resumes() {
     let temporary = tempfile::tempdir().unwrap();
     let folder = temporary.path();
     photos(folder, 6);
-    std::fs::rename(folder.join("photos/5.png"), folder.join("photos/5 <b>&.png")).unwrap();
+    let (name, escaped) =
+        if cfg!(windows) { ("5 &.png", "5 &amp;.png") } else { ("5 <b>&.png", "5 &lt;b&gt;&amp;.png") };
+    std::fs::rename(folder.join("photos/5.png"), folder.join("photos").join(name)).unwrap();
     std::fs::write(folder.join("photos/broken.png"), "not an image").unwrap();
     let whole = scan(folder, "whole", &[]);
     let pairs = list(&whole["pairs"]);
@@ -35,7 +37,7 @@ fn pairs_are_ranked_by_the_probes_l_and_a_scan_resumes() {
 
     let page = std::fs::read_to_string(folder.join("whole/scan.html")).unwrap();
     assert_eq!(page.matches("<img src=\"data:image/png").count(), 2 * pairs.len());
-    assert!(page.contains("5 &lt;b&gt;&amp;.png"));
+    assert!(page.contains(escaped));
 
     let few = scan(folder, "parts", &["--pairs", "2"]);
     let mut kinds: Vec<String> = list(&few["pairs"]).iter().map(|pair| parse(&pair["distance"])).collect();

@@ -100,7 +100,7 @@ fn pictures_that_only_the_cache_keeps_alive_count_against_its_limit() {
 }
 
 /// A control that cancels itself when a stage that starts with `stage` is reported.
-fn cancelling_at(stage: &'static str) -> Control {
+pub fn cancelling_at(stage: &'static str) -> Control {
     let own: Arc<OnceLock<Control>> = Arc::default();
     let known = own.clone();
     let control = Control::new(move |progress| {

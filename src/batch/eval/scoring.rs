@@ -75,6 +75,8 @@ impl Scoring {
     pub fn finish(&mut self, session: &mut Session, control: &Control) -> Result<Results> {
         control.report("Checking the rows that are done", 0, 1);
         self.check_done_rows(control)?;
+        // It holds the journal open, which Windows could then not replace.
+        self.unchecked = Box::new(std::iter::empty());
         let mut pace = Pace { stage: "Row", done: self.done, total: self.plan.rows_in_shard(), since: None };
         loop {
             self.take_row()?;

@@ -2,7 +2,7 @@
 
 use super::batched_cache::{BatchedCache, KeysAndValues};
 use super::custom::{Borrowed, custom_op};
-use super::fused::{attend_fused, has_fused_kernel};
+use super::fused::{attend_fused, future_mask, has_fused_kernel};
 use super::kv_cache::KvCache;
 use crate::compute::backend::Backend;
 use crate::compute::kernels;
@@ -142,9 +142,7 @@ fn masked(mut scores: Tensor, first: usize, cuts: &[Vec<Cut>]) -> Result<Tensor>
     let (batch, _, tokens, seen) = scores.dims4()?;
     let device = scores.device().clone();
     if first + 1 < seen {
-        let places = |start: usize, end: usize| Tensor::arange(start as u32, end as u32, &device);
-        let future = places(0, seen)?.unsqueeze(0)?.broadcast_gt(&places(first, first + tokens)?.unsqueeze(1)?)?;
-        scores = scores.broadcast_add(&(future.to_dtype(DType::F32)? * -1e30)?)?;
+        scores = scores.broadcast_add(&future_mask(first, tokens, seen, &device)?)?;
     }
     if cuts.iter().any(|cuts| !cuts.is_empty()) {
         let mut penalties = vec![0.0; batch * tokens * seen];

@@ -1,10 +1,10 @@
 //! A GPU's own attention kernels. They keep their scores in f32, and take no cuts.
 
-use super::batched_cache::KeysAndValues;
+use super::batched_cache::{KeysAndValues, check_indexable};
 use crate::compute::backend::Backend;
 use crate::compute::kernels::Heads;
 use crate::error::Result;
-use candle_core::Tensor;
+use candle_core::{DType, Device, Tensor};
 
 /// Whether there is a kernel for `tokens` queries of these heads.
 pub fn has_fused_kernel(backend: &Backend, heads: Heads, tokens: usize) -> bool {
@@ -27,5 +27,21 @@ pub fn attend_fused(queries: &Tensor, seen: &KeysAndValues, scale: f32, is_causa
     }
     const NO_SOFT_CAP: f32 = 1.0;
     let queries = queries.transpose(1, 2)?.contiguous()?;
-    Ok(candle_nn::ops::sdpa(&queries, keys, values, None, is_causal, scale, NO_SOFT_CAP)?.transpose(1, 2)?)
+    let (rows, heads, tokens, _) = queries.dims4()?;
+    let seen = keys.dim(2)?;
+    // Its own causal switch, in candle 0.11, shows the future at some lengths, and reads past the keys.
+    let mask = (is_causal && tokens > 1).then(|| -> Result<Tensor> {
+        let mask = future_mask(seen - tokens, tokens, seen, keys.device())?.to_dtype(keys.dtype())?;
+        Ok(mask.broadcast_as((rows, heads, tokens, seen))?)
+    });
+    Ok(candle_nn::ops::sdpa(&queries, keys, values, mask.transpose()?.as_ref(), false, scale, NO_SOFT_CAP)?
+        .transpose(1, 2)?)
+}
+
+/// f32 `[tokens, seen]`, to add to the scores of the tokens that start at the place `first`.
+pub fn future_mask(first: usize, tokens: usize, seen: usize, device: &Device) -> Result<Tensor> {
+    check_indexable(tokens * seen)?;
+    let places = |start: usize, end: usize| Tensor::arange(start as u32, end as u32, device);
+    let future = places(0, seen)?.unsqueeze(0)?.broadcast_gt(&places(first, first + tokens)?.unsqueeze(1)?)?;
+    Ok((future.to_dtype(DType::F32)? * -1e30)?)
 }

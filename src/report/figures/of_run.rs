@@ -62,8 +62,7 @@ fn leakage(measured: Option<&MeasuredPair>, beside: Option<&Comparison>) -> Figu
 }
 
 pub fn pair_figure(measured: &MeasuredPair) -> Figure {
-    let settings = settings_figure(&measured.model, &measured.settings().summary());
-    images_figure(&measured.pictures).and(leakage(Some(measured), None)).and(settings)
+    images_figure(&measured.pictures).and(leakage(Some(measured), None))
 }
 
 fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {

@@ -1,7 +1,7 @@
 //! About the model, and what it would be given.
 
 use crate::analysis::{Request, Settings};
-use crate::error::Result;
+use crate::error::{Result, misuse};
 use crate::method::Pass;
 use crate::model::ModelInfo;
 use crate::picture::Picture;
@@ -166,9 +166,12 @@ impl Ask for Decode {
     type Answer = String;
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let session = host.session(control)?;
-        session.check_tokens(&self.0)?;
-        Ok(session.checkpoint().tokenizer.vocabulary.decode(&self.0))
+        let checkpoint = host.session(control)?.checkpoint();
+        let size = checkpoint.vocabulary_size();
+        if let Some(token) = self.0.iter().find(|&&token| token as usize >= size) {
+            misuse!("there is no token {token}; give ids under {size}");
+        }
+        Ok(checkpoint.tokenizer.vocabulary.decode(&self.0))
     }
 
     fn pictures(&self) -> &[Picture] {

@@ -21,6 +21,9 @@ use std::path::PathBuf;
 #[derive(Deserialize)]
 pub struct Task {
     work: Work,
+    /// The result comes with its figure.
+    #[serde(default)]
+    draws: bool,
     settings: Choices,
     #[serde(default)]
     prompt: String,
@@ -40,10 +43,6 @@ enum Work {
     NextLogits { prefix: Vec<u32> },
 }
 
-fn with_figure(result: Value, figure: Option<Figure>) -> Result<Value> {
-    Ok(json!({"result": result, "svg": figure.unwrap_or_default().svg(Width::default())?}))
-}
-
 impl Task {
     pub fn read(body: &Value) -> Result<Self> {
         serde_path_to_error::deserialize(body).map_err(|fault| {
@@ -53,7 +52,11 @@ impl Task {
     }
 
     pub fn run(self, pictures: Vec<Picture>, client: &mut Client, control: &Control) -> Result<Value> {
-        let Self { work, settings, prompt, system, turns, asked } = self;
+        let Self { work, draws, settings, prompt, system, turns, asked } = self;
+        let with_figure = |result: Value, figure: Option<Figure>| {
+            let svg = figure.filter(|_| draws).map(|figure| figure.svg(Width::default())).transpose()?;
+            Ok::<_, Error>(json!({"result": result, "svg": svg}))
+        };
         let model = client.ask(&Describe, control)?;
         let settings = settings.over(model.defaults)?;
         let mut request = Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings };

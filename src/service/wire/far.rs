@@ -56,7 +56,7 @@ impl FarHost {
             Some(connection) => connection,
             None => Connection { link: Link::start(&self.remote)?, held: LruCache::unbounded(), last_number: 0 },
         };
-        let answer = self.send(&mut connection, query, control).and_then(|id| {
+        let mut answer = self.send(&mut connection, query, control).and_then(|id| {
             let answer = self.receive(&mut connection.link, id, query, control, on_step);
             if matches!(answer, Err(Error::Cancelled)) {
                 connection.send(&Order::Cancel, &[])?;
@@ -64,6 +64,9 @@ impl FarHost {
             answer
         });
         self.connection = Some(connection).filter(|_| !matches!(answer, Err(Error::Disconnected(_))));
+        if let Ok(Answer::Describe(facts) | Answer::Load(facts)) = &mut answer {
+            Arc::make_mut(facts).warnings.extend(self.warning());
+        }
         answer
     }
 
@@ -102,25 +105,22 @@ impl FarHost {
                     on_step(so_far.insert(comparison));
                 }
                 (News::Word(steps), Query::ScoreWord(word)) => return continuation(word, steps).ok_or_else(misfit),
-                (News::Answer(answer), _) if query.takes(&answer) => return Ok(self.noting_banner(answer, link)),
+                (News::Answer(answer), _) if query.takes(&answer) => return Ok(answer),
                 (News::Failed(failure), _) => return Err(failure.into_error(self.remote.place())),
                 _ => return Err(misfit()),
             }
         }
     }
 
-    fn noting_banner(&self, mut answer: Answer, link: &Link) -> Answer {
-        if let Answer::Describe(facts) | Answer::Load(facts) = &mut answer
-            && let Some(banner) = link.banner.as_ref().filter(|banner| !banner.trim().is_empty())
-        {
-            Arc::make_mut(facts).warnings.push(format!(
-                "A login banner on {} was skipped: {}. To be rid of this, have the shell's start-up files print only in \
-                 a terminal.",
-                self.remote.place(),
-                excerpt(banner)
-            ));
-        }
-        answer
+    /// Of the link as it is now.
+    pub fn warning(&self) -> Option<String> {
+        let banner = self.connection.as_ref()?.link.banner.as_ref().filter(|banner| !banner.trim().is_empty())?;
+        Some(format!(
+            "A login banner on {} was skipped: {}. To be rid of this, have the shell's start-up files print only in a \
+             terminal.",
+            self.remote.place(),
+            excerpt(banner)
+        ))
     }
 }
 

@@ -6,6 +6,8 @@ use crate::system::format_bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub const MAX_ORDER_BYTES: u64 = 16_000_000;
 pub const MAX_REPLY_BYTES: u64 = 256_000_000;
@@ -13,6 +15,15 @@ pub const MAX_PICTURE_BYTES: u64 = 256_000_000;
 const MAX_BANNER_BYTES: u64 = 64_000;
 const GREETING: &str = "leakscope serve: protocol ";
 const QUOTED_CHARACTERS: usize = 160;
+
+/// Adds up what is read through it.
+pub struct Counted<R>(pub R, pub Arc<AtomicU64>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| _ = self.1.fetch_add(length as u64, Ordering::Relaxed))
+    }
+}
 
 pub fn greeting() -> String {
     format!("{GREETING}{PROTOCOL}, version {}\n", env!("CARGO_PKG_VERSION"))

@@ -1,21 +1,21 @@
 //! A running `leakscope serve` at the end of a pipe. Threads move the bytes, so that every wait can be cancelled.
 
-use super::framing::{MAX_REPLY_BYTES, excerpt, read_greeting, read_message};
-use super::messages::Reply;
+use super::descendants::stop_with_descendants;
+use super::framing::{Counted, MAX_REPLY_BYTES, excerpt, read_greeting, read_message};
+use super::messages::{ALIVE_SECONDS, News, Reply};
 use super::remote::Remote;
 use crate::control::Control;
-use crate::error::{Context, Error, Result, fail};
+use crate::error::{Context, Error, Result, fail, misuse};
 use crate::system::variable;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 use std::io::{BufReader, Read, Write};
 use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
-/// The server gives a sign of life every two seconds.
 const SILENCE_SECONDS: u64 = 60;
 /// For the command to end by itself, which lets `srun` give its node back.
 const GRACE: Duration = Duration::from_secs(3);
@@ -36,12 +36,11 @@ enum Heard {
     Fault(Error),
 }
 
-struct Counted<R>(R, Arc<AtomicU64>);
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0.read(buffer).inspect(|&length| _ = self.1.fetch_add(length as u64, Ordering::Relaxed))
-    }
+/// The server's last sign of life.
+#[derive(Clone, Copy, Default)]
+struct Beat {
+    number: u64,
+    received_bytes: u64,
 }
 
 pub struct Link {
@@ -54,6 +53,8 @@ pub struct Link {
     stderr_reader: JoinHandle<()>,
     sent: Traffic,
     received_bytes: Arc<AtomicU64>,
+    beat: Arc<Mutex<Beat>>,
+    silence_seconds: u64,
     /// What was printed before the greeting. `None` until that has come.
     pub banner: Option<String>,
 }
@@ -61,6 +62,7 @@ pub struct Link {
 impl Link {
     pub fn start(remote: &Remote) -> Result<Self> {
         remote.check()?;
+        let silence_seconds = silence_seconds()?;
         let mut command = remote.command();
         let program = command.get_program().display().to_string();
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -76,7 +78,9 @@ impl Link {
         let (heard, inbox) = unbounded();
         let received_bytes = Arc::<AtomicU64>::default();
         let output = Counted(output, received_bytes.clone());
-        std::thread::spawn(move || listen(output, &heard).or_else(|fault| heard.send(Heard::Fault(fault))));
+        let beat = Arc::<Mutex<Beat>>::default();
+        let latest = beat.clone();
+        std::thread::spawn(move || listen(output, &heard, &latest).or_else(|fault| heard.send(Heard::Fault(fault))));
         let stderr = Arc::<Mutex<Vec<u8>>>::default();
         let tail = stderr.clone();
         Ok(Self {
@@ -88,6 +92,8 @@ impl Link {
             stderr_reader: std::thread::spawn(move || keep_tail(errors, &tail)),
             sent: Traffic::default(),
             received_bytes,
+            beat,
+            silence_seconds,
             banner: None,
         })
     }
@@ -114,17 +120,23 @@ impl Link {
         let _ = self.outbox.as_ref().map(|outbox| outbox.send(message));
     }
 
+    /// Time is counted in polls and beats, so that a suspension of this program is not held against the link.
     pub fn receive(&mut self, control: &Control) -> Result<Reply> {
-        let limit =
-            variable("LEAKSCOPE_LINK_TIMEOUT").and_then(|seconds| seconds.parse().ok()).unwrap_or(SILENCE_SECONDS);
-        // Counted in polls, so that the time for which this program was suspended is not held against the link.
+        let limit = self.silence_seconds;
         let mut silence = Duration::ZERO;
+        let mut last_advance = *locked(&self.beat);
         while silence.as_secs() < limit {
             let before = self.traffic().received_bytes;
             if let Some(Heard::Reply(reply)) = self.poll(control)? {
                 return Ok(reply);
             }
             silence = if self.traffic().received_bytes == before { silence + POLL } else { Duration::ZERO };
+            let beat = *locked(&self.beat);
+            if beat.received_bytes != last_advance.received_bytes || beat.received_bytes >= self.sent.sent_bytes {
+                last_advance = beat;
+            } else if (beat.number - last_advance.number) * ALIVE_SECONDS >= limit {
+                return Err(self.failure(&format!("nothing has reached it for {limit} s")));
+            }
         }
         Err(self.failure(&format!("nothing has come for {limit} s")))
     }
@@ -165,17 +177,30 @@ impl Link {
     }
 
     fn printed(&self) -> String {
-        String::from_utf8_lossy(&self.stderr.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
+        String::from_utf8_lossy(&locked(&self.stderr)).into_owned()
     }
 
-    /// The last `count` lines of stderr, to end a sentence with.
+    /// The last `count` lines of stderr, to end a sentence with. A usage text may have followed the error.
     fn last_words(&self, count: usize) -> String {
         let printed = self.printed();
         let lines: Vec<&str> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
-        match &lines[lines.len().saturating_sub(count)..] {
+        let error = lines.iter().rposition(|line| line.starts_with("error: ")).map(|place| &lines[place..=place]);
+        match error.unwrap_or(&lines[lines.len().saturating_sub(count)..]) {
             [] => String::new(),
             last => format!(" (it said {})", Vec::from_iter(last.iter().map(|line| excerpt(line))).join(" and ")),
         }
+    }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn silence_seconds() -> Result<u64> {
+    let Some(text) = variable("LEAKSCOPE_LINK_TIMEOUT") else { return Ok(SILENCE_SECONDS) };
+    match text.parse() {
+        Ok(seconds) if seconds > ALIVE_SECONDS => Ok(seconds),
+        _ => misuse!("LEAKSCOPE_LINK_TIMEOUT is {text}; give a whole number of seconds above {ALIVE_SECONDS}"),
     }
 }
 
@@ -183,6 +208,10 @@ impl Drop for Link {
     fn drop(&mut self) {
         self.outbox = None;
         if self.banner.is_some() {
+            wait_until(|| !matches!(self.child.try_wait(), Ok(None)));
+        }
+        if matches!(self.child.try_wait(), Ok(None)) {
+            stop_with_descendants(self.child.id());
             wait_until(|| !matches!(self.child.try_wait(), Ok(None)));
         }
         let _ = self.child.kill();
@@ -198,15 +227,18 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
     }
 }
 
-fn listen(output: impl Read, heard: &Sender<Heard>) -> Result<()> {
+fn listen(output: impl Read, heard: &Sender<Heard>, beat: &Mutex<Beat>) -> Result<()> {
     let mut output = BufReader::new(output);
     let Some(banner) = read_greeting(&mut output)? else { return Ok(()) };
     let mut sent = heard.send(Heard::Greeting(banner));
     while sent.is_ok()
         && let Some(reply) = read_message::<Reply>(&mut output, MAX_REPLY_BYTES)?
     {
-        // A sign of life counts by its bytes, and would pile up while nothing is asked.
-        if reply.id.is_some() {
+        // In the inbox, these would pile up while nothing is asked.
+        if let News::Alive { received_bytes } = reply.news {
+            let mut beat = locked(beat);
+            *beat = Beat { number: beat.number + 1, received_bytes };
+        } else {
             sent = heard.send(Heard::Reply(reply));
         }
     }
@@ -216,7 +248,7 @@ fn listen(output: impl Read, heard: &Sender<Heard>) -> Result<()> {
 fn keep_tail(mut stderr: impl Read, tail: &Mutex<Vec<u8>>) {
     let mut block = [0; KEPT_STDERR_BYTES];
     while let Ok(length @ 1..) = stderr.read(&mut block) {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tail = locked(tail);
         tail.extend(&block[..length]);
         let excess = tail.len().saturating_sub(KEPT_STDERR_BYTES);
         tail.drain(..excess);

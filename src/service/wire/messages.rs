@@ -10,6 +10,7 @@ use serde_json::Value;
 use std::path::PathBuf;
 
 pub const PROTOCOL: u32 = 1;
+pub const ALIVE_SECONDS: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,7 +55,10 @@ pub struct Reply {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum News {
-    Alive,
+    /// Every `ALIVE_SECONDS` without progress. The count shows whether the way to the server is open too.
+    Alive {
+        received_bytes: u64,
+    },
     Progress(Progress),
     /// More of a comparison. The last ends its job.
     Growth(Box<Growth>),

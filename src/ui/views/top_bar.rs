@@ -6,13 +6,17 @@ use super::save::SaveDialog;
 use super::tab::{Tab, Tabs};
 use super::widgets::{choice, field, note, path_field, was_entered};
 use crate::compute::DeviceChoice;
+use crate::model::Listing;
 use crate::system::format_bytes;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::{Dialog, Task};
 use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Layout, PopupCloseBehavior, TextEdit, ThemePreference, Ui};
+use egui::{Align, Layout, PopupCloseBehavior, ScrollArea, TextEdit, ThemePreference, Ui};
 use strum::VariantArray;
+
+/// The bar above the model menu, and a gap below it.
+const MENU_MARGINS: f32 = 60.0;
 
 #[derive(Default)]
 pub struct TopBar {
@@ -40,14 +44,15 @@ impl TopBar {
                 .rsplit(['/', '\\'])
                 .next()
                 .unwrap_or_default();
+            let room = ui.ctx().content_rect().height() - MENU_MARGINS;
             let adapter = if state.preferences.model.adapter.is_some() { " + LoRA" } else { "" };
             let button = MenuButton::new(format!(
                 "Model: {}{adapter} ▼",
                 name.trim_end_matches("-Instruct").chars().take(24).collect::<String>()
             ));
-            button
-                .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside))
-                .ui(ui, |ui| self.models(ui, state));
+            button.config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside)).ui(ui, |ui| {
+                ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, |ui| self.models(ui, state))
+            });
             place::label(ui, state);
             ui.separator();
             for &tab in Tab::VARIANTS {
@@ -66,40 +71,15 @@ impl TopBar {
         let before = state.preferences.model.clone();
         let mut spec = before.clone();
         let is_here = state.preferences.remote.is_none();
-        let machine = state.machine.clone();
-        let models = machine.as_ref().map_or(&[][..], |machine| &machine.models);
         // Another machine's folders are as they were typed.
         let folder = |text: &str| match is_here {
             true => typed_paths(text).first().map(|path| path.to_string_lossy().into_owned()),
             false => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
         };
-        egui::Grid::new("models").striped(true).show(ui, |ui| {
-            ["Model", "Download", "Memory", if is_here { "This machine" } else { "That machine" }, "Verified on"]
-                .into_iter()
-                .for_each(|heading| _ = ui.weak(heading));
-            ui.end_row();
-            for model in models {
-                if ui.selectable_label(spec.name == model.id, &model.id).clicked() {
-                    spec.name.clone_from(&model.id);
-                }
-                ui.label(format_bytes(model.download_bytes) + if model.cached { ", cached" } else { "" });
-                ui.label(format_bytes(model.memory_bytes));
-                if model.fits {
-                    ui.label("fits")
-                } else {
-                    ui.colored_label(ui.visuals().warn_fg_color, "too large now")
-                };
-                ui.label(&model.verified);
-                ui.end_row();
-            }
-        });
-        for (id, measured) in models.iter().filter_map(|model| Some((&model.id, model.measured.as_ref()?))) {
-            ui.label(format!("{}: {measured}", id.rsplit('/').next().unwrap_or(id)));
+        match &state.machine {
+            Some(machine) => catalogue(ui, &machine.models, &mut spec.name, is_here),
+            None => _ = note(ui, "The models that fit are listed once the device has started."),
         }
-        note(
-            ui,
-            "Leakage was not measured on the others. Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
-        );
         ui.horizontal(|ui| {
             let typed = field(
                 ui,
@@ -143,4 +123,34 @@ impl TopBar {
             ui.close();
         }
     }
+}
+
+fn catalogue(ui: &mut Ui, models: &[Listing], chosen: &mut String, is_here: bool) {
+    egui::Grid::new("models").striped(true).show(ui, |ui| {
+        ["Model", "Download", "Memory", if is_here { "This machine" } else { "That machine" }, "Verified on"]
+            .into_iter()
+            .for_each(|heading| _ = ui.weak(heading));
+        ui.end_row();
+        for model in models {
+            if ui.selectable_label(*chosen == model.id, &model.id).clicked() {
+                chosen.clone_from(&model.id);
+            }
+            ui.label(format_bytes(model.download_bytes) + if model.cached { ", cached" } else { "" });
+            ui.label(format_bytes(model.memory_bytes));
+            if model.fits {
+                ui.label("fits")
+            } else {
+                ui.colored_label(ui.visuals().warn_fg_color, "too large now")
+            };
+            ui.label(&model.verified);
+            ui.end_row();
+        }
+    });
+    for (id, measured) in models.iter().filter_map(|model| Some((&model.id, model.measured.as_ref()?))) {
+        ui.label(format!("{}: {measured}", id.rsplit('/').next().unwrap_or(id)));
+    }
+    note(
+        ui,
+        "Leakage was not measured on the others. Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
+    );
 }

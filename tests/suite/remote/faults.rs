@@ -47,9 +47,18 @@ fn a_lost_link_is_reported_once_and_then_made_again() {
 fn a_silent_link_is_given_up_and_the_far_machines_errors_say_so() {
     let folder = tempfile::tempdir().unwrap();
     let silent = format!("{GREETING}; cat >&2");
-    let mut models = command(folder.path(), &["models", "--remote-command", &silent]);
-    let printed = models.env("LEAKSCOPE_LINK_TIMEOUT", "1").output().unwrap().stderr;
-    assert!(String::from_utf8_lossy(&printed).contains("nothing has come for 1 s"));
+    let deaf = format!("cat 3>&1 >&2 | ({})", serving(folder.path()));
+    for (line, seconds, words) in [
+        (&silent, "3", "nothing has come for 3 s"),
+        (&deaf, "5", "nothing has reached it for 5 s"),
+        (&silent, "0", "whole number"),
+    ] {
+        let mut models = command(folder.path(), &["models", "--remote-command", line]);
+        let printed =
+            String::from_utf8(models.env("LEAKSCOPE_LINK_TIMEOUT", seconds).output().unwrap().stderr).unwrap();
+        assert!(printed.contains(words), "{printed}");
+    }
+    assert_fails(folder.path(), &["--remote", "gpu", "doctor"], &["flags go after", "leakscope doctor"]);
 
     let (line, image) = (serving(folder.path()), tiny("images/wide.png"));
     let compare = ["compare", &image, "--prompt", "Why?", "--model", "/no/model"];
@@ -126,11 +135,28 @@ fn the_shape_of_messages_is_that_of_protocol_1() {
             // A picture's bytes run into the line after them.
             let message = line.find(r#"{"ask":"#).map_or(line, |start| &line[start..]);
             let message: Value = serde_json::from_str(message).unwrap_or_default();
-            if message.is_object() && message["news"] != "alive" && message["news"]["progress"].is_null() {
+            if message.is_object() && message["news"]["alive"].is_null() && message["news"]["progress"].is_null() {
                 paths(&message, "", &mut found);
             }
         }
     }
     let digest = blake3::hash(Vec::from_iter(found).join("\n").as_bytes()).to_hex();
     assert_eq!(&digest[..16], "317df3ea44383ec4", "raise PROTOCOL, here and in Python, and note the new digest");
+}
+
+#[test]
+fn giving_up_on_a_queue_stops_the_shells_programs_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let mark = folder.path().join("stopped");
+    let queued = format!(
+        r#"sh -c 'trap "touch {}; exit" TERM; echo queued >&2; while :; do sleep 0.1; done'; true"#,
+        mark.display()
+    );
+    let control = crate::service::cancelling_at("Connecting to the remote machine (it said “queued”)");
+    assert!(matches!(far(&queued).ask(&Describe, &control), Err(Error::Cancelled)));
+    let start = std::time::Instant::now();
+    while !mark.exists() {
+        assert!(start.elapsed().as_secs() < 60, "it outlived its link");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }

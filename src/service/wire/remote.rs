@@ -61,7 +61,9 @@ impl Remote {
         /// Of a POSIX shell, and of cmd.
         const NOT_FOUND: [i32; 2] = [127, 9009];
         const SSH_FAILED: i32 = 255;
-        let is_missing = exit_code.is_some_and(|code| NOT_FOUND.contains(&code));
+        // A CUDA build on a machine without the driver ends with the same code.
+        let is_missing =
+            exit_code.is_some_and(|code| NOT_FOUND.contains(&code)) && !printed.contains("shared libraries");
         match self {
             // Those releases take `serve` for an image to open in the window.
             _ if printed.contains("The window needs a desktop session") => {

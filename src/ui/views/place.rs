@@ -8,6 +8,7 @@ use strum::{Display, VariantArray};
 
 /// In less, the tabs need the place. The answers name the device too.
 const ROOM_FOR_DEVICE: f32 = 980.0;
+const ROOM_FOR_MACHINE: f32 = 1090.0;
 const MAX_NAME_CHARACTERS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Display, VariantArray)]
@@ -106,7 +107,7 @@ pub fn label(ui: &mut Ui, state: &State) {
             let text = match name {
                 _ if !state.service.may_connect() => "Not connected".into(),
                 _ if state.service.is_connecting() => "Connecting…".into(),
-                Some(name) if ui.available_width() >= ROOM_FOR_DEVICE => {
+                Some(name) if ui.available_width() >= ROOM_FOR_MACHINE => {
                     format!("{} on {name:.MAX_NAME_CHARACTERS$}", state.device())
                 }
                 _ => "Remote".into(),

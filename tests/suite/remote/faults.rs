@@ -13,6 +13,7 @@ fn each_way_to_fail_has_its_message() {
         ("echo 'leakscope serve: protocol 12, version 3.0'; cat", &["protocol 12, version 3.0", "the same release"]),
         ("echo 'error: The window needs a desktop session' >&2; exit 1", &["from before `serve`"]),
         ("printf 'leakscope serve: protocol 1, version 0\\r\\n'; cat", &["in a terminal", "--pty"]),
+        ("echo 'error while loading shared libraries: libcuda' >&2; exit 127", &["without starting", "libcuda"]),
         ("yes Welcome", &["other text without end", "Welcome"]),
         (&format!("{GREETING}; echo 'You have new mail.'; cat"), &["was lost", "You have new mail.", "is no message"]),
         (&format!("{GREETING}; head -c 300000000 /dev/zero"), &["over the limit of 256 MB"]),

@@ -22,7 +22,7 @@ pub use crate::model::{
 pub use crate::picture::{Picture, image_files};
 pub use crate::report::{Command, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, Ask, BaselineReply, Client, Decode, Describe, EstimateCost, Host, Kept, Load, LongRun, MapAttention,
+    AnswerCache, Ask, BaselineReply, Client, Decode, Describe, EstimateCost, Host, Load, LongRun, MapAttention,
     NextLogits, Overrides, Query, ReadPasses, Remote, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
     Survey, TracedAnswer, Traffic, serve,
 };

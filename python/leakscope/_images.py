@@ -1,9 +1,11 @@
 """Paths and PIL images as the files that the program decodes."""
 
+import hashlib
 import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -25,6 +27,10 @@ class Picture:
     name: str
     path: str | None
     file: bytes
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.file).digest()
 
 
 def pictures_of(images: "Image | Sequence[Image]") -> list[Picture]:

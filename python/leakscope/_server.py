@@ -1,7 +1,6 @@
 """A running `leakscope serve`. Threads move the bytes, so that Ctrl-C never tears a message."""
 
 import contextlib
-import hashlib
 import importlib.metadata
 import itertools
 import json
@@ -143,7 +142,7 @@ class Server:
         return news["report" if kind == "report" else "answer"]
 
     def _slot_of(self, picture: Picture) -> int:
-        key = (picture.name, picture.path, hashlib.sha256(picture.file).digest())
+        key = (picture.name, picture.path, picture.digest)
         if key not in self._slots:
             slot = next(self._numbers)
             header = {"slot": slot, "name": key[0], "path": key[1], "bytes": len(picture.file)}

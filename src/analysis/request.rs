@@ -7,6 +7,7 @@ use crate::method::Recipe;
 use crate::model::{Checkpoint, Conversation, place_images};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// What both answers are made to start with: `tokens`, and then `text`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -96,14 +97,19 @@ impl Request {
         self.settings.check_fit(self.pictures.len())
     }
 
-    /// The images that a user numbered from 1: ascending and from 0, if there are any.
-    pub fn asked_of(&self, numbers: &[usize]) -> Result<Option<Vec<usize>>> {
+    /// Of the images that a user numbered from 1.
+    pub fn check_asked(&self, numbers: &[usize]) -> Result<()> {
         let images = self.pictures.len();
         if let Some(image) = numbers.iter().find(|image| !(1..=images).contains(image)) {
             misuse!("--asked names image {image}; give numbers from 1 to {images}");
         }
-        let asked: Vec<usize> = (0..images).filter(|image| numbers.contains(&(image + 1))).collect();
-        Ok((!asked.is_empty()).then_some(asked))
+        Ok(())
+    }
+
+    /// Those images ascending and from 0, if there are any.
+    pub fn asked_of(numbers: &[usize]) -> Option<Vec<usize>> {
+        let images: BTreeSet<usize> = numbers.iter().map(|image| image.saturating_sub(1)).collect();
+        (!images.is_empty()).then(|| images.into_iter().collect())
     }
 
     pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {

@@ -101,7 +101,7 @@ impl Session {
 
     /// For token ids that a user gave.
     pub fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
-        if let Some(token) = tokens.iter().find(|&&token| token as usize >= self.checkpoint().vocabulary_size()) {
+        if let Some(token) = self.checkpoint().unknown_token(tokens) {
             misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
         }
         Ok(())

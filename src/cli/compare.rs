@@ -48,7 +48,7 @@ fn watch(text: &str, comparison: &Comparison, step: usize, client: &mut Client, 
 }
 
 fn watched_json(Watched { watch, values }: &Watched, comparison: &Comparison, step: usize) -> Value {
-    let names = comparison.recipe.terms.iter().map(|term| term.pass.name.to_string()).chain(["f_final".into()]);
+    let names = comparison.recipe.pass_names().chain(["f_final".into()]);
     let probabilities: Value = names.zip(values.iter().map(|&(probability, _)| widened(probability))).collect();
     json!({"word": watch.text, "token_ids": watch.tokens, "step": step + 1, "probabilities": probabilities})
 }

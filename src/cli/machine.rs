@@ -29,6 +29,7 @@ impl RemoteArguments {
 /// Of the commands that open no model.
 #[derive(clap::Args)]
 pub struct MachineArguments {
+    /// The device that is checked, or whose free memory the models are held against
     #[arg(long, default_value = "auto", value_parser = variant::<DeviceChoice>())]
     device: DeviceChoice,
     #[command(flatten)]

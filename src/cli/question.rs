@@ -4,7 +4,6 @@ use super::args::SystemArgument;
 use crate::analysis::{Exchange, ReplyStart, Request, Settings};
 use crate::error::{Result, fail};
 use crate::picture::{MAX_PICTURES, Picture, expand_folders};
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -53,13 +52,12 @@ impl QuestionArguments {
             prompt: self.prompt.clone(),
             start: ReplyStart::default(),
         };
-        request.asked_of(&self.asked)?;
+        request.check_asked(&self.asked)?;
         request.check().map(|()| request)
     }
 
     /// Ascending and from 0, if the user named any.
     pub fn asked(&self) -> Option<Vec<usize>> {
-        let images: BTreeSet<usize> = self.asked.iter().map(|image| image.saturating_sub(1)).collect();
-        (!images.is_empty()).then(|| images.into_iter().collect())
+        Request::asked_of(&self.asked)
     }
 }

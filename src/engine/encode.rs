@@ -1,8 +1,9 @@
 //! An image's features: from memory, from disk, or from the tower.
 
 use super::cache::Key;
-use super::runner::{Engine, size_bytes};
+use super::runner::Engine;
 use super::view::View;
+use crate::compute::ops::size_bytes;
 use crate::control::Control;
 use crate::error::Result;
 use candle_core::{DType, Tensor};

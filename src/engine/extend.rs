@@ -2,8 +2,8 @@
 
 use super::cache::Key;
 use super::row::{Features, Piece, Row, Tokens};
-use super::runner::{Engine, Node, size_bytes};
-use crate::compute::ops::BatchedCache;
+use super::runner::{Engine, Node};
+use crate::compute::ops::{BatchedCache, size_bytes};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::model::{Batch, Position, Wanted};
@@ -66,8 +66,7 @@ impl Engine {
     }
 
     pub(super) fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
-        let size = self.model.checkpoint.vocabulary_size();
-        if let Some(token) = tokens.iter().find(|&&token| token as usize >= size) {
+        if let Some(token) = self.model.checkpoint.unknown_token(tokens) {
             fail!("the token {token} is not in this model's vocabulary; clear the forced start of the reply");
         }
         Ok(())

@@ -62,10 +62,6 @@ pub struct Engine {
     pub(super) model_key: Key,
 }
 
-pub fn size_bytes(tensor: &Tensor) -> usize {
-    tensor.elem_count() * tensor.dtype().size_in_bytes()
-}
-
 impl Engine {
     pub fn new(model: Model, limits: &CacheLimits) -> Self {
         let share_of_free = usize::try_from(model.backend.free_memory_bytes() / 3).unwrap_or(usize::MAX);

@@ -81,6 +81,10 @@ impl Recipe {
         self.terms.iter().map(|term| term.pass.clone()).collect()
     }
 
+    pub fn pass_names(&self) -> impl Iterator<Item = String> {
+        self.terms.iter().map(|term| term.pass.name.to_string())
+    }
+
     pub fn row_of(&self, name: &PassName) -> Option<usize> {
         self.terms.iter().position(|term| term.pass.name == *name)
     }

@@ -161,6 +161,12 @@ impl Checkpoint {
         Ok(hasher.finalize().to_hex()[..32].to_owned())
     }
 
+    /// The first of `tokens` that is beyond the vocabulary.
+    pub fn unknown_token(&self, tokens: &[u32]) -> Option<u32> {
+        let size = self.vocabulary_size();
+        tokens.iter().copied().find(|&token| token as usize >= size)
+    }
+
     /// Ids from here up are padding in the output head, or tokens that the model has no row for.
     pub fn vocabulary_size(&self) -> usize {
         self.tokenizer

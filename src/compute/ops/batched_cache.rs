@@ -1,6 +1,6 @@
 //! Keys and values as candle's ops read them: a batch of rows in one tensor for each layer, which grows in place.
 
-use super::kv_cache::KvCache;
+use super::kv_cache::{KvCache, size_bytes};
 use crate::compute::backend::Backend;
 use crate::compute::kernels::Heads;
 use crate::error::{Result, fail};
@@ -89,8 +89,7 @@ impl BatchedCache {
     }
 
     pub fn size_bytes(&self) -> usize {
-        let tensors = self.layers.iter().flat_map(|layer| [&layer.keys, &layer.values]);
-        tensors.map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes()).sum()
+        self.layers.iter().map(|layer| size_bytes(&layer.keys) + size_bytes(&layer.values)).sum()
     }
 }
 

@@ -3,6 +3,10 @@
 use crate::error::Result;
 use candle_core::Tensor;
 
+pub fn size_bytes(tensor: &Tensor) -> usize {
+    tensor.elem_count() * tensor.dtype().size_in_bytes()
+}
+
 /// Keys and values of one sequence, in immutable segments of `[layers, tokens, keys and values]`.
 /// Cloning forks it and copies nothing.
 #[derive(Clone, Default)]

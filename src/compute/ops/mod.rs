@@ -13,6 +13,6 @@ mod tests;
 
 pub use attention::{Causal, Past, attend, key_type, last_token_attention};
 pub use batched_cache::{BatchedCache, CachePlan, check_indexable};
-pub use kv_cache::KvCache;
+pub use kv_cache::{KvCache, size_bytes};
 pub use layers::{Linear, Mlp, Norm};
 pub use rotary::{Rotation, frequencies};

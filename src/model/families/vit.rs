@@ -216,12 +216,9 @@ impl Siglip {
             let hidden =
                 self.patch_embedding.fused(&self.config.patches(&self.backend, batch)?, None, Some(&positions))?;
             let windows = vec![self.config.side().pow(2); batch.len()];
-            project(
-                &self
-                    .layers
-                    .iter()
-                    .try_fold(hidden, |hidden, layer| layer.forward(&hidden, &windows, None, control))?,
-            )
+            let hidden =
+                self.layers.iter().try_fold(hidden, |hidden, layer| layer.forward(&hidden, &windows, None, control))?;
+            project(&hidden)
         })
     }
 }

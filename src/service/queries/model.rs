@@ -167,9 +167,8 @@ impl Ask for Decode {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         let checkpoint = host.session(control)?.checkpoint();
-        let size = checkpoint.vocabulary_size();
-        if let Some(token) = self.0.iter().find(|&&token| token as usize >= size) {
-            misuse!("there is no token {token}; give ids under {size}");
+        if let Some(token) = checkpoint.unknown_token(&self.0) {
+            misuse!("there is no token {token}; give ids under {}", checkpoint.vocabulary_size());
         }
         Ok(checkpoint.tokenizer.vocabulary.decode(&self.0))
     }

@@ -64,7 +64,7 @@ impl Ask for NextLogits {
         let values = rows.iter().flat_map(|row| row.iter()).chain(&mixed);
         let vocabulary = &session.checkpoint().tokenizer.vocabulary;
         Ok(FullLogits {
-            passes: recipe.terms.iter().map(|term| term.pass.name.to_string()).collect(),
+            passes: recipe.pass_names().collect(),
             rows: Bytes(values.flat_map(|value| value.to_le_bytes()).collect()),
             stop: vocabulary.stop.clone(),
             text: vocabulary.decode(&self.prefix),

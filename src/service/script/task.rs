@@ -31,7 +31,8 @@ pub struct Task {
     #[serde(default)]
     turns: Vec<Exchange>,
     /// From 1.
-    asked: Option<Vec<usize>>,
+    #[serde(default)]
+    asked: Vec<usize>,
 }
 
 #[derive(Deserialize)]
@@ -53,14 +54,15 @@ impl Task {
 
     pub fn run(self, pictures: Vec<Picture>, client: &mut Client, control: &Control) -> Result<Value> {
         let Self { work, draws, settings, prompt, system, turns, asked } = self;
-        let with_figure = |result: Value, figure: Option<Figure>| {
-            let svg = figure.filter(|_| draws).map(|figure| figure.svg(Width::default())).transpose()?;
+        let with_figure = |result: Value, figure: &dyn Fn() -> Option<Figure>| {
+            let svg = draws.then(figure).flatten().map(|figure| figure.svg(Width::default())).transpose()?;
             Ok::<_, Error>(json!({"result": result, "svg": svg}))
         };
         let model = client.ask(&Describe, control)?;
         let settings = settings.over(model.defaults)?;
         let mut request = Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings };
-        let asked = request.asked_of(&asked.unwrap_or_default())?;
+        request.check_asked(&asked)?;
+        let asked = Request::asked_of(&asked);
         match work {
             Work::Compare { reply_start, top, save } => {
                 request.start.text = reply_start;
@@ -69,9 +71,9 @@ impl Task {
                 let mut run = Run { asked, ..Run::new(client.ask(&request, control)?) };
                 client.add_sources(&mut run, control)?;
                 save.map_or(Ok(()), |path| run.save(&path))?;
-                let figure = figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
-                let mut report = with_figure(run_json(&run, top.get()), figure)?;
-                report["passes"] = run.comparison.recipe.terms.iter().map(|term| term.pass.name.to_string()).collect();
+                let figure = || figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
+                let mut report = with_figure(run_json(&run, top.get()), &figure)?;
+                report["passes"] = run.comparison.recipe.pass_names().collect();
                 Ok(report)
             }
             Work::Probe { captions, merged, fixed_order } => {
@@ -85,7 +87,7 @@ impl Task {
                 let result = probe_json(&probe, &leaks, settings.alpha, &model.info);
                 let (pictures, probe, alpha) = (request.pictures, probe.into(), settings.alpha);
                 let measured = MeasuredPair { pair: [0, 1], pictures, model: model.info, probe, leaks, alpha };
-                with_figure(result, Some(pair_figure(&measured)))
+                with_figure(result, &|| Some(pair_figure(&measured)))
             }
             Work::Trace { reply, word, band } => {
                 request.check()?;
@@ -96,7 +98,7 @@ impl Task {
                 let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
                 let order = TraceOrder { request, reply, asked, word, band: band.unwrap_or(DEFAULT_BAND) };
                 let traced = client.trace_reply(order, control)?;
-                with_figure(traced_json(&traced), Some(traced_figure(&traced)))
+                with_figure(traced_json(&traced), &|| Some(traced_figure(&traced)))
             }
             Work::NextLogits { prefix } => {
                 let mut report = json!(client.ask(&NextLogits { request, prefix }, control)?);

@@ -31,6 +31,8 @@ struct Connection {
     link: Link,
     /// The pictures that the server has, by digest.
     held: LruCache<[u8; 32], Held>,
+    /// It cannot change while the link lasts, and a script needs it for every token.
+    described: Option<(ModelSpec, Answer)>,
     /// Of slots and jobs.
     last_number: u64,
 }
@@ -52,9 +54,20 @@ impl FarHost {
 
     pub fn answer(&mut self, query: &Query, control: &Control, on_step: &mut dyn FnMut(&Comparison)) -> Result<Answer> {
         control.check()?;
+        let described = self.connection.as_ref().and_then(|connection| connection.described.as_ref());
+        if let Some((_, facts)) =
+            described.filter(|(spec, _)| *spec == self.spec && matches!(query, Query::Describe(_)))
+        {
+            return Ok(facts.clone());
+        }
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => Connection { link: Link::start(&self.remote)?, held: LruCache::unbounded(), last_number: 0 },
+            None => Connection {
+                link: Link::start(&self.remote)?,
+                held: LruCache::unbounded(),
+                described: None,
+                last_number: 0,
+            },
         };
         let mut answer = self.send(&mut connection, query, control).and_then(|id| {
             let answer = self.receive(&mut connection.link, id, query, control, on_step);
@@ -66,6 +79,9 @@ impl FarHost {
         self.connection = Some(connection).filter(|_| !matches!(answer, Err(Error::Disconnected(_))));
         if let Ok(Answer::Describe(facts) | Answer::Load(facts)) = &mut answer {
             Arc::make_mut(facts).warnings.extend(self.warning());
+            if let Some(connection) = &mut self.connection {
+                connection.described = Some((self.spec.clone(), Answer::Describe(facts.clone())));
+            }
         }
         answer
     }

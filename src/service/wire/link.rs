@@ -166,7 +166,7 @@ impl Link {
     /// Once the output has ended.
     fn ending(&mut self) -> Error {
         self.outbox = None;
-        wait_until(|| self.stderr_reader.is_finished() && !matches!(self.child.try_wait(), Ok(None)));
+        wait_until(|| self.stderr_reader.is_finished() && !self.is_running());
         let status = self.child.try_wait().ok().flatten();
         let cause = match (&self.banner, status) {
             (None, _) => self.remote.diagnosis(status.and_then(|status| status.code()), &self.printed()),
@@ -174,6 +174,10 @@ impl Link {
             (Some(_), None) => "its pipe was closed".into(),
         };
         self.failure(&(cause + &self.last_words(2)))
+    }
+
+    fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
     }
 
     fn printed(&self) -> String {
@@ -208,11 +212,11 @@ impl Drop for Link {
     fn drop(&mut self) {
         self.outbox = None;
         if self.banner.is_some() {
-            wait_until(|| !matches!(self.child.try_wait(), Ok(None)));
+            wait_until(|| !self.is_running());
         }
-        if matches!(self.child.try_wait(), Ok(None)) {
+        if self.is_running() {
             stop_with_descendants(self.child.id());
-            wait_until(|| !matches!(self.child.try_wait(), Ok(None)));
+            wait_until(|| !self.is_running());
         }
         let _ = self.child.kill();
         let _ = self.child.wait();

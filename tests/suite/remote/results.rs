@@ -88,3 +88,14 @@ fn cancel_stops_the_far_work_and_keeps_the_link() {
     assert_eq!(next.tokens(), compare(&mut session("smolvlm"), &request()).tokens());
     assert_eq!(traffic(&client).sent_messages, 2 + 3);
 }
+
+#[test]
+fn a_model_is_described_once_for_each_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut client = far(&serving(folder.path()));
+    let loaded = client.ask(&Load, &Control::default()).unwrap();
+    assert_eq!(client.ask(&Describe, &Control::default()).unwrap().info, loaded.info);
+    assert_eq!(traffic(&client).sent_messages, 1);
+    client.use_model(&ModelSpec { name: tiny("internvl"), ..ModelSpec::default() });
+    assert_eq!(client.ask(&Describe, &Control::default()).unwrap().info.name, tiny("internvl"));
+}

@@ -57,7 +57,7 @@ fn judge(answer: &str, photos: &[Photo], asked: Option<usize>) -> (bool, bool) {
 
 fn read_photos(path: &str) -> Result<Vec<Photo>, Error> {
     let mut photos = Vec::new();
-    for row in Dataset::open(path.as_ref())?.rows() {
+    for row in Dataset::open(path.as_ref(), ReadingOptions::default())?.rows() {
         let case = row?.case?;
         let Case::Pair(pair) = &case else { return Err(Error::Usage(format!("{path} must hold pairs"))) };
         photos.extend(

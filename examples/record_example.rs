@@ -6,8 +6,7 @@ use std::path::Path;
 
 fn main() -> Result<(), Error> {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets");
-    // Without paths, the file says nothing of the machine that recorded it.
-    let picture = |name: &str| Picture::from_bytes(name, None, Picture::open(&assets.join(name))?.file.clone());
+    let picture = |name: &str| Picture::open(&assets.join(name));
     let pictures = [picture("chelsea.png")?, picture("coffee.png")?];
     let spec = ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() };
     let mut host = Host::new(spec, CacheLimits { folder: None, ..CacheLimits::default() });
@@ -18,7 +17,7 @@ fn main() -> Result<(), Error> {
     let mut run = Run::new(host.ask(&request, control)?);
     for side in Side::BOTH {
         let sources = host.ask(&run.comparison.trace_request(side, Part::Sources), control)?;
-        let every_lens = sources.words().into_iter().map(|word| Part::Lens(word.key_token));
+        let every_lens = [Part::Lenses(sources.words().iter().map(|word| word.key_token).collect())];
         let every_region = (0..pictures.len()).map(Part::Regions);
         for part in sources.further_parts(DEFAULT_BAND, None).into_iter().chain(every_lens).chain(every_region) {
             run.traces.push(host.ask(&run.comparison.trace_request(side, part), control)?.into());
@@ -38,5 +37,5 @@ fn main() -> Result<(), Error> {
     run.leaks.method = Some(host.ask(&leak.along_slider(), control)?.into());
     println!("{}\n{}\n{:?}", run.comparison.baseline_text(), run.comparison.text(), probe.captions);
     run.probe = Some(([0, 1], probe.into()));
-    run.save(&assets.join("example.leakscope"))
+    run.save(&assets.join("example.leakscope"), &Outputs::new(Receipts::None, Replace::Anything))
 }

@@ -74,13 +74,15 @@ impl Inspector {
 
     /// What `leakscope compare --json` prints.
     pub fn compare(&mut self, images: &[impl AsRef<Path>], prompt: &str, options: &Options) -> Result<Value, Error> {
-        let pictures = images.iter().map(|path| Picture::open(path.as_ref())).collect::<Result<_, _>>()?;
+        let pages = images.iter().map(|path| Picture::open_pages(path.as_ref()));
+        let pictures = pages.collect::<Result<Vec<_>, _>>()?.concat();
         let request = Request {
             pictures,
             prompt: prompt.into(),
             settings: options.over(self.model.defaults),
             ..Request::default()
-        };
+        }
+        .with_markers_numbered();
         let comparison = self.client.ask(&request, &Control::default()).map_err(as_released)?;
         Ok(comparison_json(&comparison, ExportOptions::default().top))
     }

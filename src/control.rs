@@ -31,6 +31,18 @@ impl Control {
         Self { cancelled: self.cancelled.clone(), listener: None }
     }
 
+    /// For the part `index`, from 0, of a job of `parts`. What it reports becomes the progress of the whole.
+    pub fn for_part(&self, job: &str, index: usize, parts: usize) -> Self {
+        let whole = self.clone();
+        let heading = format!("{job}, part {} of {parts}", index + 1);
+        self.report(&heading, index, parts);
+        let listener = move |Progress { stage, fraction }| {
+            let fraction = (index as f32 + fraction) / parts as f32;
+            whole.pass_on(Progress { stage: format!("{heading}: {stage}"), fraction });
+        };
+        Self { cancelled: self.cancelled.clone(), listener: Some(Arc::new(listener)) }
+    }
+
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }

@@ -3,7 +3,7 @@
 pub use crate::analysis::{
     ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, Exchange, Knockout, LeakRequest, Leaks, Message, Part,
     ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, StepTable, Subject, SweepRun, Trace,
-    TraceRequest, Watch, Word, Wording, centred, cosine, renumber,
+    TraceRequest, Values, Watch, Word, Wording, centred, cosine, renumber,
 };
 pub use crate::batch::eval::{EvalRequest, Evaluation, Kind, Moments, Naming, Plan, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
@@ -12,14 +12,16 @@ pub use crate::cli::run_command_line;
 pub use crate::compute::kernels::{DotIsa, Isa};
 pub use crate::compute::{Backend, DeviceChoice, Precision};
 pub use crate::control::Control;
-pub use crate::dataset::{Answer, Case, Dataset, Row};
+pub use crate::dataset::{Answer, Case, Dataset, ReadingOptions, Row};
 pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
 pub use crate::method::{Layers, Mask, Method, Noise, OwnRecipe, Pass, step_seed};
 pub use crate::model::{
     Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Room, Span, Tower, place_images,
 };
+pub use crate::overwrite::{Outputs, Replace};
 pub use crate::picture::{Picture, image_files};
+pub use crate::receipts::Receipts;
 pub use crate::report::{Command, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
     AnswerCache, Ask, BaselineReply, Client, Decode, Describe, EstimateCost, Host, Kept, Listed, Load, LongRun,

@@ -1,54 +1,122 @@
-//! Keeps a mistyped or shell-expanded path from costing the user a file.
+//! Writes the files that a user asks for, and replaces one only if it is provably ours and unchanged.
 
 use crate::error::{Context, Result, misuse};
-use std::io::Read;
-use std::path::Path;
+use crate::receipts::Receipts;
+use crate::system::{check_writable, unwritable, write_atomically};
+use blake3::Hash;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-/// Enough to get past a long prompt.
-const START_BYTES: u64 = 1 << 20;
-
-/// A kind of file that leakscope writes. The extension says too little: a data set and an export are both CSV.
-pub struct FileKind {
-    /// With its article.
-    pub name: &'static str,
-    /// Whether a file that starts with these bytes is one, from this release or an earlier one.
-    pub recognises: fn(&[u8]) -> bool,
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Replace {
+    /// Only what leakscope wrote, if it is unchanged and not read-only.
+    #[default]
+    OnlyOurs,
+    /// On `--force` or a dialog's yes. An input is still spared.
+    Anything,
 }
 
-impl FileKind {
-    /// Refuses `path` unless it is new, empty or of this kind.
-    pub fn check_replaceable(&self, path: &Path) -> Result<()> {
-        let Ok(existing) = path.metadata() else { return Ok(()) };
-        let shown = path.display();
-        if !existing.is_file() {
-            misuse!("{shown} is a folder or a device; name a file for {}", self.name);
-        }
-        let mut start = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(START_BYTES).read_to_end(&mut start))
-            .context(|| format!("cannot read {shown} to see whether it may be replaced"))?;
-        if !start.is_empty() && !(self.recognises)(&start) {
-            misuse!(
-                "{shown} exists and is not {} from leakscope, so it is left as it is; write elsewhere, or move it first",
-                self.name
-            );
+#[derive(Debug, Clone, Default)]
+pub struct Outputs {
+    pub receipts: Receipts,
+    replace: Replace,
+    inputs: Vec<PathBuf>,
+}
+
+fn digest_of(path: &Path) -> Result<Hash> {
+    let mut hasher = blake3::Hasher::new();
+    let digest = std::fs::File::open(path).and_then(|file| Ok(hasher.update_reader(file)?.finalize()));
+    digest.context(|| format!("cannot read {} to see whether it may be replaced", path.display()))
+}
+
+/// The same for every name of one file, whether or not it exists.
+fn real_place(path: &Path) -> Option<PathBuf> {
+    let in_real_folder =
+        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder)
+}
+
+impl Outputs {
+    pub fn new(receipts: Receipts, replace: Replace) -> Self {
+        Self { receipts, replace, inputs: Vec::new() }
+    }
+
+    pub fn with_receipts(&self, receipts: Receipts) -> Self {
+        Self { receipts, ..self.clone() }
+    }
+
+    /// It will never replace one of `inputs`, under any name.
+    pub fn sparing(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let mut sparing = self.clone();
+        sparing.inputs.extend(inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()));
+        sparing
+    }
+
+    /// For all of a command's files, before its work.
+    pub fn check_all(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let mut places = Vec::new();
+        for path in paths {
+            let path = path.as_ref();
+            self.check(path)?;
+            let place = real_place(path);
+            if places.contains(&place) {
+                misuse!("{} is given for two outputs; name each its own file", path.display());
+            }
+            places.push(place);
         }
         Ok(())
     }
-}
 
-/// Refuses `path` if it is one of `inputs`, under any name.
-pub fn check_is_no_input<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let Ok(target) = path.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-        misuse!("{} is one of the run's inputs, so it is left as it is; write elsewhere", path.display());
+    pub fn check(&self, path: &Path) -> Result<()> {
+        self.check_for(path, None)
     }
-    Ok(())
-}
 
-/// Whether `start` is a JSON object whose first field is `first`, and which also has the field `telling`.
-pub fn is_json_with(start: &[u8], first: &str, telling: &str) -> bool {
-    let text = String::from_utf8_lossy(start);
-    let fields = text.strip_prefix('{').unwrap_or_default().trim_start();
-    fields.starts_with(&format!("\"{first}\":")) && fields.contains(&format!("\"{telling}\":"))
+    /// A file that already has the digest `new` loses nothing by being replaced.
+    fn check_for(&self, path: &Path, new: Option<Hash>) -> Result<()> {
+        self.check_place(path)?;
+        let Ok(existing) = path.metadata() else { return Ok(()) };
+        let refuse = |why: &str| {
+            misuse!("{} {why}, so it is left as it is; write elsewhere, or replace it with --force", path.display())
+        };
+        if self.replace == Replace::Anything {
+            return Ok(());
+        }
+        if existing.permissions().readonly() {
+            return refuse("is read-only");
+        }
+        let digest = digest_of(path)?;
+        if existing.len() > 0 && new != Some(digest) && self.receipts.find(digest).is_none() {
+            return refuse("exists, and is not an unchanged file that leakscope wrote");
+        }
+        Ok(())
+    }
+
+    /// What no `--force` can mend.
+    pub fn check_place(&self, path: &Path) -> Result<()> {
+        let shown = path.display();
+        if path.canonicalize().is_ok_and(|target| self.inputs.contains(&target)) {
+            misuse!("{shown} is one of the run's inputs, so it is left as it is; write elsewhere");
+        }
+        let ends_as_a_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        match path.metadata() {
+            Ok(existing) if !existing.is_file() => misuse!("{shown} is a folder or a device; name a file"),
+            Err(_) if ends_as_a_folder => misuse!("{shown} names a folder; name a file"),
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(unwritable(path, &cause)),
+            _ => check_writable(path),
+        }
+    }
+
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.write_with_note(path, bytes, "")
+    }
+
+    /// The receipt keeps `note`.
+    pub fn write_with_note(&self, path: &Path, bytes: &[u8], note: &str) -> Result<()> {
+        let digest = blake3::hash(bytes);
+        self.check_for(path, Some(digest))?;
+        // The receipt comes first, so that a crash leaves no file without one. If it cannot be kept, as in a read-only
+        // home folder, the file is still wanted, and replacing it later takes --force.
+        let _ = self.receipts.add(digest, note);
+        write_atomically(path, bytes)
+    }
 }

@@ -3,34 +3,67 @@
 use crate::error::{Context, Error, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+pub const TEMPORARY_PREFIX: &str = ".leakscope-";
 
 /// Replaces `path` in one step, so that a crash leaves the old file or the new one.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_pieces_atomically(path, [Ok(bytes)])
+    write_pieces_atomically(path, [Ok(bytes)], Readers::AsBefore)
+}
+
+/// Who may read a file that is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    /// Those who could read the file that it replaces, or else those whom the umask allows.
+    AsBefore,
+    Owner,
 }
 
 /// The same for more than fits in memory. An error among the pieces leaves the old file.
-pub fn write_pieces_atomically(path: &Path, pieces: impl IntoIterator<Item = Result<impl AsRef<[u8]>>>) -> Result<()> {
-    let unwritable = |cause: std::io::Error| {
-        let path = path.display();
-        let cause = cause.kind();
-        Error::Failed(format!("cannot write {path} (check that its folder exists, is writable and has room): {cause}"))
-    };
-    // Write through a symbolic link, not over it.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".leakscope-").tempfile_in(folder.unwrap_or(Path::new("."))).map_err(unwritable)?;
+pub fn write_pieces_atomically(
+    path: &Path,
+    pieces: impl IntoIterator<Item = Result<impl AsRef<[u8]>>>,
+    readers: Readers,
+) -> Result<()> {
+    let unwritable = |cause| unwritable(path, &cause);
+    let target = link_target(path);
+    let mut file = temporary_file_beside(&target, readers).map_err(unwritable)?;
+    if let Some(old) = target.metadata().ok().filter(|_| readers == Readers::AsBefore) {
+        file.as_file().set_permissions(old.permissions()).map_err(unwritable)?;
+    }
     for piece in pieces {
         file.write_all(piece?.as_ref()).map_err(unwritable)?;
     }
-    if let Ok(old) = target.metadata() {
-        file.as_file().set_permissions(old.permissions()).map_err(unwritable)?;
-    }
     file.as_file().sync_all().map_err(unwritable)?;
     file.persist(target).map(drop).map_err(|failure| unwritable(failure.error))
+}
+
+/// Tries the folder of `path` with a temporary file, and leaves nothing behind.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let tried = temporary_file_beside(&link_target(path), Readers::Owner);
+    tried.map(drop).map_err(|cause| unwritable(path, &cause))
+}
+
+pub fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
+    let (path, cause) = (path.display(), cause.kind());
+    Error::Failed(format!("cannot write {path} (check that its folder exists, is writable and has room): {cause}"))
+}
+
+/// Files are written through a symbolic link, not over it.
+fn link_target(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn temporary_file_beside(path: &Path, readers: Readers) -> std::io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is its owner's alone unless it is told otherwise.
+    if readers == Readers::AsBefore {
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder.unwrap_or(Path::new(".")))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -47,6 +80,19 @@ pub fn path_in_address(address: &str) -> Option<&str> {
     let path = rest.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(rest);
     let has_drive = matches!(path.as_bytes(), [b'/', letter, b':', ..] if letter.is_ascii_alphabetic());
     Some(if has_drive { &path[1..] } else { path })
+}
+
+/// The last part of an absolute path of any system, which tells nothing of its owner. Other text stays as it is.
+pub fn without_folders(path: &str) -> &str {
+    let is_absolute = matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..]);
+    let last = path.rsplit(['/', '\\']).find(|part| !part.is_empty());
+    last.filter(|_| is_absolute).unwrap_or(path)
+}
+
+/// `message`, with `file` named without its folders.
+pub fn naming_only(file: &Path, message: &str) -> String {
+    let file = file.to_string_lossy();
+    message.replace(&*file, without_folders(&file))
 }
 
 /// An environment variable that is set and not empty.
@@ -106,4 +152,12 @@ fn an_address_gives_its_path_on_any_system() {
         assert_eq!(path_in_address(address), Some(path));
     }
     assert_eq!(path_in_address("C:/a.png"), None);
+}
+
+#[test]
+fn only_absolute_paths_lose_their_folders() {
+    for (path, short) in [("/home/a b/model/", "model"), (r"C:\Users\a\x.png", "x.png"), ("owner/model", "owner/model")]
+    {
+        assert_eq!(without_folders(path), short);
+    }
 }

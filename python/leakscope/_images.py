@@ -58,7 +58,14 @@ def _picture(image: Image, number: int) -> Picture:
             "such as PIL.Image.fromarray makes"
         )
     try:
+        if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
+            raise UsageError(
+                f"image {number} is a TIFF of several pages; give its path for all of them, or "
+                "image.copy() for the page that it is at"
+            )
         return Picture(f"image-{number}", None, _lossless_file(image))
+    except UsageError:
+        raise
     # Pillow fails in all these ways on an image whose file was closed before it was loaded.
     except (AssertionError, AttributeError, OSError, ValueError) as cause:
         raise Error(

@@ -159,15 +159,18 @@ class Model:
         top: int = 5,
         full_logits: bool = False,
         save: Place | None = None,
+        force: bool = False,
         **settings: Unpack[Settings],
     ) -> Comparison:
         """Both answers, their words' sources, and the logits of each step's `top` candidates.
 
-        `save` writes a run file, which the window opens and `leakscope export` draws.
+        `save` writes a run file, which the window opens and `leakscope export` draws. It replaces
+        only an unchanged file of leakscope's, or any with `force`.
         """
         pictures = pictures_of(images)
         task = _task(settings, prompt, system, turns)
-        work = {"reply_start": reply_start, "top": top, "save": save and _absolute(save)}
+        output = {"save": save and _absolute(save), "force": bool(force)}
+        work = {"reply_start": reply_start, "top": top, **output}
         report = self._report(
             {**task, "asked": _numbers(asked), "work": {"compare": work}}, pictures
         )
@@ -189,6 +192,11 @@ class Model:
         **settings: Unpack[Settings],
     ) -> Probe:
         """L and C for two images. Without `captions`, the model drafts them."""
+        if settings.get("target") is not None:
+            raise UsageError(
+                "a probe asks about each image in turn; leave out target, and give "
+                'method="targeted" to aim at the image of each question'
+            )
         work = {"captions": captions, "merged": merged, "fixed_order": fixed_order}
         task = {**_task(settings, system=system), "work": {"probe": work}}
         report = self._report(task, pictures_of(images))
@@ -208,7 +216,7 @@ class Model:
         **settings: Unpack[Settings],
     ) -> Trace:
         """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
-        if "method" in settings or "recipe" in settings:
+        if settings.keys() & {"method", "recipe", "target"}:
             raise UsageError("a trace is of the baseline pass; give a method's answer as `reply`")
         work = {"trace": {"reply": reply, "word": word, "band": band}}
         task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}

@@ -18,7 +18,7 @@ from typing import IO, Any
 from ._errors import Error, LinkError, UsageError, error_of
 from ._images import Picture
 
-GREETING = b"leakscope serve: protocol 2,"
+GREETING = b"leakscope serve: protocol 3,"
 MAX_MESSAGE_BYTES = 16_000_000
 HELD_PICTURES = 16
 # A wait without an end cannot be interrupted on Windows.

@@ -30,6 +30,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="it needs signals")
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEAKSCOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("LEAKSCOPE_CONFIG", str(tmp_path_factory.mktemp("config")))
         yield
 
 
@@ -299,3 +300,49 @@ def test_int8_can_be_chosen():
         assert rounded.info["precision"] == "int8"
     with pytest.raises(leakscope.UsageError, match="exact int8"):
         leakscope.Model(TINY / "smolvlm", precision="int4")
+
+
+def test_a_target_is_refused_where_it_would_be_ignored(model):
+    with pytest.raises(leakscope.UsageError, match="leave out target"):
+        model.probe(IMAGES, target=2)
+    with pytest.raises(leakscope.UsageError, match="baseline pass"):
+        model.trace(IMAGES, PROMPT, target=2)
+
+
+def test_tables_name_a_lone_focused_pass_by_its_image(model):
+    recipe = {"version": 1, "name": "second", "pass": [{"masked": [1], "weight": 1}]}
+    for ask in (
+        lambda **method: model.probe(IMAGES, ["a", "b"], **method).table(),
+        lambda **method: model.compare(IMAGES, PROMPT, max_tokens=1, top=999, **method).table(),
+    ):
+        lone, both = ask(recipe=recipe), ask()
+        assert "f_1" not in lone
+        assert sorted(lone["f_2"].dropna()) == sorted(both["f_2"].dropna())
+
+
+def test_markers_and_pages_are_read_as_by_the_command_line(model):
+    pages = ROOT / "tests" / "fixtures" / "cases" / "tables" / "pages.tif"
+    marked, braced = (
+        model.compare(pages, prompt, max_tokens=1).data for prompt in ("<image 3>?", "{3}?")
+    )
+    assert marked["prompt_ids"] == braced["prompt_ids"] and len(marked["images"]) == 3
+    with Image.open(pages) as opened:
+        with pytest.raises(leakscope.UsageError, match="several pages"):
+            model.compare(opened, PROMPT)
+        assert len(model.compare(opened.copy(), PROMPT, max_tokens=1).data["images"]) == 1
+
+
+def test_a_prompt_past_the_limit_is_refused(model):
+    with pytest.raises(leakscope.UsageError, match="limit of 500 kB"):
+        model.compare(IMAGES, "word " * 3_000_000)
+
+
+def test_saving_replaces_a_foreign_file_only_by_force(model, tmp_path):
+    file = tmp_path / "run.leakscope"
+    file.write_text("mine")
+    with pytest.raises(leakscope.UsageError, match="left as it is"):
+        model.compare(IMAGES, PROMPT, max_tokens=1, save=file)
+    assert file.read_text() == "mine"
+    for force in (True, False):
+        model.compare(IMAGES, PROMPT, max_tokens=1, save=file, force=force)
+    assert str(ROOT).encode() not in file.read_bytes()

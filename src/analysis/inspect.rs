@@ -5,7 +5,7 @@ use super::session::Session;
 use super::settings::Settings;
 use crate::control::Control;
 use crate::engine::{Reading, Tap, View};
-use crate::error::Result;
+use crate::error::{Result, misuse};
 use crate::method::{Pass, StepLogits};
 use crate::model::{Checkpoint, Region};
 use image::RgbImage;
@@ -19,6 +19,18 @@ pub struct Watch {
     pub text: String,
     /// Empty until a model has split it.
     pub tokens: Vec<u32>,
+}
+
+impl Watch {
+    /// Each of its tokens takes a step in every pass.
+    const MAX_LETTERS: usize = 200;
+
+    pub fn check(text: &str) -> Result<()> {
+        if text.chars().nth(Self::MAX_LETTERS).is_some() {
+            misuse!("a watched word is over the limit of {} characters; give a word or a phrase", Self::MAX_LETTERS);
+        }
+        Ok(())
+    }
 }
 
 /// Every pass's logits at each token of a word, with the word's earlier tokens forced.
@@ -137,7 +149,8 @@ impl Session {
         control: &Control,
     ) -> Result<Continuation> {
         let recipe = Arc::new(request.recipe());
-        let (_, mut rows) = self.start(&request.message(), &request.settings, &recipe.passes(), control)?;
+        let settings = Settings { max_tokens: prefix.len() + tokens.len(), ..request.settings };
+        let (_, mut rows) = self.start(&request.message(), &settings, &recipe.passes(), control)?;
         self.engine.feed(&mut rows, prefix, control)?;
         let by_pass = self.engine.logits_along(&rows, tokens, control)?;
         let step = |index: usize| {

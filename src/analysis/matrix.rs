@@ -5,6 +5,7 @@ use super::leak::{LeakCurve, LeakRequest};
 use super::pairs::PairsRequest;
 use super::probe::Probe;
 use super::settings::Settings;
+use crate::error::{Result, misuse};
 use crate::method::Leakage;
 use crate::model::ModelInfo;
 use serde::{Deserialize, Serialize};
@@ -56,8 +57,16 @@ pub struct Matrix {
 
 impl MatrixRequest {
     /// Each pair is a probe of its own, so the work grows with the square of this.
-    pub const MAX_IMAGES: usize = 16;
+    const MAX_IMAGES: usize = 16;
 
+    pub fn check_size(images: usize) -> Result<()> {
+        if images > Self::MAX_IMAGES {
+            misuse!("{images} images are over the limit of {} for a matrix; use fewer", Self::MAX_IMAGES);
+        }
+        Ok(())
+    }
+
+    /// A stored matrix of more images covers only the first.
     pub fn images(&self) -> usize {
         self.pairs.pictures.len().min(Self::MAX_IMAGES)
     }

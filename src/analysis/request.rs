@@ -3,8 +3,9 @@
 use super::message::{Estimate, Message};
 use super::settings::Settings;
 use crate::error::{Result, misuse};
+use crate::markers::number_markers;
 use crate::method::Recipe;
-use crate::model::{Checkpoint, Conversation, place_images};
+use crate::model::{Checkpoint, Conversation, check_text_length, place_images};
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -40,6 +41,19 @@ pub struct Request {
 impl Request {
     pub fn with(&self, settings: Settings) -> Self {
         Self { settings, ..self.clone() }
+    }
+
+    /// For what a user typed: `<image>` and `<image 2>` become `{1}` and `{2}`. Markers that do not fit the images
+    /// stay, and `check` refuses them.
+    pub fn with_markers_numbered(mut self) -> Self {
+        let _ = self.number_markers();
+        self
+    }
+
+    fn number_markers(&mut self) -> Result<()> {
+        let earlier = self.turns.iter_mut().map(|turn| &mut turn.question);
+        let mut questions: Vec<&mut String> = earlier.chain([&mut self.prompt]).collect();
+        number_markers(&mut questions, self.pictures.len(), 1)
     }
 
     /// The key of whatever does not depend on α.
@@ -83,7 +97,19 @@ impl Request {
         context.chain([self.prompt.clone()]).collect()
     }
 
+    /// Whether it can be run.
     pub fn check(&self) -> Result<()> {
+        let turns = self.context().into_iter().map(|(_, text)| text.len());
+        check_text_length(turns.sum::<usize>() + self.prompt.len() + self.start.text.len())?;
+        self.check_form()?;
+        if let Err(cause) = self.clone().number_markers() {
+            misuse!("the prompt cannot be read: {cause}");
+        }
+        self.settings.check_fit(self.pictures.len())
+    }
+
+    /// What also holds of a stored request, which an earlier release may have run beyond today's limits.
+    pub fn check_form(&self) -> Result<()> {
         if self.pictures.is_empty() {
             misuse!("there is no image; add at least one");
         }
@@ -93,8 +119,7 @@ impl Request {
         if let Some(index) = self.turns.iter().position(|turn| turn.question.trim().is_empty()) {
             misuse!("the question of turn {} is empty; give it, or leave the turn out", index + 1);
         }
-        self.settings.check(self.pictures.len())?;
-        self.settings.check_fit(self.pictures.len())
+        self.settings.check(self.pictures.len())
     }
 
     /// Of the images that a user numbered from 1.

@@ -62,6 +62,11 @@ impl Session {
         &self.engine.model.checkpoint
     }
 
+    /// Of every value that was loaded.
+    pub fn weights_digest(&self) -> String {
+        self.engine.model.fingerprint.weights.clone()
+    }
+
     pub fn backend(&self) -> &Backend {
         &self.engine.model.backend
     }

@@ -1,7 +1,7 @@
 //! Values for some of a method's own parameters: a point of a search or of a sweep.
 
 use super::settings::Settings;
-use crate::method::{Layers, Noise, Parameter};
+use crate::method::{Layers, Mask, Noise, Parameter};
 use serde::{Deserialize, Serialize};
 
 /// `None` leaves a parameter as the settings have it.
@@ -17,10 +17,16 @@ pub struct Values {
     pub gain: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub layers: Option<Layers>,
+    /// No search or sweep varies the last two, but each method in the window has its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Mask>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<bool>,
 }
 
 impl Values {
-    pub const NONE: Self = Self { noise: None, lambda: None, alpha: None, gain: None, layers: None };
+    pub const NONE: Self =
+        Self { noise: None, lambda: None, alpha: None, gain: None, layers: None, mask: None, cutoff: None };
 
     /// Those that the method of `settings` reads.
     pub fn of(settings: &Settings) -> Self {
@@ -32,6 +38,18 @@ impl Values {
             alpha: settings.takes(Parameter::Alpha).then_some(settings.alpha),
             gain: settings.gain,
             layers: settings.layers,
+            ..Self::NONE
+        }
+    }
+
+    /// The same, with its mask and its cut-off where they are not those of `shared`.
+    pub fn beside(settings: &Settings, shared: &Settings) -> Self {
+        let Settings { mask, cutoff, .. } = settings.effective();
+        let inherited = Settings { mask: shared.mask, cutoff: shared.cutoff, ..*settings }.effective();
+        Self {
+            mask: (mask != inherited.mask && settings.takes(Parameter::Lambda)).then_some(mask),
+            cutoff: (cutoff != inherited.cutoff).then_some(cutoff),
+            ..Self::of(settings)
         }
     }
 
@@ -42,6 +60,8 @@ impl Values {
             alpha: self.alpha.unwrap_or(settings.alpha),
             gain: self.gain.or(settings.gain),
             layers: self.layers.or(settings.layers),
+            mask: self.mask.unwrap_or(settings.mask),
+            cutoff: self.cutoff.unwrap_or(settings.cutoff),
             ..settings
         }
     }

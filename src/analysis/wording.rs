@@ -1,6 +1,7 @@
 //! The prompts of the probe and of data sets, which a template file can replace.
 
 use crate::error::{Context, Result, fail};
+use crate::markers::has_marker;
 use serde::{Deserialize, Serialize};
 
 const TITLE: &str = "{question}\nAnswer with the paper title.";
@@ -70,6 +71,9 @@ impl Wording {
         {
             if !text.contains(slot) {
                 fail!("\"{key}\" in {file} lacks {slot}; add it");
+            }
+            if has_marker(text) {
+                fail!("\"{key}\" in {file} has a marker such as <image>; remove it, since the rows place the images");
             }
         }
         Ok(wording)

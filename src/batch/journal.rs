@@ -1,7 +1,7 @@
 //! A folder for long work: its plan in one file, and each finished piece as a line of another. A kill loses no line.
 
 use crate::error::{Context, Result, fail};
-use crate::system::{create_folder, read_file, write_atomically, write_pieces_atomically};
+use crate::system::{Readers, check_writable, create_folder, read_file, write_atomically, write_pieces_atomically};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,6 +10,8 @@ use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+
+const LOCK_FILE: &str = ".lock";
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).context(|| format!("cannot write {}", path.display()))?;
@@ -29,22 +31,21 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u64) -> Result<T
     serde_json::from_value(value).context(damaged)
 }
 
-/// The first field in which two plans differ, in words.
-pub fn difference(old: &Value, new: &Value) -> Option<String> {
-    let mut names = old.as_object()?.keys().chain(new.as_object().into_iter().flat_map(|fields| fields.keys()));
-    let name = names.find(|name| new[name] != old[name])?;
-    let value = &old[name];
-    difference(value, &new[name]).or_else(|| match value.to_string() {
-        _ if value.is_null() && (new[name].is_boolean() || new[name].is_object()) => {
-            Some(format!("no {}", name.replace('_', " ")))
-        }
-        short if short.len() < 60 && !value.is_array() => Some(format!("{name} {short}, not {}", new[name])),
-        _ => Some(format!("other {}", name.replace('_', " "))),
-    })
-}
-
 fn has_content(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() > 0)
+}
+
+/// Refuses a folder that can be neither written nor created. It creates nothing.
+pub fn check_writable_folder(folder: &Path) -> Result<()> {
+    let exists = |folder: &&Path| folder.as_os_str().is_empty() || folder.symlink_metadata().is_ok();
+    let nearest = folder.ancestors().find(exists).unwrap_or(folder);
+    if check_writable(&nearest.join(LOCK_FILE)).is_err() {
+        fail!(
+            "cannot write results into {}; choose a folder that is writable, or that can be created",
+            folder.display()
+        );
+    }
+    Ok(())
 }
 
 /// Refuses a folder that has one of `files` without the `plan_file` that a run writes before them.
@@ -55,12 +56,6 @@ pub fn check_owned(folder: &Path, plan_file: &str, files: &[&str]) -> Result<()>
         fail!("{} has a {name} but no {plan_file}; choose another folder", folder.display());
     }
     Ok(())
-}
-
-/// Refuses to resume `folder` with another plan than it was started with.
-pub fn check_resumable(folder: &Path, started: &Value, wanted: &Value) -> Result<()> {
-    let Some(change) = difference(started, wanted) else { return Ok(()) };
-    fail!("{} was started with {change}; resume it with the same settings, or choose another folder", folder.display())
 }
 
 /// The whole lines of a journal. A last line that a kill cut off is not one.
@@ -91,7 +86,7 @@ pub struct Lock {
 
 impl Lock {
     pub fn of_folder(folder: &Path) -> Result<Self> {
-        Self::take(&folder.join(".lock"), folder)
+        Self::take(&folder.join(LOCK_FILE), folder)
     }
 
     fn take(path: &Path, guarded: &Path) -> Result<Self> {
@@ -135,7 +130,7 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
 
     /// Replaces the whole file in one step. `entries` may read the old one.
     pub fn replace(&self, entries: impl Iterator<Item = Result<T>>) -> Result<()> {
-        write_pieces_atomically(&self.path, entries.map(|entry| self.line(&entry?)))
+        write_pieces_atomically(&self.path, entries.map(|entry| self.line(&entry?)), Readers::AsBefore)
     }
 
     fn line(&self, entry: &T) -> Result<String> {
@@ -153,6 +148,11 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
 /// All of a journal's entries.
 pub fn read_entries<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     read_lines(path)?.map(|line| line.map(|(entry, _)| entry)).collect()
+}
+
+/// Replaces all of a journal's entries in one step.
+pub fn write_entries<T: Serialize + DeserializeOwned + Clone>(path: &Path, entries: &[T]) -> Result<()> {
+    Journal::lock(path)?.replace(entries.iter().cloned().map(Ok))
 }
 
 /// Before another entry of a stage whose lines count by their place. If the `next` stage has begun, one was lost.

@@ -1,10 +1,13 @@
 //! Long runs that write a folder and resume, with their statistics.
 
+mod derived;
 pub mod eval;
 mod journal;
 mod pace;
 mod photos;
+mod resuming;
 pub mod scan;
 pub mod synth;
 
+pub use derived::DerivedFiles;
 pub use pace::Pace;

@@ -3,13 +3,22 @@
 use crate::control::Control;
 use crate::error::{Context, Result, fail};
 use crate::picture::image_files;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+/// As a plan stores them. A photo's place in the list is its number in the journals.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Photos {
     /// Absolute, and at least two.
+    #[serde(rename = "images")]
     pub paths: Vec<PathBuf>,
-    /// Of their contents. An unreadable file counts as empty, and is named when its turn comes.
-    pub hash: String,
+    /// Of each one's contents. An unreadable file counts as empty, and is named when its turn comes.
+    #[serde(default)]
+    image_hashes: Vec<String>,
+    /// Of all those together. The first releases stored only this.
+    images_hash: String,
 }
 
 impl Photos {
@@ -23,11 +32,61 @@ impl Photos {
         if paths.len() < 2 {
             fail!("{} holds one image, and at least two are needed; add more", folder.display());
         }
-        let mut hasher = blake3::Hasher::new();
+        let mut whole = blake3::Hasher::new();
+        let mut image_hashes = Vec::new();
         for path in &paths {
             control.check()?;
-            hasher.update(blake3::hash(&std::fs::read(path).unwrap_or_default()).as_bytes());
+            let hash = blake3::hash(&std::fs::read(path).unwrap_or_default());
+            whole.update(hash.as_bytes());
+            image_hashes.push(hash.to_hex()[..32].to_owned());
         }
-        Ok(Self { paths, hash: hasher.finalize().to_hex()[..32].to_owned() })
+        Ok(Self { paths, image_hashes, images_hash: whole.finalize().to_hex()[..32].to_owned() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.paths.first().and_then(|path| path.parent()).unwrap_or(Path::new(""))
+    }
+
+    /// These photos in the order of `started`, the list that the run in `out` was begun with. The folder may have moved.
+    /// A photo that `was_used` must be unchanged. Any other may be mended, replaced by a new file, or gone.
+    pub fn in_places_of(&self, started: &Self, was_used: impl Fn(usize) -> bool, out: &Path) -> Result<Self> {
+        let out = out.display();
+        if started.image_hashes.len() != started.paths.len() {
+            if started.images_hash != self.images_hash {
+                let folder = self.folder().display();
+                fail!(
+                    "the photos in {folder} have changed since {out} was started; restore them, or choose another folder"
+                );
+            }
+            return Ok(self.clone());
+        }
+        let name = |path: &PathBuf| path.file_name().map(OsStr::to_owned);
+        let mut free: BTreeMap<_, usize> = self.paths.iter().map(name).zip(0..).collect();
+        let is_unchanged = |old: usize, new: usize| started.image_hashes[old] == self.image_hashes[new];
+        let namesake = |(old, path): (usize, &PathBuf)| {
+            free.get(&name(path)).filter(|&&new| is_unchanged(old, new) || !was_used(old))?;
+            free.remove(&name(path))
+        };
+        let mut places: Vec<Option<usize>> = started.paths.iter().enumerate().map(namesake).collect();
+        let mut free: Vec<usize> = free.into_values().collect();
+        for (old, place) in places.iter_mut().enumerate().filter(|(old, place)| place.is_none() && was_used(*old)) {
+            let Some(renamed) = free.iter().position(|&new| is_unchanged(old, new)) else {
+                let photo = started.paths[old].display();
+                fail!("{photo} has changed or is gone since {out} was started; restore it, or choose another folder");
+            };
+            *place = Some(free.remove(renamed));
+        }
+        let mut photos = Self { images_hash: self.images_hash.clone(), ..started.clone() };
+        for (old, place) in places.into_iter().enumerate() {
+            if let Some(new) = place.or_else(|| free.pop()) {
+                photos.paths[old].clone_from(&self.paths[new]);
+                photos.image_hashes[old].clone_from(&self.image_hashes[new]);
+            }
+        }
+        if let Some(&added) = free.first() {
+            let photo = self.paths[added].display();
+            fail!("{photo} was not there when {out} was started; move it away, or choose another folder");
+        }
+        Ok(photos)
     }
 }

@@ -1,11 +1,12 @@
 //! `leakscope chain`
 
 use super::args::{RunArguments, SystemArgument};
+use super::force::ForceArgument;
 use super::method::MethodArguments;
-use super::question::open_pictures;
 use super::terminal::{Terminal, one_line};
 use crate::analysis::{Chain, ChainRequest, Settings};
 use crate::error::Result;
+use crate::picture::open_pictures;
 use crate::report::chain_json;
 use crate::store::Run;
 use crate::system::counted;
@@ -32,13 +33,14 @@ pub struct ChainArguments {
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
+    force: ForceArgument,
+    #[command(flatten)]
     method: MethodArguments,
     #[command(flatten)]
     run: RunArguments,
 }
 
 pub fn run(arguments: &ChainArguments) -> Result<()> {
-    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     let settings = |defaults| {
         let method = arguments.method.over(Settings { max_tokens: arguments.max_tokens, ..defaults }, None);
         method.map(|method| arguments.run.settings(method))
@@ -48,13 +50,15 @@ pub fn run(arguments: &ChainArguments) -> Result<()> {
     request.max_steps = arguments.max_steps.map_or(request.max_steps, NonZeroUsize::get);
     request.system.clone_from(&arguments.system.system);
     request.check()?;
+    let outputs = arguments.force.outputs(&request.pictures);
+    outputs.check_all(&arguments.save)?;
     let terminal = Terminal::new();
     let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = settings(defaults)?;
     let chain = client.ask(&request, &terminal.control)?;
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| {
         let direct = client.ask(&request.direct(), &terminal.control)?;
-        Run { chain: Some(chain.clone().into()), ..Run::new(direct) }.save(path)
+        Run { chain: Some(chain.clone().into()), ..Run::new(direct) }.save(path, &outputs)
     });
     terminal.finish(if arguments.run.json { chain_json(&chain).to_string() } else { readable(&chain) })?;
     saved

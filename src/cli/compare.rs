@@ -1,6 +1,7 @@
 //! `leakscope compare`
 
 use super::answering::{AnsweringArguments, chosen_step};
+use super::force::ForceArgument;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Comparison, Continuation, Side, StepTable, Watch};
 use crate::control::Control;
@@ -27,6 +28,8 @@ pub struct CompareArguments {
     /// Also write a run file
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceArgument,
     #[command(flatten)]
     answering: AnsweringArguments,
 }
@@ -55,11 +58,13 @@ fn watched_json(Watched { watch, values }: &Watched, comparison: &Comparison, st
 
 pub fn run(arguments: &CompareArguments) -> Result<()> {
     let CompareArguments { answering, save, .. } = arguments;
-    save.as_deref().map_or(Ok(()), Run::check_destination)?;
     if arguments.watch.iter().any(|word| word.trim().is_empty()) {
         misuse!("--watch is empty; give a word");
     }
+    arguments.watch.iter().try_for_each(|word| Watch::check(word))?;
     let request = answering.request()?;
+    let outputs = arguments.force.outputs(&request.pictures);
+    outputs.check_all(save)?;
     let terminal = Terminal::new();
     let top = arguments.top.get();
     let words = arguments.watch.iter().map(|word| word.trim().to_owned()).collect();
@@ -86,7 +91,7 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let mut run = Run { asked: answering.question.asked(), watched, ..Run::new(comparison) };
     run.selection.step = arguments.step.map(|_| step);
     let traced = client.add_sources(&mut run, &terminal.control);
-    let saved = save.as_ref().map_or(Ok(()), |path| run.save(path));
+    let saved = save.as_ref().map_or(Ok(()), |path| run.save(path, &outputs));
     if let Some(finding) = run.finding().filter(|_| !is_json) {
         terminal.finish(format!("\n{}", one_line(&finding.sentence)))?;
     }

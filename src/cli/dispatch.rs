@@ -7,6 +7,7 @@ use super::{
 };
 use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
+use crate::private;
 use crate::service::{Overrides, Remote, serve};
 use clap::{CommandFactory, Parser};
 use std::io::Write;
@@ -27,6 +28,7 @@ pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
+    private::tighten_own_folders();
     match arguments.command {
         None => {
             let Arguments { paths, model, adapter, device, precision, remote, no_memory_check, .. } = arguments;

@@ -2,17 +2,19 @@
 
 use super::args::{RunArguments, SystemArgument};
 use super::figures::WidthArgument;
+use super::force::ForceArgument;
 use super::method::ParameterArguments;
 use super::names::variant;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Settings, Values, Wording};
 use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
-use crate::dataset::{AnswerForm, read_text};
+use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
 use crate::method::{Layers, Method, Noise};
 use crate::picture::expand_patterns;
+use crate::receipts::Receipts;
 use crate::report::Report;
 use crate::report::figures::scores_figure;
 use std::num::NonZeroUsize;
@@ -40,6 +42,12 @@ struct DataArguments {
     /// How the answers name an option: by letter, by text, or by its index from 0 or 1 [default: letter, else text]
     #[arg(long, value_name = "FORM", value_parser = variant::<AnswerForm>())]
     answers: Option<AnswerForm>,
+    /// Where an answer lists several options or numbers, count any one of them as right
+    #[arg(long)]
+    any_answer: bool,
+    /// Of text files that are not Unicode, such as windows-1252, windows-1251, gbk, shift_jis or macintosh
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
     #[command(flatten)]
     system: SystemArgument,
     /// A JSON file that replaces the prompts' wording
@@ -63,6 +71,8 @@ pub struct EvalArguments {
     /// The folder for the results; run the same command again to resume
     #[arg(long, value_name = "DIR", required_unless_present = "preview")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceArgument,
     /// Print the first 5 rows, or --limit, as the model would get them, and score nothing
     #[arg(long)]
     preview: bool,
@@ -80,6 +90,8 @@ pub struct TuneArguments {
     /// The folder for the results; run the same command again to resume
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    force: ForceArgument,
     /// Tune on this instead of on a seeded tenth of DATA
     #[arg(long, value_name = "DATA")]
     validation: Option<PathBuf>,
@@ -110,6 +122,8 @@ pub struct ReportArguments {
     /// Also write this file; its extension (.json, .csv, .md, .tex, or .pdf, .svg or .png for a figure) chooses the format
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
+    #[command(flatten)]
+    force: ForceArgument,
     #[command(flatten)]
     width: WidthArgument,
     /// Print one JSON document
@@ -149,7 +163,7 @@ impl DataArguments {
             own_values: self.approaches().into_iter().filter_map(own_alpha).collect(),
             category: self.category.clone(),
             limit: self.limit.map(NonZeroUsize::get),
-            answers: self.answers,
+            reading: ReadingOptions { answers: self.answers, any_answer: self.any_answer, encoding: self.encoding },
             shard,
             wording: self.template.as_deref().map_or(Ok(Wording::default()), read_wording)?,
             fixed_order: self.fixed_order,
@@ -166,7 +180,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     if arguments.preview {
         return preview::run(&request, arguments.run.json);
     }
-    Report::check_folder(&out)?;
+    let files = Report::files_for(&request, arguments.force.replace())?;
     let terminal = Terminal::new();
     let mut evaluation = Evaluation::prepare(request, &terminal.control)?;
     evaluation.plan.data_warnings.iter().for_each(|warning| terminal.warn(warning));
@@ -175,7 +189,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let session = client.here()?.session(&terminal.control)?;
     let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
     let report = results.report();
-    report.write_into(&out)?;
+    report.write_into(&files)?;
     print(terminal, &report, arguments.run.json)?;
     if results.summary.all.rows == 0 && results.summary.bad_rows > 0 {
         let first = results.summary.named_bad_rows.values().find_map(|row| row.error.clone()).unwrap_or_default();
@@ -185,7 +199,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 }
 
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
-    let TuneArguments { data, out, validation, noises, lambdas, alphas, gains, bands, run } = arguments;
+    let TuneArguments { data, out, force, validation, noises, lambdas, alphas, gains, bands, run } = arguments;
     run.refuse_remote("tune")?;
     let grid = Grid {
         noises: noises.clone(),
@@ -194,31 +208,37 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
         gains: gains.clone(),
         layers: bands.clone(),
     };
-    Report::check_folder(out)?;
     let request = TuneRequest { eval: data.request(out, run, Shard::WHOLE)?, validation: validation.clone(), grid };
+    let files = Report::files_for(&request.eval, force.replace())?;
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, &terminal.control)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
     tuning.rest.set_settings(data.settings(run, defaults)?);
     let report = tuning.run(client.here()?.session(&terminal.control)?, &terminal.control)?.report();
-    report.write_into(out)?;
+    report.write_into(&files)?;
     print(terminal, &report, run.json)
 }
 
 pub fn report(arguments: &ReportArguments) -> Result<()> {
     let is_figure = |path: &&PathBuf| Format::of(path).is_some_and(|format| format != Format::Csv);
     let (figures, texts): (Vec<&PathBuf>, Vec<&PathBuf>) = arguments.out.iter().partition(is_figure);
-    texts.iter().try_for_each(|path| Report::check_destination(path))?;
-    figures.iter().try_for_each(|path| Format::of_destination(path, &[]).map(drop))?;
+    texts.iter().try_for_each(|path| Report::check_format(path))?;
+    let folders = expand_patterns(&arguments.folders);
+    let outputs = arguments.force.outputs(&[]).sparing(Results::stored_files(&folders));
+    // `eval` wrote the reports in a results folder, and has their receipts there.
+    let outputs_for = |path: &Path| match path.parent().map(Receipts::in_results) {
+        Some(receipts) if !receipts.is_empty() => outputs.with_receipts(receipts),
+        _ => outputs.clone(),
+    };
+    arguments.out.iter().try_for_each(|path| outputs_for(path).check(path))?;
     let mut rows = Vec::new();
-    let results =
-        Results::read(&expand_patterns(&arguments.folders), |row| rows.extend((!figures.is_empty()).then_some(row)))?;
+    let results = Results::read(&folders, |row| rows.extend((!figures.is_empty()).then_some(row)))?;
     let report = results.report();
-    texts.iter().try_for_each(|path| report.write(path))?;
-    figures
-        .iter()
-        .try_for_each(|path| scores_figure(&results, &report, &rows).write(path, arguments.width.columns, &[]))?;
+    texts.iter().try_for_each(|path| report.write(path, &outputs_for(path)))?;
+    figures.iter().try_for_each(|path| {
+        scores_figure(&results, &report, &rows).write(path, arguments.width.columns, &outputs_for(path))
+    })?;
     print(Terminal::new(), &report, arguments.json)?;
     match results.gaps()[..] {
         [] => Ok(()),

@@ -63,7 +63,7 @@ pub fn run(
     ExplainArguments { step, rival, attention, attention_layers, figure, answering }: &ExplainArguments,
 ) -> Result<()> {
     let request = answering.request()?;
-    figure.check(&request.pictures)?;
+    figure.check(&request.pictures, None)?;
     let pass = attention.as_ref().map(|name| named_pass(name, request.recipe().passes())).transpose()?;
     let terminal = Terminal::new();
     let kept = Kept { tokens: Vec::from_iter(*rival), ..Kept::default() };

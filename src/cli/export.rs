@@ -1,6 +1,7 @@
 //! `leakscope export`
 
 use super::figures::WidthArgument;
+use super::force::ForceArgument;
 use super::names::one_of;
 use crate::error::Result;
 use crate::report::figures::Scale;
@@ -15,6 +16,8 @@ pub struct ExportArguments {
     /// Where to write; its extension (.json, .csv, .svg, .png, .pdf or .html) chooses the format
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    #[command(flatten)]
+    force: ForceArgument,
     /// What a figure shows [default: compare]. With it, CSV holds that figure's values in place of every step
     #[arg(long, value_parser = one_of(View::OF_RUNS))]
     view: Option<View>,
@@ -46,5 +49,7 @@ pub fn run(arguments: ExportArguments) -> Result<()> {
         panels: arguments.panels,
         width: arguments.width.columns,
     };
-    export(&Run::open(&arguments.run_file)?, &arguments.out, options)
+    let outputs = arguments.force.outputs(&[]).sparing([&arguments.run_file]);
+    outputs.check_place(&arguments.out)?;
+    export(&Run::open(&arguments.run_file, &outputs.receipts)?, &arguments.out, options, &outputs)
 }

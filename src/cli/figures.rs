@@ -1,5 +1,6 @@
 //! A command's figure: as files, and as text.
 
+use super::force::ForceArgument;
 use super::names::variant;
 use super::terminal::{one_line, table};
 use crate::error::Result;
@@ -21,16 +22,22 @@ pub struct FigureArguments {
     out: Vec<PathBuf>,
     #[command(flatten)]
     width: WidthArgument,
+    #[command(flatten)]
+    pub force: ForceArgument,
 }
 
 impl FigureArguments {
-    /// Before the work.
-    pub fn check(&self, inputs: &[Picture]) -> Result<()> {
-        self.out.iter().try_for_each(|path| Format::of_destination(path, inputs).map(drop))
+    /// Before the work. `save` is the command's run file, which must be another than these.
+    pub fn check(&self, inputs: &[Picture], save: Option<&PathBuf>) -> Result<()> {
+        self.out.iter().try_for_each(|path| Format::of_destination(path).map(drop))?;
+        self.force.outputs(inputs).check_all(self.out.iter().chain(save))
     }
 
+    /// Each file is written even if another fails.
     pub fn write(&self, figure: &Figure, inputs: &[Picture]) -> Result<()> {
-        self.out.iter().try_for_each(|path| figure.write(path, self.width.columns, inputs))
+        let outputs = self.force.outputs(inputs);
+        let written: Vec<_> = self.out.iter().map(|path| figure.write(path, self.width.columns, &outputs)).collect();
+        written.into_iter().collect()
     }
 }
 

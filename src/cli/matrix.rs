@@ -5,11 +5,11 @@ use super::captions::CaptionArguments;
 use super::figures::{FigureArguments, as_text};
 use super::method::MethodArguments;
 use super::names::variant;
-use super::question::open_pictures;
 use super::terminal::Terminal;
 use crate::analysis::{Matrix, MatrixRequest, Measure, Request, Settings};
 use crate::batch::Pace;
 use crate::error::{Result, misuse};
+use crate::picture::open_pictures;
 use crate::report::figures::matrix_figure;
 use crate::report::matrix_json;
 use crate::service::Describe;
@@ -47,7 +47,8 @@ pub fn run(arguments: &MatrixArguments) -> Result<()> {
     if pictures.len() < 2 {
         misuse!("a matrix needs two images or more; give another");
     }
-    arguments.figure.check(&pictures)?;
+    MatrixRequest::check_size(pictures.len())?;
+    arguments.figure.check(&pictures, None)?;
     let mut pairs = arguments.captions.pairs(&Request {
         pictures,
         system: arguments.system.system.clone(),

@@ -13,6 +13,7 @@ mod eval;
 mod explain;
 mod export;
 mod figures;
+mod force;
 mod machine;
 mod matrix;
 mod method;

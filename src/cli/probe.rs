@@ -2,11 +2,11 @@
 
 use super::args::{RunArguments, SystemArgument};
 use super::method::MethodArguments;
-use super::question::open_pictures;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Leaks, Probe, ProbeRequest, Settings};
 use crate::error::{Result, misuse};
 use crate::model::ModelInfo;
+use crate::picture::open_pictures;
 use crate::report::probe_json;
 use crate::service::Describe;
 use std::path::PathBuf;

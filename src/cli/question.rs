@@ -2,8 +2,8 @@
 
 use super::args::SystemArgument;
 use crate::analysis::{Exchange, ReplyStart, Request, Settings};
-use crate::error::{Result, fail};
-use crate::picture::{MAX_PICTURES, Picture, expand_folders};
+use crate::error::Result;
+use crate::picture::open_pictures;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct QuestionArguments {
     /// Images or folders of images, in prompt order
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
-    /// The question; {1}, {2} place images inside it
+    /// The question; {1}, <image 1> or <image> places an image inside it, and \<image> is text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: String,
     #[command(flatten)]
@@ -24,23 +24,6 @@ pub struct QuestionArguments {
     asked: Vec<usize>,
 }
 
-/// Reads every file, so that all bad ones are named at once.
-pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
-    let paths = expand_folders(paths)?;
-    if paths.len() > MAX_PICTURES {
-        fail!("{} images are over the limit of {MAX_PICTURES}; give fewer", paths.len());
-    }
-    let mut problems = Vec::new();
-    let pictures = paths
-        .iter()
-        .filter_map(|path| Picture::open(path).map_err(|error| problems.push(error.to_string())).ok())
-        .collect();
-    if !problems.is_empty() {
-        fail!("{}", problems.join("\nerror: "));
-    }
-    Ok(pictures)
-}
-
 impl QuestionArguments {
     pub fn request(&self, settings: Settings) -> Result<Request> {
         let turn = |[question, answer]: &[String; 2]| Exchange { question: question.clone(), answer: answer.clone() };
@@ -51,7 +34,8 @@ impl QuestionArguments {
             turns: self.turn.as_chunks().0.iter().map(turn).collect(),
             prompt: self.prompt.clone(),
             start: ReplyStart::default(),
-        };
+        }
+        .with_markers_numbered();
         request.check_asked(&self.asked)?;
         request.check().map(|()| request)
     }

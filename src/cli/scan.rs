@@ -1,6 +1,7 @@
 //! `leakscope scan`
 
 use super::args::{RunArguments, SystemArgument};
+use super::force::ForceArgument;
 use super::terminal::{Terminal, one_line, table};
 use crate::batch::scan::{Scan, ScanRequest, ScannedPair};
 use crate::error::Result;
@@ -18,6 +19,8 @@ pub struct ScanArguments {
     /// The folder for the results; run the same command again to resume
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    force: ForceArgument,
     /// The most pairs to try [default: each photo with its nearest and its farthest]
     #[arg(long, value_name = "N")]
     pairs: Option<NonZeroUsize>,
@@ -27,9 +30,9 @@ pub struct ScanArguments {
     run: RunArguments,
 }
 
-pub fn run(ScanArguments { folder, out, pairs, system, run }: &ScanArguments) -> Result<()> {
+pub fn run(ScanArguments { folder, out, force, pairs, system, run }: &ScanArguments) -> Result<()> {
     run.refuse_remote("scan")?;
-    Scan::check_page(out)?;
+    let files = Scan::files_in(out, force.replace())?;
     let request = ScanRequest {
         folder: folder.clone(),
         out: out.clone(),
@@ -40,7 +43,7 @@ pub fn run(ScanArguments { folder, out, pairs, system, run }: &ScanArguments) ->
     let scanner = request.prepare(&terminal.control)?;
     let (mut client, defaults) = run.open(&terminal)?;
     let scan = scanner.run(client.here()?.session(&terminal.control)?, &run.settings(defaults), &terminal.control)?;
-    scan.write_page()?;
+    scan.write_page(&files)?;
     terminal.finish(if run.json { scan.json().to_string() } else { readable(&scan) })
 }
 

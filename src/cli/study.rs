@@ -28,9 +28,8 @@ pub struct StudyArguments {
 impl StudyArguments {
     /// Also checks where the files are to go, before the work.
     pub fn request(&self) -> Result<Request> {
-        self.save.as_deref().map_or(Ok(()), Run::check_destination)?;
         let request = self.answering.request()?;
-        self.figure.check(&request.pictures)?;
+        self.figure.check(&request.pictures, self.save.as_ref())?;
         Ok(request)
     }
 
@@ -38,7 +37,11 @@ impl StudyArguments {
     pub fn write(&self, result: Figure, mut run: Run, client: &mut Client, control: &Control) -> Result<()> {
         let request = &run.comparison.request;
         let written = self.figure.write(&question_figure(request).and(result), &request.pictures);
-        let saved = self.save.as_ref().map_or(Ok(()), |path| client.add_sources(&mut run, control).and(run.save(path)));
+        let outputs = self.figure.force.outputs(&request.pictures);
+        let saved = self
+            .save
+            .as_ref()
+            .map_or(Ok(()), |path| client.add_sources(&mut run, control).and(run.save(path, &outputs)));
         written.and(saved)
     }
 }

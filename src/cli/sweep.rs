@@ -4,7 +4,7 @@ use super::answering::chosen_step;
 use super::figures::as_text;
 use super::study::StudyArguments;
 use super::terminal::Terminal;
-use crate::analysis::{Subject, Sweep};
+use crate::analysis::{Subject, Sweep, Watch};
 use crate::batch::Pace;
 use crate::error::{Result, misuse};
 use crate::report::figures::sweep_figure;
@@ -38,6 +38,7 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     if word.as_ref().is_some_and(|word| word.trim().is_empty()) {
         misuse!("--word is empty; give a word, or leave it out to sweep the answer");
     }
+    word.iter().try_for_each(|word| Watch::check(word))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, comparison) = answering.compare(&request, Kept::default(), &terminal)?;

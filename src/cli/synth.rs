@@ -1,6 +1,7 @@
 //! `leakscope synth`
 
 use super::args::RunArguments;
+use super::force::ForceArgument;
 use super::terminal::{Terminal, one_line};
 use crate::analysis::{Session, Settings};
 use crate::batch::synth::SynthRequest;
@@ -15,6 +16,8 @@ pub struct SynthArguments {
     /// The folder for the stages and the training files; run the same command again to resume
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    force: ForceArgument,
     /// Records to keep [default: as many as there are images]
     #[arg(long, value_name = "N")]
     count: Option<NonZeroUsize>,
@@ -25,13 +28,14 @@ pub struct SynthArguments {
     run: RunArguments,
 }
 
-pub fn run(SynthArguments { folder, out, count, text_model, run }: &SynthArguments) -> Result<()> {
+pub fn run(SynthArguments { folder, out, force, count, text_model, run }: &SynthArguments) -> Result<()> {
     run.refuse_remote("synth")?;
     let request = SynthRequest {
         folder: folder.clone(),
         out: out.clone(),
         count: count.map(NonZeroUsize::get),
         settings: run.settings(Settings::default()),
+        replace: force.replace(),
     };
     request.settings.check(1)?;
     let terminal = Terminal::new();

@@ -1,6 +1,7 @@
 //! `leakscope trace`
 
 use super::args::RunArguments;
+use super::force::ForceArgument;
 use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};
@@ -44,6 +45,8 @@ pub struct TraceArguments {
     #[arg(long, value_name = "RUN_FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
+    force: ForceArgument,
+    #[command(flatten)]
     labels: LabelsArgument,
     #[command(flatten)]
     run: RunArguments,
@@ -66,13 +69,14 @@ impl TraceArguments {
 
 pub fn run(arguments: &TraceArguments) -> Result<()> {
     let TraceArguments { band, max_tokens, .. } = *arguments;
-    arguments.save.as_deref().map_or(Ok(()), Run::check_destination)?;
     if arguments.reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
         misuse!("--reply is empty; give the reply's text, or leave it out to trace the baseline's answer");
     }
     let settings =
         |defaults| arguments.run.settings(Settings { max_tokens, labels: arguments.labels.labels, ..defaults });
     let mut request = arguments.question.request(settings(Settings::default()))?;
+    let outputs = arguments.force.outputs(&request.pictures);
+    outputs.check_all(&arguments.save)?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, defaults) = arguments.run.open(&terminal)?;
@@ -97,7 +101,7 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     run.selection.band = band;
     run.selection.traced = Some((Side::Baseline, word.key_token));
     client.add_sources(&mut run, control)?;
-    run.save(path)
+    run.save(path, &outputs)
 }
 
 fn readable(TracedReply { request, model, asked, trace, word, band, finding }: &TracedReply) -> String {

@@ -8,4 +8,5 @@ mod self_check;
 mod start;
 
 pub use backend::{Backend, DeviceChoice, Precision};
+pub use failure::without_backtrace;
 pub use self_check::OpCheck;

@@ -1,12 +1,13 @@
 //! A row's content, whatever its layout. Images are decoded only when asked for.
 
-use super::answer::Answer;
+use super::answer::{Answer, AnswerForm};
 use super::doubt::Doubt;
-use super::markers::number_markers;
 use super::source::Source;
 use super::table::GUARDED_BRACE;
 use crate::error::{Result, fail};
+use crate::markers::number_markers;
 use crate::picture::{MAX_PICTURES, Picture};
+use std::path::Path;
 
 pub struct Row {
     /// From 1, over all the files.
@@ -19,6 +20,8 @@ pub struct Row {
     pub group: Option<String>,
     pub case: Result<Case>,
     pub doubts: Vec<Doubt>,
+    /// How its answer names an option, if that is beyond doubt. It shows how the file's other rows are meant.
+    pub answer_form: Option<AnswerForm>,
     /// All that have a value, whether they seem to matter or not.
     pub unused_columns: Vec<String>,
 }
@@ -57,9 +60,9 @@ impl Case {
         }
     }
 
-    /// A video counts as one.
+    /// Each page counts, and a video counts as one.
     pub fn image_count(&self) -> usize {
-        self.sources().len()
+        self.sources().iter().map(Source::pages).sum()
     }
 
     pub fn needs_ffmpeg(&self) -> bool {
@@ -67,15 +70,35 @@ impl Case {
     }
 
     /// The first of its image files that does not exist.
-    pub fn missing_file(&self) -> Option<&std::path::Path> {
-        self.sources().iter().filter_map(Source::path).find(|path| !path.exists())
+    pub fn missing_file(&self) -> Option<&Path> {
+        self.paths().find(|path| !path.exists())
     }
 
     pub fn pictures(&self) -> Result<Vec<Picture>> {
-        if !(1..=MAX_PICTURES).contains(&self.sources().len()) {
-            fail!("it has {} images, and must have from 1 to {MAX_PICTURES}", self.sources().len());
+        let count = self.image_count();
+        if !(1..=MAX_PICTURES).contains(&count) {
+            fail!("it has {count} images, and must have from 1 to {MAX_PICTURES}");
         }
-        Ok(self.sources().iter().map(Source::pictures).collect::<Result<Vec<_>>>()?.concat())
+        if matches!(self, Self::Pair(_)) && count > 2 {
+            fail!("one of its two images has several pages; save the page that is meant as a file");
+        }
+        let mut pictures = Vec::new();
+        for source in self.sources() {
+            let own = source.pictures()?;
+            // The markers were numbered by `pages`.
+            if let Source::File(path) = source
+                && own.len() != source.pages()
+            {
+                fail!("{} is a TIFF of {} pages; end its name in .tif", path.display(), own.len());
+            }
+            pictures.extend(own);
+        }
+        Ok(pictures)
+    }
+
+    /// The files of its images.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources().iter().filter_map(Source::path)
     }
 
     /// Changes with an image in a file of its own, which the data set's fingerprint does not.
@@ -118,13 +141,18 @@ impl Question {
     pub fn new(
         images: Vec<Source>,
         first_number: usize,
-        text: String,
-        options: Vec<String>,
+        mut text: String,
+        mut options: Vec<String>,
         answer: Answer,
     ) -> Result<Self> {
-        let mut texts = [vec![text], options].concat();
-        number_markers(&mut texts, images.len(), first_number)?;
-        let text = texts.remove(0);
-        Ok(Self { images, text, options: texts, answer, is_statement: false, system: None })
+        let pages: usize = images.iter().map(Source::pages).sum();
+        let mut texts: Vec<&mut String> = [&mut text].into_iter().chain(&mut options).collect();
+        number_markers(&mut texts, pages, first_number)?;
+        let is_placed = |page: &usize| texts.iter().any(|text| text.contains(&format!("{{{page}}}")));
+        let only_leads = images.len() == 1 && texts[0].starts_with(&format!("{{{pages}}}"));
+        if pages > images.len() && (1..pages).contains(&(1..=pages).filter(is_placed).count()) && !only_leads {
+            fail!("its files hold {pages} pages, so a marker may mean a file or a page; place every page, or none");
+        }
+        Ok(Self { images, text, options, answer, is_statement: false, system: None })
     }
 }

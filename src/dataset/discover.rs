@@ -1,9 +1,10 @@
 //! Finds a data set's files in the folder that a download leaves.
 
-use super::files::Dataset;
+use super::files::{Dataset, ReadingOptions};
 use super::layout::Layout;
 use super::shards;
 use super::table::{EXTENSIONS, kind_of_file};
+use super::text_file::{Encoding, TextFile};
 use crate::error::{Result, fail};
 use crate::system::extension;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,12 @@ const DEPTH: usize = 3;
 
 pub fn is_data_file(path: &Path) -> bool {
     EXTENSIONS.contains(&kind_of_file(path).1.as_str())
+}
+
+/// Whether `path` is a table in text that needs another encoding.
+pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
+    let is_text = ["jsonl", "json", "csv", "tsv", "ndjson"].contains(&kind_of_file(path).1.as_str());
+    is_text && TextFile::is_undecodable(path, encoding)
 }
 
 fn data_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
@@ -101,13 +108,13 @@ fn is_a_shard(file: &Path) -> bool {
     ending == "parquet" || (ending == "arrow" && stem.contains("-of-"))
 }
 
-pub fn in_folder(folder: &Path) -> Result<Dataset> {
+pub fn in_folder(folder: &Path, options: ReadingOptions) -> Result<Dataset> {
     let mut files = data_files(folder, DEPTH);
     files.sort();
     let mut found = Vec::new();
     let mut problems = Vec::new();
     for file in files {
-        match Layout::of(&file) {
+        match Layout::of(&file, options.encoding) {
             Ok(layout) => found.push((layout, file)),
             // Leaving out one damaged shard would change the score unseen.
             Err(error) if is_a_shard(&file) => return Err(error),
@@ -135,7 +142,11 @@ pub fn in_folder(folder: &Path) -> Result<Dataset> {
             && !file.ends_with("dataset_info.json")
             && !is_derived(*layout, file)
     };
-    if let Some((_, error)) = problems.into_iter().find(|(file, _)| has_a_file_for_each_task && is_lost_task(file)) {
+    // A test split that cannot be decoded must not give way to the training split beside it.
+    let might_have_won =
+        |file: &PathBuf| split_rank(*layout, file) < best.split && is_undecodable(file, options.encoding);
+    let is_missed = |file: &PathBuf| (has_a_file_for_each_task && is_lost_task(file)) || might_have_won(file);
+    if let Some((_, error)) = problems.into_iter().find(|(file, _)| is_missed(file)) {
         return Err(error);
     }
     // Shards are named like test-00000-of-00002.parquet.
@@ -166,5 +177,5 @@ pub fn in_folder(folder: &Path) -> Result<Dataset> {
         let [read, rival] = [first, rival].map(|file| file.file_name().unwrap_or_default().display());
         warnings.push(format!("{read} is read, and {rival} beside it is not. If that is the one, name the file."));
     }
-    Ok(Dataset { layout: *layout, files, answers: None, warnings })
+    Ok(Dataset { layout: *layout, files, options, warnings })
 }

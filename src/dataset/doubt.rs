@@ -1,5 +1,6 @@
-//! What a row was read in spite of. It is scored, with a warning.
+//! What a row was read in spite of. It is scored with a warning, unless the doubt is about which answer is right.
 
+use super::answer::AnswerForm;
 use super::table::Cell;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +18,16 @@ pub enum Doubt {
 }
 
 impl Doubt {
+    /// Whether a score could be wrong by it. `forms` are those in which the other rows name their options.
+    pub fn stops_a_run(&self, forms: &[AnswerForm]) -> bool {
+        match self {
+            Self::MayBeAnIndex => forms.is_empty(),
+            Self::MayBeAnOptionsText => forms != [AnswerForm::Letter],
+            Self::MayBeASequence => true,
+            _ => false,
+        }
+    }
+
     /// `rows` says in which rows it arose.
     pub fn warning(&self, rows: &str) -> String {
         match self {
@@ -25,16 +36,16 @@ impl Doubt {
                  the columns that are."
             ),
             Self::MayBeAnIndex => format!(
-                "An answer is taken as an option's text, but may be its index ({rows}). Say which with --answers text, \
+                "An answer reads as an option's text, but may be its index ({rows}). Say which with --answers text, \
                  index0 or index1."
             ),
             Self::MayBeAnOptionsText => format!(
-                "An answer is taken as an option's letter, but is also another option's text ({rows}). Say which with \
+                "An answer reads as an option's letter, but is also another option's text ({rows}). Say which with \
                  --answers letter or text."
             ),
             Self::MayBeASequence => format!(
-                "An answer is a list of numbers, and any one of them counts as right ({rows}). If the whole list is the \
-                 answer, give --answers text."
+                "An answer is a list of numbers ({rows}). If the whole list is the answer, give --answers text; if any \
+                 one of them is right, --any-answer."
             ),
             Self::LetterWithoutOptions => {
                 format!(

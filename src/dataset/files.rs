@@ -5,8 +5,10 @@ use super::case::Row;
 use super::layout::Layout;
 use super::shared_images::SharedImages;
 use super::table::read_records;
+use super::text_file::Encoding;
 use crate::control::Control;
 use crate::error::{Context, Result};
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -14,12 +16,24 @@ use std::path::PathBuf;
 /// Bytes between two looks at Cancel.
 const HASHED_AT_ONCE: u64 = 16 << 20;
 
+/// What a user has said about a data set, where its files alone leave a doubt.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReadingOptions {
+    /// How the answers name an option. `None` is its letter, or else its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<AnswerForm>,
+    /// Where a row lists several options or numbers as its answer, any one of them is right.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_answer: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<Encoding>,
+}
+
 #[derive(Clone)]
 pub struct Dataset {
     pub layout: Layout,
     pub files: Vec<PathBuf>,
-    /// How its answers name an option, if the user has said so.
-    pub answers: Option<AnswerForm>,
+    pub options: ReadingOptions,
     /// About which files are read.
     pub warnings: Vec<String>,
 }
@@ -27,21 +41,22 @@ pub struct Dataset {
 impl Dataset {
     /// A row that makes no sense is a `Row` with its cause. An error means that a file cannot be read on.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row>> + Send + use<> {
-        let Self { layout, files, answers, .. } = self.clone();
+        let Self { layout, files, options, .. } = self.clone();
         let records = files.into_iter().flat_map(move |file| {
-            let records = read_records(&file).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+            let records =
+                read_records(&file, options.encoding).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
             let mut shared = SharedImages::default();
             records.map(move |record| {
                 let mut record = record?;
                 if layout == Layout::VlmEvalKit {
-                    shared.resolve(&mut record, &file)?;
+                    shared.resolve(&mut record, &file, options.encoding)?;
                 }
                 Ok((file.clone(), record))
             })
         });
         records
             .zip(1..)
-            .map(move |(record, number)| record.map(|(file, record)| layout.row(number, &file, record, answers)))
+            .map(move |(record, number)| record.map(|(file, record)| layout.row(number, &file, record, options)))
     }
 
     /// A hash of the files' contents. Images in files of their own are not part of it.

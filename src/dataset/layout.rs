@@ -38,16 +38,16 @@ pub struct Signature {
     pub columns: &'static [&'static str],
 }
 
-/// Most specific first.
+/// Most specific first. A benchmark is told by columns that a user's own table would not have by chance.
 #[rustfmt::skip]
 pub const LAYOUTS: [Signature; 14] = [
     Signature { layout: Layout::Winoground, name: "Winoground", columns: &["image_0", "image_1", "caption_0", "caption_1", "collapsed_tag"] },
     Signature { layout: Layout::Pairs, name: "pairs", columns: &["image_0", "image_1", "caption_0", "caption_1"] },
     Signature { layout: Layout::VisMin, name: "VisMin", columns: &["image_0", "image_1", "text_0", "text_1"] },
-    Signature { layout: Layout::MuirBench, name: "MuirBench", columns: &["question", "options", "answer", "image_list"] },
-    Signature { layout: Layout::Mantis, name: "Mantis-Eval", columns: &["question", "question_type", "images", "answer"] },
+    Signature { layout: Layout::MuirBench, name: "MuirBench", columns: &["question", "options", "answer", "image_list", "counterpart_idx|image_relation"] },
+    Signature { layout: Layout::Mantis, name: "Mantis-Eval", columns: &["id", "question_type", "question", "images", "options", "answer", "category"] },
     Signature { layout: Layout::Nlvr2, name: "NLVR2", columns: &["identifier", "sentence", "label"] },
-    Signature { layout: Layout::Blink, name: "BLINK", columns: &["prompt", "image_1", "choices", "answer"] },
+    Signature { layout: Layout::Blink, name: "BLINK", columns: &["sub_task", "prompt", "image_1", "choices", "answer"] },
     Signature { layout: Layout::Mmiu, name: "MMIU", columns: &["question", "options", "input_image_path", "output"] },
     Signature { layout: Layout::Mirb, name: "MIRB", columns: &["questions", "answers", "image_list|images"] },
     Signature { layout: Layout::MvBench, name: "MVBench", columns: &["video", "question", "candidates", "answer"] },

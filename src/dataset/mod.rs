@@ -21,10 +21,10 @@ mod video;
 
 pub use answer::{Answer, AnswerForm, Written};
 pub use case::{Case, Pair, Question, Row};
-pub use discover::is_data_file;
+pub use discover::{is_data_file, is_undecodable};
 pub use doubt::Doubt;
-pub use files::Dataset;
+pub use files::{Dataset, ReadingOptions};
 pub use layout::Layout;
 pub use table::GUARDED_BRACE;
-pub use text_file::read_text;
+pub use text_file::{Encoding, read_text};
 pub use video::check_ffmpeg;

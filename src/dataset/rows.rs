@@ -1,27 +1,33 @@
 //! From a file's records to its layout and its rows.
 
-use super::answer::{AnswerForm, whole_number};
+use super::answer::whole_number;
 use super::case::Row;
 use super::doubt::{Doubt, may_matter};
+use super::files::ReadingOptions;
 use super::layout::{LAYOUTS, Layout};
 use super::layouts::Reading;
 use super::table::{Record, first_name, kind_of_file, read_records};
+use super::text_file::Encoding;
 use crate::error::{Error, Result, fail};
 use std::path::Path;
 
 /// VLMEvalKit adds multiples of this to the index of a question whose options it has rotated.
 const ROTATION_STEP: usize = 1_000_000;
+const MANTIS_QUESTION_TYPES: [&str; 2] = ["multi-choice", "short-answer"];
 
 impl Layout {
     /// From the first rows together, since the very first may be a bad one.
-    pub fn of(path: &Path) -> Result<Self> {
+    pub fn of(path: &Path, encoding: Option<Encoding>) -> Result<Self> {
         let mut columns = Vec::new();
         let mut fault = None;
         let mut is_sheet = false;
-        for record in read_records(path)?.take(5) {
+        let mut has_own_question_types = false;
+        for record in read_records(path, encoding)?.take(5) {
             let record = record?;
             fault = fault.or(record.fault.as_ref().map(|fault| format!("{}: {fault}", record.place)));
             is_sheet = record.spells_null;
+            let kind = record.optional("question_type");
+            has_own_question_types |= kind.is_some_and(|kind| !MANTIS_QUESTION_TYPES.contains(&kind.as_str()));
             for name in record.names() {
                 columns.extend(Some(name).filter(|name| !columns.contains(name)));
             }
@@ -38,6 +44,7 @@ impl Layout {
             Some(Self::VlmEvalKit) if kind_of_file(path).1 != "tsv" || columns.iter().any(|name| name == "images") => {
                 Ok(Self::Questions)
             }
+            Some(Self::Mantis) if has_own_question_types => Ok(Self::Questions),
             Some(layout) => Ok(layout),
             None if is_sheet && kind_of_file(path).1.contains("json") => {
                 fail!(
@@ -83,7 +90,7 @@ impl Layout {
         }
     }
 
-    pub fn row(self, number: usize, file: &Path, mut record: Record, answers: Option<AnswerForm>) -> Row {
+    pub fn row(self, number: usize, file: &Path, mut record: Record, options: ReadingOptions) -> Row {
         let id = record.optional(if self == Self::VlmEvalKit { "index" } else { "id|idx|identifier|question_id" });
         let id = id.unwrap_or(number.to_string());
         let category = record.optional(match self {
@@ -97,9 +104,17 @@ impl Layout {
             record.cells.iter_mut().for_each(|(_, cell)| cell.guard_braces());
         }
         let task = category.clone().unwrap_or_default().to_lowercase();
-        let mut reading = Reading { layout: self, file, record: &record, task: &task, answers, doubts: Vec::new() };
+        let mut reading = Reading {
+            layout: self,
+            file,
+            record: &record,
+            task: &task,
+            given: options,
+            doubts: Vec::new(),
+            answer_form: None,
+        };
         let case = record.fault.clone().map_or_else(|| reading.case(), |fault| Err(Error::Failed(fault)));
-        let mut doubts = reading.doubts;
+        let Reading { mut doubts, answer_form, .. } = reading;
         let mut unused_columns = Vec::new();
         // Reading a bad row stopped before all its columns had their turn.
         for (name, cell) in record.unread().filter(|(name, _)| case.is_ok() && !name.is_empty()) {
@@ -109,6 +124,6 @@ impl Layout {
             }
         }
         let place = format!("{}, {}", file.file_name().unwrap_or_default().display(), record.place);
-        Row { number, id, place, category, group, case, doubts, unused_columns }
+        Row { number, id, place, category, group, case, doubts, answer_form, unused_columns }
     }
 }

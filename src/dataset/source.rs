@@ -4,8 +4,8 @@ use super::clip_key::ClipKey;
 use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
-use crate::picture::{Picture, format_of};
-use crate::system::path_in_address;
+use crate::picture::{Picture, count_pages, format_of};
+use crate::system::{extension, path_in_address, without_folders};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ impl Source {
                 None if cell.may_be_missing() => fail!("its {column} holds no image"),
                 None => Ok(Self::File(folder.join(path_in_address(path).unwrap_or(path).replace('\\', "/")))),
             },
-            Cell::Bytes(bytes) => Ok(Self::Embedded { name: column.into(), bytes: bytes.clone() }),
+            Cell::Bytes(bytes) => Ok(Self::Embedded { name: without_folders(column).into(), bytes: bytes.clone() }),
             Cell::Struct(_) => {
                 Self::of(cell.field("bytes|path|url"), cell.field("path").text().unwrap_or(column), folder)
             }
@@ -70,10 +70,19 @@ impl Source {
         }
     }
 
+    /// A video counts as one. Files not named as TIFFs are not opened, since a survey reads every row.
+    pub fn pages(&self) -> usize {
+        match self {
+            Self::File(path) if extension(path).starts_with("tif") => std::fs::File::open(path).map_or(1, count_pages),
+            Self::Embedded { bytes, .. } => count_pages(std::io::Cursor::new(bytes)),
+            Self::File(_) | Self::Video(_) => 1,
+        }
+    }
+
     pub fn pictures(&self) -> Result<Vec<Picture>> {
         match self {
-            Self::File(path) => Ok(vec![Picture::open(path)?]),
-            Self::Embedded { name, bytes } => Ok(vec![Picture::from_bytes(name, None, bytes.to_vec())?]),
+            Self::File(path) => Picture::open_pages(path),
+            Self::Embedded { name, bytes } => Picture::pages_from_bytes(name, None, bytes.to_vec()),
             Self::Video(clip) => clip.frames(),
         }
     }

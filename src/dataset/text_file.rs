@@ -1,15 +1,54 @@
-//! Users' text files, in the encodings that editors and spreadsheets write, and packed with gzip or not.
+//! Users' text files, packed with gzip or not. They are Unicode, or in the encoding that the user names.
 
 use crate::error::{Context, Result, fail};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+/// Of a recipe or a template, which is read whole.
+const MAX_SMALL_FILE_BYTES: u64 = 1_000_000;
+const EXAMPLES: &str = "windows-1252, windows-1251, gbk, shift_jis, macintosh or utf-16le";
+
+/// It is written as one of the labels that browsers know.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl std::str::FromStr for Encoding {
+    type Err = String;
+
+    fn from_str(label: &str) -> Result<Self, String> {
+        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        known.map(Self).ok_or_else(|| format!("there is no encoding {label:?}; give one such as {EXAMPLES}"))
+    }
+}
+
+impl std::fmt::Display for Encoding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.0.name())
+    }
+}
+
+impl TryFrom<String> for Encoding {
+    type Error = String;
+
+    fn try_from(label: String) -> Result<Self, String> {
+        label.parse()
+    }
+}
+
+impl From<Encoding> for String {
+    fn from(encoding: Encoding) -> Self {
+        encoding.to_string()
+    }
+}
+
 pub struct TextFile {
     pub path: PathBuf,
-    encoding: &'static Encoding,
+    /// `None` is UTF-8. A byte-order mark overrules either.
+    encoding: Option<Encoding>,
 }
 
 /// The file's content, unpacked.
@@ -21,37 +60,32 @@ pub fn open_bytes(path: &Path) -> std::io::Result<Box<dyn BufRead + Send>> {
     })
 }
 
-/// UTF-16, UTF-8, or else Windows-1252. Either of the last two would garble a file that has both.
-fn encoding_of(path: &Path) -> Result<&'static Encoding> {
-    let unreadable = || format!("cannot read {}", path.display());
-    let mut bytes = open_bytes(path).context(unreadable)?;
-    match bytes.fill_buf().context(unreadable)? {
-        [0xFE, 0xFF, ..] | [0, _, ..] => return Ok(UTF_16BE),
-        [0xFF, 0xFE, ..] | [_, 0, ..] => return Ok(UTF_16LE),
-        _ => {}
-    }
-    let mut has_unicode = false;
-    let mut stray_line = None;
-    for (line, number) in bytes.split(b'\n').zip(1usize..) {
-        let line = line.context(unreadable)?;
-        for chunk in (!line.is_ascii()).then(|| line.utf8_chunks()).into_iter().flatten() {
-            has_unicode |= !chunk.valid().is_ascii();
-            stray_line = stray_line.or((!chunk.invalid().is_empty()).then_some(number));
-        }
-    }
-    match stray_line {
-        Some(line) if has_unicode => fail!(
-            "line {line} of {} is not UTF-8, though other text in the file is; type that line again, or save the file as UTF-8",
-            path.display()
-        ),
-        Some(_) => Ok(WINDOWS_1252),
-        None => Ok(UTF_8),
-    }
-}
-
 impl TextFile {
-    pub fn at(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), encoding: encoding_of(path)? })
+    /// Refuses a file that is not in `encoding` throughout, before any of it is used.
+    pub fn at(path: &Path, encoding: Option<Encoding>) -> Result<Self> {
+        let file = Self { path: path.to_owned(), encoding };
+        let Some(line) = file.first_undecodable_line()? else { return Ok(file) };
+        fail!(
+            "line {line} of {} is not {}. If the file has another encoding, name it with --encoding (such as {EXAMPLES}); \
+             otherwise type that line again, or save the file as UTF-8",
+            path.display(),
+            encoding.map_or("UTF-8".into(), String::from)
+        )
+    }
+
+    pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
+        matches!(Self { path: path.to_owned(), encoding }.first_undecodable_line(), Ok(Some(_)))
+    }
+
+    /// From 1. UTF-16 without its mark shows by its zero bytes, and a decoder replaces what it cannot read.
+    fn first_undecodable_line(&self) -> Result<Option<usize>> {
+        let is_stray = |letter| letter == '\0' || (letter == char::REPLACEMENT_CHARACTER && self.encoding.is_some());
+        for (line, number) in self.open()?.split(b'\n').zip(1..) {
+            if std::str::from_utf8(&line.context(|| self.unreadable())?).map_or(true, |text| text.contains(is_stray)) {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
     }
 
     pub fn unreadable(&self) -> String {
@@ -61,8 +95,10 @@ impl TextFile {
     /// As UTF-8, without a byte-order mark.
     pub fn open(&self) -> Result<impl BufRead + Send + use<>> {
         let bytes = open_bytes(&self.path).context(|| self.unreadable())?;
+        let encoding = self.encoding.map(|encoding| encoding.0);
         let mut decoder = DecodeReaderBytesBuilder::new();
-        Ok(BufReader::new(decoder.encoding(Some(self.encoding)).strip_bom(true).build(bytes)))
+        decoder.encoding(encoding).utf8_passthru(encoding.is_none()).bom_override(true).strip_bom(true);
+        Ok(BufReader::new(decoder.build(bytes)))
     }
 
     pub fn start(&self, bytes: u64) -> Result<Vec<u8>> {
@@ -72,7 +108,14 @@ impl TextFile {
     }
 }
 
+/// A recipe or a template. TOML and JSON are Unicode by their definitions, so no other encoding can be named.
 pub fn read_text(path: &Path) -> Result<String> {
-    let file = TextFile::at(path)?;
-    std::io::read_to_string(file.open()?).context(|| file.unreadable())
+    let bytes = TextFile { path: path.to_owned(), encoding: None }.start(MAX_SMALL_FILE_BYTES + 1)?;
+    if bytes.len() as u64 > MAX_SMALL_FILE_BYTES {
+        fail!("{} is over the limit of 1 MB for a recipe or a template; give the right file", path.display());
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => Ok(text),
+        _ => fail!("the encoding of {} is not UTF-8; save it as UTF-8", path.display()),
+    }
 }

@@ -68,6 +68,7 @@ impl Clip {
                 .map(|time| Picture::open(file_at(time)))
                 .collect();
         }
+        let name = self.path.file_name().unwrap_or_default().display();
         let mut frames: Vec<Picture> = Vec::new();
         for time in self.times(self.duration()?)? {
             let png = self
@@ -76,7 +77,7 @@ impl Clip {
             frames.push(match frames.last() {
                 // No frame starts after this time.
                 Some(last) if png.is_empty() => last.clone(),
-                _ => Picture::from_bytes(&format!("{} at {time:.2} s", self.path.display()), None, png)?,
+                _ => Picture::from_bytes(&format!("{name} at {time:.2} s"), png)?,
             });
         }
         Ok(frames)

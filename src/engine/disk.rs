@@ -1,7 +1,7 @@
 //! Image encodings on disk. The cache is only an economy: an entry that cannot be read or written is computed again.
 
 use super::cache::Key;
-use crate::system::{create_folder, write_atomically};
+use crate::private;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -47,7 +47,7 @@ impl DiskCache {
     pub fn write(&mut self, key: Key, values: &[f32]) {
         let values: &[u8] = bytemuck::cast_slice(values);
         let file = [&checksum(key, values), values].concat();
-        if create_folder(&self.folder).and_then(|()| write_atomically(&self.path(key), &file)).is_ok() {
+        if private::create_folder(&self.folder).and_then(|()| private::write(&self.path(key), &file)).is_ok() {
             self.room_bytes = self.room_bytes.checked_sub(file.len() as u64).unwrap_or_else(|| self.evict());
         }
     }

@@ -7,7 +7,7 @@ use crate::compute::kernels::Grain;
 use crate::compute::ops::{BatchedCache, size_bytes};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::model::{Batch, Position, Wanted};
+use crate::model::{Batch, Effects, Position, Wanted};
 use candle_core::Tensor;
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
@@ -173,7 +173,7 @@ impl Engine {
                 let segment =
                     output.segment(row, tokens.range.start - new_tokens.start..tokens.range.end - new_tokens.start)?;
                 let logits = if *needs_logits { values.next() } else { None };
-                let logits = logits.map(|values| self.checked_logits(values)).transpose()?;
+                let logits = logits.map(|values| self.checked_logits(values, &batch[row].0.effects)).transpose()?;
                 let bytes = size_bytes(&segment) + logits.as_deref().map_or(0, size_of_val);
                 let node = Node { segment, logits };
                 if self.keeps_prefixes {
@@ -185,10 +185,15 @@ impl Engine {
         Ok(nodes)
     }
 
-    pub(super) fn checked_logits(&self, values: &[f32]) -> Result<Arc<[f32]>> {
+    pub(super) fn checked_logits(&self, values: &[f32], effects: &Effects) -> Result<Arc<[f32]>> {
         // Rows of the output head beyond the tokenizer are padding.
         let logits = &values[..self.model.checkpoint.vocabulary_size()];
         if !logits.iter().sum::<f32>().is_finite() {
+            if effects.has_gains() {
+                fail!(
+                    "the gains of the recipe or the method make the model's states overflow; use smaller or fewer gains"
+                );
+            }
             fail!(
                 "the model's logits are not finite numbers; its weights may be damaged, or overflow in f16 (set LEAKSCOPE_GPU_DTYPE=f32)"
             );

@@ -5,6 +5,7 @@ use super::disk::DiskCache;
 use super::stepping::Stepping;
 use crate::error::{Error, Result};
 use crate::model::Model;
+use crate::private::ENCODINGS_FOLDER;
 use crate::system::cache_folder;
 use candle_core::Tensor;
 use std::path::PathBuf;
@@ -74,7 +75,7 @@ impl Engine {
             },
             set_aside: None,
             stepping: Stepping::default(),
-            disk: limits.folder.as_ref().map(|folder| DiskCache::new(folder.join("encodings"), limits.disk_bytes)),
+            disk: limits.folder.as_ref().map(|folder| DiskCache::new(folder.join(ENCODINGS_FOLDER), limits.disk_bytes)),
             model_key: Key::of_fields(&model.fingerprint),
             model,
         }

@@ -77,7 +77,9 @@ impl Engine {
             };
             let lines = engine.model.decoder.forward(&batch, wanted, control)?.values;
             match wanted {
-                Wanted::Lens => lines.iter().map(|line| Ok(engine.checked_logits(line)?.to_vec())).collect(),
+                Wanted::Lens => {
+                    lines.iter().map(|line| Ok(engine.checked_logits(line, &row.effects)?.to_vec())).collect()
+                }
                 _ => Ok(lines),
             }
         })

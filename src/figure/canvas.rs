@@ -1,10 +1,12 @@
 //! Collects marks from the top down, within a width.
 
 use super::colours::{Palette, Shade, image_colour};
+use super::direction::{has_right_to_left, main_direction, visual_pieces};
 use super::mark::{Mark, Stroke};
 use super::photo::Photo;
 use super::style::{SUBSCRIPT_SCALE, Style, Tone};
 use emath::{Align, Pos2, Rangef, Rect, Vec2, pos2, vec2};
+use unicode_bidi::Level;
 use unicode_segmentation::UnicodeSegmentation;
 
 const BADGE: f32 = 15.0;
@@ -90,7 +92,27 @@ impl<'a> Canvas<'a> {
 
     pub fn text(&mut self, at: Pos2, align: Align, text: impl Into<String>, style: Style) {
         let text = text.into();
-        self.marks.extend((!text.is_empty()).then_some(Mark::Text { at, align, text, style }));
+        let direction = main_direction(&text);
+        self.directed_text(at, align, text, style, direction);
+    }
+
+    /// For a part of a paragraph that runs in `direction`.
+    pub fn directed_text(&mut self, mut at: Pos2, align: Align, text: String, style: Style, direction: Level) {
+        if direction.is_ltr() && !has_right_to_left(&text) {
+            return self.marks.extend((!text.is_empty()).then_some(Mark::Text { at, align, text, style }));
+        }
+        let pieces = visual_pieces(&text, direction);
+        let widths: Vec<f32> = pieces.iter().map(|piece| self.text_width(piece, style)).collect();
+        at.x -= align.to_factor() * widths.iter().sum::<f32>();
+        let first = self.marks.len();
+        for (text, width) in pieces.into_iter().zip(widths) {
+            self.marks.push(Mark::Text { at, align: Align::Min, text, style });
+            at.x += width;
+        }
+        // Text that is copied out of a file follows the order of its marks.
+        if direction.is_rtl() {
+            self.marks[first..].reverse();
+        }
     }
 
     /// One line in `room`, cut short if need be.
@@ -145,9 +167,13 @@ impl<'a> Canvas<'a> {
     /// Wrapped text. Gives the room that it took.
     pub fn lines(&mut self, text: &str, style: Style) -> Rect {
         let mut taken = self.take(0.0);
-        for line in self.wrap(text, style) {
+        let lines = self.wrap(text, style);
+        let direction = main_direction(text);
+        let (align, indent) =
+            if direction.is_rtl() { (Align::Max, self.widest(&lines, style)) } else { (Align::Min, 0.0) };
+        for line in lines {
             let strip = self.take(style.line_height());
-            self.text(strip.left_center(), Align::Min, line, style);
+            self.directed_text(strip.left_center() + vec2(indent, 0.0), align, line, style, direction);
             taken.max.y = strip.bottom();
         }
         taken

@@ -3,6 +3,7 @@
 mod canvas;
 mod charts;
 mod colours;
+mod direction;
 mod files;
 mod key;
 mod mark;
@@ -17,7 +18,7 @@ pub use charts::{
     TintedText, TokenKind, TokenRow,
 };
 pub use colours::{CLEAN_COLOUR, LEAK_COLOUR, NEUTRAL_COLOUR, Palette, Rgb, Shade, pass_colour};
-pub use files::{Format, PAGE_MARGIN, Width, data_url, spreadsheet_text};
+pub use files::{FALLBACK_FONTS, Format, PAGE_MARGIN, Width, data_url, spreadsheet_text};
 pub use key::Swatch;
 pub use mark::{Mark, Marker, Series, Stroke};
 pub use panels::{Chart, Figure, Value, widened};

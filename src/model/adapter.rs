@@ -1,17 +1,22 @@
 //! PEFT's LoRA and DoRA adapters. They are applied beside the weights: merging them into 16 bits would round most of them away.
 
 use super::adapter_settings::AdapterSettings;
+use super::tensor_file::{Entries, read_entries};
 use crate::error::{Context, Error, Result, fail};
-use crate::system::read_file;
-use candle_core::{DType, Device, Tensor};
-use std::collections::{BTreeMap, HashMap};
+use candle_core::Tensor;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub const ADAPTER_FILE: &str = "adapter_model.safetensors";
+pub const ADAPTER_SETTINGS: &str = "adapter_config.json";
+/// PEFT takes the first that is there.
+pub const ADAPTER_FILES: [&str; 2] = ["adapter_model.safetensors", "adapter_model.bin"];
+/// Where trainers save the layers that they train in full beside LoRA: Qwen-VL's scripts, LLaVA's, and ms-swift.
+pub const SIDE_FILES: [&str; 3] = ["non_lora_state_dict.bin", "non_lora_trainables.bin", "vit.safetensors"];
 pub const EMBEDDINGS: &str = "embed_tokens";
 pub const HEAD: &str = "lm_head";
 /// Parts of a layer's name that differ between a checkpoint's files and the releases of transformers.
-const WRAPPERS: [&str; 8] = [
+const WRAPPERS: [&str; 9] = [
+    "default",
     "base_layer",
     "modules_to_save",
     "base_model",
@@ -33,14 +38,18 @@ pub struct Update {
 
 pub struct Adapter {
     pub folder: PathBuf,
+    /// Those of its weights.
+    pub files: Vec<PathBuf>,
+    /// It lies in the model's own folder, and so is part of that model.
+    pub is_inside: bool,
     pub settings: AdapterSettings,
     pub warning: Option<String>,
     /// The rows of its own embeddings, which are more than the model's if it added words.
     pub vocab_size: Option<usize>,
     pub digest: [u8; 32],
     pub(super) layers: BTreeMap<String, Update>,
-    /// The tensors that it holds whole, as `layer_name` names them and as its file does.
-    pub(super) replacements: BTreeMap<String, String>,
+    /// The tensors that it holds whole, as `layer_name` names them.
+    pub(super) replacements: Entries,
 }
 
 pub(super) fn layer_name(path: &str) -> String {
@@ -48,9 +57,8 @@ pub(super) fn layer_name(path: &str) -> String {
 }
 
 /// Takes the tensors of the layer at `path` out of `tensors`.
-fn take_update(path: &str, tensors: &mut HashMap<String, Tensor>, settings: &AdapterSettings) -> Result<Update> {
-    let mut take =
-        |name: &str| tensors.remove(&format!("{path}.{name}")).map(|tensor| tensor.to_dtype(DType::F32)).transpose();
+fn take_update(path: &str, tensors: &mut Entries, settings: &AdapterSettings) -> Result<Update> {
+    let mut take = |name: &str| tensors.remove(&format!("{path}.{name}")).map(|entry| entry.read_tensor()).transpose();
     let halves = take("lora_A.weight")?.zip(take("lora_B.weight")?);
     let fits = |(down, up): &(Tensor, Tensor)| down.rank() == 2 && up.rank() == 2 && down.dims()[0] == up.dims()[1];
     let Some((down, up)) = halves.filter(fits) else { fail!("{path} is not the LoRA of a linear layer") };
@@ -63,22 +71,67 @@ fn take_update(path: &str, tensors: &mut HashMap<String, Tensor>, settings: &Ada
     Ok(Update { down, up: (up * scale)?, magnitude })
 }
 
+/// The file of the adapter in `folder`, if that holds one.
+pub fn adapter_file(folder: &Path) -> Option<PathBuf> {
+    let mut files = ADAPTER_FILES.into_iter().map(|name| folder.join(name));
+    files.find(|file| file.exists()).filter(|_| folder.join(ADAPTER_SETTINGS).exists())
+}
+
+fn is_same_folder(first: &Path, second: &Path) -> bool {
+    first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
+}
+
+/// Adds tensors that are held whole. Two files may hold one, but not with other values.
+fn add_replacements(replacements: &mut Entries, tensors: Entries) -> Result<()> {
+    // PEFT keeps the untrained layer under that name, beside a trained copy.
+    for (name, entry) in tensors.into_iter().filter(|(name, _)| !name.contains(".original_module.")) {
+        if name.contains(".lora_") {
+            fail!("{name} in {} is more than LoRA on a linear layer", entry.file.display());
+        }
+        if let Some(other) = replacements.insert(layer_name(&name), entry.clone())
+            && !other.has_the_values_of(&entry)?
+        {
+            fail!("{} and {} hold other values for {name}", other.file.display(), entry.file.display());
+        }
+    }
+    Ok(())
+}
+
 impl Adapter {
     /// `model` is the hub id or folder that it is meant to go on.
     pub fn open(folder: &Path, model: &str) -> Result<Self> {
-        let settings = folder.join("adapter_config.json");
-        let weights = folder.join(ADAPTER_FILE);
-        if !settings.exists() || !weights.exists() {
+        let Some(file) = adapter_file(folder) else {
             fail!(
                 "{} is not a PEFT adapter; give the folder that holds adapter_config.json and adapter_model.safetensors",
                 folder.display()
             );
+        };
+        let settings = AdapterSettings::read(&folder.join(ADAPTER_SETTINGS))?;
+        let warning =
+            if is_same_folder(folder, Path::new(model)) { None } else { settings.check_base(folder, model)? };
+        Ok(Self { warning, ..Self::read(folder, file, settings)? })
+    }
+
+    /// The adapter of the model in `folder`: the one that was `given`, or else one that lies there, as in transformers.
+    pub fn of_model(folder: &Path, given: Option<Self>) -> Result<Option<Self>> {
+        let shown = folder.display();
+        match (adapter_file(folder), given) {
+            (Some(_), Some(given)) if !is_same_folder(folder, &given.folder) => fail!(
+                "{shown} holds an adapter of its own, and {} is a second; merge the first with PEFT, or move its files out",
+                given.folder.display()
+            ),
+            (Some(file), None) => {
+                let adapter = Self::read(folder, file, AdapterSettings::read(&folder.join(ADAPTER_SETTINGS))?)?;
+                let warning = Some(format!("{shown} holds a PEFT adapter, which is applied, as in transformers."));
+                Ok(Some(Self { is_inside: true, warning, ..adapter }))
+            }
+            (_, given) => Ok(given),
         }
-        let settings = AdapterSettings::read(&settings)?;
-        let warning = settings.check_base(folder, model)?;
-        let file = read_file(&weights)?;
-        let damaged = || format!("{} is damaged; save the adapter again", weights.display());
-        let mut tensors = candle_core::safetensors::load_buffer(&file, &Device::Cpu).context(damaged)?;
+    }
+
+    fn read(folder: &Path, file: PathBuf, settings: AdapterSettings) -> Result<Self> {
+        let mut tensors = read_entries(&file)?;
+        tensors.iter().try_for_each(|(name, entry)| entry.check_is_weight(name))?;
         let unusable =
             || format!("cannot use the adapter {}; merge it with PEFT, and give the merged model", folder.display());
         let paths: Vec<String> =
@@ -87,16 +140,31 @@ impl Adapter {
         for path in paths {
             layers.insert(layer_name(&path), take_update(&path, &mut tensors, &settings).context(unusable)?);
         }
-        if let Some(name) = tensors.keys().find(|name| name.contains(".lora_")) {
-            fail!("{}: {name} is more than LoRA on a linear layer", unusable());
+        let mut replacements = Entries::new();
+        add_replacements(&mut replacements, tensors).context(unusable)?;
+        let mut hasher = blake3::Hasher::new();
+        let hashed = std::fs::File::open(&file).and_then(|file| hasher.update_reader(file).map(drop));
+        hashed.context(|| format!("cannot read {}", file.display()))?;
+        hasher.update(format!("{} {}", settings.alpha, settings.is_stabilised).as_bytes());
+        let mut files = vec![file];
+        for name in SIDE_FILES.into_iter().filter(|name| folder.join(name).exists()) {
+            add_replacements(&mut replacements, read_entries(&folder.join(name))?).context(unusable)?;
+            // Their values are in the digest of the loaded weights.
+            hasher.update(name.as_bytes());
+            files.push(folder.join(name));
         }
-        let replacements: BTreeMap<String, String> =
-            tensors.keys().map(|name| (layer_name(name), name.clone())).collect();
         let embeddings = replacements.get(&format!("{EMBEDDINGS}.weight"));
-        let vocab_size = embeddings.and_then(|name| tensors[name].dims().first().copied());
-        let scaling = format!("{} {}", settings.alpha, settings.is_stabilised);
-        let digest = blake3::Hasher::new().update(&file).update(scaling.as_bytes()).finalize().into();
-        Ok(Self { folder: folder.to_owned(), settings, warning, vocab_size, digest, layers, replacements })
+        Ok(Self {
+            folder: folder.to_owned(),
+            files,
+            is_inside: false,
+            settings,
+            warning: None,
+            vocab_size: embeddings.and_then(|table| table.shape.first().copied()),
+            digest: hasher.finalize().into(),
+            layers,
+            replacements,
+        })
     }
 
     /// Whether a model's head and embeddings, if they were one table, are two with it.
@@ -109,8 +177,10 @@ impl Adapter {
     pub(super) fn misfit(&self, layer: &str) -> Error {
         let folder = self.folder.display();
         let base = if self.settings.base.is_empty() { "another model" } else { &self.settings.base };
+        let file = self.replacements.get(layer).and_then(|entry| entry.file.file_name());
+        let place = file.map_or(String::new(), |file| format!(" in {}", file.display()));
         Error::Failed(format!(
-            "the adapter {folder} is for {base}, and its layer {layer} does not fit this model; choose the model that it was trained on"
+            "the adapter {folder} is for {base}, and its layer {layer}{place} does not fit this model; choose the model that it was trained on"
         ))
     }
 

@@ -8,6 +8,7 @@ use super::memory::Room;
 use super::template::{ChatTemplate, template_source};
 use super::text_config::TextConfig;
 use super::tokenizer::Tokenizer;
+use super::unused_files::check_no_file_is_unused;
 use super::weights::shard_names;
 use crate::compute::Backend;
 use crate::control::Control;
@@ -19,6 +20,8 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 const TOKENIZER_SETTINGS: &str = "tokenizer_config.json";
+const THINKING_NOTE: &str = "This model would reason before it answers. Its thinking block is closed in the prompt, so that \
+    the answer is scored and not the reasoning. With reasoning, its answers may differ.";
 
 /// Digests of what turns a conversation and its images into the model's input.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -91,6 +94,7 @@ impl Checkpoint {
             (folder, commit)
         };
         Architecture::check(&folder, needs_vision)?;
+        let adapter = Adapter::of_model(&folder, adapter)?;
         let adapter_folder = adapter.as_ref().map(|adapter| adapter.folder.as_path());
         let Architecture { model_type, entry, family, mut text, preprocessor_digest, mut warnings, .. } =
             Architecture::read_with(&folder, adapter_folder)?;
@@ -120,6 +124,9 @@ impl Checkpoint {
             None => None,
         };
         let template = own_template.map_or_else(|| ChatTemplate::load(&folder, &settings), Ok)?;
+        if template.closes_thinking {
+            warnings.push(THINKING_NOTE.into());
+        }
         let processing = Processing {
             tokenizer: tokenizer.digest.clone(),
             chat_template: template.digest.clone(),
@@ -139,6 +146,16 @@ impl Checkpoint {
             template,
             warnings,
         })
+    }
+
+    /// In its own folder and its adapter's. A hub's snapshot is left alone, since other programs fill it too.
+    pub(super) fn check_no_file_is_unused(&self) -> Result<()> {
+        let own = Some(self.folder.as_path()).filter(|_| self.revision.is_none());
+        let of_adapter = self.adapter.iter().map(|adapter| adapter.folder.as_path());
+        let folders: Vec<&Path> = own.into_iter().chain(of_adapter.filter(|folder| *folder != self.folder)).collect();
+        let mut used: Vec<PathBuf> = shard_names(&self.folder)?.iter().map(|name| self.folder.join(name)).collect();
+        used.extend(self.adapter.iter().flat_map(|adapter| adapter.files.clone()));
+        check_no_file_is_unused(&folders, &used)
     }
 
     /// Tells models apart wherever they are stored, from the configuration, the adapter and samples of the weights.

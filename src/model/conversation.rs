@@ -1,5 +1,7 @@
 //! What is said to a model, before any template.
 
+use crate::markers::unescaped;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {
     Text(String),
@@ -7,17 +9,18 @@ pub enum Part {
     Image(usize),
 }
 
-/// Splits `text` at `{1}`, `{2}` and so on, up to `images`. Other braces stay text.
+/// Splits `text` at `{1}`, `{2}` and so on, up to `images`. Other braces stay text, and so does `\<image>`.
 pub fn place_images(text: &str, images: usize) -> Vec<Part> {
+    let places: Vec<String> = (1..=images).map(|number| format!("{{{number}}}")).collect();
     let mut parts = Vec::new();
     let mut start = 0;
     for (at, _) in text.match_indices('{') {
-        if let Some(number) = (1..=images).find(|number| text[at..].starts_with(&format!("{{{number}}}"))) {
-            parts.extend([Part::Text(text[start..at].to_owned()), Part::Image(number - 1)]);
-            start = at + number.to_string().len() + 2;
+        if let Some((number, place)) = (1..).zip(&places).find(|(_, place)| text[at..].starts_with(*place)) {
+            parts.extend([Part::Text(unescaped(&text[start..at])), Part::Image(number - 1)]);
+            start = at + place.len();
         }
     }
-    parts.push(Part::Text(text[start..].to_owned()));
+    parts.push(Part::Text(unescaped(&text[start..])));
     parts
 }
 
@@ -62,6 +65,11 @@ impl Conversation {
     pub fn placed_images(&self) -> Vec<usize> {
         let parts = self.turns.iter().flat_map(|turn| &turn.parts);
         parts.filter_map(|part| if let Part::Image(image) = part { Some(*image) } else { None }).collect()
+    }
+
+    pub fn text_bytes(&self) -> usize {
+        let parts = self.turns.iter().flat_map(|turn| &turn.parts);
+        parts.map(|part| if let Part::Text(text) = part { text.len() } else { 0 }).sum()
     }
 
     /// Puts those of `images` that no turn places at the start of the first question.

@@ -51,6 +51,10 @@ impl Effects {
         !self.cuts.is_empty()
     }
 
+    pub fn has_gains(&self) -> bool {
+        !self.gains.is_empty()
+    }
+
     /// The part that acts while `tokens` are computed.
     pub fn on(&self, tokens: &Range<usize>) -> Self {
         let mut part = Self::default();

@@ -1,5 +1,6 @@
 //! Which files of a repository make a checkpoint, and the checks that come before its weights are fetched.
 
+use super::adapter::{ADAPTER_FILES, ADAPTER_SETTINGS, SIDE_FILES};
 use super::architecture::Architecture;
 use super::memory::Room;
 use super::template::template_source;
@@ -10,7 +11,8 @@ use crate::hub::{Hub, Snapshot};
 use std::path::PathBuf;
 
 /// Small files that a checkpoint may have.
-const SETTINGS_FILES: [&str; 7] = [
+const SETTINGS_FILES: [&str; 8] = [
+    ADAPTER_SETTINGS,
     "preprocessor_config.json",
     "processor_config.json",
     "generation_config.json",
@@ -22,8 +24,15 @@ const SETTINGS_FILES: [&str; 7] = [
 /// Stand in for a missing tokenizer.json.
 const TOKENIZER_PARTS: [&str; 2] = ["vocab.json", "merges.txt"];
 
+/// With the adapter that a repository may hold beside its weights.
 fn fetch_settings(snapshot: &Snapshot, name: &str, control: &Control) -> Result<()> {
-    snapshot.download(name, &snapshot.look_up(&SETTINGS_FILES)?, control)
+    let mut files = snapshot.look_up(&SETTINGS_FILES)?;
+    if files.iter().any(|file| file.name == ADAPTER_SETTINGS) {
+        // First, so that a download that breaks off leaves no snapshot that looks whole without them.
+        let adapter = snapshot.look_up(&ADAPTER_FILES)?.into_iter().take(1);
+        files.splice(..0, snapshot.look_up(&SIDE_FILES)?.into_iter().chain(adapter));
+    }
+    snapshot.download(name, &files, control)
 }
 
 impl Hub {

@@ -6,6 +6,7 @@ use super::checkpoint::Checkpoint;
 use crate::compute::{Backend, DeviceChoice, Precision};
 use crate::control::Control;
 use crate::error::Result;
+use crate::system::without_folders;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -61,27 +62,54 @@ pub struct ModelInfo {
     #[serde(default)]
     pub precision: Precision,
     pub adapter: Option<String>,
+    /// It is a thinking model, and was made to answer without its reasoning.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub thinking_closed: bool,
 }
 
 impl ModelInfo {
     pub fn of(checkpoint: &Checkpoint, backend: &Backend) -> Self {
+        let named = checkpoint.adapter.as_ref().filter(|adapter| !adapter.is_inside);
         Self {
             name: checkpoint.name.clone(),
             revision: checkpoint.revision.clone(),
             device: backend.label(),
             precision: backend.precision(),
-            adapter: checkpoint.adapter.as_ref().map(|adapter| adapter.folder.display().to_string()),
+            adapter: named.map(|adapter| adapter.folder.display().to_string()),
+            thinking_closed: checkpoint.template.closes_thinking,
         }
     }
 
-    /// The name, with the adapter if there is one, and the precision unless it is exact.
-    pub fn label(&self) -> String {
-        let adapter = self.adapter.as_ref().map_or(String::new(), |adapter| format!(" with the adapter {adapter}"));
-        match self.precision {
-            Precision::Exact => format!("{}{adapter}", self.name),
-            rounded => format!("{}{adapter} in {rounded}", self.name),
-        }
+    /// For what users share: a folder's absolute path may name its owner or their project.
+    pub fn without_folders(&self) -> Self {
+        let name = hub_name(&self.name).unwrap_or_else(|| without_folders(&self.name).into());
+        Self { name, adapter: self.adapter.as_deref().map(|folder| without_folders(folder).into()), ..self.clone() }
     }
+
+    /// On any device.
+    pub fn is_same_model(&self, other: &Self) -> bool {
+        (&self.name, &self.adapter, self.precision) == (&other.name, &other.adapter, other.precision)
+    }
+
+    /// With the adapter, if there is one.
+    pub fn full_name(&self) -> String {
+        self.adapter.as_ref().map_or(self.name.clone(), |adapter| format!("{} with the adapter {adapter}", self.name))
+    }
+
+    /// The full name without its folders, and the precision unless it is exact.
+    pub fn label(&self) -> String {
+        let rounding =
+            if self.precision == Precision::Exact { String::new() } else { format!(" in {}", self.precision) };
+        let thinking = if self.thinking_closed { " (thinking closed)" } else { "" };
+        format!("{}{rounding}{thinking}", self.without_folders().full_name())
+    }
+}
+
+/// `owner/name@commit`, if `folder` is a snapshot in the hub's cache, whose own name is only the commit.
+fn hub_name(folder: &str) -> Option<String> {
+    let parts: Vec<&str> = folder.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+    let [.., repository, "snapshots", commit] = parts[..] else { return None };
+    Some(format!("{}@{commit}", repository.strip_prefix("models--")?.replacen("--", "/", 1)))
 }
 
 impl std::fmt::Display for ModelInfo {

@@ -23,8 +23,10 @@ mod memory;
 mod prompt;
 mod python_methods;
 mod template;
+mod tensor_file;
 mod text_config;
 mod tokenizer;
+mod unused_files;
 mod vocabulary;
 mod weights;
 
@@ -43,4 +45,5 @@ pub use identity::{ModelInfo, ModelSpec};
 pub use loaded::Model;
 pub use memory::{OVERRIDE_ADVICE, Room};
 pub use prompt::{Chunk, ChunkKind, Prompt};
+pub use tokenizer::check_text_length;
 pub use vocabulary::{Vocabulary, visible};

@@ -5,7 +5,7 @@ use super::conversation::{Conversation, Part, Turn};
 use super::decoder::Position;
 use super::family::{Detail, Layout, Size};
 use super::template::TemplateTurn;
-use super::tokenizer::Tokenizer;
+use super::tokenizer::{Tokenizer, check_text_length};
 use crate::error::{Result, fail};
 use std::ops::Range;
 use std::sync::Arc;
@@ -60,6 +60,7 @@ impl Checkpoint {
         reply_start: &str,
         detail: Detail,
     ) -> Result<Prompt> {
+        check_text_length(conversation.text_bytes())?;
         let conventions = self.family.conventions();
         let layouts: Vec<_> =
             sizes.iter().map(|&size| Arc::new(self.family.layout(size, detail, sizes.len() == 1))).collect();

@@ -10,6 +10,8 @@ use minijinja::syntax::SyntaxConfig;
 use serde_json::{Value, json};
 use std::path::Path;
 
+const THINKING_TAGS: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
+
 /// One message: `leading_images` images, and then `text`.
 pub struct TemplateTurn {
     pub role: Role,
@@ -20,6 +22,11 @@ pub struct TemplateTurn {
 }
 
 impl TemplateTurn {
+    /// To try a template with.
+    fn question() -> Self {
+        Self { role: Role::User, leading_images: 1, text: "?".into(), is_string: false }
+    }
+
     fn message(&self) -> Value {
         let mut parts = vec![json!({"type": "image"}); self.leading_images];
         parts.push(json!({"type": "text", "text": self.text}));
@@ -33,6 +40,8 @@ pub struct ChatTemplate {
     /// `bos_token` and the like.
     tokens: serde_json::Map<String, Value>,
     pub digest: String,
+    /// The model would reason before it answers, and `render` keeps it from that.
+    pub closes_thinking: bool,
 }
 
 /// From the places that transformers tries, in its order. tokenizer_config.json is the last resort.
@@ -69,6 +78,16 @@ fn without_generation_tags(source: &str) -> String {
     source.split("{%").map(plain).collect::<Vec<_>>().join("{%")
 }
 
+/// If `prompt` ends in a tag such as `<think>`, the block is closed empty, as Qwen's templates do to turn thinking off.
+fn with_thinking_closed(prompt: String) -> String {
+    let opened = prompt.trim_end();
+    let tag = opened.strip_suffix('>').and_then(|start| start.rsplit_once('<')).map(|(_, tag)| tag);
+    match tag.filter(|tag| THINKING_TAGS.contains(tag)) {
+        Some(tag) => format!("{opened}\n\n</{tag}>\n\n"),
+        None => prompt,
+    }
+}
+
 impl ChatTemplate {
     /// `settings` is tokenizer_config.json.
     pub fn load(folder: &Path, settings: &Config) -> Result<Self> {
@@ -79,8 +98,7 @@ impl ChatTemplate {
         environment
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().context(unusable)?);
         python_methods::add_to(&mut environment);
-        let digest = short_digest(&source);
-        environment.add_template_owned("chat", source).context(unusable)?;
+        environment.add_template_owned("chat", source.clone()).context(unusable)?;
         let tokens = settings
             .value
             .as_object()
@@ -89,13 +107,18 @@ impl ChatTemplate {
             .filter(|(name, token)| name.ends_with("_token") && !token.is_null());
         let tokens =
             tokens.map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone())).collect();
-        Ok(Self { environment, tokens, digest })
+        let mut template = Self { environment, tokens, digest: String::new(), closes_thinking: false };
+        let question = [TemplateTurn::question()];
+        let usual = template.render(&question).ok();
+        template.closes_thinking = true;
+        template.closes_thinking = usual.is_some() && template.render(&question).ok() != usual;
+        template.digest = short_digest(&(source + if template.closes_thinking { "without thinking" } else { "" }));
+        Ok(template)
     }
 
     /// A tokenizer's own template may be for text alone.
     pub fn places_images(&self, placeholder: &str) -> bool {
-        let turn = TemplateTurn { role: Role::User, leading_images: 1, text: "?".into(), is_string: false };
-        self.render(&[turn]).is_ok_and(|text| text.contains(placeholder))
+        self.render(&[TemplateTurn::question()]).is_ok_and(|text| text.contains(placeholder))
     }
 
     /// Up to the start of the reply.
@@ -104,9 +127,13 @@ impl ChatTemplate {
         context.insert("messages".into(), turns.iter().map(TemplateTurn::message).collect());
         context.insert("add_generation_prompt".into(), true.into());
         context.extend(["tools", "documents"].map(|name| (name.into(), Value::Null)));
+        if self.closes_thinking {
+            context.insert("enable_thinking".into(), false.into());
+        }
         let template = self.environment.get_template("chat");
-        template
+        let text = template
             .and_then(|template| template.render(minijinja::value::Serde(&context)))
-            .context(|| "the model's chat template failed")
+            .context(|| "the model's chat template failed")?;
+        Ok(if self.closes_thinking { with_thinking_closed(text) } else { text })
     }
 }

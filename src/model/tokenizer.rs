@@ -3,10 +3,10 @@
 use super::config::{Config, short_digest};
 use super::family::Conventions;
 use super::vocabulary::Vocabulary;
-use crate::error::{Context, Result, fail};
-use crate::system::read_file;
+use crate::error::{Context, Result, fail, misuse};
+use crate::system::{format_bytes, read_file};
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use tokenizers::AddedToken;
@@ -17,6 +17,17 @@ const QWEN2_SPLIT: &str =
 /// A noncharacter. Put inside a control token, it keeps the token from matching; `encode_template` removes it again.
 const GUARD: char = '\u{FDD0}';
 
+/// Tokenising takes time and memory with the length, so more is refused unread. It is about 130,000 tokens of English.
+const MAX_TEXT_BYTES: usize = 500_000;
+
+pub fn check_text_length(bytes: usize) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        let [size, limit] = [bytes, MAX_TEXT_BYTES].map(|bytes| format_bytes(bytes as u64));
+        misuse!("a text of {size} is over the limit of {limit} for a prompt or a reply; shorten it");
+    }
+    Ok(())
+}
+
 pub struct Tokenizer {
     /// Knows the added words, but no control tokens.
     plain: tokenizers::Tokenizer,
@@ -24,6 +35,8 @@ pub struct Tokenizer {
     word_ids: HashMap<u32, u32>,
     /// Longest first.
     control: Vec<(String, u32)>,
+    /// The first bytes of those, so that most letters need no search.
+    control_starts: BTreeSet<u8>,
     pub vocabulary: Arc<Vocabulary>,
     /// Of all that decides how text is split, and where a reply stops.
     pub digest: String,
@@ -102,7 +115,8 @@ impl Tokenizer {
             .add_tokens(words.values().cloned())
             .context(|| format!("cannot use the added tokens in {}", folder.display()))?;
         let word_ids = words.iter().filter_map(|(&id, word)| Some((plain.token_to_id(&word.content)?, id))).collect();
-        Ok(Self { plain, word_ids, control, vocabulary: Arc::new(vocabulary), digest })
+        let control_starts = control.iter().filter_map(|(text, _)| text.bytes().next()).collect();
+        Ok(Self { plain, word_ids, control, control_starts, vocabulary: Arc::new(vocabulary), digest })
     }
 
     /// Whether transformers would put tokens of its own around a prompt.
@@ -115,11 +129,13 @@ impl Tokenizer {
     }
 
     fn control_at(&self, text: &str) -> Option<&(String, u32)> {
+        text.bytes().next().filter(|first| self.control_starts.contains(first))?;
         self.control.iter().find(|(token, _)| text.starts_with(token))
     }
 
     /// Ordinary text, whatever it holds.
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
+        check_text_length(text.len())?;
         let encoding = self.plain.encode_fast(text, false).context(|| "cannot tokenise the text")?;
         Ok(encoding.get_ids().iter().map(|id| *self.word_ids.get(id).unwrap_or(id)).collect())
     }

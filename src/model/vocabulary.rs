@@ -44,6 +44,11 @@ impl Vocabulary {
         self.bytes(token).first().is_some_and(|byte| (0x80..0xC0).contains(byte))
     }
 
+    /// Whether `token` holds only some of a character's bytes.
+    pub fn splits_a_character(&self, token: u32) -> bool {
+        std::str::from_utf8(self.bytes(token)).is_err()
+    }
+
     /// `reply` without the token that ends it, if it has one.
     pub fn without_stop<'a>(&self, reply: &'a [u32]) -> &'a [u32] {
         reply.split_last().filter(|(last, _)| self.stop.contains(last)).map_or(reply, |(_, words)| words)

@@ -1,34 +1,21 @@
-//! Reads tensors from safetensors files, whole or sharded. Files are read and not mapped, so that resident memory
-//! holds each weight once.
+//! A checkpoint's tensors by name, whole or sharded, with an adapter's in their place.
 
-use super::adapter::{ADAPTER_FILE, Adapter, EMBEDDINGS, HEAD, Update, layer_name};
+use super::adapter::{Adapter, EMBEDDINGS, HEAD, Update, layer_name};
 use super::config::Config;
+use super::tensor_file::{Entries, Entry, read_entries};
 use crate::compute::Backend;
 use crate::compute::kernels::{Isa, QuantisedMatrix, Values};
 use crate::compute::ops::{Linear, Norm};
 use crate::control::Control;
-use crate::error::{Context, Error, Result, fail};
+use crate::error::{Error, Result, fail};
 use candle_core::{Device, Tensor};
-use safetensors::tensor::{Dtype, SafeTensors, TensorInfo};
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 pub const SINGLE_FILE: &str = "model.safetensors";
 pub const INDEX_FILE: &str = "model.safetensors.index.json";
-
-#[derive(Clone)]
-struct Entry {
-    dtype: Dtype,
-    shape: Vec<usize>,
-    /// Within `file`.
-    bytes: Range<usize>,
-    file: PathBuf,
-}
 
 /// The files that hold the weights of the checkpoint in `folder`, by its index if it has one.
 pub fn shard_names(folder: &Path) -> Result<Vec<String>> {
@@ -43,44 +30,24 @@ pub fn shard_names(folder: &Path) -> Result<Vec<String>> {
     Ok(names.into_iter().collect())
 }
 
-fn read_header(path: &Path, entries: &mut HashMap<String, Entry>) -> Result<()> {
-    let unreadable = || format!("cannot open the weights {}, which must be safetensors", path.display());
-    let file = File::open(path).context(unreadable)?;
-    // SAFETY: safetensors wants the whole file as a slice. Only the header is read, and the map ends with this function.
-    let map = unsafe { memmap2::Mmap::map(&file) }.context(unreadable)?;
-    let (header_bytes, header) = SafeTensors::read_metadata(&map)
-        .context(|| format!("{} is damaged or cut off; delete it and fetch it again", path.display()))?;
-    let data_start = size_of::<u64>() + header_bytes;
-    for (name, TensorInfo { dtype, shape, data_offsets: (start, end) }) in header.tensors() {
-        let bytes = data_start + start..data_start + end;
-        entries.insert(name, Entry { dtype: *dtype, shape: shape.clone(), bytes, file: path.to_owned() });
-    }
-    Ok(())
-}
-
 /// Puts the tensors that `adapter` holds whole in the place of the checkpoint's.
-fn replace_entries(entries: &mut HashMap<String, Entry>, adapter: &Adapter, may_tie: bool) -> Result<()> {
-    let stored_as = |entries: &HashMap<String, Entry>, wanted: &str| {
-        entries.keys().find(|name| layer_name(name) == wanted).cloned()
-    };
+fn replace_entries(entries: &mut Entries, adapter: &Adapter, may_tie: bool) -> Result<()> {
+    let stored_as = |entries: &Entries, wanted: &str| entries.keys().find(|name| layer_name(name) == wanted).cloned();
     let head = format!("{HEAD}.weight");
     if may_tie && adapter.unties() && stored_as(entries, &head).is_none() {
         let embeddings = stored_as(entries, &format!("{EMBEDDINGS}.weight")).map(|name| entries[&name].clone());
         entries.extend(embeddings.map(|table| (head, table)));
     }
-    let mut own = HashMap::new();
-    read_header(&adapter.folder.join(ADAPTER_FILE), &mut own)?;
-    for (name, in_adapter) in &adapter.replacements {
-        let (stored, entry) =
-            stored_as(entries, name).zip(own.remove(in_adapter)).ok_or_else(|| adapter.misfit(name))?;
-        entries.insert(stored, entry);
+    for (name, entry) in &adapter.replacements {
+        let stored = stored_as(entries, name).ok_or_else(|| adapter.misfit(name))?;
+        entries.insert(stored, entry.clone());
     }
     Ok(())
 }
 
 pub struct Weights {
     folder: PathBuf,
-    entries: HashMap<String, Entry>,
+    entries: Entries,
     /// Check that tensors exist, and hand out empty ones.
     dry_run: bool,
     backend: Backend,
@@ -90,15 +57,17 @@ pub struct Weights {
     adapter: Option<Arc<Adapter>>,
     /// The linear layers that were loaded, as adapters name them.
     layers: RefCell<BTreeSet<String>>,
+    /// Of each tensor that was read.
+    digests: RefCell<BTreeMap<String, blake3::Hash>>,
 }
 
 impl Weights {
     pub fn open(folder: &Path, backend: &Backend, control: &Control) -> Result<Self> {
-        let mut entries = HashMap::new();
+        let mut entries = Entries::new();
         for name in shard_names(folder)? {
-            read_header(&folder.join(name), &mut entries)?;
+            entries.extend(read_entries(&folder.join(name))?);
         }
-        let total_bytes = entries.values().map(|entry| entry.bytes.len() as u64).sum();
+        let total_bytes = entries.values().map(Entry::size_bytes).sum();
         let backend = backend.clone();
         let control = control.clone();
         Ok(Self {
@@ -111,13 +80,14 @@ impl Weights {
             total_bytes,
             adapter: None,
             layers: RefCell::default(),
+            digests: RefCell::default(),
         })
     }
 
     /// `may_tie` says that the embeddings stand in for an output head that the checkpoint lacks.
     pub fn add_adapter(&mut self, adapter: Arc<Adapter>, may_tie: bool) -> Result<()> {
         replace_entries(&mut self.entries, &adapter, may_tie)?;
-        self.total_bytes = self.entries.values().map(|entry| entry.bytes.len() as u64).sum();
+        self.total_bytes = self.entries.values().map(Entry::size_bytes).sum();
         self.adapter = Some(adapter);
         Ok(())
     }
@@ -126,10 +96,9 @@ impl Weights {
     pub fn from_index(folder: &Path) -> Result<Self> {
         let names: HashMap<String, String> =
             Config::read(&folder.join(INDEX_FILE))?.or("weight_map", HashMap::new())?;
-        let empty = Entry { dtype: Dtype::F32, shape: Vec::new(), bytes: 0..0, file: PathBuf::new() };
         Ok(Self {
             folder: folder.to_owned(),
-            entries: names.into_keys().map(|name| (name, empty.clone())).collect(),
+            entries: names.into_keys().map(|name| (name, Entry::empty())).collect(),
             dry_run: true,
             backend: Backend::cpu(Isa::best()),
             control: Control::default(),
@@ -137,17 +106,27 @@ impl Weights {
             total_bytes: 0,
             adapter: None,
             layers: RefCell::default(),
+            digests: RefCell::default(),
         })
     }
 
     /// Our exact kernels keep each weight's own type, and candle's ops the back end's.
     pub fn resident_bytes(&self) -> u64 {
-        let values: usize = self.entries.values().map(|entry| entry.shape.iter().product::<usize>()).sum();
+        let values: usize = self.entries.values().map(Entry::count).sum();
         match (self.backend.dot_isa, self.backend.isa) {
             (Some(_), _) => QuantisedMatrix::size_bytes(values as u64),
             (None, Some(_)) => self.total_bytes,
             (None, None) => (values * self.backend.dtype.size_in_bytes()) as u64,
         }
+    }
+
+    /// After loading: of every value that was read, whatever its file's name, size and time.
+    pub fn digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for (name, digest) in &*self.digests.borrow() {
+            hasher.update(name.as_bytes()).update(digest.as_bytes());
+        }
+        hasher.finalize().to_hex()[..32].to_owned()
     }
 
     /// After loading. An adapter that acted only in part would give another model than the user trained.
@@ -180,12 +159,7 @@ impl Weights {
             return Ok(Values::F32(Vec::new()));
         }
         let file = entry.file.display();
-        let read: fn(&Entry) -> Result<Values> = match entry.dtype {
-            Dtype::BF16 => |entry| read_values(entry).map(Values::Bf16),
-            Dtype::F16 => |entry| read_values(entry).map(Values::F16),
-            Dtype::F32 => |entry| read_values(entry).map(Values::F32),
-            other => fail!("{file} is quantised ({name} is {other}); use the bf16, f16 or f32 checkpoint"),
-        };
+        entry.check_is_weight(name)?;
         // Convolution kernels are read as matrices, and leading axes of one are dropped.
         let count = entry.shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
         let rows_match =
@@ -196,23 +170,21 @@ impl Weights {
                 entry.shape
             );
         }
-        self.bytes_read.set(self.bytes_read.get() + entry.bytes.len() as u64);
+        self.bytes_read.set(self.bytes_read.get() + entry.size_bytes());
         self.control.report(
             "Loading the model",
             (self.bytes_read.get() >> 10) as usize,
             (self.total_bytes >> 10) as usize,
         );
-        read(entry)
+        let values = entry.read()?;
+        let bytes: &[u8] = match &values {
+            Values::Bf16(values) => bytemuck::cast_slice(values),
+            Values::F16(values) => bytemuck::cast_slice(values),
+            Values::F32(values) => bytemuck::cast_slice(values),
+        };
+        self.digests.borrow_mut().insert(name.into(), blake3::Hasher::new().update_rayon(bytes).finalize());
+        Ok(values)
     }
-}
-
-fn read_values<T: bytemuck::Pod>(entry: &Entry) -> Result<Vec<T>> {
-    let mut values = bytemuck::try_zeroed_vec(entry.bytes.len() / size_of::<T>()).map_err(|()| Error::OutOfMemory)?;
-    let unreadable = || format!("cannot read {}; delete it and fetch it again", entry.file.display());
-    let mut file = File::open(&entry.file).context(unreadable)?;
-    file.seek(SeekFrom::Start(entry.bytes.start as u64)).context(unreadable)?;
-    file.read_exact(bytemuck::cast_slice_mut(&mut values)).context(unreadable)?;
-    Ok(values)
 }
 
 /// The tensors under one prefix, which ends in a dot.

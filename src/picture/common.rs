@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, fail};
 use crate::system::{format_bytes, free_memory_bytes};
 
+pub const MAX_PICTURES: usize = 64;
 pub const MAX_PIXELS: u64 = 200_000_000;
 
 pub fn check_size(width: u32, height: u32) -> Result<()> {

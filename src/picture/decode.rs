@@ -4,7 +4,8 @@ use super::common::{MAX_PIXELS, check_size, damaged, fits_a_byte, light_through,
 use super::orientation::Marks;
 use crate::error::{Result, blame_panic, fail};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
-use libjpeg_turbo_rs::{ColorSpace, PixelFormat};
+use libjpeg_turbo_rs::{ColorSpace, MarkerCopyMode, PixelFormat, TransformOptions, transform_jpeg_with_options};
+use std::io::Cursor;
 
 const FORMATS: &str = "PNG, JPEG, WebP, GIF, BMP or TIFF";
 
@@ -16,7 +17,13 @@ pub fn format_of(file: &[u8]) -> Option<ImageFormat> {
     [Png, Jpeg, WebP, Gif, Bmp, Tiff].contains(&format).then_some(format)
 }
 
-pub fn decode(file: &[u8]) -> Result<RgbImage> {
+/// Which of the images in `file` are its pages, from 0. Only a TIFF has more than one.
+pub fn page_indices(file: &[u8]) -> Result<Vec<usize>> {
+    if format_of(file) == Some(ImageFormat::Tiff) { super::tiffs::page_indices(Cursor::new(file)) } else { Ok(vec![0]) }
+}
+
+/// `index` is one of `page_indices`.
+pub fn decode_page(file: &[u8], index: usize) -> Result<RgbImage> {
     if file.is_empty() {
         fail!("the file is empty; copy or download it again");
     }
@@ -25,7 +32,7 @@ pub fn decode(file: &[u8]) -> Result<RgbImage> {
     }
     let (image, marks) = blame_panic(damaged, || match format_of(file) {
         Some(ImageFormat::Jpeg) => decode_jpeg(file),
-        Some(ImageFormat::Tiff) => super::tiffs::decode(file),
+        Some(ImageFormat::Tiff) => super::tiffs::decode(file, index),
         Some(format) => decode_other(file, format),
         None => fail!("it is not an image in a supported format; use {FORMATS}"),
     })?;
@@ -35,7 +42,7 @@ pub fn decode(file: &[u8]) -> Result<RgbImage> {
 }
 
 fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Marks)> {
-    let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
+    let mut reader = ImageReader::with_format(Cursor::new(file), format);
     let mut limits = image::Limits::default();
     limits.max_alloc = Some(MAX_PIXELS * 16);
     reader.limits(limits);
@@ -71,6 +78,13 @@ fn decode_jpeg(file: &[u8]) -> Result<(RgbImage, Marks)> {
     }
     let image = RgbImage::from_raw(width, height, data).ok_or_else(|| damaged("its size is wrong"))?;
     Ok((image, marks))
+}
+
+/// The same coefficients, written anew without any of the file's markers. `None` if `file` is no sound JPEG.
+pub fn jpeg_without_markers(file: &[u8]) -> Option<Vec<u8>> {
+    let options = TransformOptions { copy_markers: MarkerCopyMode::None, ..TransformOptions::default() };
+    let rewrite = || blame_panic(damaged, || transform_jpeg_with_options(file, &options).map_err(damaged)).ok();
+    (format_of(file) == Some(ImageFormat::Jpeg)).then(rewrite).flatten()
 }
 
 /// The decoder notices missing rows, but not missing scans. This steps over segments such as thumbnails.

@@ -1,26 +1,39 @@
 //! A decoded image, with the file that it came from.
 
 use super::common::check_size;
-use super::decode::{decode, onto_white};
+use super::decode::{decode_page, jpeg_without_markers, onto_white, page_indices};
 use super::resize::{Filter, resize};
 use crate::error::{Context, Result, fail};
 use crate::system::read_file;
 use image::RgbImage;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub const MAX_PICTURES: usize = 64;
 const MAX_FILE_BYTES: u64 = 2_000_000_000;
 const THUMBNAIL_EDGE: u32 = 320;
 
 /// A decoded image with the file it came from. Cheap to clone; equal when the pixels are.
 #[derive(Clone)]
-pub struct Picture(Arc<Contents>);
+pub struct Picture(Arc<Labelled>);
 
-pub struct Contents {
+pub struct Labelled {
     pub name: String,
     pub path: Option<PathBuf>,
-    /// The file as it was read, for run files.
+    /// If its file has several.
+    pub page: Option<Page>,
+    contents: Arc<Contents>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    /// From 1.
+    pub number: usize,
+    pub of: usize,
+}
+
+pub struct Contents {
+    /// The file as it was read, or a page as a PNG. It may hold more than its pixels show.
     pub file: Vec<u8>,
     pub pixels: RgbImage,
     pub thumbnail: RgbImage,
@@ -28,21 +41,59 @@ pub struct Contents {
 }
 
 impl Picture {
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Each page of a TIFF, or the one image of any other file.
+    pub fn open_pages(path: &Path) -> Result<Vec<Self>> {
         let shown = path.display().to_string();
         let size = path.metadata().context(|| format!("cannot read {shown}"))?.len();
         if size > MAX_FILE_BYTES {
             fail!("{shown} is over the limit of 2 GB for an image file; scale it down first");
         }
-        let file = read_file(path)?;
-        let pixels = decode(&file).context(|| format!("cannot read {shown}"))?;
-        let name = path.file_name().map_or(shown, |name| name.to_string_lossy().into_owned());
-        Ok(Self::new(name, std::path::absolute(path).ok(), file, pixels))
+        let name = path.file_name().map_or(shown.as_str().into(), |name| name.to_string_lossy());
+        Self::decode_pages(&name, std::path::absolute(path).ok(), read_file(path)?)
+            .context(|| format!("cannot read {shown}"))
     }
 
-    pub fn from_bytes(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Self> {
-        let pixels = decode(&file).context(|| format!("cannot read {name}"))?;
-        Ok(Self::new(name.to_owned(), path, file, pixels))
+    /// Where only one image has room, a file of several pages is refused.
+    pub fn open(path: &Path) -> Result<Self> {
+        match <[Self; 1]>::try_from(Self::open_pages(path)?) {
+            Ok([picture]) => Ok(picture),
+            Err(pages) => {
+                fail!(
+                    "{} has {} pages, where one image is needed; save each page as a file",
+                    path.display(),
+                    pages.len()
+                )
+            }
+        }
+    }
+
+    pub fn pages_from_bytes(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
+        Self::decode_pages(name, path, file).context(|| format!("cannot read {name}"))
+    }
+
+    fn decode_pages(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
+        let pages = page_indices(&file)?;
+        if let [only] = pages[..] {
+            let pixels = decode_page(&file, only)?;
+            let file = if only == 0 { file } else { encode_png(&pixels)? };
+            return Ok(vec![Self::new(name.into(), path, file, pixels)]);
+        }
+        let page = |(&index, number): (&usize, usize)| {
+            let pixels = decode_page(&file, index).context(|| format!("page {number}"))?;
+            let picture = Self::new(String::new(), None, encode_png(&pixels)?, pixels);
+            Ok(picture.relabelled(
+                format!("{name}, page {number}"),
+                path.clone(),
+                Some(Page { number, of: pages.len() }),
+            ))
+        };
+        pages.iter().zip(1..).map(page).collect()
+    }
+
+    /// The first image in `file`, which is all that a stored run or a frame of a video means by it.
+    pub fn from_bytes(name: &str, file: Vec<u8>) -> Result<Self> {
+        let pixels = decode_page(&file, 0).context(|| format!("cannot read {name}"))?;
+        Ok(Self::new(name.to_owned(), None, file, pixels))
     }
 
     /// Pixels that have no file, such as the clipboard's.
@@ -56,7 +107,25 @@ impl Picture {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&pixels.width().to_le_bytes()).update(pixels.as_raw());
         let thumbnail = shrink_to_fit(&pixels, THUMBNAIL_EDGE);
-        Self(Arc::new(Contents { name, path, file, pixels, thumbnail, digest: hasher.finalize().into() }))
+        let contents = Arc::new(Contents { file, pixels, thumbnail, digest: hasher.finalize().into() });
+        Self(Arc::new(Labelled { name, path, page: None, contents }))
+    }
+
+    /// It shares the pixels.
+    pub fn relabelled(&self, name: String, path: Option<PathBuf>, page: Option<Page>) -> Self {
+        Self(Arc::new(Labelled { name, path, page, contents: self.contents.clone() }))
+    }
+
+    /// A file with the same pixels and nothing else: no Exif, comment, thumbnail, further frame or hidden colour.
+    pub fn bare_file(&self) -> Result<Vec<u8>> {
+        // As a PNG a photo would take several times the room. A JPEG that its Exif turns cannot stay one.
+        let is_same = |jpeg: &Vec<u8>| decode_page(jpeg, 0).is_ok_and(|pixels| pixels == self.pixels);
+        jpeg_without_markers(&self.file).filter(is_same).map_or_else(|| encode_png(&self.pixels), Ok)
+    }
+
+    /// The files that `pictures` were read from.
+    pub fn paths(pictures: &[Self]) -> impl Iterator<Item = &Path> {
+        pictures.iter().filter_map(|picture| picture.path.as_deref())
     }
 
     /// What it holds in memory, however many clones share that.
@@ -66,14 +135,21 @@ impl Picture {
 
     /// Tells apart two decodings of one image, which are equal but each take memory.
     pub fn address(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        Arc::as_ptr(&self.contents).addr()
     }
 }
 
 impl std::ops::Deref for Picture {
+    type Target = Labelled;
+    fn deref(&self) -> &Labelled {
+        &self.0
+    }
+}
+
+impl std::ops::Deref for Labelled {
     type Target = Contents;
     fn deref(&self) -> &Contents {
-        &self.0
+        &self.contents
     }
 }
 

@@ -1,6 +1,8 @@
-//! The images in a folder.
+//! From paths, patterns and folders to images.
 
+use super::common::MAX_PICTURES;
 use super::decode::format_of;
+use super::decoded::Picture;
 use crate::error::{Context, Result, fail};
 use crate::system::extension;
 use glob::MatchOptions;
@@ -40,6 +42,32 @@ pub fn expand_patterns(paths: &[PathBuf]) -> Vec<PathBuf> {
 pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let expand = |path: &PathBuf| if path.is_dir() { image_files(path) } else { Ok(vec![path.clone()]) };
     Ok(expand_patterns(paths).iter().map(expand).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Every page of every file that `paths` stand for. All are read, so that all bad ones are named at once.
+pub fn open_pictures(paths: &[PathBuf]) -> Result<Vec<Picture>> {
+    let paths = expand_folders(paths)?;
+    let mut pictures = Vec::new();
+    let mut problems = Vec::new();
+    for (done, path) in paths.iter().enumerate() {
+        let at_least = pictures.len() + paths.len() - done;
+        check_count(at_least)?;
+        match Picture::open_pages(path) {
+            Ok(pages) => pictures.extend(pages),
+            Err(error) => problems.push(error.to_string()),
+        }
+    }
+    if !problems.is_empty() {
+        fail!("{}", problems.join("\nerror: "));
+    }
+    check_count(pictures.len()).map(|()| pictures)
+}
+
+fn check_count(images: usize) -> Result<()> {
+    if images > MAX_PICTURES {
+        fail!("{images} images are over the limit of {MAX_PICTURES}; give fewer");
+    }
+    Ok(())
 }
 
 fn looks_like_image(path: &Path) -> bool {

@@ -10,8 +10,10 @@ mod orientation;
 mod resize;
 mod tiffs;
 
+pub use common::MAX_PICTURES;
 pub use decode::format_of;
-pub use decoded::{MAX_PICTURES, Picture, encode_png, shrink_to_fit};
-pub use folder::{expand_folders, expand_patterns, image_files};
+pub use decoded::{Page, Picture, encode_png, shrink_to_fit};
+pub use folder::{expand_folders, expand_patterns, image_files, open_pictures};
 pub use normalisation::Normalisation;
 pub use resize::{Filter, resize};
+pub use tiffs::count_pages;

@@ -10,7 +10,7 @@ use crate::batch::synth::Synthesis;
 use crate::compute::Precision;
 use crate::method::Parameter;
 use crate::model::ModelInfo;
-use crate::picture::Picture;
+use crate::picture::{Page, Picture};
 use crate::store::ControlsRun;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,16 @@ fn numbered(images: &[usize]) -> String {
 
 fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or(path.to_owned())
+}
+
+/// The file that `pictures` start with, and its number of pages. `None` unless all of those follow in order.
+fn whole_file(pictures: &[Picture]) -> Option<(&Path, usize)> {
+    let first = pictures.first()?;
+    let Some(Page { of, .. }) = first.page else { return Some((first.path.as_deref()?, 1)) };
+    let is_in_order =
+        |(picture, number): (&Picture, usize)| picture.page == Some(Page { number, of }) && picture.path == first.path;
+    let is_whole = of > 0 && pictures.get(..of)?.iter().zip(1..).all(is_in_order);
+    is_whole.then_some((first.path.as_deref()?, of))
 }
 
 #[derive(Debug, Clone)]
@@ -53,10 +63,17 @@ impl Command {
     }
 
     fn on(name: &str, pictures: &[Picture]) -> Self {
-        let path = |picture: &Picture| picture.path.clone().unwrap_or_else(|| Path::new(".").join(&picture.name));
-        let lacks_a_file = pictures.iter().any(|picture| picture.path.is_none());
+        let mut paths = Vec::new();
+        let mut lacks_a_file = false;
+        let mut rest = pictures;
+        while let Some(first) = rest.first() {
+            let file = whole_file(rest);
+            lacks_a_file |= file.is_none();
+            paths.push(file.map_or_else(|| Path::new(".").join(&first.name), |(path, _)| path.to_owned()));
+            rest = &rest[file.map_or(1, |(_, pages)| pages)..];
+        }
         let caveat = lacks_a_file.then_some("Images without a file must be saved first, under the names in it.");
-        Self { caveat, takes_remote: true, ..Self::on_paths(name, pictures.iter().map(path)) }
+        Self { caveat, takes_remote: true, ..Self::on_paths(name, paths) }
     }
 
     /// Once for each of `values`. With `=`, a value may start with a hyphen.
@@ -232,13 +249,13 @@ impl Command {
 
     pub fn scan(Scan { plan, folder, .. }: &Scan) -> Self {
         let command =
-            Self::resuming("scan", &plan.images, folder).each("pairs", plan.pairs).each("system", &plan.system);
+            Self::resuming("scan", &plan.photos.paths, folder).each("pairs", plan.pairs).each("system", &plan.system);
         command.model(&plan.model).with("detail", plan.detail)
     }
 
     pub fn synthesis(synthesis: &Synthesis) -> Self {
         let plan = &synthesis.plan;
-        Self::resuming("synth", &plan.images, &synthesis.folder)
+        Self::resuming("synth", &plan.photos.paths, &synthesis.folder)
             .with("count", synthesis.kept().count().max(1))
             .each("text-model", (plan.text_model.name != plan.model.name).then_some(&plan.text_model.name))
             .run(&plan.model, &plan.settings)

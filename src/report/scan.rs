@@ -1,20 +1,16 @@
 //! A scan's ranking, as JSON and as a page with thumbnails.
 
 use super::run::{add_system, leak_json, render_page};
+use crate::batch::DerivedFiles;
 use crate::batch::scan::{Scan, ScannedPair};
 use crate::error::Result;
 use crate::figure::data_url;
-use crate::overwrite::FileKind;
+use crate::overwrite::Replace;
 use crate::picture::{Picture, shrink_to_fit};
-use crate::system::write_atomically;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-const PAGE_KIND: FileKind = FileKind {
-    name: "a scan's page",
-    recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope scan</title>"),
-};
 const PAGE_NAME: &str = "scan.html";
 /// The page shows this many pairs. The JSON and the window have all.
 const PAGE_PAIRS: usize = 100;
@@ -27,7 +23,7 @@ impl Scan {
     pub fn json(&self) -> Value {
         let pair = |ScannedPair { candidate, leak, answers }: &ScannedPair| {
             json!({
-                "images": candidate.photos.map(|photo| &self.plan.images[photo]),
+                "images": candidate.photos.map(|photo| &self.plan.photos.paths[photo]),
                 "captions": candidate.photos.map(|photo| &self.photos[photo].caption),
                 "distance": candidate.distance,
                 "similarity": candidate.similarity,
@@ -36,7 +32,7 @@ impl Scan {
             })
         };
         let mut result = json!({
-            "images": self.plan.images.len(),
+            "images": self.plan.photos.paths.len(),
             "bad_images": self.bad_photos(),
             "complete": self.is_complete(),
             "model": self.plan.model,
@@ -51,18 +47,19 @@ impl Scan {
         folder.join(PAGE_NAME)
     }
 
-    /// For a check before the scan.
-    pub fn check_page(folder: &Path) -> Result<()> {
-        PAGE_KIND.check_replaceable(&Self::page_in(folder))
+    /// Where the page of a scan into `folder` will go. It is checked now, before the work.
+    pub fn files_in(folder: &Path, replace: Replace) -> Result<DerivedFiles> {
+        let files = DerivedFiles::in_folder(folder, Self::is_at(folder), replace);
+        files.check([PAGE_NAME]).map(|()| files)
     }
 
-    pub fn write_page(&self) -> Result<()> {
+    pub fn write_page(&self, files: &DerivedFiles) -> Result<()> {
         let mut thumbnails = BTreeMap::new();
         let mut pairs = Vec::new();
         for ScannedPair { candidate, leak, answers } in self.pairs.iter().take(PAGE_PAIRS) {
             let photos = [0, 1].map(|place| {
                 let photo = candidate.photos[place];
-                let thumbnail = thumbnails.entry(photo).or_insert_with(|| thumbnail(&self.plan.images[photo]).ok());
+                let thumbnail = thumbnails.entry(photo).or_insert_with(|| thumbnail(&self.plan.photos.paths[photo]).ok());
                 json!({"name": self.name(photo), "url": thumbnail, "caption": self.photos[photo].caption, "answer": answers[place]})
             });
             pairs.push(json!({"leak": leak.text(), "distance": candidate.distance, "photos": photos}));
@@ -76,8 +73,7 @@ impl Scan {
             "left_out": self.pairs.len().saturating_sub(PAGE_PAIRS),
         });
         let text = render_page(PAGE_NAME, include_str!("scan.html"), &page)?;
-        Self::check_page(&self.folder)?;
-        write_atomically(&Self::page_in(&self.folder), text.as_bytes())
+        files.write(PAGE_NAME, text.as_bytes())
     }
 }
 

@@ -62,8 +62,8 @@ impl Client {
         let word: Word = word.among(&words, &asked)?.clone();
         let parts = trace.further_parts(band, Some(&word));
         for (done, part) in parts.iter().enumerate() {
-            control.report("Tracing", done, parts.len());
-            trace.merge(&self.ask(&TraceRequest::new(&request, &reply, part.clone()), &control.quiet())?);
+            let control = control.for_part("Tracing", done, parts.len());
+            trace.merge(&self.ask(&TraceRequest::new(&request, &reply, part.clone()), &control)?);
         }
         let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
         let model = self.ask(&Describe, control)?.info;

@@ -2,11 +2,13 @@
 
 use super::host::Host;
 use crate::analysis::Settings;
+use crate::batch::DerivedFiles;
 use crate::batch::eval::{EvalRequest, Evaluation, Scoring};
 use crate::batch::scan::{Scan, ScanRequest, Scanner};
 use crate::batch::synth::{SynthRequest, Synthesiser};
 use crate::control::Control;
 use crate::error::{Result, catch_panic, fail};
+use crate::overwrite::Replace;
 use crate::report::Report;
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use std::path::{Path, PathBuf};
@@ -18,9 +20,9 @@ const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 enum Stage {
     /// Its data is being read and hashed, on a thread that no query interrupts.
     Reading(Receiver<Result<Stage>>),
-    Evaluation(Box<Evaluation>),
-    Scoring(Box<Scoring>),
-    Scan(Box<Scanner>),
+    Evaluation(Box<Evaluation>, DerivedFiles),
+    Scoring(Box<Scoring>, DerivedFiles),
+    Scan(Box<Scanner>, DerivedFiles),
     Synthesis(Box<Synthesiser>),
 }
 
@@ -49,15 +51,15 @@ impl PartialEq for LongRun {
 impl LongRun {
     pub fn evaluate(request: EvalRequest) -> Self {
         Self::spawn(request.out.clone(), |control| {
-            Report::check_folder(&request.out)?;
-            Ok(Stage::Evaluation(Evaluation::prepare(request, control)?.into()))
+            let files = Report::files_for(&request, Replace::OnlyOurs)?;
+            Ok(Stage::Evaluation(Evaluation::prepare(request, control)?.into(), files))
         })
     }
 
     pub fn scan(request: ScanRequest) -> Self {
         Self::spawn(request.out.clone(), |control| {
-            Scan::check_page(&request.out)?;
-            Ok(Stage::Scan(request.prepare(control)?.into()))
+            let files = Scan::files_in(&request.out, Replace::OnlyOurs)?;
+            Ok(Stage::Scan(request.prepare(control)?.into(), files))
         })
     }
 
@@ -84,14 +86,16 @@ impl LongRun {
         loop {
             *stage = match &mut *stage {
                 Stage::Reading(receiver) => wait(receiver, control)?,
-                Stage::Evaluation(evaluation) => {
+                Stage::Evaluation(evaluation, files) => {
                     evaluation.set_settings(settings);
-                    Stage::Scoring(evaluation.start(host.session(control)?, control)?.into())
+                    Stage::Scoring(evaluation.start(host.session(control)?, control)?.into(), files.clone())
                 }
-                Stage::Scoring(scoring) => {
-                    return scoring.finish(host.session(control)?, control)?.report().write_into(self.folder());
+                Stage::Scoring(scoring, files) => {
+                    return scoring.finish(host.session(control)?, control)?.report().write_into(files);
                 }
-                Stage::Scan(scanner) => return scanner.run(host.session(control)?, &settings, control)?.write_page(),
+                Stage::Scan(scanner, files) => {
+                    return scanner.run(host.session(control)?, &settings, control)?.write_page(files);
+                }
                 Stage::Synthesis(synthesiser) => {
                     synthesiser.request.settings = settings;
                     return synthesiser.run(host.session(control)?, None, control).map(drop);

@@ -106,7 +106,8 @@ fn write_replies(mut output: impl Write, replies: &Receiver<Reply>, received_byt
 
 struct Server {
     client: Client,
-    pictures: HashMap<u64, Result<Picture>>,
+    /// The pages of the file in each slot.
+    pictures: HashMap<u64, Result<Vec<Picture>>>,
     replies: Sender<Reply>,
 }
 
@@ -115,7 +116,7 @@ impl Server {
         for Received { order, payload, control } in queue {
             match order {
                 Order::Picture { slot, name, path, .. } if self.pictures.len() < MAX_HELD_PICTURES => {
-                    self.pictures.insert(slot, catch_panic(|| Picture::from_bytes(&name, path, payload)));
+                    self.pictures.insert(slot, catch_panic(|| Picture::pages_from_bytes(&name, path, payload)));
                 }
                 Order::Forget { slot } => _ = self.pictures.remove(&slot),
                 Order::Picture { .. } | Order::Cancel => {}
@@ -135,18 +136,18 @@ impl Server {
     ) {
         let news = catch_panic(|| {
             control.check()?;
-            let pictures = job.pictures.iter().map(|slot| self.picture(*slot)).collect::<Result<_>>()?;
+            let pictures = job.pictures.iter().map(|slot| self.pages(*slot)).collect::<Result<Vec<_>>>()?.concat();
             self.client.use_model(&job.model);
             work(self, job, pictures, control)
         });
         let _ = self.replies.send(Reply { id: Some(job.id), news: news.unwrap_or_else(News::from) });
     }
 
-    fn picture(&self, slot: u64) -> Result<Picture> {
-        let Some(picture) = self.pictures.get(&slot) else {
+    fn pages(&self, slot: u64) -> Result<Vec<Picture>> {
+        let Some(pages) = self.pictures.get(&slot) else {
             fail!("there is no picture in slot {slot}; send it first, and keep no more than {MAX_HELD_PICTURES}");
         };
-        picture.clone()
+        pages.clone()
     }
 
     fn answer(&mut self, job: &Job, pictures: Vec<Picture>, control: &Control) -> Result<News> {

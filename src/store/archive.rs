@@ -8,11 +8,6 @@ use std::path::PathBuf;
 
 pub const MAX_BYTES: u64 = 2_000_000_000;
 
-/// A zip archive names each entry before its contents, so even a file that was cut off is recognised.
-pub fn starts_with_entry(start: &[u8], name: &str) -> bool {
-    start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|rest| rest.starts_with(name.as_bytes()))
-}
-
 fn image_entry(index: usize) -> String {
     format!("images/{}", index + 1)
 }
@@ -21,13 +16,14 @@ pub fn listed(pictures: &[Picture]) -> Vec<StoredImage> {
     let image = |picture: &Picture| StoredImage {
         name: picture.name.clone(),
         path: picture.path.as_ref().and_then(|path| Some(path.to_str()?.to_owned())),
+        page: picture.page,
     };
     pictures.iter().map(image).collect()
 }
 
-/// `entries`, and then the files of `pictures`.
-pub fn pack(entries: &[(&str, &[u8])], pictures: &[Picture]) -> Result<Vec<u8>> {
-    let images = pictures.iter().enumerate().map(|(index, picture)| (image_entry(index), &picture.file[..]));
+/// `entries`, and then the files of the pictures.
+pub fn pack<'a>(entries: &[(&str, &'a [u8])], image_files: impl Iterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
+    let images = image_files.enumerate().map(|(index, file)| (image_entry(index), file));
     let entries: Vec<_> = entries.iter().map(|&(name, bytes)| (name.to_owned(), bytes)).chain(images).collect();
     if entries.iter().map(|(name, bytes)| (bytes.len() + 2 * name.len() + 200) as u64).sum::<u64>() > MAX_BYTES {
         fail!("it would be over the limit of 2 GB for a run file; use smaller images");
@@ -70,7 +66,8 @@ impl<R: Read + Seek> Archive<R> {
 
     pub fn pictures(&mut self, images: Vec<StoredImage>) -> Result<Vec<Picture>> {
         let picture = |(index, image): (usize, StoredImage)| {
-            Picture::from_bytes(&image.name, image.path.map(PathBuf::from), self.entry(&image_entry(index))?)
+            let picture = Picture::from_bytes(&image.name, self.entry(&image_entry(index))?)?;
+            Ok(picture.relabelled(image.name, image.path.map(PathBuf::from), image.page))
         };
         images.into_iter().enumerate().map(picture).collect()
     }

@@ -7,14 +7,15 @@ use crate::analysis::{Captions, Chain, Exchange, Leaks, Probe, ReplyStart, Setti
 use crate::error::{Error, Result, fail};
 use crate::method::{PassName, Recipe};
 use crate::model::{ModelInfo, Vocabulary};
-use crate::picture::MAX_PICTURES;
+use crate::picture::{MAX_PICTURES, Page};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
 /// Version 3 added the traces, L and the asked images. Version 4 added labels, recipes and other methods' answers.
 /// Version 5 added the selection, pins, every image's caption, sweeps, controls and matrices. Version 6 added the precision.
-pub const RUN_FILE_VERSION: u64 = 6;
+/// Version 7 added pages and the closed thinking block, and has no absolute paths.
+pub const RUN_FILE_VERSION: u64 = 7;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -57,7 +58,10 @@ pub struct Manifest {
 #[derive(Serialize, Deserialize)]
 pub struct StoredImage {
     pub name: String,
+    /// Only in workspaces, and in run files up to version 6.
     pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {

@@ -3,6 +3,7 @@
 mod archive;
 mod example;
 mod manifest;
+mod origins;
 mod run;
 mod run_file;
 mod steps;

@@ -1,6 +1,6 @@
 //! The `.leakscope` file: a zip archive that opens without the model or the original images. See docs/files.md.
 
-use super::archive::{Archive, MAX_BYTES, listed, pack, starts_with_entry};
+use super::archive::{Archive, MAX_BYTES, listed, pack};
 use super::manifest::{Manifest, RUN_FILE_VERSION, damaged};
 use super::run::Run;
 use super::steps::StoredStep;
@@ -8,9 +8,11 @@ use super::studies::Studies;
 use crate::analysis::{Chain, Comparison, Request, Side, Step};
 use crate::error::{Context, Result, fail};
 use crate::method::Recipe;
-use crate::overwrite::FileKind;
+use crate::overwrite::Outputs;
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::system::{extension, read_file, write_atomically};
+use crate::receipts::Receipts;
+use crate::system::{extension, read_file};
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::path::Path;
@@ -21,31 +23,41 @@ const MANIFEST: &str = "run.json";
 const LOGITS: &str = "logits.f32";
 const STUDIES: &str = "studies.json";
 
-const RUN_FILE: FileKind = FileKind { name: "a run file", recognises: |start| starts_with_entry(start, MANIFEST) };
-
 impl Run {
     pub fn is_run_file(path: &Path) -> bool {
         extension(path) == EXTENSION
     }
 
-    /// For a check before the work whose result is to be saved.
-    pub fn check_destination(path: &Path) -> Result<()> {
-        RUN_FILE.check_replaceable(path)
+    /// The file holds no path and no image's metadata, since it is made to be shared.
+    pub fn save(&self, path: &Path, outputs: &Outputs) -> Result<()> {
+        let unsaved = || format!("cannot save {}", path.display());
+        let pictures = &self.comparison.request.pictures;
+        let files: Vec<Vec<u8>> = pictures.par_iter().map(Picture::bare_file).collect::<Result<_>>()?;
+        let (shared, origins) = self.without_origins();
+        let bytes = shared.pack(files.iter().map(Vec::as_slice).collect()).context(unsaved)?;
+        let origins = serde_json::to_string(&origins).context(unsaved)?;
+        outputs.sparing(Picture::paths(pictures)).write_with_note(path, &bytes, &origins)
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
-        Self::check_destination(path)?;
-        write_atomically(path, &self.to_bytes().context(|| format!("cannot save {}", path.display()))?)
-    }
-
-    pub fn open(path: &Path) -> Result<Self> {
+    /// With the paths of its images and models, if `receipts` say that it was saved here.
+    pub fn open(path: &Path, receipts: &Receipts) -> Result<Self> {
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             fail!("{} is over the limit of 2 GB for a run file; save it again with smaller images", path.display());
         }
-        Self::from_bytes(&read_file(path)?).context(|| format!("cannot open {}", path.display()))
+        let file = read_file(path)?;
+        let mut run = Self::from_bytes(&file).context(|| format!("cannot open {}", path.display()))?;
+        if let Some(origins) = receipts.find(blake3::hash(&file)).and_then(|note| serde_json::from_str(&note).ok()) {
+            run.restore(origins);
+        }
+        Ok(run)
     }
 
+    /// With its paths, and its images' files as they are. For a workspace, which is private and written often.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.pack(self.comparison.request.pictures.iter().map(|picture| &picture.file[..]).collect())
+    }
+
+    fn pack(&self, image_files: Vec<&[u8]>) -> Result<Vec<u8>> {
         let Comparison { request, steps, baseline, .. } = &self.comparison;
         let watched: Vec<u32> = self.watched.iter().flat_map(|watch| watch.tokens.clone()).collect();
         let mut used: BTreeSet<u32> = baseline.iter().chain(&watched).copied().collect();
@@ -85,7 +97,7 @@ impl Run {
         };
         let manifest = serde_json::to_vec(&manifest).context(|| "cannot encode the run")?;
         let studies = serde_json::to_vec(&self.studies.among(&request.pictures)).context(|| "cannot encode the run")?;
-        pack(&[(MANIFEST, &manifest), (LOGITS, &values), (STUDIES, &studies)], &request.pictures)
+        pack(&[(MANIFEST, &manifest), (LOGITS, &values), (STUDIES, &studies)], image_files.into_iter())
     }
 
     pub fn from_bytes(file: &[u8]) -> Result<Self> {

@@ -36,9 +36,21 @@ impl Studies {
         studies
     }
 
+    /// Puts `pictures`, with their names and paths, in the place of equal ones.
+    pub fn adopt(&mut self, pictures: &[Picture]) {
+        let sweeps = self.sweeps.iter_mut().map(|sweep| &mut Arc::make_mut(sweep).request.pictures);
+        let controls = self.controls.iter_mut().map(|controls| &mut Arc::make_mut(controls).request.pictures);
+        let matrices = self.matrices.iter_mut().map(|matrix| &mut Arc::make_mut(matrix).request.pairs.pictures);
+        for own in sweeps.chain(controls).chain(matrices).flatten() {
+            if let Some(equal) = pictures.iter().find(|picture| *picture == own) {
+                *own = equal.clone();
+            }
+        }
+    }
+
     pub fn is_well_formed(&self) -> bool {
         self.sweeps.iter().all(|sweep| sweep.is_well_formed())
-            && self.controls.iter().all(|run| run.request.check().is_ok())
+            && self.controls.iter().all(|run| run.request.check_form().is_ok())
             && self.matrices.iter().all(|matrix| matrix.request.images() > 1)
     }
 }

@@ -8,7 +8,8 @@ use crate::analysis::{Captions, Request, Settings};
 use crate::error::{Context, Result, fail};
 use crate::model::ModelSpec;
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::system::{read_file, write_atomically};
+use crate::private;
+use crate::system::read_file;
 use serde::{Deserialize, Serialize};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -72,7 +73,7 @@ impl Desk {
         let (header, desk, run) = (header?, desk?, run.map(Run::to_bytes).transpose()?);
         let mut entries = vec![(HEADER, &header[..]), (DESK, &desk[..])];
         entries.extend(run.as_deref().map(|run| (RUN, run)));
-        write_atomically(path, &pack(&entries, &others)?)
+        private::write(path, &pack(&entries, others.iter().map(|picture| &picture.file[..]))?)
     }
 }
 

@@ -12,6 +12,7 @@ use super::views::{Tab, Views};
 use crate::analysis::Comparison;
 use crate::compute::{DeviceChoice, Precision};
 use crate::engine::CacheLimits;
+use crate::overwrite::Replace;
 use crate::service::{Overrides, Scheduler};
 use crate::store::{EXTENSION, Run, View};
 use egui::{Context, Key, Modifiers};
@@ -127,12 +128,15 @@ impl App {
                 }
                 Event::Recipe(path, text) => self.views.recipe.load(state, &path, text),
                 Event::RecipeWritten(path) => state.notices.tell(format!("Wrote {}", path.display())),
+                Event::RecipeExists(path) => self.views.recipe.ask_to_replace(path),
                 Event::Exists => self.views.save.ask_to_replace(),
                 Event::Chosen(_, paths) if paths.is_empty() => {
                     state.notices.tell("Nothing was chosen. If no dialog appeared, type the path in its field instead.")
                 }
                 Event::Chosen(Dialog::Open, paths) => state.files.send(Task::Open(paths)),
-                Event::Chosen(Dialog::Save(_), paths) => self.views.save.write_to(state, paths[0].clone(), true),
+                Event::Chosen(Dialog::Save(_), paths) => {
+                    self.views.save.write_to(state, paths[0].clone(), Replace::Anything)
+                }
                 Event::Chosen(Dialog::ModelFolder, paths) => {
                     state.preferences.model.name = paths[0].to_string_lossy().into_owned();
                     state.model_changed();

@@ -13,19 +13,18 @@ use crate::control::Control;
 use crate::dataset::read_text;
 use crate::error::{Result, catch_panic};
 use crate::method::OwnRecipe;
-use crate::overwrite::FileKind;
+use crate::overwrite::{Outputs, Replace};
 use crate::picture::Picture;
+use crate::receipts::Receipts;
 use crate::report::export;
 use crate::service::Machine;
 use crate::store::{Run, Workspace, example_run};
-use crate::system::{extension, write_atomically};
+use crate::system::extension;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
 
 /// The list of rows has room for no more.
 pub const PREVIEWS_OF_A_ROW: usize = 3;
-const RECIPE_FILE: FileKind =
-    FileKind { name: "a recipe", recognises: |start| OwnRecipe::is_one(&String::from_utf8_lossy(start)) };
 
 pub struct Files {
     tasks: Sender<Task>,
@@ -41,7 +40,8 @@ impl Files {
     pub fn spawn(context: &egui::Context, config_folder: Option<PathBuf>) -> Self {
         let (tasks, queue) = unbounded();
         let (sender, events) = unbounded();
-        let reporter = Reporter { events: sender, context: context.clone(), topic: Topic::Other };
+        let receipts = Receipts::beside_settings(config_folder.as_deref());
+        let reporter = Reporter { events: sender, context: context.clone(), topic: Topic::Other, receipts };
         let report = reporter.clone();
         let reading = Control::default();
         let control = reading.clone();
@@ -116,9 +116,13 @@ fn perform(
         Task::Open(paths) => open(&paths, report),
         Task::Reopen(path) => report.send(Event::Folder(folders::read(&path)?, Occasion::Reopened)),
         Task::OpenFolder(path) => report.send(Event::Folder(folders::read(&path)?, Occasion::Asked)),
+        Task::OpenData(path, encoding) => {
+            report.send(Event::Folder(folders::read_data(&path, Some(encoding))?, Occasion::Asked))
+        }
         Task::OpenForScan(path) => report.send(Event::Folder(folders::read_for_scan(&path)?, Occasion::Asked)),
         Task::OpenScanned(scan, rank) => {
-            let photos = scan.pairs[rank].candidate.photos.iter().map(|&photo| Picture::open(&scan.plan.images[photo]));
+            let photos =
+                scan.pairs[rank].candidate.photos.iter().map(|&photo| Picture::open(&scan.plan.photos.paths[photo]));
             report.send(Event::ScannedPair(scan.clone(), rank, photos.collect::<Result<_>>()?));
         }
         Task::Refresh(folder) if folders::is_output(&folder) => {
@@ -156,22 +160,27 @@ fn perform(
             image.resolution(),
             image.pixels().iter().flat_map(|pixel| pixel.to_srgba_unmultiplied()).collect(),
         )?),
-        Task::Write { path, replace: false, .. } if path.exists() => report.send(Event::Exists),
-        Task::Write { what, path, .. } => {
+        Task::Write { path, replace: Replace::OnlyOurs, .. } if path.exists() => report.send(Event::Exists),
+        Task::Write { what, path, replace } => {
+            let outputs = Outputs::new(report.receipts.clone(), replace);
             match what {
-                Writable::Run(run, _) if Run::is_run_file(&path) => run.save(&path),
-                Writable::Run(run, options) => export(&run, &path, options),
-                Writable::Figure(figure, width, inputs) => figure.write(&path, width, &inputs),
+                Writable::Run(run, _) if Run::is_run_file(&path) => run.save(&path, &outputs),
+                Writable::Run(run, options) => export(&run, &path, options, &outputs),
+                Writable::Figure(figure, width, inputs) => {
+                    figure.write(&path, width, &outputs.sparing(Picture::paths(&inputs)))
+                }
             }?;
             report.send(Event::Written(std::path::absolute(&path).unwrap_or(path)));
         }
         Task::OpenRecipe(path) => report.send(Event::Recipe(path.clone(), read_text(&path)?)),
-        Task::WriteRecipe(path, text) => {
-            RECIPE_FILE.check_replaceable(&path)?;
+        Task::WriteRecipe { path, replace: Replace::OnlyOurs, .. } if path.exists() => {
+            report.send(Event::RecipeExists(path))
+        }
+        Task::WriteRecipe { path, text, replace } => {
             let recipe = OwnRecipe::parse(&text, "the recipe")?;
             let is_json = extension(&path) == "json";
             let text = if is_json { format!("{:#}\n", serde_json::json!(recipe)) } else { text };
-            write_atomically(&path, text.as_bytes())?;
+            Outputs::new(report.receipts.clone(), replace).write(&path, text.as_bytes())?;
             report.send(Event::RecipeWritten(path));
         }
         Task::SaveWorkspace(desk, run) => {

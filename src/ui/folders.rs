@@ -3,8 +3,8 @@
 use crate::batch::eval::{Results, RowResult};
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
-use crate::dataset::{Dataset, Layout};
-use crate::error::Result;
+use crate::dataset::{Dataset, Encoding, Layout, ReadingOptions, is_undecodable};
+use crate::error::{Error, Result};
 use crate::picture::image_files;
 use crate::report::Report;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,9 @@ use std::sync::Arc;
 const MAX_ROWS: usize = 50_000;
 
 pub enum Contents {
-    Data(PathBuf, Layout),
+    Data(PathBuf, Layout, Option<Encoding>),
+    /// A table that is in another encoding than was tried.
+    Undecoded(PathBuf, Error),
     Scores(Arc<Scores>),
     /// A folder to scan, with its number of photos.
     Photos(PathBuf, usize),
@@ -25,7 +27,7 @@ pub enum Contents {
 impl Contents {
     pub fn path(&self) -> &Path {
         match self {
-            Self::Data(path, _) | Self::Photos(path, _) => path,
+            Self::Data(path, ..) | Self::Undecoded(path, _) | Self::Photos(path, _) => path,
             Self::Scores(scores) => &scores.folder,
             Self::Scan(scan) => &scan.folder,
             Self::Synthesis(synthesis) => &synthesis.folder,
@@ -50,6 +52,14 @@ pub fn read_for_scan(path: &Path) -> Result<Contents> {
     if is_result { read(path) } else { Ok(Contents::Photos(path.to_owned(), image_files(path)?.len())) }
 }
 
+pub fn read_data(path: &Path, encoding: Option<Encoding>) -> Result<Contents> {
+    match Dataset::open(path, ReadingOptions { encoding, ..ReadingOptions::default() }) {
+        Ok(dataset) => Ok(Contents::Data(path.to_owned(), dataset.layout, encoding)),
+        Err(error) if is_undecodable(path, encoding) => Ok(Contents::Undecoded(path.to_owned(), error)),
+        Err(error) => Err(error),
+    }
+}
+
 pub fn read(path: &Path) -> Result<Contents> {
     if Scan::is_at(path) {
         return Ok(Contents::Scan(Scan::read(path)?.into()));
@@ -59,10 +69,9 @@ pub fn read(path: &Path) -> Result<Contents> {
     }
     if Results::folders(path) != [path] {
         // A data set's folder may hold its own results folder.
-        match Dataset::open(path) {
-            Ok(dataset) => return Ok(Contents::Data(path.to_owned(), dataset.layout)),
-            Err(error) if !is_output(path) => return Err(error),
-            Err(_) => {}
+        let data = read_data(path, None);
+        if data.is_ok() || !is_output(path) {
+            return data;
         }
     }
     let mut rows = Vec::new();

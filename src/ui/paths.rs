@@ -22,7 +22,9 @@ fn is_recipe_file(path: &Path) -> bool {
 pub fn open(paths: &[PathBuf], report: &Reporter) {
     let (runs, others): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| Run::is_run_file(path));
     for path in runs {
-        report.problem(Run::open(&path).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))));
+        report.problem(
+            Run::open(&path, &report.receipts).map(|run| report.send(Event::Run(run.into(), Origin::File(path)))),
+        );
     }
     let (recipes, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(|path| is_recipe_file(path));
     for path in recipes {
@@ -41,7 +43,8 @@ pub fn open(paths: &[PathBuf], report: &Reporter) {
             format!("{} images are over the limit of {MAX_PICTURES}; choose fewer", files.len()),
         ));
     }
-    let pictures: Vec<Picture> = files.iter().filter_map(|path| report.problem(Picture::open(path))).collect();
+    let pictures: Vec<Picture> =
+        files.iter().filter_map(|path| report.problem(Picture::open_pages(path))).flatten().collect();
     if !pictures.is_empty() {
         report.send(Event::Pictures(pictures));
     }

@@ -5,16 +5,16 @@ use crate::error::{Context, Result, fail};
 use crate::figure::Width;
 use crate::model::{Detail, ModelSpec};
 use crate::picture::MAX_PICTURES;
+use crate::private::{self, SETTINGS_FILE, UNREAD_SETTINGS_FILE};
 use crate::report::figures::Scale;
 use crate::service::Remote;
-use crate::system::{create_folder, read_file, write_atomically};
+use crate::system::read_file;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// Version 2 added labels, recipes, and the methods that came with them. Version 3 added the last folders and the
 /// figures' width. Version 4 added the remote machine and the memory check, and version 5 the precision.
 const VERSION: u64 = 5;
-const FILE: &str = "settings.json";
 const RECENT_FILES: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ impl Default for Preferences {
 impl Preferences {
     /// A file that cannot be used is set aside, so that saving does not destroy it.
     pub fn load(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
+        let path = folder.join(SETTINGS_FILE);
         if !path.exists() {
             return Ok(Self::default());
         }
@@ -80,15 +80,16 @@ impl Preferences {
             loaded.settings.check(MAX_PICTURES).map(|()| Self { version: VERSION, ..loaded })
         };
         parse().context(|| {
-            let aside = path.with_extension("unread.json");
+            let aside = folder.join(UNREAD_SETTINGS_FILE);
             let _ = std::fs::rename(&path, &aside);
             format!("Starting with the default settings; yours are kept as {}", aside.display())
         })
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        create_folder(folder)?;
-        write_atomically(&folder.join(FILE), &serde_json::to_vec_pretty(self).context(|| "cannot save the settings")?)
+        let path = folder.join(SETTINGS_FILE);
+        private::create_parent(&path)?;
+        private::write(&path, &serde_json::to_vec_pretty(self).context(|| "cannot save the settings")?)
     }
 
     pub fn scale(&self) -> Scale {

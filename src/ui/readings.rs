@@ -121,7 +121,7 @@ impl State {
         let Comparison { request, model, .. } = &run.comparison;
         let belongs = |own: &MeasuredPair| {
             own.pair.iter().zip(&own.pictures).all(|(&image, picture)| request.pictures.get(image) == Some(picture))
-                && own.model.label() == model.label()
+                && own.model.is_same_model(model)
                 && own.probe.system == request.system
                 && own.probe.settings.for_scoring() == request.settings.for_scoring()
         };

@@ -142,6 +142,7 @@ impl State {
             start: start.clone(),
             settings: self.settings(),
         }
+        .with_markers_numbered()
     }
 
     pub fn pairs_request(&self) -> PairsRequest {
@@ -168,6 +169,7 @@ impl State {
             device: self.device(),
             precision: spec.precision,
             adapter: spec.adapter.clone(),
+            thinking_closed: false,
         };
         self.service.loaded().map(|model| &model.info).or(stored).cloned().unwrap_or_else(unloaded)
     }

@@ -5,10 +5,13 @@ use super::notices::Topic;
 use super::preferences::Preferences;
 use crate::batch::eval::{EvalRequest, Plan, Preview, RowInputs, RowResult};
 use crate::batch::scan::Scan;
+use crate::dataset::Encoding;
 use crate::error::Result;
 use crate::figure::{Figure, Width};
 use crate::model::ModelSpec;
+use crate::overwrite::Replace;
 use crate::picture::Picture;
+use crate::receipts::Receipts;
 use crate::report::ExportOptions;
 use crate::service::Machine;
 use crate::store::{Desk, Run, Workspace};
@@ -43,6 +46,8 @@ pub enum Task {
     Open(Vec<PathBuf>),
     /// A data set, a results folder, a scan or a synthesis.
     OpenFolder(PathBuf),
+    /// A table in text that is not Unicode.
+    OpenData(PathBuf, Encoding),
     /// A scan, or else photos to scan.
     OpenForScan(PathBuf),
     /// The pair of this rank, from 0.
@@ -64,10 +69,14 @@ pub enum Task {
     Write {
         what: Writable,
         path: PathBuf,
-        replace: bool,
+        replace: Replace,
     },
     OpenRecipe(PathBuf),
-    WriteRecipe(PathBuf, String),
+    WriteRecipe {
+        path: PathBuf,
+        text: String,
+        replace: Replace,
+    },
     SaveWorkspace(Box<Desk>, Option<Box<Run>>),
     SavePreferences(Box<Preferences>),
     Survey(ModelSpec),
@@ -80,8 +89,8 @@ impl Task {
             Self::Open(_) | Self::OpenFolder(_) | Self::OpenForScan(_) | Self::OpenScanned(..) | Self::OpenRow(..) => {
                 Topic::Opening
             }
-            Self::Start(_) | Self::Paste | Self::Pasted(_) => Topic::Opening,
-            Self::OpenRecipe(_) | Self::WriteRecipe(..) => Topic::Recipe,
+            Self::Start(_) | Self::OpenData(..) | Self::Paste | Self::Pasted(_) => Topic::Opening,
+            Self::OpenRecipe(_) | Self::WriteRecipe { .. } => Topic::Recipe,
             Self::Write { .. } => Topic::Writing,
             _ => Topic::Other,
         }
@@ -92,7 +101,7 @@ impl Task {
             self,
             Self::Review { .. }
                 | Self::Write { .. }
-                | Self::WriteRecipe(..)
+                | Self::WriteRecipe { .. }
                 | Self::SaveWorkspace(..)
                 | Self::SavePreferences(_)
         )
@@ -133,6 +142,7 @@ pub enum Event {
     RecipeWritten(PathBuf),
     /// Nothing was written, since the file exists.
     Exists,
+    RecipeExists(PathBuf),
     /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
     Chosen(Dialog, Vec<PathBuf>),
     Machine(Machine),
@@ -158,6 +168,7 @@ pub struct Reporter {
     pub context: egui::Context,
     /// Of the task at hand.
     pub topic: Topic,
+    pub receipts: Receipts,
 }
 
 impl Reporter {

@@ -26,9 +26,7 @@ impl State {
 
     /// Whether `shown` is the last earlier turn.
     pub fn is_following_up(&self, shown: &Request) -> bool {
-        self.inputs
-            .turns
-            .split_last()
-            .is_some_and(|(last, earlier)| last.question == shown.prompt && earlier == shown.turns)
+        let turns = self.request().turns;
+        turns.split_last().is_some_and(|(last, earlier)| last.question == shown.prompt && earlier == shown.turns)
     }
 }

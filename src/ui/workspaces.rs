@@ -1,8 +1,9 @@
 //! Each window's workspace file, which outlives it.
 
 use crate::error::{Context, Result};
+use crate::private::{self, WORKSPACES_FOLDER};
 use crate::store::{Desk, Run, Workspace};
-use crate::system::{create_folder, extension};
+use crate::system::extension;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -18,7 +19,7 @@ pub struct Workspaces {
 }
 
 fn new_lock(folder: &Path) -> Result<NamedTempFile> {
-    create_folder(folder)?;
+    private::create_folder(folder)?;
     let lock = tempfile::Builder::new().prefix("run-").suffix(".lock").tempfile_in(folder);
     lock.and_then(|lock| lock.as_file().lock().map(|()| lock))
         .context(|| format!("your work cannot be kept for the next start, since {} is not writable", folder.display()))
@@ -26,7 +27,7 @@ fn new_lock(folder: &Path) -> Result<NamedTempFile> {
 
 impl Workspaces {
     pub fn new(config_folder: &Path) -> Result<Self> {
-        let folder = config_folder.join("recovery");
+        let folder = config_folder.join(WORKSPACES_FOLDER);
         Ok(Self { lock: new_lock(&folder)?, folder })
     }
 

@@ -6,11 +6,14 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each part of `src` in order, with what it must not name although that comes before it.
-const PARTS: [(&str, &[&str]); 21] = [
+const PARTS: [(&str, &[&str]); 24] = [
     ("error", &[]),
     ("control", &[]),
     ("system", &[]),
+    ("private", &[]),
+    ("receipts", &[]),
     ("overwrite", &[]),
+    ("markers", &[]),
     ("picture", &[]),
     ("compute", &[]),
     ("hub", &["compute"]),

@@ -59,7 +59,7 @@ fn a_tuned_models_chain_is_followed_and_saved() {
         (&chain["fallback"], &chain["steps"][0]["images"], &chain["steps"][1]["stop"]),
         (&json!(false), &json!([2]), &json!(true))
     );
-    let stored = Run::open(&folder.path().join("run.leakscope")).unwrap().chain.unwrap();
+    let stored = open_own_run(folder.path(), "run.leakscope").chain.unwrap();
     assert_eq!(stored.text(), read_json(tiny("expected/extras.json"))["chain"]);
     assert_eq!(chain_json(&stored), chain);
     let cut = run_json(folder.path(), &[&start[..], &["--max-steps", "1"]].concat());
@@ -153,7 +153,13 @@ fn synthesis_of(folder: &Path, images: usize) -> SynthRequest {
             |x: u32, y: u32| image::Rgb([x * number, y * 40 + number * 7, number * 31].map(|level| level as u8));
         image::RgbImage::from_fn(12, 12, pixel).save(folder.join(format!("images/{number}.png"))).unwrap();
     }
-    SynthRequest { folder: folder.join("images"), out: folder.join("out"), count: None, settings: Settings::default() }
+    SynthRequest {
+        folder: folder.join("images"),
+        out: folder.join("out"),
+        count: None,
+        settings: Settings::default(),
+        replace: Replace::OnlyOurs,
+    }
 }
 
 #[test]
@@ -196,7 +202,7 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
     std::fs::copy(request.folder.join("1.png"), request.folder.join("0.png")).unwrap();
     assert_says(
         request.clone().prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)),
-        &["images_hash"],
+        &["0.png has changed"],
     );
 
     let arguments = [
@@ -217,7 +223,7 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
 #[test]
 fn version_1_gives_both_trainers_formats_without_the_rejected_records() {
     let folder = copy_of("../formats/synth-v1");
-    Synthesis::read(folder.path()).unwrap().write_training_files().unwrap();
+    Synthesis::read(folder.path()).unwrap().write_training_files(Replace::OnlyOurs).unwrap();
     let (train, llava) = (json_lines(folder.path().join("train.jsonl")), read_json(folder.path().join("llava.json")));
     assert_eq!(train.iter().map(|record| record["id"].clone()).collect::<Vec<_>>(), [1]);
     assert_eq!(

@@ -141,7 +141,8 @@ pub fn shell(folder: &Path, line: &str) -> String {
     let search_path = std::env::join_paths([programs.to_owned()].into_iter().chain(std::env::split_paths(&usual)));
     let mut shell = Command::new(program);
     shell.args([flag, line]).current_dir(folder).env("PATH", search_path.unwrap());
-    stdout(shell.env("LEAKSCOPE_CACHE", folder.join("cache")).output().unwrap())
+    shell.env("LEAKSCOPE_CACHE", folder.join("cache")).env("LEAKSCOPE_CONFIG", folder.join("config"));
+    stdout(shell.output().unwrap())
 }
 
 pub fn csv_rows(file: &[u8]) -> Vec<Vec<String>> {
@@ -323,4 +324,35 @@ pub fn serving(folder: &Path) -> String {
 #[cfg(unix)]
 pub fn kill_server(folder: &Path) {
     shell(folder, "kill -9 $(cat pid); rm pid");
+}
+
+/// As on another machine than the one that saved it.
+pub fn open_run(path: &Path) -> Result<Run, leakscope::Error> {
+    Run::open(path, &Receipts::None)
+}
+
+/// One that `command` saved in `folder`, with the paths that its receipt keeps.
+pub fn open_own_run(folder: &Path, name: &str) -> Run {
+    Run::open(&folder.join(name), &Receipts::beside_settings(Some(&folder.join("config")))).unwrap()
+}
+
+pub fn open_data(path: &Path) -> Result<Dataset, leakscope::Error> {
+    Dataset::open(path, ReadingOptions::default())
+}
+
+#[track_caller]
+pub fn succeed(folder: &Path, arguments: &[&str]) -> String {
+    stdout(command(folder, arguments).output().unwrap())
+}
+
+pub fn append(path: &Path, text: &str) {
+    std::fs::write(path, [std::fs::read(path).unwrap(), text.into()].concat()).unwrap();
+}
+
+/// Copies the first `count` photos of the own data set into `folder`/photos.
+pub fn photos(folder: &Path, count: usize) {
+    std::fs::create_dir(folder.join("photos")).unwrap();
+    for photo in 0..count {
+        std::fs::copy(data(&format!("own/{photo}.png")), folder.join(format!("photos/{photo}.png"))).unwrap();
+    }
 }

@@ -54,12 +54,13 @@ fn the_flags_give_those_ids_and_a_run_file_keeps_them() {
     let mut arguments = vec!["compare", "--system", system.as_deref().unwrap(), "--prompt", &prompt];
     turns.iter().for_each(|turn| arguments.extend(["--turn", &turn.question, &turn.answer]));
     arguments.extend([&wide, &tall, "--model", &model, "--max-tokens", "2", "--save", "run.leakscope"]);
-    let printed = run_json(folder.path(), &arguments);
+    let mut printed = run_json(folder.path(), &arguments);
     assert_eq!(printed["prompt_ids"], case["prompt_ids"]);
     assert_eq!(printed["system"], case["system"]);
     assert_eq!(printed["turns"], json!(turns));
     stdout(command(folder.path(), &["export", "run.leakscope", "--out", "run.json"]).output().unwrap());
     let exported = read_json(folder.path().join("run.json"));
+    printed["settings"]["model"] = "qwen2_vl".into();
     printed.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(exported[field], *value, "{field}"));
     assert_eq!(exported["traces"]["focus"]["prompt_ids"], case["prompt_ids"]);
     assert_fails(folder.path(), &["compare", &wide, "--prompt", "b", "--turn", " ", "a"], &["turn 1 is empty"]);

@@ -1,8 +1,8 @@
 //! Each layout against the scores of tools/fixtures/data_sets.py, and users' own files.
 
 use crate::common::*;
+use leakscope::internal::Case;
 use leakscope::internal::*;
-use leakscope::internal::{Case, Dataset};
 use serde_json::{Value, json};
 
 fn check(name: &str, expected: &Value) {
@@ -126,7 +126,7 @@ fn read(bytes: &[u8]) -> Result<Vec<String>, leakscope::Error> {
         }
         Err(cause) => cause.to_string(),
     };
-    Dataset::open(file.path())?.rows().map(|row| row.map(text)).collect()
+    open_data(file.path())?.rows().map(|row| row.map(text)).collect()
 }
 
 #[test]
@@ -136,14 +136,13 @@ fn a_file_reads_the_same_however_a_spreadsheet_saved_it() {
         "Image 0; IMAGE_1 ;Caption_0;caption_1;;\r\n;;;\r\n\r\na.png;b.png;café, hot;\"two\r\nlines\";;\r\n;;;\r\n";
     let tabs = plain.replace(",\"", "\t\"").replace(",image", "\timage").replace(",c", "\tc").replace(",b", "\tb");
     let utf16: Vec<u8> = format!("\u{FEFF}{tabs}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let windows: Vec<u8> = semicolons.chars().map(|letter| letter as u8).collect();
     let texts = [
         format!("\u{FEFF}{plain}"),
         format!("My pairs, in 2 parts\n\n{semicolons}"),
         format!("sep=;\n{semicolons}"),
         plain.replace('\n', "\r"),
     ];
-    for bytes in texts.into_iter().map(String::into_bytes).chain([plain.into(), utf16, windows]) {
+    for bytes in texts.into_iter().map(String::into_bytes).chain([plain.into(), utf16]) {
         assert_eq!(read(&bytes).unwrap(), ["café, hot/two\nlines"], "{}", String::from_utf8_lossy(&bytes));
     }
     let questions = read(b"images,question,options,answer\na.png|b.png,Q,x; y,y\n\"[\"\"a.png\"\"]\",Q,,7\n").unwrap();
@@ -173,14 +172,14 @@ fn what_does_not_fit_is_named() {
 fn a_folder_gives_one_whole_split_or_a_message() {
     let folder = copy_of("../data/own");
     let copy = |from: &str, to: &str| std::fs::copy(data(from), folder.path().join(to)).unwrap();
-    assert_says(Dataset::open(folder.path()), &["more than one data set"]);
+    assert_says(open_data(folder.path()), &["more than one data set"]);
     copy("vismin/test.parquet", "x_train.parquet");
     copy("own/pairs.csv", "x_test.csv");
-    assert_eq!(Dataset::open(folder.path()).unwrap().files, [folder.path().join("x_test.csv")]);
+    assert_eq!(open_data(folder.path()).unwrap().files, [folder.path().join("x_test.csv")]);
 
     let tasks = copy_of("../data/mvbench/json");
     std::fs::write(tasks.path().join("cut.json"), "[{\"video").unwrap();
-    assert_says(Dataset::open(tasks.path()), &["cut.json"]);
+    assert_says(open_data(tasks.path()), &["cut.json"]);
 }
 
 #[test]

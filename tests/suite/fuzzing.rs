@@ -128,7 +128,7 @@ fn small_files(folder: &str, endings: &[&str]) -> Vec<Vec<u8>> {
 
 fn reads_whole(path: &Path, content: &[u8]) -> bool {
     std::fs::write(path, content).unwrap();
-    Dataset::open(path)
+    open_data(path)
         .is_ok_and(|dataset| dataset.rows().map_while(Result::ok).filter(|row| row.case.is_err()).count() == 0)
 }
 
@@ -222,7 +222,7 @@ fn run_files() {
         // What opens must also bear being shown.
         let path = folder.path().join(dice.pick(&["run.json", "run.csv", "run.html"]));
         let _ = std::fs::remove_file(&path);
-        export(&run, &path, ExportOptions::default()).is_ok()
+        export(&run, &path, ExportOptions::default(), &Outputs::default()).is_ok()
     });
 }
 

@@ -51,7 +51,7 @@ fn a_killed_run_and_three_shards_each_equal_one_whole_run() {
     assert_eq!(run_json(folder, &["report", "shards"]), whole);
 
     write_pairs(folder, "pairs.jsonl", 1..41);
-    assert_fails(folder, &arguments, &["data_hash"]);
+    assert_fails(folder, &arguments, &["other data", "pairs.jsonl"]);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn shards_with_another_tokenizer_template_or_preprocessor_neither_merge_nor_resu
     type Change = fn(&mut Value);
     let changes: [(&str, &str, Change); 4] = [
         ("tokenizer", "tokenizer.json", |file| _ = file["model"]["merges"].as_array_mut().unwrap().pop()),
-        ("chat_template", "chat_template.json", |file| {
+        ("chat template", "chat_template.json", |file| {
             file["chat_template"] = file["chat_template"].as_str().unwrap().replace("helpful", "curt").into();
         }),
         ("preprocessor", "preprocessor_config.json", |file| file["image_mean"][0] = 0.1.into()),
@@ -78,7 +78,7 @@ fn shards_with_another_tokenizer_template_or_preprocessor_neither_merge_nor_resu
         if name == "same" {
             assert_eq!(run_json(folder, &["report", "first", name])["complete"], true);
         } else {
-            assert_fails(folder, &["report", "first", name], &["not a shard", &format!("it has {name} ")]);
+            assert_fails(folder, &["report", "first", name], &["not a shard", &format!("it has another {name} ")]);
             assert_fails(folder, &[&eval[..], &["--shard", "1/2", "--out", "first"]].concat(), &["started with", name]);
         }
     }

@@ -127,6 +127,20 @@ fn a_synthesis_finds_a_lost_pair_and_refuses_a_lost_profile() {
 }
 
 #[test]
+fn a_synthesis_takes_in_a_mended_image() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    photos(folder, 4);
+    std::fs::write(folder.join("photos/1.png"), "damaged").unwrap();
+    let arguments = ["synth", "photos", "--out", "out", "--count", "1", "--model", &tiny("smolvlm")];
+    let before = run_json(folder, &arguments);
+    assert_eq!((list(&before["bad_images"]).len(), &before["pairs"]), (1, &json!(3)));
+    std::fs::copy(data("own/1.png"), folder.join("photos/1.png")).unwrap();
+    let after = run_json(folder, &arguments);
+    assert_eq!((&after["bad_images"], &after["pairs"]), (&json!([]), &json!(6)));
+}
+
+#[test]
 fn the_training_files_name_a_model_that_loads_and_ask_as_we_do() {
     let temporary = tempfile::tempdir().unwrap();
     let folder = dunce::canonicalize(temporary.path()).unwrap();
@@ -143,7 +157,7 @@ fn the_training_files_name_a_model_that_loads_and_ask_as_we_do() {
     synthesis.plan.model.name = "owner/model@v2".into();
     synthesis.plan.model.revision = Some("0123".into());
     std::fs::remove_file(folder.join("out/lora.yaml")).unwrap();
-    synthesis.write_training_files().unwrap();
+    synthesis.write_training_files(Replace::OnlyOurs).unwrap();
     assert!(recipe().contains("model_name_or_path: \"owner/model\"\nmodel_revision: \"0123\"\n"));
     let asked = json_lines(folder.join("out/train.jsonl"))[0]["messages"][0]["content"].clone();
     assert!(asked.as_str().unwrap().starts_with("<image>\n<image>\nWhich?\n"));

@@ -107,8 +107,7 @@ fn flags_choose_the_method_and_a_copied_command_repeats_it() {
         let first = compare_command(folder, &[flags, &["--save", "run.leakscope"]].concat());
         settings.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&first["settings"][name], value));
         let words =
-            shlex::split(&Command::compare(&Run::open(&folder.join("run.leakscope")).unwrap().comparison).to_string())
-                .unwrap();
+            shlex::split(&Command::compare(&open_own_run(folder, "run.leakscope").comparison).to_string()).unwrap();
         let again = run_json(folder, &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!((&again["steps"], &again["settings"]), (&first["steps"], &first["settings"]));
         for file in ["run.html", "run.svg", "run.csv"] {
@@ -242,10 +241,10 @@ fn what_was_stored_with_methods_and_recipes_opens_whole() {
     assert_eq!((&report["methods"], &report["tuning"]), (&stored["methods"], &stored["tuning"]));
 
     let recipe = OwnRecipe::parse(&std::fs::read_to_string(formats.join("recipe-v1.toml")).unwrap(), "it").unwrap();
-    let run = Run::open(&formats.join("run-v4.leakscope")).unwrap();
+    let run = open_run(&formats.join("run-v4.leakscope")).unwrap();
     assert_eq!((run.comparison.settings().own_recipe, run.comparison.settings().labels), (Some(recipe), true));
     assert_eq!(*run.comparison.recipe, recipe.expand(2));
-    export(&run, &folder.path().join("run.json"), ExportOptions::default()).unwrap();
+    export(&run, &folder.path().join("run.json"), ExportOptions::default(), &Outputs::default()).unwrap();
     let others = read_json(folder.path().join("run.json"))["other_answers"].take();
     assert!(list(&others).len() > 2 && list(&others).iter().all(|other| other["leak"]["evidence"].is_array()));
 

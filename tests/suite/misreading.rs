@@ -165,7 +165,8 @@ fn answers_are_read_in_their_forms_and_an_index_must_be_declared() {
     assert_eq!(each(&of_case("answer-forms.jsonl"), "right"), json!(vec![["B"]; 6]));
     assert_eq!(each(&of_case("float-answer.csv"), "right"), json!([["A"], ["B"], ["C"], "bad"]));
     assert_eq!(each(&of_case("answer-list.csv"), "right"), json!([["red", "crimson"], ["red", "crimson"], ["red"]]));
-    let read = of_file("q.csv", "images,question,options,answer\na.png,Q,x|y|z,B. x\na.png,Q,x|y|z,A|z\n", &[]);
+    let read =
+        of_file("q.csv", "images,question,options,answer\na.png,Q,x|y|z,B. x\na.png,Q,x|y|z,A|z\n", &["--any-answer"]);
     assert_eq!(each(&read, "right"), json!(["bad", ["A", "C"]]));
 
     let indexes = case("tables/index-answer.jsonl");
@@ -176,9 +177,117 @@ fn answers_are_read_in_their_forms_and_an_index_must_be_declared() {
         assert_eq!((each(&read, "right"), &read["warnings"]), (json!([[right], [right]]), &json!([])));
     }
     let folder = tempfile::tempdir().unwrap();
-    assert_warns(&evaluate(folder.path(), &indexes, "out", &[]), &["may be its index"]);
+    assert_fails(folder.path(), &["eval", &indexes, "--out", "out"], &["may be its index", "--answers"]);
+    evaluate(folder.path(), &indexes, "out", &["--answers", "index1"]);
     let again = ["eval", &indexes, "--out", "out", "--model", &tiny("qwen2_5_vl"), "--answers", "index0"];
     assert_fails(folder.path(), &again, &["started with answers"]);
+}
+
+#[test]
+fn a_doubt_about_the_right_answer_stops_a_run_unless_other_rows_settle_it() {
+    let folder = copy_of("../cases/tables");
+    for (rows, flag, stops) in [
+        ("1|2|3,2", "", true),
+        ("1|2|3,2\na.png,Q,x|y,y", "", false),
+        ("B|A,A", "", true),
+        ("B|A,A\na.png,Q,x|y,y", "", true),
+        ("B|A,A\na.png,Q,x|y,B", "", false),
+        (",\"[2, 1]\"", "", true),
+        (",\"[2, 1]\"", "--any-answer", false),
+        (",\"[2, 1]\"", "--answers=text", false),
+        (",\"[2, 2, 3]\"", "", false),
+    ] {
+        std::fs::write(folder.path().join("q.csv"), format!("images,question,options,answer\na.png,Q,{rows}\n"))
+            .unwrap();
+        let arguments = ["eval", "q.csv", "--out=out", "--model=none", flag];
+        let words = if stops { "are in doubt" } else { "none is neither a folder" };
+        assert_fails(folder.path(), &arguments[..5 - usize::from(flag.is_empty())], &[words]);
+    }
+}
+
+#[test]
+fn several_right_options_are_not_taken_for_any_one() {
+    assert_warns(&of_case("multiselect.jsonl"), &["cannot be scored", "select all", "--any-answer"]);
+    let rest = json!({"images": "a.png", "question": "Welche?", "options": ["x", "y", "z"]});
+    let answers =
+        [json!("A|C"), json!(["x", "z"]), json!("['A', 'B']"), json!("A, C"), json!(["A", "x"]), json!(["C"])];
+    assert_eq!(each(&of_rows("answer", &answers, rest), "right"), json!(["bad", "bad", "bad", "bad", ["A"], ["C"]]));
+    let listed = json!({"images": "a.png", "question": "Which?\nA. x\nB. y\nC. z"});
+    assert_eq!(each(&of_rows("answer", &[json!(["A", "C"])], listed), "right"), json!(["bad"]));
+}
+
+#[test]
+fn no_part_of_a_message_vanishes() {
+    assert!(
+        each(&of_case("value-parts.jsonl"), "prompt")[0].as_str().unwrap().contains("What colour is the second shape?")
+    );
+    let parts = [
+        json!({"type": "text", "content": "Q"}),
+        json!({"type": "input_text", "text": "Q", "image": null}),
+        json!({"type": "text", "question": "Q"}),
+        json!({"type": "text", "text": {"value": "Q"}}),
+        json!({"type": "image", "text": "Q"}),
+    ];
+    let turns = parts.map(|part| json!([{"role": "user", "content": [part]}, {"role": "assistant", "content": "x"}]));
+    let asked = "Q\nAnswer with one word, number or letter.";
+    assert_eq!(
+        each(&of_rows("messages", &turns, json!({"images": ["a.png"]})), "prompt"),
+        json!([asked, asked, "bad", "bad", "bad"])
+    );
+}
+
+#[test]
+fn a_users_table_is_not_taken_for_a_benchmark() {
+    assert_eq!(of_case("spatial.parquet")["data"]["layout"], "questions");
+    for (columns, cells) in [
+        ("id,category,question_type,images,question,options", "1,c,spatial,a.png"),
+        ("question_type,images,question,options", "short,a.png"),
+        ("image_list,question,options", "a.png"),
+        ("image_1,prompt,choices", "a.png"),
+    ] {
+        let read = of_file("q.csv", &format!("{columns},answer\n{cells},Is {{1}} red?,x|y,B\n"), &[]);
+        assert_eq!(
+            (&read["data"]["layout"], each(&read, "options")),
+            (&json!("questions"), json!([["x", "y"]])),
+            "{columns}"
+        );
+    }
+}
+
+#[test]
+fn text_that_is_not_unicode_needs_its_encoding() {
+    let temporary = copy_of("../cases/tables");
+    let folder = temporary.path();
+    let marked = ["\u{FEFF}".as_bytes(), "images,question,answer\na.png,Où,x\n".as_bytes()].concat();
+    std::fs::write(folder.join("marked.csv"), marked).unwrap();
+    let unmarked: Vec<u8> = "images,question,answer\na.png,Q,x\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(folder.join("unmarked.csv"), unmarked).unwrap();
+    for (name, encoding, question) in [
+        ("cyrillic.csv", "windows-1251", "Что на первом фото\n"),
+        ("mac.csv", "macintosh", "Où est le café\n"),
+        ("chinese.csv", "gbk", "第一张图片里有什么\n"),
+        ("unmarked.csv", "utf-16le", "Q\n"),
+        ("marked.csv", "gbk", "Où\n"),
+    ] {
+        let read = preview(folder.join(name).to_str().unwrap(), &["--encoding", encoding]);
+        assert!(each(&read, "prompt")[0].as_str().unwrap().starts_with(question), "{read}");
+        if name != "marked.csv" {
+            assert_fails(folder, &["eval", name, "--out=out"], &[name, "is not UTF-8", "--encoding"]);
+        }
+    }
+    assert_fails(folder, &["eval", "mac.csv", "--preview", "--encoding=euc-kr"], &["line 2", "is not EUC-KR"]);
+    assert_fails(folder, &["eval", "mac.csv", "--preview", "--encoding=morse"], &["no encoding", "windows-1252"]);
+    assert_eq!(evaluate(folder, "cyrillic.csv", "out", &["--encoding=cp1251"])["data"]["encoding"], "windows-1251");
+    assert_fails(
+        folder,
+        &["eval", "cyrillic.csv", "--out=out", "--encoding=koi8-r", "--model", &tiny("qwen2_5_vl")],
+        &["encoding"],
+    );
+
+    std::fs::create_dir(folder.join("splits")).unwrap();
+    std::fs::copy(folder.join("cyrillic.csv"), folder.join("splits/test.csv")).unwrap();
+    std::fs::copy(folder.join("marked.csv"), folder.join("splits/train.csv")).unwrap();
+    assert_fails(folder, &["eval", "splits", "--preview"], &["test.csv", "--encoding"]);
 }
 
 #[test]

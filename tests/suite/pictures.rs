@@ -43,7 +43,7 @@ fn files_are_read_by_content_under_any_name_and_in_natural_order() {
 
 #[test]
 fn unreadable_files_are_named_with_their_cause() {
-    let read = |bytes: &[u8]| Picture::from_bytes("photo.png", None, bytes.to_vec());
+    let read = |bytes: &[u8]| Picture::from_bytes("photo.png", bytes.to_vec());
     assert_says(read(b""), &["photo.png", "empty"]);
     assert_says(read(b"<html>"), &["photo.png", "not an image"]);
     assert_says(read(b"\0\0\0\x18ftypheic\0\0\0\0"), &["photo.png", "HEIC", "convert"]);
@@ -70,5 +70,5 @@ fn a_large_photo_works_and_a_huge_one_is_refused_from_its_header() {
     image::RgbImage::new(1, 1).write_to(&mut bitmap, image::ImageFormat::Bmp).unwrap();
     let mut bitmap = bitmap.into_inner();
     bitmap[18..26].copy_from_slice(&[15_000u32.to_le_bytes(); 2].concat());
-    assert_says(Picture::from_bytes("huge.bmp", None, bitmap), &["huge.bmp", "200 megapixels"]);
+    assert_says(Picture::from_bytes("huge.bmp", bitmap), &["huge.bmp", "200 megapixels"]);
 }

@@ -81,7 +81,7 @@ fn results_run_files_figures_and_commands_name_it() {
         stdout(command(folder, &["export", "run.leakscope", "--out", file]).output().unwrap());
         assert!(std::fs::read_to_string(folder.join(file)).unwrap().contains("int8"), "{file}");
     }
-    let line = Command::compare(&Run::open(&folder.join("run.leakscope")).unwrap().comparison).to_string();
+    let line = Command::compare(&open_own_run(folder, "run.leakscope").comparison).to_string();
     let again: serde_json::Value = serde_json::from_str(&shell(folder, &format!("{line} --json"))).unwrap();
     assert_eq!(again["steps"], rounded["steps"]);
     assert_fails(folder, &[&question[..], &["--precision", "int8", "--device", "cuda"]].concat(), &["only on the CPU"]);
@@ -124,7 +124,7 @@ fn the_formats_that_added_it_open_and_earlier_ones_are_exact() {
     let precisions = |[old, new]: [&str; 2], read: fn(&Path) -> Precision| {
         assert_eq!([read(&stored(old)), read(&stored(new))], [Precision::Exact, Precision::Int8], "{new}");
     };
-    precisions(["run-v5.leakscope", "run-v6.leakscope"], |path| Run::open(path).unwrap().comparison.model.precision);
+    precisions(["run-v5.leakscope", "run-v6.leakscope"], |path| open_run(path).unwrap().comparison.model.precision);
     precisions(["work-v1.workspace", "work-v2.workspace"], |path| {
         Workspace::open(path).unwrap().desk.unwrap().model.precision
     });

@@ -154,7 +154,7 @@ fn a_recipes_names_stay_text_in_exports() {
     let run = Run::new(compare(&mut session("smolvlm"), &request().with(settings)));
     let folder = tempfile::tempdir().unwrap();
     let [csv, svg, html] = ["run.csv", "run.svg", "run.html"].map(|name| {
-        export(&run, &folder.path().join(name), ExportOptions::default()).unwrap();
+        export(&run, &folder.path().join(name), ExportOptions::default(), &Outputs::default()).unwrap();
         std::fs::read_to_string(folder.path().join(name)).unwrap()
     });
     assert!(csv.contains(",'=<b>_1,") && !csv.contains(",=<b>"));

@@ -55,7 +55,7 @@ fn a_round_trip_keeps_the_results_and_every_alpha() {
 #[test]
 fn version_1_opens_whole() {
     let path = root("tests/fixtures/formats/run-v1.leakscope");
-    let (run, expected) = (Run::open(&path).unwrap(), read_json(root("tests/fixtures/oracle/two-images.json")));
+    let (run, expected) = (open_run(&path).unwrap(), read_json(root("tests/fixtures/oracle/two-images.json")));
     assert_eq!(run.comparison.text(), expected["focus"]["text"]);
     assert_eq!(run.comparison.request.pictures[1], Picture::open(&root("assets/coffee.png")).unwrap());
     assert_eq!(run.probe.unwrap().1.questions.len(), 12);
@@ -64,7 +64,7 @@ fn version_1_opens_whole() {
 
 #[test]
 fn version_2_opens_whole() {
-    let run = Run::open(&root("tests/fixtures/formats/run-v2.leakscope")).unwrap();
+    let run = open_run(&root("tests/fixtures/formats/run-v2.leakscope")).unwrap();
     let Comparison { request, recipe, prompt_ids, steps, .. } = run.comparison;
     let expected = &experiments("smolvlm")["conversations"][3];
     assert_eq!(request.system, parse(&expected["system"]));
@@ -95,7 +95,7 @@ fn a_run_with_passes_of_its_own_is_stored_and_exported_by_their_names() {
         ("a.svg", "&#60;turned&#62;"),
         ("a.html", "f_&lt;turned&gt;"),
     ] {
-        export(&run, &folder.path().join(name), ExportOptions::default()).unwrap();
+        export(&run, &folder.path().join(name), ExportOptions::default(), &Outputs::default()).unwrap();
         assert!(std::fs::read_to_string(folder.path().join(name)).unwrap().contains(written), "{name}");
     }
 }
@@ -125,7 +125,7 @@ fn newer_damaged_and_oversized_files_are_explained() {
     assert_says(Run::from_bytes(&flipped), &["damaged"]);
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(2_000_000_001).unwrap();
-    assert_says(Run::open(huge.path()), &["limit of 2 GB"]);
+    assert_says(open_run(huge.path()), &["limit of 2 GB"]);
 }
 
 #[cfg(target_os = "linux")]
@@ -134,21 +134,22 @@ fn a_kill_during_saving_leaves_the_old_file() {
     use std::os::unix::process::ExitStatusExt;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.leakscope");
-    run_of("Old").save(&path).unwrap();
+    run_of("Old").save(&path, &Outputs::default()).unwrap();
     // The kernel kills the process when its write passes the size limit. The cache's folder cannot be made.
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", "ulimit -c 0; ulimit -f 8; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_leakscope"), "compare"]);
-    shell.args([&tiny("images/wide.png"), "--prompt", "New", "--model", &tiny("smolvlm"), "--save"]).arg(&path);
+    shell.args([&tiny("images/wide.png"), "--prompt", "New", "--model", &tiny("smolvlm"), "--force", "--save"]);
+    shell.arg(&path).env("LEAKSCOPE_CONFIG", path.join("none"));
     assert!(shell.env("LEAKSCOPE_CACHE", path.join("none")).output().unwrap().status.signal().is_some());
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "the kill came while the new file was written");
-    assert_eq!(Run::open(&path).unwrap().comparison.request.prompt, "Old");
+    assert_eq!(open_run(&path).unwrap().comparison.request.prompt, "Old");
 }
 
 #[test]
 fn users_text_stays_text_in_every_export() {
     let prompt = "=1+1 <script>alert(\"x\")</script> & 'y'";
     let (folder, run) = (tempfile::tempdir().unwrap(), run_of(prompt));
-    run.save(&folder.path().join("run.leakscope")).unwrap();
+    run.save(&folder.path().join("run.leakscope"), &Outputs::default()).unwrap();
     let exported = |name: &str| {
         stdout(command(folder.path(), &["export", "run.leakscope", "--out", name]).output().unwrap());
         std::fs::read(folder.path().join(name)).unwrap()
@@ -175,7 +176,7 @@ fn users_text_stays_text_in_every_export() {
 
 #[test]
 fn version_3_opens_whole() {
-    let run = Run::open(&root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
+    let run = open_run(&root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
     let expected = traces("internvl");
     let trace = run.trace(Side::Baseline).unwrap();
     let stored = trace_json(&trace, &run.asked_images(), std::num::NonZeroUsize::MIN);

@@ -5,13 +5,6 @@ use leakscope::internal::*;
 use serde_json::Value;
 use std::path::Path;
 
-fn photos(folder: &Path, count: usize) {
-    std::fs::create_dir(folder.join("photos")).unwrap();
-    for photo in 0..count {
-        std::fs::copy(data(&format!("own/{photo}.png")), folder.join(format!("photos/{photo}.png"))).unwrap();
-    }
-}
-
 fn scan(folder: &Path, out: &str, flags: &[&str]) -> Value {
     run_json(folder, &[&["scan", "photos", "--out", out, "--model", &tiny("internvl")], flags].concat())
 }
@@ -53,11 +46,34 @@ fn pairs_are_ranked_by_the_probes_l_and_a_scan_resumes() {
     assert_fails(
         folder,
         &["scan", "photos", "--out", "parts", "--model", &tiny("smolvlm")],
-        &["was started with model_hash"],
+        &["was started with the model", &tiny("internvl"), &tiny("smolvlm")],
     );
     std::fs::create_dir(folder.join("mine")).unwrap();
     std::fs::write(folder.join("mine/scan.html"), "my page").unwrap();
     assert_fails(folder, &["scan", "photos", "--out", "mine"], &["scan.html", "left as it is"]);
+}
+
+#[test]
+fn a_mended_photo_is_read_and_a_changed_one_is_named() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    let photo = |name: &str| folder.join("photos").join(name);
+    photos(folder, 5);
+    let sound = std::fs::read(photo("2.png")).unwrap();
+    std::fs::write(photo("2.png"), &sound[..40]).unwrap();
+    for out in ["mended", "converted"] {
+        assert_eq!(list(&scan(folder, out, &[])["bad_images"]).len(), 1);
+    }
+    std::fs::write(photo("2.png"), &sound).unwrap();
+    assert_eq!(scan(folder, "mended", &[]), scan(folder, "fresh", &[]));
+    std::fs::rename(photo("2.png"), photo("2 again.png")).unwrap();
+    assert_eq!(scan(folder, "converted", &[]), scan(folder, "fresh", &[]));
+
+    let again = ["scan", "photos", "--out", "mended", "--model", &tiny("internvl")];
+    std::fs::copy(data("own/7.png"), photo("new.png")).unwrap();
+    assert_fails(folder, &again, &["new.png was not there"]);
+    std::fs::rename(photo("new.png"), photo("3.png")).unwrap();
+    assert_fails(folder, &again, &["3.png has changed"]);
 }
 
 #[test]

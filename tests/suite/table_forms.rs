@@ -195,7 +195,7 @@ fn forms(rows: &[Meant]) -> Vec<(&'static str, Vec<u8>)> {
 
 #[track_caller]
 fn assert_reads_as(path: &Path, rows: &[Meant]) {
-    let read: Vec<Row> = Dataset::open(path).unwrap().rows().map(Result::unwrap).collect();
+    let read: Vec<Row> = open_data(path).unwrap().rows().map(Result::unwrap).collect();
     assert_eq!(read.len(), rows.len(), "{path:?}");
     for (row, meant) in read.into_iter().zip(rows) {
         let case = row.case.unwrap_or_else(|cause| panic!("{path:?}: {cause}"));

@@ -27,7 +27,7 @@ fn every_family_traces_as_transformers_does() {
         let request = request_of(&expected);
         let reply = session.split_reply(expected["reply"].as_str().unwrap()).unwrap();
         let mut trace = ask(&mut session, &request, &reply, Part::Sources);
-        let rest = (0..reply.len()).map(Part::Lens).chain((0..3).map(Part::Regions));
+        let rest = [Part::Lenses((0..reply.len()).collect())].into_iter().chain((0..3).map(Part::Regions));
         for part in trace.further_parts(NonZeroUsize::MIN, None).into_iter().chain(rest) {
             trace.merge(&ask(&mut session, &request, &reply, part));
         }

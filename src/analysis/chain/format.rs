@@ -1,6 +1,7 @@
 //! A chain as text. Synthesis teaches this form, and the chain asks for it, so a tuned model's steps are followed.
 
 use super::steps::{Chain, ChainStep};
+use crate::markers::unescaped;
 use crate::method::{FINAL, STEPS_REQUEST};
 
 pub const DESCRIBE: &str = "Describe the image in one sentence.";
@@ -29,7 +30,7 @@ pub fn transcript(steps: &[ChainStep]) -> String {
 
 /// `{2}` as "image 2", since a step shows other images than the whole question does.
 pub fn in_words(text: &str, images: usize) -> String {
-    (1..=images).fold(text.to_owned(), |text, image| text.replace(&format!("{{{image}}}"), &format!("image {image}")))
+    (1..=images).fold(unescaped(text), |text, image| text.replace(&format!("{{{image}}}"), &format!("image {image}")))
 }
 
 /// What the steps found, for a reader without the images.

@@ -68,11 +68,13 @@ pub struct Chain {
 
 impl ChainRequest {
     pub fn new(pictures: Vec<Picture>, question: &str, settings: Settings) -> Self {
+        let Request { pictures, prompt, .. } =
+            Request { pictures, prompt: question.into(), ..Request::default() }.with_markers_numbered();
         Self {
             max_steps: pictures.len() + SPARE_STEPS,
             pictures,
             system: None,
-            question: question.into(),
+            question: prompt,
             settings,
             given: Vec::new(),
         }

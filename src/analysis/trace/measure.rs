@@ -10,7 +10,9 @@ use crate::engine::{Tap, Writer};
 use crate::error::{Result, fail, misuse};
 use crate::method::{Method, Pass, log_total, top_indices};
 use crate::model::{Block, Edit, Span};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 /// Bounds the keys, values and logits that cut passes hold at once.
@@ -34,6 +36,20 @@ impl TraceRequest {
 fn standing(logits: &[f32], token: u32) -> Standing {
     let own = logits[token as usize];
     Standing { rank: 1 + logits.iter().filter(|&&other| other > own).count(), log_probability: own - log_total(logits) }
+}
+
+/// `by_layer` has the logits from which `token` was chosen, after each layer.
+fn lens(step: usize, token: u32, by_layer: &[Vec<f32>]) -> Result<Lens> {
+    let leaders = by_layer.last().map_or(Vec::new(), |logits| top_indices(logits, 2));
+    let Some(rival) = leaders.into_iter().map(|leader| leader as u32).find(|&leader| leader != token) else {
+        fail!("the model has only one token; use another");
+    };
+    let layer = |logits: &Vec<f32>| LensLayer {
+        token: standing(logits, token),
+        rival: standing(logits, rival),
+        best: top_indices(logits, 1)[0] as u32,
+    };
+    Ok(Lens { step, rival, layers: by_layer.par_iter().map(layer).collect() })
 }
 
 fn difference(after: &[f32], before: &[f32]) -> Vec<f32> {
@@ -80,10 +96,11 @@ impl Tracer<'_> {
                 self.trace.knockouts = self.effects(&cuts, "Finding the words' sources")?;
             }
             Part::Knockouts(cuts) => self.trace.knockouts = self.effects(cuts, "Cutting routes")?,
-            Part::Lens(step) => {
-                let lens = self.lens(*step)?;
-                named.extend(lens.layers.iter().map(|layer| layer.best).chain([lens.rival]));
-                self.trace.lenses.push(lens);
+            Part::Lenses(steps) => {
+                self.trace.lenses = self.lenses(steps)?;
+                for lens in &self.trace.lenses {
+                    named.extend(lens.layers.iter().map(|layer| layer.best).chain([lens.rival]));
+                }
             }
             Part::Regions(image) => self.trace.regions = vec![self.regions(*image)?],
             Part::Reply(cut) => {
@@ -119,24 +136,24 @@ impl Tracer<'_> {
             .collect())
     }
 
-    fn lens(&mut self, step: usize) -> Result<Lens> {
-        let Some(&token) = self.trace.reply.get(step) else {
-            misuse!("there is no token {}; the reply has {}", step + 1, self.trace.reply.len());
-        };
-        let tap = Tap::Logits { layers: 0..self.trace.depth };
-        let baseline = [Pass::baseline(self.trace.images)];
-        let by_layer =
-            self.session.read(self.request, &baseline, &self.trace.reply[..step], &tap, self.control)?.concat();
-        let leaders = by_layer.last().map_or(Vec::new(), |logits| top_indices(logits, 2));
-        let Some(rival) = leaders.into_iter().map(|leader| leader as u32).find(|&leader| leader != token) else {
-            fail!("the model has only one token; use another");
-        };
-        let layer = |logits: &Vec<f32>| LensLayer {
-            token: standing(logits, token),
-            rival: standing(logits, rival),
-            best: top_indices(logits, 1)[0] as u32,
-        };
-        Ok(Lens { step, rival, layers: by_layer.iter().map(layer).collect() })
+    fn lenses(&mut self, steps: &BTreeSet<usize>) -> Result<Vec<Lens>> {
+        let Trace { reply, images, depth, .. } = &self.trace;
+        if let Some(step) = steps.last().filter(|&&last| last >= reply.len()) {
+            misuse!("there is no token {}; the reply has {}", step + 1, reply.len());
+        }
+        let settings = Settings { max_tokens: reply.len(), ..self.request.settings };
+        let quiet = &self.control.quiet();
+        let (_, mut rows) =
+            self.session.start(&self.request.message(), &settings, &[Pass::baseline(*images)], quiet)?;
+        let engine = &mut self.session.engine;
+        let mut lenses: Vec<Lens> = Vec::new();
+        for &step in steps {
+            self.control.report("Reading the words in each layer", lenses.len(), steps.len());
+            engine.feed(&mut rows, &reply[lenses.last().map_or(0, |last| last.step)..step], quiet)?;
+            let by_layer = engine.read(&rows, &[], &Tap::Logits { layers: 0..*depth }, quiet)?.concat();
+            lenses.push(lens(step, reply[step], &by_layer)?);
+        }
+        Ok(lenses)
     }
 
     fn regions(&mut self, image: usize) -> Result<Regions> {

@@ -4,6 +4,7 @@ use super::knockout::{Knockout, Reader};
 use crate::analysis::request::{ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 /// Layers in a band of the map.
@@ -16,8 +17,8 @@ pub enum Part {
     /// Each image cut from the reply in all layers, which gives the words' sources.
     Sources,
     Knockouts(Vec<Knockout>),
-    /// For the token at this place of the reply.
-    Lens(usize),
+    /// For the tokens at these places of the reply. One walk along it serves them all.
+    Lenses(BTreeSet<usize>),
     /// Of the image in this place.
     Regions(usize),
     Reply(CutReply),
@@ -161,7 +162,7 @@ impl Trace {
                 (0..self.images).all(|image| self.change(&self.in_all_layers(image, Reader::Reply)).is_some())
             }
             Part::Knockouts(knockouts) => knockouts.iter().all(|knockout| self.change(knockout).is_some()),
-            Part::Lens(step) => self.lens(*step).is_some(),
+            Part::Lenses(steps) => steps.iter().all(|&step| self.lens(step).is_some()),
             Part::Regions(image) => self.regions_of(*image).is_some(),
             Part::Reply(cut) => self.cut_reply(cut).is_some(),
         }

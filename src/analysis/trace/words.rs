@@ -110,8 +110,8 @@ impl Trace {
         let mut words = self.words();
         words.retain(|word| word.source().is_some() || Some(word) == chosen);
         let images: BTreeSet<usize> = words.iter().map(|word| word.strongest_image).collect();
-        let lenses = words.iter().map(|word| Part::Lens(word.key_token));
-        rows.map(Part::Knockouts).chain(lenses).chain(images.into_iter().map(Part::Regions)).collect()
+        let lenses = Part::Lenses(words.iter().map(|word| word.key_token).collect());
+        rows.map(Part::Knockouts).chain([lenses]).chain(images.into_iter().map(Part::Regions)).collect()
     }
 }
 

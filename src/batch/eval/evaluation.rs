@@ -2,10 +2,12 @@
 
 use super::plan::Plan;
 use super::request::EvalRequest;
+use super::search::SEARCH_FILE;
+use super::survey::Survey;
 use crate::analysis::{Session, Settings};
 use crate::control::Control;
 use crate::dataset::{Dataset, check_ffmpeg};
-use crate::error::{Result, misuse};
+use crate::error::{Result, fail, misuse};
 
 /// A request whose data has been read through once, so that a wrong file fails before a model is loaded.
 pub struct Evaluation {
@@ -17,17 +19,25 @@ pub struct Evaluation {
 impl Evaluation {
     pub fn prepare(request: EvalRequest, control: &Control) -> Result<Self> {
         request.settings.check(2)?;
-        Plan::started_in(&request.out)?;
+        let is_started = Plan::started_in(&request.out)?.is_some() || request.out.join(SEARCH_FILE).exists();
         let (mut plan, dataset) = Plan::of(&request, control)?;
         plan.data_hash = dataset.fingerprint(control)?;
         plan.methods.iter().try_for_each(|&approach| plan.check(plan.settings_of(approach)))?;
         let mut evaluation = Self { request, dataset, plan };
-        evaluation.count(control)?;
+        let survey = evaluation.count(control)?;
+        // A run that an earlier release began in spite of such a doubt can be finished, with its warning.
+        if let Some(doubt) = survey.unsettled_doubt().filter(|_| !is_started) {
+            fail!("the right answers of {} are in doubt. {doubt}", evaluation.request.data.display());
+        }
         Ok(evaluation)
     }
 
-    pub fn count(&mut self, control: &Control) -> Result<()> {
-        if self.plan.survey(&self.dataset, control)?.has_video { check_ffmpeg() } else { Ok(()) }
+    pub fn count(&mut self, control: &Control) -> Result<Survey> {
+        let survey = self.plan.survey(&self.dataset, control)?;
+        if survey.has_video {
+            check_ffmpeg()?;
+        }
+        Ok(survey)
     }
 
     /// For the settings that wait for the model's defaults.
@@ -43,6 +53,7 @@ impl Evaluation {
         }
         self.plan.model = session.info.clone();
         self.plan.model_hash = session.checkpoint().content_hash()?;
+        self.plan.weights = Some(session.weights_digest());
         self.plan.processing = Some(session.checkpoint().processing.clone());
         self.plan.answer_prefix = session.checkpoint().family.conventions().answer_prefix.into();
         Ok(())

@@ -4,11 +4,13 @@ use super::approach::Approach;
 use super::request::{EvalRequest, Shard, Task};
 use super::survey::Survey;
 use crate::analysis::{Settings, Values, Wording};
-use crate::batch::journal::{check_owned, check_resumable, read_versioned, write_json};
+use crate::batch::journal::{check_owned, read_versioned, write_json};
+use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
-use crate::dataset::{AnswerForm, Dataset, Layout, Row};
+use crate::dataset::{Dataset, Layout, ReadingOptions, Row, is_undecodable};
 use crate::error::{Result, fail, misuse};
 use crate::model::{ModelInfo, Processing};
+use crate::system::without_folders;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,8 +19,9 @@ use std::path::{Path, PathBuf};
 /// Version 2 added the system prompt, and the digests of the model's processing. Version 3 added the describe task,
 /// L and pooled C. Version 4 added labels, recipes, and values of a method's own. Version 5 added the form of the
 /// answers, the warnings about the data, the lenient score, and two layouts.
-/// Version 6 added the precision.
-pub const EVAL_VERSION: u64 = 6;
+/// Version 6 added the precision. Version 7 added the encoding, `any_answer`, the digest of the weights, and a method's
+/// own mask and cut-off.
+pub const EVAL_VERSION: u64 = 7;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
@@ -41,6 +44,8 @@ pub struct Plan {
     pub rows: usize,
     pub model: ModelInfo,
     pub model_hash: String,
+    /// Of all their values, where `model_hash` has samples. Unknown before version 7.
+    pub weights: Option<String>,
     /// Unknown for a run that was started in version 1.
     pub processing: Option<Processing>,
     pub answer_prefix: String,
@@ -53,8 +58,8 @@ pub struct Plan {
     pub fixed_order: bool,
     /// What measures image similarity, for the leakage task.
     pub similarity: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub answers: Option<AnswerForm>,
+    #[serde(flatten)]
+    pub reading: ReadingOptions,
     /// Some questions have no options, so there is a lenient score too.
     #[serde(default)]
     pub has_written_answers: bool,
@@ -67,8 +72,8 @@ impl Plan {
     /// Still without the data's hash, its survey and the model.
     pub fn of(request: &EvalRequest, control: &Control) -> Result<(Self, Dataset)> {
         control.report("Reading the data", 0, 1);
-        let dataset = Dataset { answers: request.answers, ..Dataset::open(&request.data)? };
-        if request.answers.is_some() && !dataset.layout.takes_answer_forms() {
+        let dataset = Dataset::open(&request.data, request.reading)?;
+        if request.reading.answers.is_some() && !dataset.layout.takes_answer_forms() {
             misuse!("--answers does not apply to the {} layout; leave it out", dataset.layout.name());
         }
         let (task, methods) = request.task_and_methods(dataset.layout)?;
@@ -90,6 +95,7 @@ impl Plan {
             rows: 0,
             model: ModelInfo::default(),
             model_hash: String::new(),
+            weights: None,
             processing: None,
             system: request.system.clone(),
             answer_prefix: String::new(),
@@ -98,7 +104,7 @@ impl Plan {
             wording: request.wording.clone(),
             fixed_order: request.fixed_order,
             similarity: None,
-            answers: request.answers,
+            reading: request.reading,
             has_written_answers: false,
             data_warnings: Vec::new(),
         };
@@ -106,7 +112,12 @@ impl Plan {
     }
 
     pub fn dataset(&self) -> Result<Dataset> {
-        Ok(Dataset { answers: self.answers, ..Dataset::open(&self.data)? })
+        if self.version < 7 {
+            // The rows are shown as they were scored: any of several answers was right, and other bytes were Windows-1252.
+            let encoding = "windows-1252".parse().ok().filter(|_| is_undecodable(&self.data, None));
+            return Dataset::open(&self.data, ReadingOptions { any_answer: true, encoding, ..self.reading });
+        }
+        Dataset::open(&self.data, self.reading)
     }
 
     /// Reads the rows through, and notes what they hold.
@@ -130,6 +141,17 @@ impl Plan {
     /// Up to version 4 these benchmarks were asked and scored otherwise than by their authors.
     pub fn has_outdated_prompts(&self) -> bool {
         self.version < 5 && matches!(self.layout, Layout::Mmiu | Layout::Mirb)
+    }
+
+    /// As reports name it.
+    pub fn similarity_source(&self) -> Option<&str> {
+        self.similarity.as_deref().map(without_folders)
+    }
+
+    /// `message` without the data's folder. Releases up to version 6 stored errors with whole paths.
+    pub fn without_data_folder(&self, message: &str) -> String {
+        let folders = self.data.ancestors().filter(|folder| folder.parent().is_some());
+        folders.fold(message.to_owned(), |message, folder| message.replace(&*folder.join("").to_string_lossy(), ""))
     }
 
     pub fn settings_of(&self, approach: Approach) -> Settings {
@@ -175,13 +197,22 @@ impl Plan {
         for key in ["version", "data", "files", "model"] {
             identity[key].take();
         }
-        // They follow from the data, and earlier searches stored an identity without them.
+        // The first two follow from the data. The third only decides whether a row is bad, and bad rows are tried again.
         if let Some(fields) = identity.as_object_mut() {
-            fields.retain(|name, _| name != "has_written_answers" && name != "data_warnings");
+            fields.retain(|name, _| !["has_written_answers", "data_warnings", "any_answer"].contains(&name.as_str()));
         }
         identity["device"] = json!(self.model.device.split(' ').next());
         identity["precision"] = json!(self.model.precision);
         identity
+    }
+
+    /// `other` is the model of the run that this one is held against, if that is known.
+    pub fn subjects<'a>(&'a self, other: Option<&'a ModelInfo>) -> Subjects<'a> {
+        Subjects { data: &self.data, model: &self.model, other_model: other }
+    }
+
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(PLAN_FILE).exists()
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -197,7 +228,7 @@ impl Plan {
     /// The plan that `folder` was started with, if any. A folder with someone else's file of our names is refused.
     pub fn started_in(folder: &Path) -> Result<Option<Self>> {
         check_owned(folder, PLAN_FILE, &[ROWS_FILE])?;
-        folder.join(PLAN_FILE).exists().then(|| Self::read(folder)).transpose()
+        Self::is_at(folder).then(|| Self::read(folder)).transpose()
     }
 
     /// Starts `folder`, or checks that it was started with this plan.
@@ -210,13 +241,12 @@ impl Plan {
                     started.layout.name()
                 );
             }
-            started.processing = started.processing.or(self.processing.clone());
             // A mended image gives its row another key.
             if !started.left_out.is_empty() && started.left_out.is_subset(&self.left_out) {
                 started.left_out = self.left_out.clone();
                 started.rows = self.rows;
             }
-            check_resumable(folder, &started.identity(), &self.identity())?;
+            check_resumable(folder, &started.identity(), &self.identity(), &self.subjects(Some(&started.model)))?;
         }
         write_json(&folder.join(PLAN_FILE), self)
     }

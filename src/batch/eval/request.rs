@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::verdict::Metric;
 use crate::analysis::{Settings, Values, Wording};
-use crate::dataset::{AnswerForm, Layout};
+use crate::dataset::{Layout, ReadingOptions};
 use crate::error::{Result, misuse};
 use crate::method::Parameter;
 use serde::{Deserialize, Serialize};
@@ -77,8 +77,7 @@ pub struct EvalRequest {
     pub methods: Vec<Approach>,
     pub category: Option<String>,
     pub limit: Option<usize>,
-    /// `None` is an option's letter or else its text, with a warning where that is in doubt.
-    pub answers: Option<AnswerForm>,
+    pub reading: ReadingOptions,
     pub shard: Shard,
     pub settings: Settings,
     /// Where a method departs from `settings`.
@@ -99,7 +98,7 @@ impl EvalRequest {
             methods: Vec::new(),
             category: None,
             limit: None,
-            answers: None,
+            reading: ReadingOptions::default(),
             shard: Shard::WHOLE,
             settings,
             own_values: BTreeMap::new(),

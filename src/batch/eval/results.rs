@@ -2,9 +2,10 @@
 
 use super::plan::{PLAN_FILE, Plan, ROWS_FILE};
 use super::row_result::{RowResult, Scored};
-use super::search::{Search, Tuned};
+use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, TUNED_FILE, Tuned};
 use super::summary::Summary;
-use crate::batch::journal::{difference, read_lines};
+use crate::batch::journal::read_lines;
+use crate::batch::resuming::difference;
 use crate::error::{Result, fail};
 use crate::system::counted;
 use std::collections::BTreeMap;
@@ -34,6 +35,16 @@ impl Results {
         folders
     }
 
+    /// The files that `read` takes the results at `paths` from.
+    pub fn stored_files(paths: &[PathBuf]) -> Vec<PathBuf> {
+        let names = [PLAN_FILE, ROWS_FILE, SEARCH_FILE, SEARCH_ROWS_FILE, TUNED_FILE];
+        paths
+            .iter()
+            .flat_map(|path| Self::folders(path))
+            .flat_map(|folder| names.map(|name| folder.join(name)))
+            .collect()
+    }
+
     /// `each` sees every row.
     pub fn read(paths: &[PathBuf], mut each: impl FnMut(RowResult)) -> Result<Self> {
         if let Some(path) = paths.iter().find(|path| Self::folders(path).is_empty()) {
@@ -54,9 +65,10 @@ impl Results {
             results.has_unchecked_shards |= plan.processing.is_none() && folders.len() > 1;
             results.plan.processing = results.plan.processing.or(plan.processing.clone());
             let mut alike = plan.clone();
-            alike.processing = alike.processing.or(results.plan.processing.clone());
             alike.shard.index = results.plan.shard.index;
-            if let Some(change) = difference(&alike.identity(), &results.plan.identity()) {
+            results.plan.weights = results.plan.weights.or(plan.weights.clone());
+            let subjects = results.plan.subjects(Some(&plan.model));
+            if let Some(change) = difference(&alike.identity(), &results.plan.identity(), &subjects) {
                 fail!(
                     "{} is not a shard of the run in {}: it has {change}; report them apart",
                     folder.display(),
@@ -67,6 +79,7 @@ impl Results {
             let mut last = 0;
             for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
                 let (mut row, _) = line?;
+                row.error = row.error.map(|error| plan.without_data_folder(&error));
                 row.scored.iter_mut().for_each(Scored::add_sums);
                 if row.row <= last {
                     fail!(

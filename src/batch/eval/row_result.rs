@@ -53,6 +53,7 @@ impl RowResult {
             },
         };
         case.text().chars().take(TEXT_CHARACTERS).eq(scored.text.chars())
+            && scored.images >= case.image_count()
             && scored.verdicts.get(&Approach::BASELINE).is_none_or(was_judged_alike)
     }
 

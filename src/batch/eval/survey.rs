@@ -1,7 +1,7 @@
 //! What a reading of the rows finds, before any is scored.
 
 use crate::control::Control;
-use crate::dataset::{Answer, Case, Doubt, Question, Row};
+use crate::dataset::{Answer, AnswerForm, Case, Doubt, Question, Row};
 use crate::error::Result;
 use crate::system::counted;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +12,8 @@ pub struct Survey {
     pub has_video: bool,
     pub has_written_answers: bool,
     pub unused_columns: BTreeSet<String>,
+    /// Those that some row has beyond doubt.
+    answer_forms: Vec<AnswerForm>,
     doubts: BTreeMap<Doubt, Sightings>,
     /// Those that cannot be read, or that lack an image's file.
     bad_rows: Option<Sightings>,
@@ -32,7 +34,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn add(&mut self, Row { place, case, doubts, unused_columns, .. }: Row) {
+    fn add(&mut self, Row { place, case, doubts, answer_form, unused_columns, .. }: Row) {
         self.rows += 1;
         self.unused_columns.extend(unused_columns);
         let cause = match &case {
@@ -43,6 +45,7 @@ impl Survey {
             self.bad_rows.get_or_insert(Sightings { rows: 0, first: format!("{place}: {cause}") }).rows += 1;
         }
         let Ok(case) = case else { return };
+        self.answer_forms.extend(answer_form.filter(|form| !self.answer_forms.contains(form)));
         self.has_video |= case.needs_ffmpeg();
         self.has_written_answers |= matches!(case, Case::Question(Question { answer: Answer::Text { .. }, .. }));
         for doubt in BTreeSet::from_iter(doubts) {
@@ -61,9 +64,15 @@ impl Survey {
 
     /// About the rows that will be scored.
     pub fn warnings(&self) -> Vec<String> {
-        let warning = |(doubt, Sightings { rows, first }): (&Doubt, &Sightings)| {
-            doubt.warning(&format!("{}, first in {first}", counted(*rows, "row")))
-        };
         self.doubts.iter().map(warning).collect()
     }
+
+    /// One about which answer is right, which the user must settle before the rows are scored.
+    pub fn unsettled_doubt(&self) -> Option<String> {
+        self.doubts.iter().find(|(doubt, _)| doubt.stops_a_run(&self.answer_forms)).map(warning)
+    }
+}
+
+fn warning((doubt, Sightings { rows, first }): (&Doubt, &Sightings)) -> String {
+    doubt.warning(&format!("{}, first in {first}", counted(*rows, "row")))
 }

@@ -12,8 +12,9 @@ use super::search::{
 };
 use super::split::Split;
 use crate::analysis::{Session, Settings};
-use crate::batch::journal::{Journal, check_owned, check_resumable, write_json};
+use crate::batch::journal::{Journal, check_owned, write_json};
 use crate::batch::pace::{Pace, attempt};
+use crate::batch::resuming::check_resumable;
 use crate::compute::Precision;
 use crate::control::Control;
 use crate::dataset::{Case, Row};
@@ -41,13 +42,11 @@ pub struct Tuning {
     pub rest: Evaluation,
 }
 
-/// Version 1 had no system prompt, and did not record the model's processing, which is taken to be unchanged.
-/// Before version 6, all were exact.
+/// Version 1 had no system prompt. Before version 6, all were exact.
 fn in_todays_form(mut started: Value, wanted: &Value) -> Value {
     if started["version"] == 1 && started["plan"].is_object() {
         started["plan"]["version"] = Value::Null;
         started["plan"]["system"] = Value::Null;
-        started["plan"]["processing"] = wanted["plan"]["processing"].clone();
     }
     if let Some(plan) = started["plan"].as_object_mut() {
         plan.entry("precision").or_insert(json!(Precision::Exact));
@@ -141,7 +140,7 @@ impl Tuning {
             json!({"version": EVAL_VERSION, "plan": plan.identity(), "grids": grids, "rows": self.split.keys});
         if out.join(SEARCH_FILE).exists() {
             let started = read_search_file(out)?;
-            check_resumable(out, &in_todays_form(started, &identity), &identity)?;
+            check_resumable(out, &in_todays_form(started, &identity), &identity, &plan.subjects(None))?;
         } else if out.join(PLAN_FILE).exists() {
             fail!("{} holds the results of `eval`; choose another folder", out.display());
         }

@@ -4,10 +4,11 @@ use super::pairs::candidates;
 use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, Plan, SCAN_VERSION, Scan, ScannedPair};
 use crate::analysis::{LeakRequest, Request, Session, Settings, Wording};
 use crate::batch::journal::{
-    Lock, check_owned, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
+    Lock, check_owned, check_unfinished, read_entries, read_versioned, run_pairs, run_stage, write_entries, write_json,
 };
 use crate::batch::pace::Pace;
 use crate::batch::photos::Photos;
+use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
 use crate::error::{Error, Result, fail};
 use crate::picture::Picture;
@@ -46,10 +47,10 @@ impl Plan {
         Settings { max_tokens: ANSWER_TOKENS, detail: self.detail, ..Settings::default().baseline() }
     }
 
-    /// The folder of photos may move between sittings.
+    /// All but the photos.
     fn identity(&self) -> Value {
-        let Self { images_hash, model_hash, processing, detail, system, .. } = self;
-        json!({"images_hash": images_hash, "model_hash": model_hash, "precision": self.model.precision, "processing": processing, "detail": detail, "system": system})
+        let Self { model_hash, weights, processing, detail, system, .. } = self;
+        json!({"model_hash": model_hash, "weights": weights, "precision": self.model.precision, "processing": processing, "detail": detail, "system": system})
     }
 }
 
@@ -59,10 +60,10 @@ impl Scanner {
         let out = &self.request.out;
         let mut plan = Plan {
             version: SCAN_VERSION,
-            images: self.photos.paths.clone(),
-            images_hash: self.photos.hash.clone(),
+            photos: self.photos.clone(),
             model: session.info.clone(),
             model_hash: session.checkpoint().content_hash()?,
+            weights: Some(session.weights_digest()),
             processing: session.checkpoint().processing.clone(),
             detail: settings.detail,
             system: self.request.system.clone(),
@@ -71,18 +72,24 @@ impl Scanner {
         let _lock = Lock::of_folder(out)?;
         if Scan::is_at(out) {
             let started: Plan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
-            check_resumable(out, &started.identity(), &plan.identity())?;
+            let subjects =
+                Subjects { data: self.photos.folder(), model: &plan.model, other_model: Some(&started.model) };
+            check_resumable(out, &started.identity(), &plan.identity(), &subjects)?;
+            let read: Vec<Photo> = read_entries(&out.join(PHOTOS_FILE))?;
+            let was_used = |photo: usize| read.get(photo).is_some_and(|photo| photo.error.is_none());
+            plan.photos = self.photos.in_places_of(&started.photos, was_used, out)?;
         }
         write_json(&out.join(PLAN_FILE), &plan)?;
         let quiet = control.quiet();
-        let mut pace = Pace { stage: "Photo", done: 0, total: plan.images.len(), since: None };
-        let photos = run_stage(&out.join(PHOTOS_FILE), |done: &[Photo]| {
-            let Some(path) = plan.images.get(done.len()) else { return Ok(None) };
+        let mut pace = Pace { stage: "Photo", done: 0, total: plan.photos.paths.len(), since: None };
+        let mut photos = run_stage(&out.join(PHOTOS_FILE), |done: &[Photo]| {
+            let Some(path) = plan.photos.paths.get(done.len()) else { return Ok(None) };
             check_unfinished(&out.join(PHOTOS_FILE), &out.join(PAIRS_FILE))?;
             pace.done = done.len();
             pace.next_row(control)?;
             session.apart(|session| read_photo(session, path, &plan, &quiet)).map(Some)
         })?;
+        self.read_mended(session, &mut photos, &plan, &quiet)?;
         let mut pairs = candidates(&photos);
         if pairs.is_empty() {
             let causes: String =
@@ -110,6 +117,29 @@ impl Scanner {
         )?;
         Scan::read(out)
     }
+
+    /// Tries the unreadable photos again. One more photo moves every similarity, so the pairs are chosen anew, and those
+    /// that were scanned are kept if they are still among them.
+    fn read_mended(&self, session: &mut Session, photos: &mut [Photo], plan: &Plan, control: &Control) -> Result<()> {
+        let mut is_mended = false;
+        for (photo, path) in photos.iter_mut().zip(&plan.photos.paths).filter(|(photo, _)| photo.error.is_some()) {
+            *photo = session.apart(|session| read_photo(session, path, plan, control))?;
+            is_mended |= photo.error.is_none();
+        }
+        if is_mended {
+            let out = &self.request.out;
+            let scanned: Vec<ScannedPair> = read_entries(&out.join(PAIRS_FILE))?;
+            let most = self.request.pairs.map_or(usize::MAX, |wanted| wanted.max(scanned.len()));
+            let chosen: BTreeMap<_, _> =
+                candidates(photos).into_iter().take(most).map(|pair| (pair.photos, pair)).collect();
+            let renewed =
+                |old: ScannedPair| Some(ScannedPair { candidate: *chosen.get(&old.candidate.photos)?, ..old });
+            // The pairs come first, so that after a kill between the two the photo is still to be mended.
+            write_entries(&out.join(PAIRS_FILE), &Vec::from_iter(scanned.into_iter().filter_map(renewed)))?;
+            write_entries(&out.join(PHOTOS_FILE), photos)?;
+        }
+        Ok(())
+    }
 }
 
 fn read_photo(session: &mut Session, path: &Path, plan: &Plan, control: &Control) -> Result<Photo> {
@@ -132,7 +162,7 @@ fn try_pair(
     control: &Control,
 ) -> Result<ScannedPair> {
     let [first, second] = candidate.photos;
-    let pictures = [Picture::open(&plan.images[first])?, Picture::open(&plan.images[second])?];
+    let pictures = [Picture::open(&plan.photos.paths[first])?, Picture::open(&plan.photos.paths[second])?];
     let wording = Wording::default();
     let mut answer = |place: usize| -> Result<_> {
         let request = Request::describing(place, &pictures, plan.system.clone(), &wording, plan.settings());

@@ -2,14 +2,16 @@
 
 use crate::analysis::Described;
 use crate::batch::journal::{read_entries, read_versioned};
+use crate::batch::photos::Photos;
 use crate::error::{Result, fail};
 use crate::method::Leak;
 use crate::model::{Detail, ModelInfo, Processing};
+use crate::system::naming_only;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// Version 2 added the precision.
-pub const SCAN_VERSION: u64 = 2;
+/// Version 2 added the precision. Version 3 added the digests of each photo and of the weights.
+pub const SCAN_VERSION: u64 = 3;
 pub const PLAN_FILE: &str = "scan.json";
 pub const PHOTOS_FILE: &str = "photos.jsonl";
 /// Not pairs.jsonl, which is what users call their data sets.
@@ -18,11 +20,12 @@ pub const PAIRS_FILE: &str = "scanned.jsonl";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub version: u64,
-    pub images: Vec<PathBuf>,
-    /// Of their contents.
-    pub images_hash: String,
+    #[serde(flatten)]
+    pub photos: Photos,
     pub model: ModelInfo,
     pub model_hash: String,
+    /// Of all their values, where `model_hash` has samples. Unknown before version 3.
+    pub weights: Option<String>,
     pub processing: Processing,
     pub detail: Detail,
     pub system: Option<String>,
@@ -94,7 +97,7 @@ impl Scan {
         let mut pairs: Vec<ScannedPair> = read_entries(&folder.join(PAIRS_FILE))?;
         let photos: Vec<Photo> = read_entries(&folder.join(PHOTOS_FILE))?;
         let mut named = pairs.iter().flat_map(|pair| pair.candidate.photos);
-        if photos.len() > plan.images.len() || named.any(|photo| photo >= photos.len()) {
+        if photos.len() > plan.photos.paths.len() || named.any(|photo| photo >= photos.len()) {
             fail!("the files in {} do not fit each other; start again in another folder", folder.display());
         }
         let share = |pair: &ScannedPair| pair.leak.share().unwrap_or(f64::NEG_INFINITY);
@@ -103,11 +106,12 @@ impl Scan {
     }
 
     pub fn name(&self, photo: usize) -> String {
-        self.plan.images[photo].file_name().unwrap_or_default().display().to_string()
+        self.plan.photos.paths[photo].file_name().unwrap_or_default().display().to_string()
     }
 
-    pub fn bad_photos(&self) -> Vec<&String> {
-        self.photos.iter().filter_map(|photo| photo.error.as_ref()).collect()
+    pub fn bad_photos(&self) -> Vec<String> {
+        let photos = self.photos.iter().zip(&self.plan.photos.paths);
+        photos.filter_map(|(photo, path)| Some(naming_only(path, photo.error.as_ref()?))).collect()
     }
 
     pub fn is_complete(&self) -> bool {

@@ -7,13 +7,15 @@ use super::store::{Connection, PLAN_FILE, Plan, Profile, Relations, SYNTH_VERSIO
 use super::{graph, store, training};
 use crate::analysis::{Session, Settings};
 use crate::batch::journal::{
-    Lock, check_resumable, check_unfinished, read_versioned, run_pairs, run_stage, write_json,
+    Lock, check_unfinished, check_writable_folder, run_pairs, run_stage, write_entries, write_json,
 };
 use crate::batch::photos::Photos;
+use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::method::Method;
-use serde_json::json;
+use crate::overwrite::Replace;
+use serde_json::{Value, json};
 use std::path::PathBuf;
 
 /// Paths that may be tried for each record that is wanted.
@@ -26,6 +28,8 @@ pub struct SynthRequest {
     /// Records to keep. `None` is as many as there are images.
     pub count: Option<usize>,
     pub settings: Settings,
+    /// Of the training files.
+    pub replace: Replace,
 }
 
 /// A request whose images have been found and hashed, so that a wrong folder fails before a model is loaded.
@@ -36,19 +40,41 @@ pub struct Synthesiser {
 
 impl SynthRequest {
     pub fn prepare(self, control: &Control) -> Result<Synthesiser> {
+        check_writable_folder(&self.out)?;
+        let names = training::FILES.iter().chain(&store::STAGE_FILES).chain([&store::REVIEW_FILE]);
+        if Synthesis::is_at(&self.out) {
+            Synthesis::read(&self.out)?.check_training_files(self.replace)?;
+        } else if let Some(file) = names.map(|name| self.out.join(name)).find(|file| file.exists()) {
+            fail!("{} exists, and is not from `synth`; choose another folder", file.display());
+        }
         Ok(Synthesiser { photos: Photos::in_folder(&self.folder, control)?, request: self })
     }
 
-    fn claim(&self, plan: &Plan) -> Result<()> {
-        let path = self.out.join(PLAN_FILE);
-        let identity = |plan: &Plan| json!({"images": plan.images, "images_hash": plan.images_hash, "settings": plan.settings, "precision": plan.model.precision, "models": plan.model_hashes});
-        let mut files = training::FILES.iter().chain(&store::STAGE_FILES).map(|name| self.out.join(name));
-        if path.exists() {
-            check_resumable(&self.out, &identity(&read_versioned(&path, SYNTH_VERSION)?), &identity(plan))?;
-        } else if let Some(file) = files.find(|file| file.exists()) {
-            fail!("{} exists, and is not from `synth`; choose another folder", file.display());
+    /// Starts the folder, or checks that it was started with `plan`, whose photos then take their places of that time.
+    fn claim(&self, plan: &mut Plan) -> Result<()> {
+        if Synthesis::is_at(&self.out) {
+            let Synthesis { plan: started, profiles, .. } = Synthesis::read(&self.out)?;
+            let subjects = Subjects { data: &self.folder, model: &plan.model, other_model: Some(&started.model) };
+            check_resumable(&self.out, &started.identity(), &plan.identity(), &subjects)?;
+            let was_used = |image: usize| profiles.get(image).is_some_and(|profile| profile.error.is_none());
+            plan.photos = plan.photos.in_places_of(&started.photos, was_used, &self.out)?;
         }
-        write_json(&path, plan)
+        write_json(&self.out.join(PLAN_FILE), plan)
+    }
+}
+
+impl Plan {
+    /// All but the photos.
+    fn identity(&self) -> Value {
+        let Self { settings, model, model_hashes: [model_hash, text_model], weights, processing, .. } = self;
+        json!({
+            "settings": settings,
+            "precision": model.precision,
+            "model_hash": model_hash,
+            "text_model": text_model,
+            "weights": weights,
+            "processing": processing,
+        })
     }
 }
 
@@ -59,31 +85,41 @@ impl Synthesiser {
         let Settings { seed, temperature, detail, .. } = request.settings;
         let settings = Settings { method: Method::BASELINE, seed, temperature, detail, ..Settings::default() };
         let text_model = writer.as_deref().unwrap_or(viewer);
-        let plan = Plan {
+        let mut plan = Plan {
             version: SYNTH_VERSION,
-            images_hash: self.photos.hash.clone(),
-            images: self.photos.paths.clone(),
+            photos: self.photos.clone(),
             model: viewer.info.clone(),
             text_model: text_model.info.clone(),
             model_hashes: [viewer.checkpoint().content_hash()?, text_model.checkpoint().content_hash()?],
+            weights: Some([viewer.weights_digest(), text_model.weights_digest()]),
+            processing: Some(viewer.checkpoint().processing.clone()),
             template: training::template_name(viewer.checkpoint()).map(String::from),
             settings,
         };
         let _lock = Lock::of_folder(&request.out)?;
-        request.claim(&plan)?;
-        let mut writers = Writers { viewer, writer, images: &plan.images, settings, control: control.quiet() };
+        request.claim(&mut plan)?;
+        let mut writers = Writers { viewer, writer, images: &plan.photos.paths, settings, control: control.quiet() };
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
         };
-        let [profiles, connections, relations, records] = store::STAGE_FILES.map(|name| request.out.join(name));
-        let profiles = run_stage(&profiles, |done: &[Profile]| {
-            report("Stage 1 of 4: profile", done.len(), plan.images.len());
-            if done.len() >= plan.images.len() {
+        let [profiles_file, connections, relations, records] = store::STAGE_FILES.map(|name| request.out.join(name));
+        let mut profiles = run_stage(&profiles_file, |done: &[Profile]| {
+            report("Stage 1 of 4: profile", done.len(), plan.photos.paths.len());
+            if done.len() >= plan.photos.paths.len() {
                 return Ok(None);
             }
-            check_unfinished(&profiles, &connections)?;
+            check_unfinished(&profiles_file, &connections)?;
             writers.profile(done.len()).map(Some)
         })?;
+        // An unreadable image may have been mended since. Its pairs then join those that are done.
+        for image in 0..profiles.len() {
+            if profiles[image].error.is_some()
+                && let mended @ Profile { error: None, .. } = writers.profile(image)?
+            {
+                profiles[image] = mended;
+                write_entries(&profiles_file, &profiles)?;
+            }
+        }
         let pairs = graph::shortlist(&profiles, control)?;
         let connections = run_pairs(
             &connections,
@@ -107,8 +143,10 @@ impl Synthesiser {
             },
         )?;
         // Rejected records are replaced.
-        let wanted =
-            request.count.unwrap_or(plan.images.len()).saturating_add(Synthesis::read(&request.out)?.rejected.len());
+        let wanted = request
+            .count
+            .unwrap_or(plan.photos.paths.len())
+            .saturating_add(Synthesis::read(&request.out)?.rejected.len());
         run_stage(&records, |done: &[Record]| {
             if done.iter().zip(1..).any(|(record, id)| record.id != id) {
                 fail!("{} has lost a line; restore it, or delete the lines after it too", records.display());
@@ -123,6 +161,6 @@ impl Synthesiser {
             writers.record(&Material { path: &path, profiles: &profiles, relations: &relations }, done).map(Some)
         })?;
         let synthesis = Synthesis::read(&request.out)?;
-        synthesis.write_training_files().map(|()| synthesis)
+        synthesis.write_training_files(request.replace).map(|()| synthesis)
     }
 }

@@ -3,9 +3,11 @@
 use super::record::{Reason, Record};
 use crate::analysis::Settings;
 use crate::batch::journal::{read_entries, read_versioned, write_json};
+use crate::batch::photos::Photos;
 use crate::error::{Result, fail};
-use crate::model::ModelInfo;
-use crate::system::counted;
+use crate::model::{ModelInfo, Processing};
+use crate::overwrite::Replace;
+use crate::system::{counted, naming_only};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -13,20 +15,23 @@ use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
 /// Version 2 added the records' evidence, and two reasons to drop one. Version 3 added the precision.
-pub const SYNTH_VERSION: u64 = 3;
+/// Version 4 added the digests of each photo, of the weights and of the processing.
+pub const SYNTH_VERSION: u64 = 4;
 pub const PLAN_FILE: &str = "synth.json";
 pub const STAGE_FILES: [&str; 4] = ["profiles.jsonl", "connections.jsonl", "relations.jsonl", "records.jsonl"];
-const REVIEW_FILE: &str = "review.json";
+pub const REVIEW_FILE: &str = "review.json";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub version: u64,
-    pub images: Vec<PathBuf>,
-    /// Of their contents.
-    pub images_hash: String,
+    #[serde(flatten)]
+    pub photos: Photos,
     pub model: ModelInfo,
     pub text_model: ModelInfo,
     pub model_hashes: [String; 2],
+    /// Of all the values of both models, where `model_hashes` have samples. Unknown before version 4, as is `processing`.
+    pub weights: Option<[String; 2]>,
+    pub processing: Option<Processing>,
     /// LLaMA-Factory's name for the model's chat template.
     pub template: Option<String>,
     pub settings: Settings,
@@ -121,7 +126,7 @@ impl Synthesis {
             .iter()
             .flat_map(|connection| &connection.pair)
             .chain(synthesis.records.iter().flat_map(|record| &record.images));
-        if named.any(|&image| image >= synthesis.plan.images.len()) {
+        if named.any(|&image| image >= synthesis.plan.photos.paths.len()) {
             fail!("the files in {} do not fit each other; start again in another folder", folder.display());
         }
         Ok(synthesis)
@@ -133,6 +138,7 @@ impl Synthesis {
     }
 
     pub fn set_rejected(&mut self, id: usize, rejected: bool) -> Result<()> {
+        self.check_training_files(Replace::OnlyOurs)?;
         if rejected {
             self.rejected.insert(id);
         } else {
@@ -142,7 +148,7 @@ impl Synthesis {
             &self.folder.join(REVIEW_FILE),
             &Review { version: SYNTH_VERSION, rejected: self.rejected.clone() },
         )?;
-        self.write_training_files()
+        self.write_training_files(Replace::OnlyOurs)
     }
 
     fn dropped(&self) -> impl Iterator<Item = (String, usize)> {
@@ -150,8 +156,9 @@ impl Synthesis {
         Reason::VARIANTS.iter().map(move |&reason| (reason.to_string(), count(reason)))
     }
 
-    pub fn bad_images(&self) -> Vec<&String> {
-        self.profiles.iter().filter_map(|profile| profile.error.as_ref()).collect()
+    pub fn bad_images(&self) -> Vec<String> {
+        let profiles = self.profiles.iter().zip(&self.plan.photos.paths);
+        profiles.filter_map(|(profile, path)| Some(naming_only(path, profile.error.as_ref()?))).collect()
     }
 
     fn connected(&self) -> usize {
@@ -173,7 +180,7 @@ impl Synthesis {
 
     pub fn json(&self) -> Value {
         json!({
-            "images": self.plan.images.len(),
+            "images": self.plan.photos.paths.len(),
             "bad_images": self.bad_images(),
             "pairs": self.connections.len(),
             "connected": self.connected(),

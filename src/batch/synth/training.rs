@@ -7,8 +7,11 @@ use crate::batch::journal::write_json;
 use crate::error::Result;
 use crate::method::FINAL;
 use crate::model::{Checkpoint, Detail, ModelInfo};
+use crate::overwrite::{Outputs, Replace};
+use crate::receipts::Receipts;
 use crate::system::write_atomically;
 use serde_json::{Value, json};
+use std::path::PathBuf;
 
 pub const FILES: [&str; 4] = ["train.jsonl", "dataset_info.json", "lora.yaml", "llava.json"];
 const INTERNVL: &str = "intern_vl";
@@ -97,39 +100,61 @@ impl Synthesis {
         )
     }
 
-    pub fn write_training_files(&self) -> Result<()> {
-        let [train, info, recipe, llava] = FILES.map(|name| self.folder.join(name));
-        let paths =
-            |record: &Record| json!(record.images.iter().map(|&image| &self.plan.images[image]).collect::<Vec<_>>());
+    /// train.jsonl and llava.json, whose records each carry `source`.
+    fn record_files(&self, source: &Value) -> [(PathBuf, String); 2] {
+        let paths = |record: &Record| {
+            json!(record.images.iter().map(|&image| &self.plan.photos.paths[image]).collect::<Vec<_>>())
+        };
         // InternVL's own template ends each image with a line break, and LLaMA-Factory's does not.
         let marker = if self.plan.template.as_deref() == Some(INTERNVL) { "<image>\n" } else { "<image>" };
         let line = |record: &Record| {
             let [user, assistant] = turns(record, marker);
             let messages = json!([{"role": "user", "content": user}, {"role": "assistant", "content": assistant}]);
-            format!(
-                "{}\n",
-                json!({"id": record.id, "messages": messages, "images": paths(record), "source": self.source()})
-            )
+            format!("{}\n", json!({"id": record.id, "messages": messages, "images": paths(record), "source": source}))
         };
-        write_atomically(&train, self.kept().map(line).collect::<String>().as_bytes())?;
+        let item = |record: &Record| {
+            let [human, gpt] = turns(record, "<image>\n");
+            let conversations = json!([{"from": "human", "value": human}, {"from": "gpt", "value": gpt}]);
+            json!({"id": record.id.to_string(), "image": paths(record), "conversations": conversations, "source": source})
+        };
+        let [train, _, _, llava] = FILES.map(|name| self.folder.join(name));
+        [(train, self.kept().map(line).collect()), (llava, format!("{:#}\n", self.kept().map(item).collect::<Value>()))]
+    }
+
+    /// Before any change to the records. Refuses training files that a user has changed.
+    pub fn check_training_files(&self, replace: Replace) -> Result<()> {
+        let outputs = Outputs::new(Receipts::in_results(&self.folder), replace);
+        let files = self.record_files(&self.source());
+        if outputs.receipts.is_empty() {
+            // Earlier releases kept no receipts, but the records say what they wrote. Version 1 named no precision.
+            let mut first_source = self.source();
+            first_source.as_object_mut().map(|fields| fields.shift_remove("precision"));
+            for (_, text) in files.iter().chain(&self.record_files(&first_source)) {
+                outputs.receipts.add(blake3::hash(text.as_bytes()), "")?;
+            }
+        }
+        outputs.check_all(files.map(|(path, _)| path))
+    }
+
+    pub fn write_training_files(&self, replace: Replace) -> Result<()> {
+        let outputs = Outputs::new(Receipts::in_results(&self.folder), replace);
+        for (path, text) in self.record_files(&self.source()) {
+            outputs.write(&path, text.as_bytes())?;
+        }
         let entry = json!({
             "file_name": FILES[0],
             "formatting": "sharegpt",
             "columns": {"messages": "messages", "images": "images"},
             "tags": {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"},
         });
-        // Users edit these two.
+        // Users are meant to edit these two, so they are written once.
+        let [_, info, recipe, _] = FILES.map(|name| self.folder.join(name));
         if !info.exists() {
             write_json(&info, &json!({DATASET: entry}))?;
         }
         if !recipe.exists() {
             write_atomically(&recipe, self.recipe().as_bytes())?;
         }
-        let item = |record: &Record| {
-            let [human, gpt] = turns(record, "<image>\n");
-            let conversations = json!([{"from": "human", "value": human}, {"from": "gpt", "value": gpt}]);
-            json!({"id": record.id.to_string(), "image": paths(record), "conversations": conversations, "source": self.source()})
-        };
-        write_json(&llava, &self.kept().map(item).collect::<Value>())
+        Ok(())
     }
 }

@@ -7,9 +7,29 @@ use crate::dataset::doubt::Doubt;
 use crate::dataset::layout::TURNS;
 use crate::dataset::letters::with_its_parts;
 use crate::dataset::source::Source;
-use crate::dataset::table::Cell;
+use crate::dataset::table::{Cell, first_name};
 use crate::error::{Result, fail};
 use crate::method::{FINAL, STEPS_REQUEST};
+
+const TEXT_FIELDS: &str = "text|value|content";
+const IMAGE_FIELDS: &str = "image|image_url|path|url|value";
+/// They change nothing that the model is asked here.
+const IDLE_FIELDS: &str =
+    "type index id detail cache_control annotations min_pixels max_pixels resized_height resized_width";
+
+/// Refuses a part that holds more than the first of `fields`, since the rest would vanish.
+fn check_is_read(part: &Cell, fields: &str) -> Result<()> {
+    let Cell::Struct(all) = part else { return Ok(()) };
+    let is_lost = |(name, cell): &&(String, Cell)| {
+        ![&Cell::Empty, part.field(fields)].contains(&cell) && !IDLE_FIELDS.split(' ').any(|idle| idle == name)
+    };
+    match all.iter().find(is_lost) {
+        Some((name, _)) => {
+            fail!("a part of its messages has the field {name}, which is not read; use {}", first_name(fields))
+        }
+        None => Ok(()),
+    }
+}
 
 struct Turn {
     role: String,
@@ -33,15 +53,21 @@ impl Turn {
 
     fn add(&mut self, part: &Cell) -> Result<()> {
         match part.field("type").text() {
-            Some("image" | "image_url") => {
+            Some("image" | "image_url" | "input_image") => {
+                check_is_read(part, IMAGE_FIELDS)?;
                 self.text += "<image>";
-                self.images
-                    .extend(Some(part.field("image|image_url|path|url").clone()).filter(|cell| *cell != Cell::Empty));
+                self.images.extend(Some(part.field(IMAGE_FIELDS).clone()).filter(|cell| *cell != Cell::Empty));
             }
-            Some("text") => {
+            Some("text" | "input_text" | "output_text") => {
+                check_is_read(part, TEXT_FIELDS)?;
+                let text = match part.field(TEXT_FIELDS) {
+                    Cell::Text(text) => text.as_str(),
+                    Cell::Empty => "",
+                    _ => fail!("a text part of its messages holds no plain text; give it as a string"),
+                };
                 let follows_text = !self.text.is_empty() && !self.text.ends_with("<image>");
                 self.text += if follows_text { "\n" } else { "" };
-                self.text += part.field("text").text().unwrap_or_default();
+                self.text += text;
             }
             kind => fail!("one of its messages has a part of the type {}, not text or image", kind.unwrap_or("none")),
         }
@@ -76,6 +102,9 @@ impl Reading<'_> {
             }
             _ => fail!("its messages do not start with a user's question and an assistant's answer"),
         };
+        if turns[0].role == "system" && !turns[0].images.is_empty() {
+            fail!("its system prompt holds an image; move that to the question");
+        }
         let mut images = match &question.images[..] {
             [] => self.images()?.0,
             own => own.iter().map(|cell| Source::of(cell, "image", self.folder())).collect::<Result<_>>()?,

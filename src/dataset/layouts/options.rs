@@ -80,7 +80,7 @@ impl Reading<'_> {
     pub fn options(&mut self) -> Result<Options> {
         let listed = self.record.get(OPTIONS);
         let kind = self.record.optional("question_type").unwrap_or_default();
-        if kind == "short" || (kind.starts_with("short") && kind.ends_with("answer")) {
+        if (kind == "short" && *listed == Cell::Empty) || (kind.starts_with("short") && kind.ends_with("answer")) {
             return Ok(Options::new(Vec::new()));
         }
         let cells = self.option_cells(listed)?;

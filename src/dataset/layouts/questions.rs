@@ -9,7 +9,8 @@ use crate::dataset::letters::{letter_index, unless_listed, with_its_parts};
 use crate::dataset::markers::guard_formulas;
 use crate::dataset::source::Source;
 use crate::dataset::table::{Cell, kind_of_file};
-use crate::error::Result;
+use crate::error::{Result, fail};
+use std::collections::BTreeSet;
 
 /// The numbers that `text` has in braces.
 fn numbers_in_braces(text: &str) -> impl Iterator<Item = usize> {
@@ -39,8 +40,8 @@ impl Reading<'_> {
         let options: Vec<String> =
             unless_listed(options.plain, &text).iter().map(|text| guard_formulas(text)).collect();
         let text = guard_formulas(&text);
-        let names_no_image =
-            |text: &String| numbers_in_braces(text).any(|number| !(1..=images.len()).contains(&number));
+        let pages = || images.iter().map(Source::pages).sum::<usize>();
+        let names_no_image = |text: &String| numbers_in_braces(text).any(|number| !(1..=pages()).contains(&number));
         if self.layout == Layout::Questions && options.iter().chain([&text]).any(names_no_image) {
             self.doubts.push(Doubt::NamesNoImage);
         }
@@ -89,20 +90,42 @@ impl Reading<'_> {
         texts.filter(|texts| !texts.is_empty())
     }
 
-    fn written_answer(&mut self, question: &str) -> Result<Answer> {
-        let is_spelt = self.record.column(ANSWER).text().is_some();
-        let listed = self.listed_answers().filter(|_| !(is_spelt && self.answers == Some(AnswerForm::Text)));
-        let accepted = listed.map_or_else(|| self.record.text(ANSWER).map(|answer| vec![answer]), Ok)?;
-        let is_bracketed = self.record.column(ANSWER).text().is_some_and(|text| text.starts_with('['));
-        let are_numbers = accepted.len() > 1 && accepted.iter().all(|answer| answer.parse::<f64>().is_ok());
-        if is_bracketed && are_numbers {
-            self.doubts.push(Doubt::MayBeASequence);
+    /// A reply is one option, so a row that wants several together cannot be scored.
+    fn refuse_a_selection<T>(&self, answers: &[T]) -> Result<()> {
+        if answers.len() > 1 && !self.given.any_answer {
+            fail!(
+                "its answer lists several, and may mean “select all”, which cannot be scored; if any one of them is \
+                 right, give --any-answer"
+            );
         }
+        Ok(())
+    }
+
+    fn written_answer(&mut self, question: &str) -> Result<Answer> {
+        let spelt = self.record.column(ANSWER).text();
+        let is_one_text = self.given.answers == Some(AnswerForm::Text);
+        let listed = self.listed_answers().filter(|_| !(spelt.is_some() && is_one_text));
+        let mut accepted = listed.map_or_else(|| self.record.text(ANSWER).map(|answer| vec![answer]), Ok)?;
+        let distinct = Vec::from_iter(BTreeSet::from_iter(accepted.iter().map(|answer| answer.to_lowercase())));
+        let asks_for_all = ["select all", "all that apply"].iter().any(|words| question.to_lowercase().contains(words));
         let is_early_capital = |answer: &String| {
             letter_index(answer).is_some_and(|index| index < 5) && answer.contains(char::is_uppercase)
         };
         let lists_options = ["B.", "B)", "B:", " B"].iter().any(|label| question.contains(label));
-        if accepted.iter().all(is_early_capital) && !lists_options && self.answers.is_none() {
+        let are_letters = accepted.iter().all(|answer| letter_index(answer).is_some());
+        if asks_for_all || accepted.iter().all(is_early_capital) || (are_letters && lists_options) {
+            self.refuse_a_selection(&distinct)?;
+        }
+        // Annotators' answers repeat each other, and a sequence's numbers do not.
+        let is_a_list = spelt.is_none_or(|text| text.starts_with('[')) && distinct.len() == accepted.len();
+        if is_a_list && accepted.len() > 1 && accepted.iter().all(|answer| answer.parse::<f64>().is_ok()) {
+            if is_one_text {
+                accepted = vec![format!("[{}]", accepted.join(", "))];
+            } else if !self.given.any_answer {
+                self.doubts.push(Doubt::MayBeASequence);
+            }
+        }
+        if accepted.iter().all(is_early_capital) && !lists_options && self.given.answers.is_none() {
             self.doubts.push(Doubt::LetterWithoutOptions);
         }
         let accepted: Vec<String> = accepted.iter().flat_map(|answer| with_its_parts(answer, question)).collect();
@@ -110,7 +133,7 @@ impl Reading<'_> {
     }
 
     fn chosen_answer(&mut self, options: &Options) -> Result<Answer> {
-        let form = self.answers.unwrap_or(AnswerForm::Letter);
+        let form = self.given.answers.unwrap_or(AnswerForm::Letter);
         // An option may itself be "NA", or look like a list.
         let whole = self.record.column(ANSWER).text().filter(|whole| options.find(whole, form).is_ok());
         let answers = match whole.map(|whole| vec![whole.to_owned()]).or_else(|| self.listed_answers()) {
@@ -120,15 +143,25 @@ impl Reading<'_> {
         let mut right = Vec::new();
         for answer in &answers {
             let found = options.find(answer, form)?;
-            if self.answers.is_none() && options.may_be_an_index(answer) {
-                self.doubts.push(Doubt::MayBeAnIndex);
+            right.extend(Some(found).filter(|found| !right.contains(found)));
+            if self.given.answers.is_none() {
+                self.judge_form(options, answer, found);
             }
-            let is_own = self.layout == Layout::Questions && self.answers.is_none();
-            if is_own && options.plain.iter().position(|option| option == answer).is_some_and(|other| other != found) {
-                self.doubts.push(Doubt::MayBeAnOptionsText);
-            }
-            right.push(found);
         }
+        self.refuse_a_selection(&right)?;
         Ok(Answer::Letter { right, count: options.plain.len() })
+    }
+
+    /// Notes whether `answer` could also name another option than `found`.
+    fn judge_form(&mut self, options: &Options, answer: &str, found: usize) {
+        let as_text = options.plain.iter().position(|option| option == answer);
+        if options.may_be_an_index(answer) {
+            self.doubts.push(Doubt::MayBeAnIndex);
+        } else if self.layout == Layout::Questions && as_text.is_some_and(|other| other != found) {
+            self.doubts.push(Doubt::MayBeAnOptionsText);
+        } else {
+            self.answer_form =
+                Some(if options.by_text(answer).is_some() { AnswerForm::Text } else { AnswerForm::Letter });
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::dataset::answer::AnswerForm;
 use crate::dataset::doubt::Doubt;
+use crate::dataset::files::ReadingOptions;
 use crate::dataset::layout::Layout;
 use crate::dataset::source::Source;
 use crate::dataset::table::{Cell, Record};
@@ -14,8 +15,10 @@ pub struct Reading<'a> {
     pub record: &'a Record,
     /// The row's category in lower case, or nothing.
     pub task: &'a str,
-    pub answers: Option<AnswerForm>,
+    pub given: ReadingOptions,
     pub doubts: Vec<Doubt>,
+    /// As in `Row`.
+    pub answer_form: Option<AnswerForm>,
 }
 
 /// The first that exists, or else the first, for the message.

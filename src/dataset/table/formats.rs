@@ -2,7 +2,7 @@
 
 use super::record::Records;
 use super::{arrow, json, parquet, sheet, workbook};
-use crate::dataset::text_file::{TextFile, open_bytes};
+use crate::dataset::text_file::{Encoding, TextFile, open_bytes};
 use crate::error::{Context, Result, fail};
 use crate::system::extension;
 use std::io::Read;
@@ -19,7 +19,7 @@ pub fn kind_of_file(path: &Path) -> (String, String) {
 }
 
 /// The format is told from the content.
-pub fn read_records(path: &Path) -> Result<Records> {
+pub fn read_records(path: &Path, encoding: Option<Encoding>) -> Result<Records> {
     let name = path.display();
     let mut magic = Vec::new();
     let start = open_bytes(path).and_then(|bytes| bytes.take(24).read_to_end(&mut magic));
@@ -37,7 +37,7 @@ pub fn read_records(path: &Path) -> Result<Records> {
         }
         _ => {}
     }
-    let file = TextFile::at(path)?;
+    let file = TextFile::at(path, encoding)?;
     let mut start = file.start(4096)?;
     start.retain(|byte| !byte.is_ascii_whitespace());
     match start[..] {

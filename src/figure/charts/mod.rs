@@ -10,6 +10,7 @@ mod plot;
 mod readouts;
 mod shares;
 mod table;
+mod text_flow;
 mod tinted_text;
 
 pub use bars::{Bar, Bars, Tick};

@@ -1,11 +1,15 @@
 //! An answer, piece by piece, with its words tinted by their source.
 
+use super::text_flow::{Cluster, break_lines, clusters, left_edges};
 use crate::figure::canvas::{Canvas, Spot, Target};
 use crate::figure::colours::{LEAK_COLOUR, Shade, image_colour};
+use crate::figure::direction::main_direction;
 use crate::figure::mark::{Mark, Stroke};
 use crate::figure::panels::{Chart, Value};
 use crate::figure::style::{Style, Tone};
 use emath::{Align, Rect, pos2, vec2};
+use std::ops::Range;
+use unicode_bidi::Level;
 
 /// The parting bar has room of its own, so that it hides no comma.
 const BAR_ROOM: f32 = 9.0;
@@ -30,6 +34,7 @@ pub enum Parting {
 
 #[derive(Debug, Clone, Default)]
 pub struct Piece {
+    /// Empty for a token whose character the next one completes.
     pub text: String,
     /// `None` is that of an answer's words.
     pub tone: Option<Tone>,
@@ -52,13 +57,31 @@ impl Piece {
         Self { text: text.into(), tone: Some(tone), ..Self::default() }
     }
 
-    fn word_room(&self) -> f32 {
-        if self.text.starts_with(' ') { WORD_ROOM } else { 0.0 }
+    /// What the pieces of `cluster` look like together.
+    fn joined(pieces: &[Self], cluster: &Cluster) -> Self {
+        let pieces = &pieces[cluster.tokens.clone()];
+        let tints = || pieces.iter().filter_map(|piece| piece.tint);
+        Self {
+            text: cluster.text.clone(),
+            tone: pieces[pieces.len() - 1].tone,
+            tint: tints().find(|tint| tint.ends_word).or(tints().next()),
+            parting: pieces.iter().find_map(|piece| piece.parting),
+            is_forced: pieces.iter().any(|piece| piece.is_forced),
+            is_selected: pieces.iter().any(|piece| piece.is_selected),
+            ..Self::default()
+        }
     }
 
     fn number(&self) -> Option<String> {
         self.tint.filter(|tint| tint.ends_word).map(|tint| (tint.image + 1).to_string())
     }
+}
+
+/// A cluster, measured. The room before it is apart from its body, since the two may run in opposite directions.
+struct Measured {
+    piece: Piece,
+    lead_width: f32,
+    body_width: f32,
 }
 
 impl TintedText {
@@ -67,13 +90,22 @@ impl TintedText {
         Style::BODY.sized(size).toned(piece.tone.unwrap_or(Tone::Strong))
     }
 
-    fn width(&self, canvas: &Canvas, piece: &Piece) -> f32 {
+    fn measure(&self, canvas: &Canvas, cluster: &Cluster) -> Measured {
+        let mut piece = Piece::joined(&self.pieces, cluster);
+        let style = self.style(&piece);
+        let mut lead_width = piece.parting.map_or(0.0, |_| BAR_ROOM);
+        if piece.text.starts_with(' ') {
+            lead_width += WORD_ROOM;
+            if cluster.level.is_rtl() || cluster.lead_level != cluster.level {
+                piece.text.remove(0);
+                lead_width += canvas.text_width(" ", style);
+            }
+        }
         let number = piece.number().map_or(0.0, |number| canvas.text_width(&number, Style::SMALL) + 4.0);
-        let before = piece.word_room() + piece.parting.map_or(0.0, |_| BAR_ROOM);
-        before + canvas.text_width(&piece.text, self.style(piece)) + number
+        Measured { body_width: canvas.text_width(&piece.text, style) + number, lead_width, piece }
     }
 
-    fn draw_piece(&self, canvas: &mut Canvas, piece: &Piece, rect: Rect) {
+    fn draw_piece(&self, canvas: &mut Canvas, piece: &Piece, rect: Rect, level: Level) {
         let mut style = self.style(piece);
         if let Some(Tint { image, is_leaked, .. }) = piece.tint {
             let shade = Shade { colour: image_colour(image), strength: if is_leaked { 1.0 } else { 0.25 } };
@@ -82,9 +114,12 @@ impl TintedText {
             canvas.fill(rect.with_min_x(rect.left() + blank), shade);
             style.tone = Tone::On(canvas.palette.fill(shade));
         }
-        canvas.text(rect.left_center(), Align::Min, &piece.text, style);
+        let [left, right] = [(rect.left_center(), Align::Min, 2.0), (rect.right_center(), Align::Max, -2.0)];
+        let ((start, text_align, _), (end, number_align, inset)) =
+            if level.is_rtl() { (right, left) } else { (left, right) };
+        canvas.directed_text(start, text_align, piece.text.clone(), style, level);
         let number = piece.number().unwrap_or_default();
-        canvas.text(rect.right_center() + vec2(-2.0, 3.0), Align::Max, number, Style::SMALL.toned(style.tone));
+        canvas.text(end + vec2(inset, 3.0), number_align, number, Style::SMALL.toned(style.tone));
         if piece.is_forced {
             let stroke = Stroke::new(1.0, canvas.palette.ink(style.tone));
             canvas
@@ -92,64 +127,81 @@ impl TintedText {
                 .push(Mark::Line([rect.left_bottom(), rect.right_bottom()].map(|end| end - vec2(0.0, 1.0)), stroke));
         }
     }
+
+    /// The tokens of `cluster` share its room equally, so that each can be clicked.
+    fn add_spots(&self, canvas: &mut Canvas, cluster: &Cluster, room: Rect) {
+        let count = cluster.tokens.len();
+        let size = vec2(room.width() / count as f32, room.height());
+        for (place, token) in cluster.tokens.clone().enumerate() {
+            let Piece { name, hint, .. } = &self.pieces[token];
+            let place = if cluster.level.is_rtl() { count - 1 - place } else { place };
+            let rect = Rect::from_min_size(room.min + vec2(place as f32 * size.x, 0.0), size);
+            let spot = || Spot { rect, name: name.clone(), hint: hint.clone(), target: Some(Target::Token(token)) };
+            canvas.spots.extend((!name.is_empty()).then(spot));
+        }
+    }
 }
 
-fn draw_bar(canvas: &mut Canvas, parting: Parting, room: Rect) {
+/// At the start of `room`.
+fn draw_bar(canvas: &mut Canvas, parting: Parting, room: Rect, level: Level) {
     let stroke = match parting {
         Parting::Favourite => Stroke::new(3.0, LEAK_COLOUR),
         Parting::Draw => Stroke { is_dashed: true, ..Stroke::new(2.0, canvas.palette.weak) },
     };
-    canvas.marks.push(Mark::Line([room.center_top(), room.center_bottom()], stroke));
+    let across = if level.is_rtl() { room.right() - BAR_ROOM / 2.0 } else { room.left() + BAR_ROOM / 2.0 };
+    canvas.marks.push(Mark::Line([pos2(across, room.top()), pos2(across, room.bottom())], stroke));
 }
 
 impl Chart for TintedText {
     fn draw(&self, canvas: &mut Canvas) {
         let height = (1.35 * self.size).ceil();
-        let widths: Vec<f32> = self.pieces.iter().map(|piece| self.width(canvas, piece)).collect();
-        let starts_word = |index: usize| self.pieces[index].text.starts_with(' ');
-        let line = canvas.take(0.0);
+        let texts: Vec<&str> = self.pieces.iter().map(|piece| piece.text.as_str()).collect();
+        // Our notes, such as that an answer was cut, have no say in its direction.
+        let words = self.pieces.iter().filter(|piece| piece.tone != Some(Tone::Weak));
+        let direction = main_direction(&String::from_iter(words.map(|piece| piece.text.as_str())));
+        let clusters = clusters(&texts, direction);
+        let measured: Vec<Measured> = clusters.iter().map(|cluster| self.measure(canvas, cluster)).collect();
+        let widths: Vec<f32> = measured.iter().map(|own| own.lead_width + own.body_width).collect();
+        let lines = break_lines(&clusters, &widths, canvas.width);
+        let width_of = |line: &Range<usize>| widths[line.clone()].iter().sum::<f32>();
+        let right_edge = direction.is_rtl().then(|| lines.iter().map(width_of).fold(0.0, f32::max));
+        let top = canvas.take(0.0);
         let first_spot = canvas.spots.len();
-        let mut used = 0.0;
         let mut is_whole = true;
         let mut selection: Option<Rect> = None;
-        for (index, piece) in self.pieces.iter().enumerate() {
-            // A word moves to the next line whole, unless no line could hold it.
-            let rest = (index + 1..widths.len()).take_while(|&next| starts_word(index) && !starts_word(next));
-            let word_width = widths[index] + rest.map(|next| widths[next]).sum::<f32>();
-            let needed = if word_width <= canvas.width { word_width } else { widths[index] };
-            if used > 0.0 && used + needed > canvas.width {
-                canvas.y += height + 1.0;
-                used = 0.0;
-            }
-            let mut rect = Rect::from_min_size(pos2(canvas.left + used, canvas.y), vec2(widths[index], height));
-            used += widths[index];
-            if !piece.is_selected && !canvas.in_sight.intersects(rect.y_range()) {
-                is_whole = false;
-                continue;
-            }
-            if let Some(parting) = piece.parting {
-                draw_bar(canvas, parting, rect.with_max_x(rect.left() + BAR_ROOM));
-                rect.min.x += BAR_ROOM;
-            }
-            rect.min.x += piece.word_room();
-            self.draw_piece(canvas, piece, rect);
-            if piece.is_selected {
-                selection =
-                    Some(selection.filter(|start| start.top() == rect.top()).map_or(rect, |start| start | rect));
-            }
-            if !piece.name.is_empty() {
-                let target = Some(Target::Token(index));
-                canvas.spots.push(Spot { rect, name: piece.name.clone(), hint: piece.hint.clone(), target });
+        for (number, line) in lines.iter().enumerate() {
+            canvas.y = top.top() + number as f32 * (height + 1.0);
+            let on_line = || clusters[line.clone()].iter().zip(&measured[line.clone()]);
+            let parts = on_line()
+                .flat_map(|(cluster, own)| [(own.lead_width, cluster.lead_level), (own.body_width, cluster.level)]);
+            let edges = left_edges(&parts.collect::<Vec<_>>());
+            let corner = pos2(canvas.left + right_edge.map_or(0.0, |edge| edge - width_of(line)), canvas.y);
+            let room = |left: f32, width: f32| Rect::from_min_size(corner + vec2(left, 0.0), vec2(width, height));
+            for ((cluster, own), &[lead, body]) in on_line().zip(edges.as_chunks().0) {
+                let rect = room(body, own.body_width);
+                if !own.piece.is_selected && !canvas.in_sight.intersects(rect.y_range()) {
+                    is_whole = false;
+                    continue;
+                }
+                if let Some(parting) = own.piece.parting {
+                    draw_bar(canvas, parting, room(lead, own.lead_width), cluster.lead_level);
+                }
+                self.draw_piece(canvas, &own.piece, rect, cluster.level);
+                if own.piece.is_selected {
+                    selection =
+                        Some(selection.filter(|start| start.top() == rect.top()).map_or(rect, |start| start | rect));
+                }
+                self.add_spots(canvas, cluster, rect);
             }
         }
         selection.inspect(|rect| canvas.frame(rect.expand2(vec2(1.0, 0.0)).translate(vec2(1.0, 0.0))));
         canvas.y += height;
         if !is_whole || self.pieces.iter().all(|piece| piece.name.is_empty()) {
-            let text: String = self.pieces.iter().map(|piece| piece.text.as_str()).collect();
             // First, so that it lies under the tokens.
-            let spot =
-                Spot { rect: line.with_max_y(canvas.y), name: text.trim().into(), hint: String::new(), target: None };
-            canvas.spots.insert(first_spot, spot);
+            let name = texts.concat().trim().into();
+            canvas
+                .spots
+                .insert(first_spot, Spot { rect: top.with_max_y(canvas.y), name, hint: String::new(), target: None });
         }
     }
 

@@ -5,10 +5,6 @@ use crate::figure::panels::{Figure, Value};
 
 const HEADER: [&str; 6] = ["panel", "row", "column", "value", "shown", "detail"];
 
-pub fn is_ours(start: &[u8]) -> bool {
-    start.starts_with(HEADER.join(",").as_bytes())
-}
-
 /// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 pub fn spreadsheet_text(text: &str) -> String {
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);

@@ -9,6 +9,7 @@ mod png;
 mod svg;
 
 pub use csv::spreadsheet_text;
+pub use fonts::FALLBACK_FONTS;
 pub use format::Format;
 pub use page::{PAGE_MARGIN, Width};
 pub use svg::data_url;

@@ -5,15 +5,6 @@ use crate::error::{Context, Result};
 use krilla::page::PageSettings;
 use krilla_svg::{SurfaceExt, SvgSettings};
 use resvg::usvg;
-use std::ops::Range;
-
-/// A PDF's second line is a comment of any four bytes over 127. Ours tell a figure from a paper without parsing either.
-const MARK: &[u8] = b"\xEC\xE5\xE1\xEB";
-const MARK_PLACE: Range<usize> = 10..14;
-
-pub fn is_ours(start: &[u8]) -> bool {
-    start.starts_with(b"%PDF-") && start.get(MARK_PLACE) == Some(MARK)
-}
 
 pub fn encode(tree: &usvg::Tree, width: Width) -> Result<Vec<u8>> {
     let across = 72.0 * width.inches();
@@ -25,7 +16,5 @@ pub fn encode(tree: &usvg::Tree, width: Width) -> Result<Vec<u8>> {
     surface.draw_svg(tree, size, SvgSettings::default());
     surface.finish();
     page.finish();
-    let mut file = document.finish().map_err(|cause| format!("{cause:?}")).context(|| "cannot make the PDF")?;
-    file[MARK_PLACE].copy_from_slice(MARK);
-    Ok(file)
+    document.finish().map_err(|cause| format!("{cause:?}")).context(|| "cannot make the PDF")
 }

@@ -9,23 +9,6 @@ const INCHES_PER_METRE: f32 = 39.370_08;
 const MAX_PIXELS: f32 = 250e6;
 const SOFTWARE: &str = "leakscope";
 
-pub fn is_ours(start: &[u8]) -> bool {
-    let Ok(reader) = ::png::Decoder::new(std::io::Cursor::new(start)).read_info() else { return false };
-    let info = reader.info();
-    info.uncompressed_latin1_text.iter().any(|chunk| chunk.text == SOFTWARE) || is_of_the_first_release(start, info)
-}
-
-/// Those carry no mark. They are told by their size and alpha channel, and by having none of the metadata that cameras
-/// and screenshots put between the header and the pixels.
-fn is_of_the_first_release(start: &[u8], info: &::png::Info) -> bool {
-    const SECOND_CHUNK_NAME: std::ops::Range<usize> = 37..41;
-    let mut widths = (1..=128).map(|columns| 3 * (152 + 150 * columns));
-    info.color_type == ::png::ColorType::Rgba
-        && start.get(SECOND_CHUNK_NAME) == Some(b"IDAT")
-        && info.height.is_multiple_of(3)
-        && widths.any(|width| width == info.width)
-}
-
 pub fn encode(tree: &usvg::Tree, width: Width) -> Result<Vec<u8>> {
     let across = (width.inches() * PIXELS_PER_INCH).round();
     let scale = across / tree.size().width();

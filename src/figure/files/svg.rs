@@ -1,6 +1,6 @@
 //! Marks as SVG. Users' text stays text.
 
-use super::fonts::{FAMILIES, Fonts, font_faces};
+use super::fonts::{FALLBACK_FONTS, FAMILIES, Fonts, font_faces};
 use super::page::{PAGE_MARGIN, POINTS_PER_INCH, Width};
 use crate::error::Result;
 use crate::figure::canvas::Canvas;
@@ -18,14 +18,6 @@ const OPENING: &str = "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"leaksco
 /// Chrome takes no `xml:space` from the root.
 const KEEP_SPACES: &str = ".leakscope text{white-space:pre}";
 const PHOTO_PIXELS_PER_INCH: f32 = 400.0;
-
-/// Figures of the first release had no class, and are told by their type.
-pub fn is_ours(start: &[u8]) -> bool {
-    const FIRST_RELEASE: &str = "'Liberation Sans', sans-serif\" font-size=\"13\" fill=\"#111\">";
-    let text = String::from_utf8_lossy(start);
-    let root = text.lines().next().unwrap_or_default();
-    root.starts_with(OPENING) || (root.starts_with("<svg ") && root.ends_with(FIRST_RELEASE))
-}
 
 pub fn data_url(image: &RgbImage) -> Result<String> {
     Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(encode_png(image)?)))
@@ -87,7 +79,18 @@ fn marker(at: Pos2, marker: Marker, colour: Rgb) -> String {
     format!("<{shape} fill=\"{}\"/>\n", hex(colour))
 }
 
-fn text(at: Pos2, align: Align, text: &str, style: Style) -> String {
+/// Each script names its font, since resvg's own search gives up on a line that mixes several.
+fn in_fonts(text: &str, fonts: &Fonts) -> String {
+    let run = |(run, fallback): (String, Option<usize>)| match fallback {
+        Some(index) => {
+            format!("<tspan font-family=\"'{}', sans-serif\">{}</tspan>", FALLBACK_FONTS[index].0, escape(&run))
+        }
+        None => escape(&run),
+    };
+    fonts.runs(text).into_iter().map(run).collect()
+}
+
+fn text(at: Pos2, align: Align, text: &str, style: Style, fonts: &Fonts) -> String {
     let anchor = match align {
         Align::Min => "",
         Align::Center => " text-anchor=\"middle\"",
@@ -100,10 +103,10 @@ fn text(at: Pos2, align: Align, text: &str, style: Style) -> String {
             format!(
                 "<tspan baseline-shift=\"{:.1}\" font-size=\"{size:.1}\">{}</tspan>",
                 -0.2 * style.size,
-                escape(run)
+                in_fonts(run, fonts)
             )
         }
-        false => escape(run),
+        false => in_fonts(run, fonts),
     };
     format!(
         "<text x=\"{:.2}\" y=\"{:.2}\" font-size=\"{}\" fill=\"{}\"{anchor}{weight}>{}</text>\n",
@@ -148,7 +151,7 @@ fn series(area: Rect, bounds: Rect, series: &Series) -> String {
     }
 }
 
-fn element(mark: &Mark) -> Result<String> {
+fn element(mark: &Mark, fonts: &Fonts) -> Result<String> {
     Ok(match mark {
         Mark::Fill(rect, colour) => fill(*rect, *colour),
         Mark::Frame(rect, stroke) => {
@@ -156,7 +159,7 @@ fn element(mark: &Mark) -> Result<String> {
         }
         Mark::Line(ends, stroke) => line(*ends, *stroke),
         Mark::Marker(at, shape, colour) => marker(*at, *shape, *colour),
-        Mark::Text { at, align, text: words, style } => text(*at, *align, words, *style),
+        Mark::Text { at, align, text: words, style } => text(*at, *align, words, *style, fonts),
         Mark::Photo(rect, own) => photo(*rect, own)?,
         Mark::Plot { area, bounds, series: all } => all.iter().map(|each| series(*area, *bounds, each)).collect(),
     })
@@ -169,7 +172,7 @@ impl Figure {
         let mut canvas = Canvas::new(pos2(PAGE_MARGIN, PAGE_MARGIN), width.inner_points(), Palette::PRINT, &measure);
         self.draw(&mut canvas);
         let size = vec2(width.inches() * POINTS_PER_INCH, (canvas.y + PAGE_MARGIN).ceil());
-        let body = canvas.marks.iter().map(element).collect::<Result<String>>()?;
+        let body = canvas.marks.iter().map(|mark| element(mark, &fonts)).collect::<Result<String>>()?;
         Ok(format!(
             "{OPENING} xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{}in\" height=\"{:.4}in\" viewBox=\"0 0 {} {}\" \
              font-family=\"{FAMILIES}\" xml:space=\"preserve\">\n{}{body}<style>{KEEP_SPACES}{}</style>\n</svg>\n",

@@ -12,6 +12,9 @@ use serde_path_to_error::Segment;
 pub const MAX_GAIN: f64 = 1000.0;
 const MAX_WEIGHT: f64 = 1000.0;
 const MAX_PASSES: usize = 64;
+/// With the repeats of `for_each`. It allows a few such passes on the most images.
+const MAX_EXPANDED_PASSES: usize = 256;
+const MAX_EDITS: usize = 64;
 const MAX_NAME_LETTERS: usize = 24;
 
 /// The field, and then what is wrong with it.
@@ -81,6 +84,12 @@ impl RecipeFile {
     /// Whether it can run on a prompt with this many images.
     pub fn check_fit(&self, images: usize) -> Checked {
         check_each("pass", &self.passes, |pass| pass.check_fit(images))?;
+        let passes: usize = self.passes.iter().map(|pass| pass.repeats(images).len()).sum();
+        let remedy = format!(
+            "with {images} images it has {passes} passes, over the limit of {MAX_EXPANDED_PASSES}; use fewer passes with \
+             for_each, or fewer images"
+        );
+        require(passes <= MAX_EXPANDED_PASSES, "pass", remedy)?;
         let recipe = self.expand(images);
         let remedy = "two passes end up with one name; give names that do not end in a digit";
         require(recipe.is_well_formed(images), "name", remedy)?;
@@ -133,6 +142,7 @@ impl DeclaredPass {
     }
 
     fn check_fit(&self, images: usize) -> Checked {
+        require(self.edits.len() <= MAX_EDITS, "edit", format!("give at most {MAX_EDITS} edits"))?;
         if let Some(Order::Listed(order)) = &self.images {
             let remedy = format!("it fills {} places, and the prompt has {images}; give as many images", order.len());
             require(order.len() == images, "images", remedy)?;

@@ -5,6 +5,7 @@ use crate::method::layers::Layers;
 use crate::method::pass::{Cover, Pass, PassName, Sight};
 use crate::method::recipe::{Recipe, Term, Weight};
 use crate::model::{Edit, Span};
+use std::ops::Range;
 
 impl RecipeFile {
     /// The baseline comes first, declared or not. Passes that see the same are run once, with their weights added.
@@ -34,14 +35,18 @@ fn papers_name(views: &[Sight]) -> Option<PassName> {
 }
 
 impl DeclaredPass {
-    /// `number` is its place in the file.
-    fn terms(&self, number: usize, images: usize) -> Vec<Term> {
-        let repeats = match self.for_each {
+    pub(super) fn repeats(&self, images: usize) -> Range<usize> {
+        match self.for_each {
             None => 0..1,
             Some(Repeat::Image) => 0..images,
             // The one rotation of a single image is the baseline.
             Some(Repeat::Rotation) => 1..images.max(2),
-        };
+        }
+    }
+
+    /// `number` is its place in the file.
+    fn terms(&self, number: usize, images: usize) -> Vec<Term> {
+        let repeats = self.repeats(images);
         let factor = match self.times {
             None => 1.0,
             Some(Factor::Images) => images as f64,

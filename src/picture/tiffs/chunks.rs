@@ -1,11 +1,11 @@
 //! A TIFF's strips or tiles, put together as 8-bit samples. The crate's own assembly panics on tiles in planes.
 
 use super::kind::{Colours, Kind, TiffDecoder};
+use super::pages::decoder_at;
 use crate::error::Result;
 use crate::picture::common::{check_size, damaged, fits_a_byte};
 use libjpeg_turbo_rs::{ColorSpace, PixelFormat};
-use std::io::Cursor;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::{DecodingResult, Limits};
 use tiff::tags::Tag;
 
 /// Rows of samples, each `width` pixels long.
@@ -15,8 +15,8 @@ struct Chunk {
 }
 
 /// Every sample of every pixel, in reading order.
-pub fn read_samples(file: &[u8], kind: &Kind) -> Result<Vec<u8>> {
-    let mut decoder = Decoder::new(Cursor::new(file)).map_err(damaged)?.with_limits(Limits::unlimited());
+pub fn read_samples(file: &[u8], page: usize, kind: &Kind) -> Result<Vec<u8>> {
+    let mut decoder = decoder_at(file, page)?.with_limits(Limits::unlimited());
     let (chunk_width, chunk_height) = decoder.chunk_dimensions();
     check_size(chunk_width, chunk_height.min(kind.height as u32))?;
     let (chunk_width, chunk_height) = (chunk_width as usize, chunk_height as usize);

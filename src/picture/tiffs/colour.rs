@@ -3,23 +3,22 @@
 use super::chunks::read_samples;
 use super::header::readable;
 use super::kind::{Alpha, Colours, Kind};
+use super::pages::decoder_at;
 use crate::error::Result;
 use crate::picture::common::{damaged, light_through, on_white};
 use crate::picture::orientation::Marks;
 use image::RgbImage;
-use std::io::Cursor;
-use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
-pub fn decode(file: &[u8]) -> Result<(RgbImage, Marks)> {
-    let mut tags = Decoder::new(Cursor::new(file)).map_err(damaged)?;
+pub fn decode(file: &[u8], index: usize) -> Result<(RgbImage, Marks)> {
+    let mut tags = decoder_at(file, index)?;
     let kind = Kind::of(&mut tags)?;
     let palette = match kind.colours {
         Colours::Palette => tags.get_tag_u16_vec(Tag::ColorMap).map_err(damaged)?,
         _ => Vec::new(),
     };
     let file = readable(file, &kind, &mut tags).ok_or_else(|| damaged("its tags point beyond its end"))?;
-    let samples = read_samples(&file, &kind)?;
+    let samples = read_samples(&file, index, &kind)?;
     let pixels = samples.chunks_exact(kind.samples).flat_map(|pixel| colour(pixel, &kind, &palette)).collect();
     let image = RgbImage::from_raw(kind.width as u32, kind.height as u32, pixels);
     Ok((image.ok_or_else(|| damaged("its size is wrong"))?, kind.marks))

@@ -1,4 +1,4 @@
-//! What a TIFF's tags say about its first image.
+//! What a TIFF's tags say about one of its images.
 
 use crate::error::Result;
 use crate::picture::common::{check_size, damaged};

@@ -4,5 +4,7 @@ mod chunks;
 mod colour;
 mod header;
 mod kind;
+mod pages;
 
 pub use colour::decode;
+pub use pages::{count_pages, page_indices};

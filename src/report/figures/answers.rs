@@ -87,7 +87,7 @@ impl<'a> Answer<'a> {
             })
         });
         let printable = |letter: char| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() };
-        let is_blank = part.trim().is_empty();
+        let is_blank = part.trim().is_empty() && !self.vocabulary.splits_a_character(token);
         Piece {
             text: match () {
                 () if !is_blank => part.chars().map(printable).collect(),

@@ -125,8 +125,9 @@ pub fn captions_chart(measured: &MeasuredPair, beside: Option<&Comparison>) -> S
         Paragraph::note(format!("Caption of image {}{origin}: {}", measured.pair[place] + 1, caption.text))
     };
     let (model, settings) = (measured.model.label(), measured.settings().summary());
-    let is_said =
-        beside.is_some_and(|answers| answers.model.label() == model && answers.settings().summary() == settings);
+    let is_said = beside.is_some_and(|answers| {
+        answers.model.is_same_model(&measured.model) && answers.settings().summary() == settings
+    });
     Stack::default()
         .and_all([0, 1].map(caption))
         .and_all(probe.own_merged().map(|merged| Paragraph::note(format!("Merged caption: {merged}"))))

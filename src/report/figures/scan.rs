@@ -23,5 +23,5 @@ pub fn scanned_pair(scan: &Scan, rank: usize) -> Illustrated {
             (!words.is_empty()).then(|| Paragraph::warning(format!("From the other photo: {}", words.join(", "))));
         body = body.and(Paragraph::plain(format!("On the {ordinal}: {}", answer.text.trim()))).and_all(leaked);
     }
-    Illustrated { photos: candidate.photos.map(|photo| Photo::at(scan.plan.images[photo].clone())).into(), body }
+    Illustrated { photos: candidate.photos.map(|photo| Photo::at(scan.plan.photos.paths[photo].clone())).into(), body }
 }

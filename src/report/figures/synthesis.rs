@@ -46,11 +46,13 @@ pub fn record_chart(synthesis: &Synthesis, record: &Record) -> Stack {
         .steps
         .iter()
         .map(|step| Paragraph::note(format!("Image {}: {} {}", step.image_list(), step.question, step.answer)));
-    Stack::of(Photos(record.images.iter().map(|&image| Photo::at(synthesis.plan.images[image].clone())).collect()))
-        .and_all(fate.clone().map(Paragraph::warning))
-        .and(said(&record.question, Style::BOLD))
-        .and_all(steps)
-        .and(said(&record.answer, Style::BODY))
+    Stack::of(Photos(
+        record.images.iter().map(|&image| Photo::at(synthesis.plan.photos.paths[image].clone())).collect(),
+    ))
+    .and_all(fate.clone().map(Paragraph::warning))
+    .and(said(&record.question, Style::BOLD))
+    .and_all(steps)
+    .and(said(&record.answer, Style::BODY))
 }
 
 pub struct Graph {
@@ -62,7 +64,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(synthesis: Arc<Synthesis>, listed: &[&Record], path: Vec<usize>) -> Self {
-        let nodes = match synthesis.plan.images.len() {
+        let nodes = match synthesis.plan.photos.paths.len() {
             images @ ..=MAX_NODES => (0..images).collect(),
             _ => listed.iter().flat_map(|record| record.images.clone()).collect(),
         };
@@ -75,7 +77,7 @@ impl Graph {
     }
 
     fn name(&self, image: usize) -> String {
-        self.synthesis.plan.images.get(image).map_or(String::new(), |path| Photo::at(path.clone()).name())
+        self.synthesis.plan.photos.paths.get(image).map_or(String::new(), |path| Photo::at(path.clone()).name())
     }
 
     fn hint(&self, image: usize) -> String {
@@ -107,12 +109,12 @@ impl Chart for Graph {
         for &image in &self.nodes {
             let rect = Rect::from_center_size(place(image), Vec2::splat(side));
             if self.synthesis.profiles.get(image).is_none_or(|profile| profile.error.is_none()) {
-                canvas.photo(rect, &Photo::at(self.synthesis.plan.images[image].clone()));
+                canvas.photo(rect, &Photo::at(self.synthesis.plan.photos.paths[image].clone()));
             }
             canvas.marks.extend(self.path.contains(&image).then_some(Mark::Frame(rect, on_path)));
             canvas.explain(rect, format!("{} in the graph", self.name(image)), self.hint(image));
         }
-        let among = if self.nodes.len() == self.synthesis.plan.images.len() {
+        let among = if self.nodes.len() == self.synthesis.plan.photos.paths.len() {
             ""
         } else {
             ", among those of the listed records"

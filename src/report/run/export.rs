@@ -3,10 +3,11 @@
 use super::{html, json, table};
 use crate::error::{Result, fail, misuse};
 use crate::figure::{Figure, Format, Width};
-use crate::overwrite::check_is_no_input;
+use crate::overwrite::Outputs;
+use crate::picture::Picture;
 use crate::report::figures::{Scale, figure_of};
 use crate::store::{Run, View};
-use crate::system::{extension, write_atomically};
+use crate::system::extension;
 use std::path::Path;
 
 #[derive(Debug, Clone)]
@@ -44,30 +45,27 @@ fn figure(run: &Run, step: usize, options: &ExportOptions) -> Result<Figure> {
 }
 
 /// Writes the format that `path`'s extension names.
-pub fn export(run: &Run, path: &Path, options: ExportOptions) -> Result<()> {
+pub fn export(run: &Run, path: &Path, options: ExportOptions, outputs: &Outputs) -> Result<()> {
+    let outputs = outputs.sparing(Picture::paths(&run.comparison.request.pictures));
+    let (run, _) = &run.without_origins();
     let comparison = &run.comparison;
-    let pictures = &comparison.request.pictures;
     let steps = comparison.steps.len();
     let step = options.step.unwrap_or(comparison.step_near(run.selection.step));
     if step >= steps {
         misuse!("there is no step {}; the run has {steps}", step + 1);
     }
-    let (kind, bytes) = match extension(path).as_str() {
-        "json" => (json::KIND, format!("{:#}\n", json::run_json(run, options.top)).into_bytes()),
-        "csv" if options.view.is_none() && options.panels.is_empty() => {
-            (table::KIND, table::csv(comparison, options.top)?)
-        }
+    let bytes = match extension(path).as_str() {
+        "json" => format!("{:#}\n", json::run_json(run, options.top)).into_bytes(),
+        "csv" if options.view.is_none() && options.panels.is_empty() => table::csv(comparison, options.top)?,
         "html" => {
             let figure = figure(run, step, &options)?.svg(options.width)?;
-            (html::KIND, html::report(run, &figure, options.scale.is_matched)?.into_bytes())
+            html::report(run, &figure, options.scale.is_matched)?.into_bytes()
         }
-        _ if Format::of(path).is_some() => return figure(run, step, &options)?.write(path, options.width, pictures),
+        _ if Format::of(path).is_some() => return figure(run, step, &options)?.write(path, options.width, &outputs),
         _ => misuse!(
             "cannot tell a format from {}; end its name in .json, .csv, .svg, .png, .pdf or .html",
             path.display()
         ),
     };
-    check_is_no_input(path, pictures.iter().filter_map(|picture| picture.path.as_deref()))?;
-    kind.check_replaceable(path)?;
-    write_atomically(path, &bytes)
+    outputs.write(path, &bytes)
 }

@@ -5,18 +5,12 @@ use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
 use crate::error::Result;
 use crate::figure::data_url;
 use crate::method::{Choice, Tally};
-use crate::overwrite::FileKind;
 use crate::picture::{Picture, shrink_to_fit};
 use crate::report::command::Command;
 use crate::report::marked::with_sources;
 use crate::store::Run;
 use serde_json::{Value, json};
 use strum::VariantArray;
-
-pub const KIND: FileKind = FileKind {
-    name: "a report",
-    recognises: |start| String::from_utf8_lossy(start).contains("<title>leakscope report</title>"),
-};
 
 const TABLE_ROWS: usize = 8;
 const PICTURE_EDGE: u32 = 512;

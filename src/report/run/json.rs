@@ -5,12 +5,8 @@ use super::trace_json::{numbered, trace_json};
 use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Settings, Side, Step, TracedReply};
 use crate::method::{Leak, Leakage, PassName};
 use crate::model::ModelInfo;
-use crate::overwrite::{FileKind, is_json_with};
 use crate::store::{OtherAnswer, Run};
 use serde_json::{Value, json};
-
-pub const KIND: FileKind =
-    FileKind { name: "a run's JSON", recognises: |start| is_json_with(start, "prompt", "prompt_ids") };
 
 pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
@@ -20,6 +16,9 @@ pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     result["device"] = json!(model.device);
     result["precision"] = json!(model.precision);
     result["adapter"] = json!(model.adapter);
+    if model.thinking_closed {
+        result["thinking_closed"] = true.into();
+    }
     result
 }
 
@@ -36,6 +35,11 @@ fn add_passes<'a>(fields: &mut Value, passes: impl Iterator<Item = (&'a PassName
             PassName::Other(name) => fields["passes"][name] = logits,
         }
     }
+}
+
+/// The image that each entry of `focused` is about, from 1. A recipe may have only some of those passes.
+fn focused_images<'a>(passes: impl Iterator<Item = &'a PassName>) -> Value {
+    passes.filter_map(|name| if let PassName::Focused(image) = name { Some(image + 1) } else { None }).collect()
 }
 
 pub fn add_system(result: &mut Value, system: Option<&str>) {
@@ -65,6 +69,7 @@ pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
         "forced_tokens": comparison.forced,
         "baseline": {"text": comparison.baseline_text(), "token_ids": comparison.baseline},
         "focus": {"text": comparison.text(), "token_ids": comparison.tokens()},
+        "focused_images": focused_images(recipe.terms.iter().map(|term| &term.pass.name)),
         "steps": comparison.steps.iter().map(step).collect::<Vec<_>>(),
         "seconds": {"run": comparison.seconds},
     });
@@ -188,6 +193,8 @@ pub fn probe_json(probe: &Probe, leaks: &Leaks, alpha: f64, model: &ModelInfo) -
     result["settings"] = settings_json(&Settings { alpha, ..probe.settings }, model);
     result["settings"]["fixed_order"] = json!(probe.fixed_order);
     result["warnings"] = json!(probe.warnings(alpha));
+    let with_both = probe.questions.iter().find(|question| question.together);
+    result["focused_images"] = focused_images(with_both.iter().flat_map(|question| question.letters.logits.keys()));
     result["questions"] = questions.collect();
     add_system(&mut result, probe.system.as_deref());
     result

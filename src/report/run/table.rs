@@ -3,10 +3,6 @@
 use crate::analysis::{Comparison, StepTable};
 use crate::error::{Context, Result};
 use crate::figure::spreadsheet_text;
-use crate::overwrite::FileKind;
-
-pub const KIND: FileKind =
-    FileKind { name: "a run's CSV", recognises: |start| start.starts_with(b"step,token_id,token,chosen,pass,") };
 
 pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
     let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {

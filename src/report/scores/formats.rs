@@ -1,21 +1,17 @@
 //! A report in each format.
 
 use super::table::Table;
+use crate::batch::DerivedFiles;
+use crate::batch::eval::{EvalRequest, Plan};
 use crate::compute::Precision;
 use crate::error::{Context, Result, misuse};
 use crate::figure::spreadsheet_text;
-use crate::overwrite::{FileKind, is_json_with};
-use crate::system::{extension, write_atomically};
+use crate::overwrite::{Outputs, Replace};
+use crate::system::extension;
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
-
-/// Whether `start` opens with one of `openings`, and has the note that ends every report.
-fn is_text_report(start: &[u8], openings: [&str; 2]) -> bool {
-    let text = String::from_utf8_lossy(start);
-    openings.iter().any(|opening| text.starts_with(opening)) && text.contains("Gains are paired.")
-}
 
 #[derive(Debug, Clone)]
 pub struct Report {
@@ -111,43 +107,46 @@ impl Report {
     }
 
     /// For a check before the work that is to be reported.
-    pub fn check_destination(path: &Path) -> Result<()> {
-        let recognises: fn(&[u8]) -> bool = match extension(path).as_str() {
-            "json" => |start| is_json_with(start, "task", "missing_shards"),
-            "csv" => |start| start.starts_with(b"table,row,column,value,"),
-            "md" => |start| is_text_report(start, ["Task ", "Chosen on "]),
-            "tex" => |start| is_text_report(start, ["\\begin{table}", "% In points"]),
-            _ => misuse!(
+    pub fn check_format(path: &Path) -> Result<()> {
+        if !FORMATS.contains(&extension(path).as_str()) {
+            misuse!(
                 "cannot tell a format from {}; end its name in .{}, or in .pdf, .svg or .png for a figure",
                 path.display(),
                 FORMATS.join(", .")
-            ),
-        };
-        FileKind { name: "a report", recognises }.check_replaceable(path)
+            );
+        }
+        Ok(())
     }
 
-    /// In the format that the extension names.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        Self::check_destination(path)?;
-        let bytes = match extension(path).as_str() {
+    /// `format` is one of `FORMATS`.
+    fn encode(&self, format: &str) -> Result<Vec<u8>> {
+        Ok(match format {
             "json" => format!("{:#}\n", self.json).into_bytes(),
             "csv" => self.csv().context(|| "cannot make the CSV")?,
             "md" => self.markdown().into_bytes(),
             _ => self.latex().into_bytes(),
-        };
-        write_atomically(path, &bytes)
+        })
     }
 
-    pub fn check_folder(folder: &Path) -> Result<()> {
-        Self::paths_in(folder).iter().try_for_each(|path| Self::check_destination(path))
+    /// In the format that the extension names.
+    pub fn write(&self, path: &Path, outputs: &Outputs) -> Result<()> {
+        Self::check_format(path)?;
+        outputs.write(path, &self.encode(&extension(path))?)
     }
 
-    pub fn write_into(&self, folder: &Path) -> Result<()> {
-        Self::paths_in(folder).iter().try_for_each(|path| self.write(path))
+    /// Where the reports of `request` will go. It is checked now, before the work.
+    pub fn files_for(request: &EvalRequest, replace: Replace) -> Result<DerivedFiles> {
+        let is_started = Plan::is_at(&request.out);
+        let files = DerivedFiles::in_folder(&request.out, is_started, replace).sparing(&request.data);
+        files.check(FORMATS.map(file_name)).map(|()| files)
     }
 
-    /// The reports of a results folder.
-    fn paths_in(folder: &Path) -> [PathBuf; 4] {
-        FORMATS.map(|format| folder.join(format!("report.{format}")))
+    pub fn write_into(&self, files: &DerivedFiles) -> Result<()> {
+        FORMATS.into_iter().try_for_each(|format| files.write(&file_name(format), &self.encode(format)?))
     }
+}
+
+/// In a results folder.
+fn file_name(format: &str) -> String {
+    format!("report.{format}")
 }

@@ -62,7 +62,7 @@ impl Results {
     }
 
     fn leakage_json(&self) -> Value {
-        let mut leakage = json!({"n": self.summary.all.rows, "similarity_source": self.plan.similarity});
+        let mut leakage = json!({"n": self.summary.all.rows, "similarity_source": self.plan.similarity_source()});
         let figures = LEAKAGE.iter().filter_map(|LeakageRow { field, approach, metric, .. }| {
             let totals = self.summary.all.methods.get(approach).filter(|totals| totals.has(*metric, false))?;
             Some((*field, totals.figure(Task::Leakage, *metric, false)))
@@ -76,12 +76,13 @@ impl Results {
 
     pub fn json(&self, warnings: &[String]) -> Value {
         let plan = &self.plan;
+        let model = plan.model.without_folders();
         let summary = &self.summary;
         let bad_row = |row: &RowResult| json!({"row": row.row, "id": row.id, "error": row.error});
         let mut result = json!({
             "task": plan.task,
             "data": {"layout": plan.layout, "files": plan.files, "hash": plan.data_hash, "category": plan.category, "limit": plan.limit},
-            "settings": settings_json(&plan.settings, &plan.model),
+            "settings": settings_json(&plan.settings, &model),
             "wording": plan.wording,
             "rows": {"planned": plan.rows, "scored": summary.all.rows, "bad": summary.bad_rows, "weak": summary.weak_rows},
             "complete": self.gaps().is_empty(),
@@ -94,11 +95,12 @@ impl Results {
         });
         add_system(&mut result, plan.system.as_deref());
         result["wording"]["describe"] = plan.wording.describe_template().into();
-        plan.answers.inspect(|answers| result["data"]["answers"] = json!(answers));
+        for (name, given) in json!(plan.reading).as_object().into_iter().flatten() {
+            result["data"][name] = given.clone();
+        }
         result["settings"]["fixed_order"] = plan.fixed_order.into();
         for &approach in summary.all.methods.keys() {
-            result["methods"][approach.to_string()]["settings"] =
-                settings_json(&plan.settings_of(approach), &plan.model);
+            result["methods"][approach.to_string()]["settings"] = settings_json(&plan.settings_of(approach), &model);
             if let Some(((name, score), (_, gain))) =
                 summary.official(plan, approach, false).zip(summary.official(plan, approach, true))
             {

@@ -30,7 +30,7 @@ impl Results {
     }
 
     pub fn similarity_name(&self) -> String {
-        match self.plan.similarity.as_deref() {
+        match self.plan.similarity_source() {
             Some(TOWER) | None => "Similarity (the model's own tower, not CLIP)".into(),
             Some(name) => format!("Similarity (CLIP: {name})"),
         }

@@ -5,7 +5,9 @@ use crate::analysis::{DEFAULT_BAND, Exchange, MeasuredPair, ProbeRequest, ReplyS
 use crate::control::Control;
 use crate::error::{Error, Result, misuse};
 use crate::figure::{Figure, Width};
+use crate::overwrite::{Outputs, Replace};
 use crate::picture::Picture;
+use crate::receipts::Receipts;
 use crate::report::figures::{Scale, figure_of, pair_figure, traced_figure};
 use crate::report::{probe_json, run_json, traced_json};
 use crate::service::client::Client;
@@ -38,7 +40,7 @@ pub struct Task {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Work {
-    Compare { reply_start: String, top: NonZeroUsize, save: Option<PathBuf> },
+    Compare { reply_start: String, top: NonZeroUsize, save: Option<PathBuf>, force: bool },
     Probe { captions: Option<[String; 2]>, merged: Option<String>, fixed_order: bool },
     Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize> },
     NextLogits { prefix: Vec<u32> },
@@ -60,17 +62,21 @@ impl Task {
         };
         let model = client.ask(&Describe, control)?;
         let settings = settings.over(model.defaults)?;
-        let mut request = Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings };
+        let mut request =
+            Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings }.with_markers_numbered();
         request.check_asked(&asked)?;
         let asked = Request::asked_of(&asked);
         match work {
-            Work::Compare { reply_start, top, save } => {
+            Work::Compare { reply_start, top, save, force } => {
                 request.start.text = reply_start;
-                save.as_deref().map_or(Ok(()), Run::check_destination)?;
+                request.check()?;
+                let replace = if force { Replace::Anything } else { Replace::OnlyOurs };
+                let outputs = Outputs::new(Receipts::of_user(), replace).sparing(Picture::paths(&request.pictures));
+                outputs.check_all(&save)?;
                 client.keep(Kept { top: top.get(), ..Kept::default() });
                 let mut run = Run { asked, ..Run::new(client.ask(&request, control)?) };
                 client.add_sources(&mut run, control)?;
-                save.map_or(Ok(()), |path| run.save(&path))?;
+                save.map_or(Ok(()), |path| run.save(&path, &outputs))?;
                 let figure = || figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
                 let mut report = with_figure(run_json(&run, top.get()), &figure)?;
                 report["passes"] = run.comparison.recipe.pass_names().collect();

@@ -24,8 +24,8 @@ impl Answers {
     /// Compare has every method's answer, and the other views the two that they are about.
     /// Returns whether the user began a follow-up.
     pub fn show(&mut self, ui: &mut Ui, state: &mut State, view: View) -> bool {
-        if let Some(early) = state.early_baseline() {
-            early_baseline::show(ui, early, state.selection().is_some());
+        if let Some(early) = state.early_baseline().cloned() {
+            early_baseline::show(ui, state, &early);
             return false;
         }
         let Some((shown, step)) = state.selection() else {

@@ -3,11 +3,13 @@
 use super::data_preview::DataPreview;
 use super::data_rows::DataRows;
 use super::drawn::present_figure;
+use super::encoding;
 use super::place::{long_run_button, long_run_note};
-use super::widgets::{choice, field, note, path_field};
+use super::widgets::{choice, field, note, path_field, warning};
 use crate::analysis::{Settings, Values};
 use crate::batch::eval::{Approach, EvalRequest, Task};
-use crate::dataset::{AnswerForm, Layout};
+use crate::dataset::{AnswerForm, Encoding, Layout, ReadingOptions};
+use crate::error::Error;
 use crate::figure::Figure;
 use crate::method::Parameter;
 use crate::report::Command;
@@ -27,6 +29,8 @@ use strum::VariantArray;
 pub struct DataSet {
     path: String,
     setup: Option<Setup>,
+    /// A table that waits for its encoding, with why it could not be read.
+    undecoded: Option<(PathBuf, Error)>,
     scores: Option<Arc<Scores>>,
     figure: Figure,
     more_tables: Figure,
@@ -42,12 +46,12 @@ struct Setup {
     /// 0 is all.
     limit: usize,
     category: String,
-    answers: Option<AnswerForm>,
+    reading: ReadingOptions,
     with_chain: bool,
 }
 
 impl DataSet {
-    pub fn open_data(&mut self, data: PathBuf, layout: Layout) {
+    pub fn open_data(&mut self, data: PathBuf, layout: Layout, encoding: Option<Encoding>) {
         let task = if layout.has_pairs() { Task::Leakage } else { Task::Qa };
         let mut setup = Setup {
             data,
@@ -56,13 +60,18 @@ impl DataSet {
             out: String::new(),
             limit: 0,
             category: String::new(),
-            answers: None,
+            reading: ReadingOptions { encoding, ..ReadingOptions::default() },
             with_chain: false,
         };
         setup.name_folder();
         self.setup = Some(setup);
+        self.undecoded = None;
         self.scores = None;
         self.preview.forget();
+    }
+
+    pub fn ask_for_encoding(&mut self, data: PathBuf, cause: Error) {
+        *self = Self { undecoded: Some((data, cause)), ..Self::default() };
     }
 
     pub fn is_about(&self, folder: &Path) -> bool {
@@ -74,6 +83,7 @@ impl DataSet {
 
     pub fn open_scores(&mut self, scores: Arc<Scores>) {
         self.setup.take_if(|setup| typed_paths(&setup.out).first() != Some(&scores.folder));
+        self.undecoded = None;
         self.rows.open(&scores.results.plan.data);
         self.figure = scores_figure(&scores.results, &scores.report, &scores.rows);
         self.more_tables = further_tables(&scores.results, &scores.report);
@@ -130,6 +140,10 @@ impl DataSet {
                 self.rows.show(ui, state, &scores);
             }
             None if let Some(setup) = &self.setup => self.preview.show(ui, state, setup.rows(state)),
+            None if let Some((data, cause)) = &self.undecoded => {
+                warning(ui, format!("{cause}."));
+                ui.horizontal(|ui| encoding::menu(ui, state, data, None));
+            }
             None => {
                 ui.label("One pair is an anecdote. Open a data set to get L, C or accuracy with intervals, and the case behind each figure.");
                 note(
@@ -154,7 +168,7 @@ impl Setup {
             task: Some(self.task),
             category: Some(self.category.trim().to_owned()).filter(|category| !category.is_empty()),
             limit: Some(self.limit).filter(|&limit| limit > 0),
-            answers: self.answers,
+            reading: self.reading,
             ..EvalRequest::new(self.data.clone(), PathBuf::new(), Settings::default())
         }
     }
@@ -162,9 +176,9 @@ impl Setup {
     fn choose_answer_form(&mut self, ui: &mut Ui) {
         let name = |form: Option<AnswerForm>| form.map_or("letter, else text".into(), |form| form.to_string());
         let label = ui.label("Answers").on_hover_text("How the answers name an option, as --answers says it. index0 counts the options from 0, and index1 from 1.");
-        let menu = ComboBox::from_id_salt("answers").selected_text(name(self.answers)).show_ui(ui, |ui| {
+        let menu = ComboBox::from_id_salt("answers").selected_text(name(self.reading.answers)).show_ui(ui, |ui| {
             for form in [None].into_iter().chain(AnswerForm::VARIANTS.iter().copied().map(Some)) {
-                ui.selectable_value(&mut self.answers, form, name(form));
+                ui.selectable_value(&mut self.reading.answers, form, name(form));
             }
         });
         menu.response.labelled_by(label.id);
@@ -189,6 +203,12 @@ impl Setup {
             );
             if self.layout.takes_answer_forms() {
                 self.choose_answer_form(ui);
+                ui.checkbox(&mut self.reading.any_answer, "Any listed answer").on_hover_text(
+                    "Where an answer lists several options or numbers, any one of them is right, as with --any-answer.",
+                );
+            }
+            if self.reading.encoding.is_some() {
+                encoding::menu(ui, state, &self.data, self.reading.encoding);
             }
             if !self.task.asks_about_each_image() {
                 ui.checkbox(&mut self.with_chain, "Also score the chain");
@@ -227,12 +247,12 @@ impl Setup {
 
     /// The methods of the Compare tab beside FOCUS that the task can score, each with its values.
     fn own_methods(&self, state: &State) -> BTreeMap<Approach, Values> {
-        let recipe = state.focus_settings().own_recipe;
+        let shared = state.focus_settings();
         let fits = |own: &Settings| {
             (self.task.asks_about_each_image() || !own.takes(Parameter::Target))
-                && own.recipe_in_use().is_none_or(|used| Some(used) == recipe)
+                && own.recipe_in_use().is_none_or(|used| Some(used) == shared.own_recipe)
         };
-        let with_values = |own: Settings| (Approach::of(own.method, own.labels), Values::of(&own));
+        let with_values = |own: Settings| (Approach::of(own.method, own.labels), Values::beside(&own, &shared));
         state
             .methods()
             .into_iter()

@@ -2,12 +2,13 @@
 
 use super::drawn::{Drawn, dimmed, present};
 use super::widgets::{field, menu_entry, named, note, was_entered};
-use crate::analysis::{Settings, StepTable};
+use crate::analysis::{Settings, StepTable, Watch};
 use crate::figure::Target;
 use crate::report::figures::{StepView, WatchedWord};
 use crate::service::ScoreWord;
 use crate::store::View;
 use crate::ui::methods::row_key;
+use crate::ui::notices::Topic;
 use crate::ui::shown::Shown;
 use crate::ui::state::State;
 use egui::{Button, Role, TextEdit, Ui};
@@ -61,7 +62,9 @@ impl Distribution {
 
 fn watch(state: &mut State, text: &str) {
     let text = text.trim().to_owned();
-    if !text.is_empty() && !state.inputs.watched.contains(&text) {
+    if let Err(error) = Watch::check(&text) {
+        state.notices.warn(Topic::Other, error);
+    } else if !text.is_empty() && !state.inputs.watched.contains(&text) {
         state.inputs.watched.push(text);
     }
 }

@@ -1,14 +1,17 @@
 //! The baseline's answer, while the method still waits for its images.
 
+use super::drawn::draw;
 use super::widgets::{note, warning};
 use crate::analysis::{Comparison, Side};
-use egui::{Grid, Label, Ui};
+use crate::figure::Paragraph;
+use crate::ui::state::State;
+use egui::{Grid, Ui};
 
-pub fn show(ui: &mut Ui, early: &Comparison, has_earlier_result: bool) {
+pub fn show(ui: &mut Ui, state: &mut State, early: &Comparison) {
     ui.add_space(20.0);
     Grid::new("early baseline").num_columns(2).spacing([18.0, 8.0]).show(ui, |ui| {
         ui.strong(early.label(Side::Baseline));
-        ui.add(Label::new(early.baseline_text().trim()).wrap());
+        ui.vertical(|ui| draw(ui, state, &Paragraph::plain(early.baseline_text().trim())));
         ui.end_row();
         if early.label(Side::Method) != early.label(Side::Baseline) {
             ui.strong(early.label(Side::Method));
@@ -18,7 +21,7 @@ pub fn show(ui: &mut Ui, early: &Comparison, has_earlier_result: bool) {
     });
     note(ui, early.model.to_string());
     ui.add_space(20.0);
-    if has_earlier_result {
+    if state.selection().is_some() {
         warning(ui, "Out of date: what follows belongs to the last result. Updating…");
     }
     ui.separator();

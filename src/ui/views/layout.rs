@@ -61,7 +61,7 @@ impl Views {
     pub fn open_folder(&mut self, state: &mut State, contents: Contents, occasion: Occasion) {
         if occasion == Occasion::Asked {
             state.view = match contents {
-                Contents::Data(..) | Contents::Scores(_) => View::DataSet,
+                Contents::Data(..) | Contents::Undecoded(..) | Contents::Scores(_) => View::DataSet,
                 Contents::Photos(..) | Contents::Scan(_) => View::Scan,
                 Contents::Synthesis(_) => View::Synthesis,
             };
@@ -69,7 +69,8 @@ impl Views {
         }
         let is_new = occasion != Occasion::Refreshed;
         match contents {
-            Contents::Data(path, layout) => self.data_set.open_data(path, layout),
+            Contents::Data(path, layout, encoding) => self.data_set.open_data(path, layout, encoding),
+            Contents::Undecoded(path, cause) => self.data_set.ask_for_encoding(path, cause),
             Contents::Scores(scores) if is_new || self.data_set.is_about(&scores.folder) => {
                 self.data_set.open_scores(scores)
             }
@@ -177,7 +178,10 @@ impl Views {
     }
 
     fn pick_pass(&mut self, ui: &mut Ui, state: &State) -> Pass {
-        let mut passes: Vec<Pass> = state.request().recipe().passes();
+        let request = state.request();
+        let images = request.pictures.len();
+        let fits = request.settings.check_fit(images).is_ok();
+        let mut passes: Vec<Pass> = if fits { request.recipe().passes() } else { vec![Pass::baseline(images)] };
         self.pass = self.pass.min(passes.len() - 1);
         ui.horizontal_wrapped(|ui| {
             ui.label("Pass");

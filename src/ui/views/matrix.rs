@@ -3,7 +3,7 @@
 use super::drawn::{dimmed, present_figure};
 use super::study::{starter, tell_changes};
 use super::widgets::{choice, note, warning};
-use crate::analysis::Measure;
+use crate::analysis::{MatrixRequest, Measure};
 use crate::figure::Target;
 use crate::report::Command;
 use crate::report::figures::matrix_figure;
@@ -28,6 +28,13 @@ impl MatrixView {
             return;
         }
         ui.separator();
+        // A run file of version 6 may hold the matrix of its first images, which says so.
+        if let Err(error) = MatrixRequest::check_size(images)
+            && state.studies.matrices.iter().all(|stored| stored.request.pairs.pictures != state.inputs.pictures)
+        {
+            ui.heading("Leakage matrix");
+            return warning(ui, format!("{error}."));
+        }
         let (matrix, changes, failure) = state.matrix(self.measure, self.with_method, images <= UNASKED_IMAGES);
         let study = Study::Matrix(self.measure, self.with_method);
         ui.horizontal_wrapped(|ui| {

@@ -11,6 +11,7 @@ mod data_set;
 mod distribution;
 mod drawn;
 mod early_baseline;
+mod encoding;
 mod figure_options;
 mod file_menus;
 mod finding;

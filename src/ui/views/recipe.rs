@@ -2,11 +2,12 @@
 
 use super::widgets::{field, note, path_entered, warning};
 use crate::method::OwnRecipe;
+use crate::overwrite::Replace;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use crate::ui::tasks::Task;
 use egui::{Button, Context, ScrollArea, TextEdit, Ui, Window};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: [(&str, &str); 4] = [
     ("Rotations", include_str!("../../../assets/recipes/contrast.toml")),
@@ -23,6 +24,8 @@ pub struct RecipePanel {
     is_open: bool,
     text: String,
     path: String,
+    /// A file that was not written because it exists.
+    existing: Option<PathBuf>,
     /// What the text last gave, with that text and the number of images.
     checked: Option<((String, usize), Result<String, String>)>,
 }
@@ -43,6 +46,10 @@ impl RecipePanel {
         self.text = text;
         self.path = path.display().to_string();
         self.is_open |= !self.apply(state);
+    }
+
+    pub fn ask_to_replace(&mut self, path: PathBuf) {
+        self.existing = Some(path);
     }
 
     fn apply(&self, state: &mut State) -> bool {
@@ -95,12 +102,24 @@ impl RecipePanel {
             );
             let path = typed_paths(&self.path).pop();
             let opens = ui.add_enabled(path.is_some(), Button::new("Read it")).clicked() || path_entered(ui, &typed);
-            let saves = ui.add_enabled(path.is_some() && is_sound, Button::new("Write it")).clicked();
+            self.existing.take_if(|existing| Some(&*existing) != path.as_ref());
+            let (action, replace) = if self.existing.is_some() {
+                ("Replace it", Replace::Anything)
+            } else {
+                ("Write it", Replace::OnlyOurs)
+            };
+            let saves = ui.add_enabled(path.is_some() && is_sound, Button::new(action)).clicked();
             match path {
                 Some(path) if opens => state.files.send(Task::OpenRecipe(path)),
-                Some(path) if saves => state.files.send(Task::WriteRecipe(path, self.text.clone())),
+                Some(path) if saves => {
+                    self.existing = None;
+                    state.files.send(Task::WriteRecipe { path, text: self.text.clone(), replace });
+                }
                 _ => {}
             }
         });
+        if self.existing.is_some() {
+            warning(ui, "That file exists.");
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::figure_options::FigureOptions;
 use super::widgets::{field, note, path_entered, warning};
 use crate::figure::Format;
+use crate::overwrite::Replace;
 use crate::report::ExportOptions;
 use crate::store::{EXTENSION, Run};
 use crate::system;
@@ -62,13 +63,15 @@ impl SaveDialog {
         self.0.iter_mut().for_each(|pending| pending.exists = true);
     }
 
-    pub fn write_to(&self, state: &mut State, mut path: PathBuf, mut replace: bool) {
+    pub fn write_to(&self, state: &mut State, mut path: PathBuf, mut replace: Replace) {
         let Some(Pending { content, extension, exists, .. }) = &self.0 else { return };
         let names_a_format = matches!(content, Content::Figure(_)) && Format::of(&path).is_some();
         if !names_a_format && system::extension(&path) != *extension {
             path.add_extension(extension);
             // A system dialog asked about another name.
-            replace &= exists;
+            if !exists {
+                replace = Replace::OnlyOurs;
+            }
         }
         let what = match content {
             Content::Run(run, options) => Writable::Run(run.clone(), options.clone()),
@@ -82,7 +85,7 @@ impl SaveDialog {
     pub fn show(&mut self, context: &Context, state: &mut State) {
         let Some(pending) = &mut self.0 else { return };
         let modal = Modal::new(egui::Id::unique("save")).show(context, |ui| pending.show(ui, state));
-        let replace = pending.exists;
+        let replace = if pending.exists { Replace::Anything } else { Replace::OnlyOurs };
         match typed_paths(&pending.path).pop().filter(|_| modal.inner) {
             Some(path) => self.write_to(state, path, replace),
             None if modal.should_close() => {

@@ -40,7 +40,7 @@ impl ScanView {
 
     pub fn open(&mut self, scan: Arc<Scan>) {
         if !self.is_about(&scan.folder) {
-            let images = &scan.plan.images;
+            let images = &scan.plan.photos.paths;
             self.photos =
                 images.first().and_then(|image| image.parent()).map(|folder| (folder.to_owned(), images.len()));
             self.out = scan.folder.display().to_string();

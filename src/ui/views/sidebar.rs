@@ -1,14 +1,16 @@
 //! The conversation, Run, and the settings below them.
 
+use super::drawn::draw;
 use super::widgets::{field, named, note, shortcut, warning};
 use super::{method_menu, settings, sliders};
 use crate::analysis::Settings;
+use crate::figure::Paragraph;
 use crate::method::{Mask, Method};
 use crate::service::{Arrived, EstimateCost, Forecast, Missing};
 use crate::system::{counted, format_bytes};
 use crate::ui::state::State;
 use egui::containers::menu::MenuButton;
-use egui::{Align, Button, Checkbox, Label, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
+use egui::{Align, Button, Checkbox, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
 
 #[derive(Default)]
 pub struct Sidebar {
@@ -30,7 +32,7 @@ impl Sidebar {
         earlier_turns(ui, state);
         ui.horizontal(|ui| {
             ui.label(if state.inputs.turns.is_empty() { "Prompt" } else { "Follow-up" })
-                .on_hover_text("The images come first, unless you place them in the text as {1}, {2}.");
+                .on_hover_text("The images come first, unless you place them in the text as {1}, {2} or <image>.");
             if !has_system && ui.small_button("Add a system prompt").clicked() {
                 self.offers_system = true;
                 self.focuses_system = true;
@@ -78,7 +80,7 @@ fn earlier_turns(ui: &mut Ui, state: &mut State) {
     }
     let mut returned_to = None;
     ScrollArea::vertical().id_salt("turns").max_height(150.0).stick_to_bottom(true).show(ui, |ui| {
-        for (index, turn) in state.inputs.turns.iter().enumerate() {
+        for (index, turn) in state.inputs.turns.clone().iter().enumerate() {
             ui.group(|ui| {
                 ui.set_width(ui.available_width());
                 ui.horizontal(|ui| {
@@ -89,8 +91,8 @@ fn earlier_turns(ui: &mut Ui, state: &mut State) {
                         returned_to = Some(index);
                     }
                 });
-                ui.add(Label::new(format!("You: {}", turn.question)).wrap());
-                ui.add(Label::new(format!("Model: {}", turn.answer)).wrap());
+                draw(ui, state, &Paragraph::plain(format!("You: {}", turn.question)));
+                draw(ui, state, &Paragraph::plain(format!("Model: {}", turn.answer)));
             });
         }
     });

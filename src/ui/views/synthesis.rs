@@ -4,6 +4,7 @@ use super::drawn::present;
 use super::place::{long_run_button, long_run_note};
 use super::widgets::{field, named, note, pager, path_field};
 use crate::batch::synth::{Record, SynthRequest, Synthesis};
+use crate::overwrite::Replace;
 use crate::report::Command;
 use crate::report::figures::{Graph, record_chart, synthesis_heading};
 use crate::service::LongRun;
@@ -33,7 +34,7 @@ pub struct SynthesisView {
 impl SynthesisView {
     pub fn open(&mut self, synthesis: Arc<Synthesis>) {
         if self.synthesis.as_ref().is_none_or(|old| old.folder != synthesis.folder) {
-            let images = synthesis.plan.images.first().and_then(|image| image.parent()).unwrap_or(Path::new(""));
+            let images = synthesis.plan.photos.paths.first().and_then(|image| image.parent()).unwrap_or(Path::new(""));
             let images = std::env::current_dir()
                 .ok()
                 .and_then(|here| images.strip_prefix(here).ok())
@@ -79,6 +80,7 @@ impl SynthesisView {
                     out,
                     count: Some(self.count).filter(|&count| count > 0),
                     settings: state.settings(),
+                    replace: Replace::OnlyOurs,
                 };
                 state.start_background(LongRun::synthesise(request), state.settings());
             }

@@ -41,7 +41,7 @@ impl TraceView {
         state.sheet.commands.push(command.with("band", state.selected.band));
         present(ui, state, "word", trace_heading(comparison, side, &sources, word));
         // First, since it is quick and the map is not.
-        let lens = state.trace(comparison, side, Part::Lens(word.key_token));
+        let lens = state.trace(comparison, side, Part::Lenses([word.key_token].into()));
         self.map.show(ui, state, comparison, side, sources, word);
         ui.separator();
         let pictures = &comparison.request.pictures;

@@ -1,6 +1,6 @@
 //! The look of the window, and small pieces that several views use.
 
-use crate::figure::{SUBSCRIPT_SCALE, Style};
+use crate::figure::{FALLBACK_FONTS, SUBSCRIPT_SCALE, Style};
 use crate::service::Missing;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
@@ -18,6 +18,10 @@ pub fn install_style(context: &Context) {
     let mut fonts = egui::FontDefinitions::default();
     let regular = fonts.families.entry(FontFamily::Proportional).or_default();
     regular.push("Hack".into());
+    for (family, bytes) in FALLBACK_FONTS {
+        regular.push(family.into());
+        fonts.font_data.insert(family.into(), egui::FontData::from_static(bytes).into());
+    }
     let bold = [BOLD.into()].into_iter().chain(regular.clone()).collect();
     fonts.families.insert(FontFamily::Name(BOLD.into()), bold);
     fonts.font_data.insert(BOLD.into(), egui::FontData::from_static(notosans::BOLD_TTF).into());

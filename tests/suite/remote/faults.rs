@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-const GREETING: &str = "echo 'leakscope serve: protocol 2, version 0'";
+const GREETING: &str = "echo 'leakscope serve: protocol 3, version 0'";
 
 #[test]
 fn each_way_to_fail_has_its_message() {
@@ -12,7 +12,7 @@ fn each_way_to_fail_has_its_message() {
         ("echo 'srun: error: no partition' >&2; exit 1", &["without starting `leakscope serve`", "no partition"]),
         ("echo 'leakscope serve: protocol 21, version 3.0'; cat", &["protocol 21, version 3.0", "the same release"]),
         ("echo 'error: The window needs a desktop session' >&2; exit 1", &["from before `serve`"]),
-        ("printf 'leakscope serve: protocol 2, version 0\\r\\n'; cat", &["in a terminal", "--pty"]),
+        ("printf 'leakscope serve: protocol 3, version 0\\r\\n'; cat", &["in a terminal", "--pty"]),
         ("echo 'error while loading shared libraries: libcuda' >&2; exit 127", &["without starting", "libcuda"]),
         ("yes Welcome", &["other text without end", "Welcome"]),
         (&format!("{GREETING}; echo 'You have new mail.'; cat"), &["was lost", "You have new mail.", "is no message"]),
@@ -79,7 +79,7 @@ fn the_server_outlives_bad_jobs_and_ends_with_its_pipe() {
     let mut server = command(folder.path(), &["serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut input = server.stdin.take().unwrap();
     let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
-    assert!(lines.next().unwrap().starts_with("leakscope serve: protocol 2, version "));
+    assert!(lines.next().unwrap().starts_with("leakscope serve: protocol 3, version "));
     write!(input, "{}\nnope", json!({"picture": {"slot": 1, "name": "bad.png", "bytes": 4}})).unwrap();
     let mut ask = |id: u64, pictures: Value, body: Value| {
         let job = json!({"id": id, "model": {"name": tiny("smolvlm")}, "pictures": pictures, "body": body});

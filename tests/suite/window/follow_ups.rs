@@ -49,8 +49,10 @@ fn a_system_prompt_reaches_the_answers_and_the_score_and_is_saved_with_the_turns
     let file = folder.path().join("talk.leakscope");
     window.click("Save");
     window.enter("File to write", file.to_str().unwrap());
-    assert_eq!(Run::open(&file).unwrap().probe.unwrap().1.system, expected.system);
+    assert_eq!(open_run(&file).unwrap().probe.unwrap().1.system, expected.system);
+    // Fresh settings, with the receipt that says where the file's model is.
     let other = tempfile::tempdir().unwrap();
+    std::fs::copy(folder.path().join("written.txt"), other.path().join("written.txt")).unwrap();
     let mut window = open(other.path(), &[file]);
     assert_eq!(window.shown().request, expected);
     assert_eq!(window.control("System prompt text").value().unwrap(), "Be brief.");

@@ -68,7 +68,9 @@ fn the_models_answer_replaces_a_longer_stored_one() {
     let folder = tempfile::tempdir().unwrap();
     let (file, longer) =
         (folder.path().join("run.leakscope"), request().with(Settings { max_tokens: 12, ..request().settings }));
-    Run::new(Comparison { request: request(), ..compare(&mut session("smolvlm"), &longer) }).save(&file).unwrap();
+    Run::new(Comparison { request: request(), ..compare(&mut session("smolvlm"), &longer) })
+        .save(&file, &Outputs::new(Receipts::beside_settings(Some(folder.path())), Replace::OnlyOurs))
+        .unwrap();
     let mut window = open(folder.path(), &[file]);
     window.click("Run");
     assert_shows(&window, request().settings);

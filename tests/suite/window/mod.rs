@@ -4,6 +4,7 @@ mod driver;
 mod exports;
 mod follow_ups;
 mod honesty;
+mod inputs;
 mod keeping;
 mod legibility;
 mod main_job;

@@ -1,0 +1,76 @@
+//! Each page of a TIFF is an image.
+
+use crate::common::*;
+use leakscope::internal::*;
+use serde_json::{Value, json};
+use tiff::encoder::{TiffEncoder, colortype::RGB8};
+use tiff::tags::Tag;
+
+/// As Pillow reads pages.tif.
+const PAGES: [([u32; 2], [u8; 3]); 3] = [([64, 48], [255, 0, 0]), ([48, 64], [0, 0, 255]), ([56, 56], [0, 128, 0])];
+
+fn sizes_and_middles(pictures: &[Picture]) -> Vec<([u32; 2], [u8; 3])> {
+    let describe = |picture: &Picture| {
+        let (width, height) = picture.pixels.dimensions();
+        ([width, height], picture.pixels.get_pixel(width / 2, height / 2).0)
+    };
+    pictures.iter().map(describe).collect()
+}
+
+#[test]
+fn a_command_takes_every_page_and_its_copy_names_the_file_once() {
+    let temporary = copy_of("../cases/tables");
+    let folder = temporary.path();
+    let model = tiny("smolvlm");
+    let result = run_json(
+        folder,
+        &["compare", "pages.tif", "a.png", "--prompt=Q", "--max-tokens=2", "--model", &model, "--save=run"],
+    );
+    assert_eq!(result["images"], json!(["pages.tif, page 1", "pages.tif, page 2", "pages.tif, page 3", "a.png"]));
+    let mut comparison = open_own_run(folder, "run").comparison;
+    assert_eq!(sizes_and_middles(&comparison.request.pictures[..3]), PAGES);
+    let again: Value =
+        serde_json::from_str(&shell(folder, &format!("{} --json", Command::compare(&comparison)))).unwrap();
+    assert_eq!(again["steps"], result["steps"]);
+    comparison.request.pictures.swap(0, 1);
+    assert!(Command::compare(&comparison).caveat.is_some());
+    assert_fails(folder, &["probe", "pages.tif", "a.png", "--model=none"], &["exactly two"]);
+}
+
+#[test]
+fn a_row_takes_every_page_or_says_why_not() {
+    let temporary = copy_of("../cases/tables");
+    let folder = temporary.path();
+    let rows = |name: &str| {
+        let output = command(folder, &["eval", name, "--preview", "--json"]).output().unwrap();
+        list(&serde_json::from_slice::<Value>(&output.stdout).unwrap()["preview"]).to_vec()
+    };
+    let row = &rows("tiff-row.jsonl")[0];
+    assert_eq!((list(&row["images"]).len(), &row["questions"][0]["images"]), (3, &json!([1, 2, 3])));
+    std::fs::copy(folder.join("pages.tif"), folder.join("pages.png")).unwrap();
+    let questions =
+        "images,question,answer\npages.tif,<image>Q,x\npages.tif|a.png,<image> or <image>?,x\npages.png,Q,x\n";
+    std::fs::write(folder.join("q.csv"), questions).unwrap();
+    std::fs::write(folder.join("p.csv"), "image_0,image_1,caption_0,caption_1\npages.tif,a.png,x,y\n").unwrap();
+    let [leading, doubtful, misnamed, pair] = &[rows("q.csv"), rows("p.csv")].concat()[..] else { panic!("four rows") };
+    assert_eq!(list(&leading["images"]).len(), 3);
+    assert!([doubtful, misnamed, pair].iter().all(|row| row["error"].as_str().unwrap().contains("pages")));
+    assert_says(Picture::open(&folder.join("pages.tif")), &["has 3 pages"]);
+}
+
+#[test]
+fn a_thumbnail_is_no_page_and_too_many_pages_are_refused() {
+    let pages_of = |kinds: &[u32]| {
+        let mut file = std::io::Cursor::new(Vec::new());
+        let mut encoder = TiffEncoder::new(&mut file).unwrap();
+        for (&kind, level) in kinds.iter().zip(0u8..) {
+            let mut image = encoder.new_image::<RGB8>(1, 1).unwrap();
+            image.encoder().write_tag(Tag::NewSubfileType, kind).unwrap();
+            image.write_data(&[level; 3]).unwrap();
+        }
+        let pages = Picture::pages_from_bytes("a.tif", None, file.into_inner());
+        pages.map(|pages| pages.iter().map(|page| page.pixels[(0, 0)][0]).collect::<Vec<_>>())
+    };
+    assert_eq!((pages_of(&[2, 1, 2, 1]), pages_of(&[1, 0])), (Ok(vec![0, 2]), Ok(vec![1])));
+    assert_says(pages_of(&[0; 65]), &["limit of 64"]);
+}

@@ -58,10 +58,11 @@ def _picture(image: Image, number: int) -> Picture:
             "such as PIL.Image.fromarray makes"
         )
     try:
-        if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
+        # In other formats, such as a camera's MPO, further frames are previews or layers.
+        if image.format in ("TIFF", "GIF", "PNG", "WEBP") and getattr(image, "n_frames", 1) > 1:
             raise UsageError(
-                f"image {number} is a TIFF of several pages; give its path for all of them, or "
-                "image.copy() for the page that it is at"
+                f"image {number} has several pages or frames; give its path for all of them, or "
+                "image.copy() for the one that it is at"
             )
         return Picture(f"image-{number}", None, _lossless_file(image))
     except UsageError:

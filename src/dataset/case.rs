@@ -86,10 +86,12 @@ impl Case {
         for source in self.sources() {
             let own = source.pictures()?;
             // The markers were numbered by `pages`.
-            if let Source::File(path) = source
-                && own.len() != source.pages()
-            {
-                fail!("{} is a TIFF of {} pages; end its name in .tif", path.display(), own.len());
+            if !matches!(source, Source::Video(_)) && own.len() != source.pages() {
+                fail!(
+                    "{} is one of {} pages or frames; save those that are meant as files, or end a TIFF's name in .tif",
+                    own[0].name,
+                    own.len()
+                );
             }
             pictures.extend(own);
         }

@@ -19,11 +19,13 @@ pub enum Doubt {
 
 impl Doubt {
     /// Whether a score could be wrong by it. `forms` are those in which the other rows name their options.
-    pub fn stops_a_run(&self, forms: &[AnswerForm]) -> bool {
+    pub fn stops_a_run(&self, forms: &[AnswerForm], is_in_most_rows: bool) -> bool {
         match self {
             Self::MayBeAnIndex => forms.is_empty(),
             Self::MayBeAnOptionsText => forms != [AnswerForm::Letter],
             Self::MayBeASequence => true,
+            // In a few rows, it is a letter that the image shows.
+            Self::LetterWithoutOptions => is_in_most_rows,
             _ => false,
         }
     }
@@ -49,7 +51,8 @@ impl Doubt {
             ),
             Self::LetterWithoutOptions => {
                 format!(
-                    "An answer is a letter, but no options were found ({rows}). Put them in a column named options."
+                    "An answer is a letter, but no options were found ({rows}). Put them in a column named options, \
+                     or give --answers letter if the images show them."
                 )
             }
             Self::OptionMayBeMissing => format!(

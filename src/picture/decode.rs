@@ -36,9 +36,13 @@ pub fn decode_page(file: &[u8], index: usize) -> Result<RgbImage> {
         Some(format) => decode_other(file, format),
         None => fail!("it is not an image in a supported format; use {FORMATS}"),
     })?;
+    Ok(upright(image, &marks))
+}
+
+pub fn upright(image: RgbImage, marks: &Marks) -> RgbImage {
     let mut image = DynamicImage::from(image);
     image.apply_orientation(marks.orientation());
-    Ok(image.into_rgb8())
+    image.into_rgb8()
 }
 
 fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Marks)> {
@@ -49,14 +53,18 @@ fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Marks)> {
     let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
-    let marks = match format {
-        ImageFormat::Png => Marks::of_png(file),
+    let marks = marks_of(file, &mut decoder);
+    Ok((onto_white(DynamicImage::from_decoder(decoder).map_err(damaged)?), marks))
+}
+
+pub fn marks_of(file: &[u8], decoder: &mut impl ImageDecoder) -> Marks {
+    match format_of(file) {
+        Some(ImageFormat::Png) => Marks::of_png(file),
         _ => Marks::new(
             decoder.exif_metadata().unwrap_or_default().as_deref(),
             decoder.xmp_metadata().unwrap_or_default().as_deref(),
         ),
-    };
-    Ok((onto_white(DynamicImage::from_decoder(decoder).map_err(damaged)?), marks))
+    }
 }
 
 /// Pillow decodes with libjpeg-turbo. Other decoders upsample colour differently, which moves logits.

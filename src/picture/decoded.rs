@@ -1,5 +1,6 @@
 //! A decoded image, with the file that it came from.
 
+use super::animation::decode_frames;
 use super::common::check_size;
 use super::decode::{decode_page, jpeg_without_markers, onto_white, page_indices};
 use super::resize::{Filter, resize};
@@ -41,7 +42,7 @@ pub struct Contents {
 }
 
 impl Picture {
-    /// Each page of a TIFF, or the one image of any other file.
+    /// Each page of a TIFF or frame of an animation, or the one image of any other file.
     pub fn open_pages(path: &Path) -> Result<Vec<Self>> {
         let shown = path.display().to_string();
         let size = path.metadata().context(|| format!("cannot read {shown}"))?.len();
@@ -59,7 +60,7 @@ impl Picture {
             Ok([picture]) => Ok(picture),
             Err(pages) => {
                 fail!(
-                    "{} has {} pages, where one image is needed; save each page as a file",
+                    "{} has {} pages or frames, where one image is needed; save the one that is meant as a file",
                     path.display(),
                     pages.len()
                 )
@@ -72,22 +73,31 @@ impl Picture {
     }
 
     fn decode_pages(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
+        if let Some(frames) = decode_frames(&file)? {
+            return Self::numbered(&format!("{name}, frame"), path, frames.into_iter().map(Ok));
+        }
         let pages = page_indices(&file)?;
         if let [only] = pages[..] {
             let pixels = decode_page(&file, only)?;
             let file = if only == 0 { file } else { encode_png(&pixels)? };
             return Ok(vec![Self::new(name.into(), path, file, pixels)]);
         }
-        let page = |(&index, number): (&usize, usize)| {
-            let pixels = decode_page(&file, index).context(|| format!("page {number}"))?;
+        let decode = |(place, &index)| decode_page(&file, index).context(|| format!("page {}", place + 1));
+        Self::numbered(&format!("{name}, page"), path, pages.iter().enumerate().map(decode))
+    }
+
+    fn numbered(
+        name: &str,
+        path: Option<PathBuf>,
+        pages: impl ExactSizeIterator<Item = Result<RgbImage>>,
+    ) -> Result<Vec<Self>> {
+        let of = pages.len();
+        let page = |(pixels, number): (Result<RgbImage>, usize)| {
+            let pixels = pixels?;
             let picture = Self::new(String::new(), None, encode_png(&pixels)?, pixels);
-            Ok(picture.relabelled(
-                format!("{name}, page {number}"),
-                path.clone(),
-                Some(Page { number, of: pages.len() }),
-            ))
+            Ok(picture.relabelled(format!("{name} {number}"), path.clone(), Some(Page { number, of })))
         };
-        pages.iter().zip(1..).map(page).collect()
+        pages.zip(1..).map(page).collect()
     }
 
     /// The first image in `file`, which is all that a stored run or a frame of a video means by it.

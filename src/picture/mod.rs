@@ -1,5 +1,6 @@
 //! Users' images as upright 8-bit RGB, and Pillow's resizing.
 
+mod animation;
 mod common;
 mod decode;
 mod decoded;

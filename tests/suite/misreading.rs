@@ -196,6 +196,9 @@ fn a_doubt_about_the_right_answer_stops_a_run_unless_other_rows_settle_it() {
         (",\"[2, 1]\"", "--any-answer", false),
         (",\"[2, 1]\"", "--answers=text", false),
         (",\"[2, 2, 3]\"", "", false),
+        (",B", "", true),
+        (",B", "--answers=letter", false),
+        (",B\na.png,Q,,cat", "", false),
     ] {
         std::fs::write(folder.path().join("q.csv"), format!("images,question,options,answer\na.png,Q,{rows}\n"))
             .unwrap();

@@ -1,4 +1,4 @@
-//! Each page of a TIFF is an image.
+//! Each page of a TIFF, and each frame of an animation, is an image.
 
 use crate::common::*;
 use leakscope::internal::*;
@@ -73,4 +73,30 @@ fn a_thumbnail_is_no_page_and_too_many_pages_are_refused() {
     };
     assert_eq!((pages_of(&[2, 1, 2, 1]), pages_of(&[1, 0])), (Ok(vec![0, 2]), Ok(vec![1])));
     assert_says(pages_of(&[0; 65]), &["limit of 64"]);
+}
+
+#[test]
+fn an_animation_gives_its_frames_and_makes_a_bad_row() {
+    let temporary = copy_of("../pictures");
+    let folder = temporary.path();
+    for name in ["gif-animated.gif", "png-animated.png", "webp-animated.webp"] {
+        let [first, second] = &Picture::open_pages(&folder.join(name)).unwrap()[..] else { panic!("{name}") };
+        assert_eq!(second.name, format!("{name}, frame 2"));
+        // tools/fixtures/pictures.py inverts the second frame. A GIF's palette rounds the colours.
+        let sums = first.pixels.iter().zip(second.pixels.iter()).map(|(&a, &b)| u32::from(a) + u32::from(b));
+        let mean_error = sums.map(|sum| sum.abs_diff(255)).sum::<u32>() / first.pixels.len() as u32;
+        assert!(mean_error <= if name.ends_with("gif") { 16 } else { 0 }, "{name}: {mean_error}");
+        std::fs::write(folder.join("q.csv"), format!("images,question,answer\n{name},Q,x\n")).unwrap();
+        let output = command(folder, &["eval", "q.csv", "--preview", "--json"]).output().unwrap();
+        let error = serde_json::from_slice::<Value>(&output.stdout).unwrap()["preview"][0]["error"].to_string();
+        assert!(error.contains(name) && error.contains("2 pages or frames"), "{error}");
+    }
+    let frames_of = |count: usize| {
+        let mut file = Vec::new();
+        let frames = (0..count).map(|_| image::Frame::new(image::RgbaImage::new(1, 1)));
+        image::codecs::gif::GifEncoder::new(&mut file).encode_frames(frames).unwrap();
+        Picture::pages_from_bytes("a.gif", None, file)
+    };
+    assert_eq!((frames_of(1).unwrap()[0].name.as_str(), frames_of(64).unwrap().len()), ("a.gif", 64));
+    assert_says(frames_of(65), &["a.gif", "limit of 64"]);
 }

@@ -8,11 +8,15 @@ fn fixtures() -> Vec<std::path::PathBuf> {
     files.concat().into_iter().filter(|path| path.with_extension("expected.png").exists()).collect()
 }
 
+fn first_page(path: &std::path::Path) -> Result<Picture, leakscope::Error> {
+    Ok(Picture::open_pages(path)?.remove(0))
+}
+
 #[test]
 fn formats_orientations_and_colour_types_give_pillows_pixels() {
     let wrong = |path: &std::path::PathBuf| {
         let expected = image::open(path.with_extension("expected.png")).unwrap().into_rgb8();
-        match Picture::open(path) {
+        match first_page(path) {
             Ok(picture) if picture.pixels == expected => None,
             Ok(picture) => Some(format!(
                 "{path:?}: {:?}",
@@ -50,7 +54,7 @@ fn unreadable_files_are_named_with_their_cause() {
     assert_says(read(b"\0\0\0\x1cftypavif\0\0\0\0"), &["AVIF"]);
     assert_says(Picture::open("absent.png".as_ref()), &["absent.png"]);
     for path in fixtures() {
-        let (bytes, whole) = (std::fs::read(&path).unwrap(), Picture::open(&path).unwrap());
+        let (bytes, whole) = (std::fs::read(&path).unwrap(), first_page(&path).unwrap());
         for length in [12, bytes.len() / 2, bytes.len() * 3 / 4] {
             // An animation may have its first frame whole.
             match read(&bytes[..length]) {

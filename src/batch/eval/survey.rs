@@ -69,7 +69,11 @@ impl Survey {
 
     /// One about which answer is right, which the user must settle before the rows are scored.
     pub fn unsettled_doubt(&self) -> Option<String> {
-        self.doubts.iter().find(|(doubt, _)| doubt.stops_a_run(&self.answer_forms)).map(warning)
+        let is_in_most_rows = |seen: &Sightings| 2 * seen.rows > self.rows;
+        self.doubts
+            .iter()
+            .find(|(doubt, seen)| doubt.stops_a_run(&self.answer_forms, is_in_most_rows(seen)))
+            .map(warning)
     }
 }
 

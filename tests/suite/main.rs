@@ -14,6 +14,7 @@ mod engine;
 mod exact_shortlist;
 mod families;
 mod fine_tunes;
+mod formats;
 mod fuzzing;
 mod hub;
 mod limits;

@@ -1,4 +1,4 @@
-//! What the release 8a6655e printed and stored still holds. tools/fixtures/release.py recorded it from that binary.
+//! What each release printed and stored still holds. tools/fixtures/release.py recorded it from their binaries.
 
 use crate::common::*;
 use leakscope::{Error, Inspector, Options};
@@ -11,8 +11,10 @@ const TOLERANCE: f64 = 1e-3;
 /// These describe the machine, not the result.
 const LOCAL_FIELDS: [&str; 2] = ["seconds", "device"];
 
-fn recorded(name: &str) -> PathBuf {
-    root("tests/fixtures/releases/8a6655e").join(name)
+const RELEASES: [&str; 2] = ["8a6655e", "7110b9c"];
+
+fn recorded(release: &str, name: &str) -> PathBuf {
+    root("tests/fixtures/releases").join(release).join(name)
 }
 
 fn copy_tree(from: &Path, to: &Path) {
@@ -63,20 +65,27 @@ fn assert_keeps(now: &Value, released: &Value, place: &str) {
     }
 }
 
+/// `json` as if the release had run in `folder`.
+fn in_place(json: &str, folder: &Path) -> String {
+    json.replace("{work}", &folder.to_str().unwrap().replace('\\', "\\\\"))
+}
+
 fn assert_prints_the_same(folder: &Path, record: &Value) {
     let arguments: Vec<String> = parse(&record["arguments"]);
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    assert_keeps(&run_json(folder, &words), &record["output"], &words.join(" "));
+    let released = serde_json::from_str(&in_place(&record["output"].to_string(), folder)).unwrap();
+    assert_keeps(&run_json(folder, &words), &released, &words.join(" "));
 }
 
 #[test]
 fn commands_print_what_they_printed() {
-    let folder = workplace();
-    let records = json_lines(recorded("commands.jsonl"));
-    assert_eq!(records.len(), 19);
-    for record in &records {
-        assert_prints_the_same(folder.path(), record);
+    for release in RELEASES {
+        let folder = workplace();
+        let records = json_lines(recorded(release, "commands.jsonl"));
+        assert_eq!(records.len(), 19);
+        records.iter().for_each(|record| assert_prints_the_same(folder.path(), record));
     }
+    let folder = workplace();
     let listing = run_json(folder.path(), &["models"]);
     assert_eq!(listing["default"], "HuggingFaceTB/SmolVLM-256M-Instruct");
     assert!(listing["device"].is_string() && listing["free_bytes"].is_u64());
@@ -89,7 +98,7 @@ fn commands_print_what_they_printed() {
 fn the_inspector_keeps_its_interface_and_results() {
     fn is_sendable_error<E: std::error::Error + Clone + PartialEq + Send + Sync>(_: &E) {}
     fn is_shareable<T: Send + Sync>(_: &T) {}
-    let records = json_lines(recorded("commands.jsonl"));
+    let records = json_lines(recorded(RELEASES[1], "commands.jsonl"));
     let released = |command: &str| {
         let mut output = records.iter().find(|record| record["arguments"][0] == command).unwrap()["output"].clone();
         output["settings"]["model"] = tiny("smolvlm").into();
@@ -116,17 +125,21 @@ fn the_inspector_keeps_its_interface_and_results() {
 
 #[test]
 fn unfinished_runs_resume_to_the_same_results() {
+    assert_resumes(RELEASES[0], 4);
+    assert_resumes(RELEASES[1], 5);
+}
+
+fn assert_resumes(release: &str, runs: usize) {
     let temporary = workplace();
     let folder = dunce::canonicalize(temporary.path()).unwrap();
-    let in_json = folder.to_str().unwrap().replace('\\', "\\\\");
-    let records = json_lines(recorded("unfinished.jsonl"));
-    assert_eq!(records.len(), 4);
+    let records = json_lines(recorded(release, "unfinished.jsonl"));
+    assert_eq!(records.len(), runs);
     for record in &records {
         let name = record["folder"].as_str().unwrap();
         std::fs::create_dir(folder.join(name)).unwrap();
         let mut journals = Vec::new();
-        for file in recorded(name).read_dir().unwrap().flatten() {
-            let mut text = std::fs::read_to_string(file.path()).unwrap().replace("{work}", &in_json);
+        for file in recorded(release, name).read_dir().unwrap().flatten() {
+            let mut text = in_place(&std::fs::read_to_string(file.path()).unwrap(), &folder);
             let copy = folder.join(name).join(file.file_name());
             if copy.extension().unwrap() == "jsonl" {
                 // A line that was computed again would lose this space.
@@ -148,8 +161,8 @@ fn unfinished_runs_resume_to_the_same_results() {
 #[test]
 fn run_files_open_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let records = json_lines(recorded("run_files.jsonl"));
-    assert_eq!(records.len(), 3);
+    let records = RELEASES.map(|release| json_lines(recorded(release, "run_files.jsonl"))).concat();
+    assert_eq!(records.len(), 6);
     for record in &records {
         let file = root("tests/fixtures").join(record["file"].as_str().unwrap());
         let arguments = ["export", file.to_str().unwrap(), "--out", "export.json", "--top", "2"];

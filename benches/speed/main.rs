@@ -48,6 +48,7 @@ fn main() {
     }
     if wanted("trace") {
         trace::measure();
+        trace::measure_a_long_reply();
     }
     if wanted("window") {
         window::measure();

@@ -37,3 +37,25 @@ pub fn measure() {
     let ours = format!("{}, {new_encodings} encodings", time(share));
     against_cold("The baseline's L", ours, share, "no encoding", new_encodings == 0);
 }
+
+/// All that `leakscope trace` computes, for a reply of ten times the length.
+pub fn measure_a_long_reply() {
+    const SENTENCE: &str = "A tabby cat with green eyes sits beside a red cup of coffee on a wooden table. ";
+    let (mut session, control, request) = (session(), Control::default(), example());
+    let reply = session.split_reply(&SENTENCE.repeat(40)).unwrap();
+    let mut whole_trace = |tokens: usize| {
+        let mut part = |part| session.trace(&TraceRequest::new(&request, &reply[..tokens], part), &control).unwrap();
+        let sources = part(Part::Sources);
+        sources.further_parts(DEFAULT_BAND, sources.words().last()).into_iter().map(part).collect::<Vec<_>>()
+    };
+    // The images are encoded once, for both.
+    whole_trace(2);
+    let [short, long] = [64, 640].map(|tokens| seconds(|| whole_trace(tokens)));
+    let ratio = format!("{:.1}× the time", long / short);
+    row(
+        "A whole trace of 640 tokens, against one of 64",
+        [&time(long), &time(short), &ratio],
+        "at most 15×",
+        long <= 15.0 * short,
+    );
+}

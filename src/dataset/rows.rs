@@ -34,7 +34,7 @@ impl Layout {
         }
         if columns.is_empty() {
             fail!(
-                "{} has no rows ({}); it needs a header and a row, or one JSON object a line",
+                "{} has no rows ({}); it needs a header and a row, or one JSON object a line with no comment above",
                 path.display(),
                 fault.unwrap_or("only a header was found".into())
             );

@@ -164,6 +164,18 @@ impl<'a> Canvas<'a> {
         lines
     }
 
+    /// For a widget that sets words from left to right: right-to-left paragraphs are wrapped, and their lines ordered.
+    pub fn in_drawing_order(&self, text: &str, style: Style) -> String {
+        let paragraph = |paragraph: &str| {
+            if !has_right_to_left(paragraph) {
+                return vec![paragraph.to_owned()];
+            }
+            let direction = main_direction(paragraph);
+            self.wrap(paragraph, style).iter().map(|line| visual_pieces(line, direction).concat()).collect()
+        };
+        text.split('\n').flat_map(paragraph).collect::<Vec<_>>().join("\n")
+    }
+
     /// Wrapped text. Gives the room that it took.
     pub fn lines(&mut self, text: &str, style: Style) -> Rect {
         let mut taken = self.take(0.0);
@@ -229,4 +241,11 @@ fn wrapped_text_keeps_every_letter_within_the_width() {
     let measure = |text: &str, _, _| text.chars().count() as f32;
     let canvas = Canvas::new(Pos2::ZERO, 6.0, Palette::PRINT, &measure);
     assert_eq!(canvas.wrap("a cat\nand 猫猫猫猫猫猫猫 a", Style::BODY), ["a cat", "and", "猫猫猫猫猫猫", "猫 a"]);
+}
+
+#[test]
+fn a_widgets_text_starts_at_the_right_of_its_first_line() {
+    let letters = |text: &str, _, _| text.chars().count() as f32;
+    let canvas = Canvas::new(Pos2::ZERO, 8.0, Palette::PRINT, &letters);
+    assert_eq!(canvas.in_drawing_order("id  1\nאבג דהו זחט.", Style::BODY), "id  1\nדהו אבג\n.זחט");
 }

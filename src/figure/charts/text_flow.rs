@@ -16,7 +16,7 @@ pub struct Cluster {
     pub lead_level: Level,
 }
 
-/// A token without text holds the first bytes of the next one's character.
+/// A token with no text but a space holds the first bytes of the next one's character.
 pub fn clusters(tokens: &[&str], direction: Level) -> Vec<Cluster> {
     let text = tokens.concat();
     let letter_starts: Option<BTreeSet<usize>> =
@@ -33,7 +33,7 @@ pub fn clusters(tokens: &[&str], direction: Level) -> Vec<Cluster> {
     for (index, token) in tokens.iter().enumerate() {
         match clusters
             .last_mut()
-            .filter(|_| tokens[index - 1].is_empty() || is_within_a_letter(at) || is_within_a_word(at))
+            .filter(|_| tokens[index - 1].trim().is_empty() || is_within_a_letter(at) || is_within_a_word(at))
         {
             Some(cluster) => {
                 cluster.tokens.end += 1;

@@ -1,11 +1,11 @@
 //! A data set's first rows as the model will get them, before a run.
 
-use super::widgets::{note, warning};
+use super::widgets::{note, quoting_label, warning};
 use crate::batch::eval::{EvalRequest, RowContent};
 use crate::system::counted;
 use crate::ui::state::State;
 use crate::ui::tasks::{PreviewOfData, Task};
-use egui::{Image, Label, RichText, TextureHandle, Ui, vec2};
+use egui::{Image, Label, RichText, TextStyle, TextureHandle, Ui, vec2};
 
 /// The window reads no further, so that a large data set opens at once. A run's report covers all.
 const SURVEYED_ROWS: usize = 200;
@@ -79,8 +79,9 @@ fn show_row(ui: &mut Ui, RowContent { pictures, system, questions }: &RowContent
             for (ui, asked) in columns.iter_mut().zip(side_by_side) {
                 ui.vertical(|ui| {
                     asked.shown_alone(pictures.len()).map(|shown| note(ui, format!("With {shown}")));
-                    ui.label(&asked.prompt);
-                    ui.strong(format!("Right: {}", asked.right_text()));
+                    quoting_label(ui, &asked.prompt, TextStyle::Body, ui.visuals().text_color());
+                    let right = format!("Right: {}", asked.right_text());
+                    quoting_label(ui, &right, TextStyle::Body, ui.visuals().strong_text_color());
                 });
             }
         });

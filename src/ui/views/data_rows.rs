@@ -1,14 +1,14 @@
 //! A data set's rows: sort, filter, and open one in Compare.
 
 use super::paint::fitted;
-use super::widgets::{choice, named, note};
+use super::widgets::{choice, in_drawing_order, named, note, with_hint};
 use crate::batch::eval::{Approach, Metric, Plan, RowResult, Scored, Task};
 use crate::system::counted;
 use crate::ui::files::PREVIEWS_OF_A_ROW;
 use crate::ui::folders::Scores;
 use crate::ui::state::State;
 use crate::ui::tasks;
-use egui::{Align2, Button, FontId, Rect, Role, ScrollArea, Sense, TextureHandle, Ui, Vec2, vec2};
+use egui::{Align2, Button, FontId, Rect, Role, ScrollArea, Sense, TextStyle, TextureHandle, Ui, Vec2, vec2};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -274,7 +274,7 @@ fn show_row(
     painter.text(
         rect.left_center() + vec2(COLUMN_WIDTH * cells.len() as f32, 0.0),
         Align2::LEFT_CENTER,
-        &text,
+        in_drawing_order(ui, &text, &TextStyle::Body, f32::MAX),
         font,
         ink,
     );
@@ -286,5 +286,5 @@ fn show_row(
         row.id,
         row.category.as_ref().map_or(String::new(), |category| format!(", {category}"))
     );
-    named(response, Role::Button, format!("Open row {}: {text}", cells.join(", "))).on_hover_text(hint).clicked()
+    with_hint(named(response, Role::Button, format!("Open row {}: {text}", cells.join(", "))), &hint).clicked()
 }

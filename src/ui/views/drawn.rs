@@ -1,7 +1,7 @@
 //! Puts charts on screen, with their names and hints, and on the sheet that Export writes.
 
 use super::paint;
-use super::widgets::{colour, font, named};
+use super::widgets::{colour, font, named, with_hint};
 use crate::figure::{Canvas, Chart, Figure, Palette, Photo, Spot, Target};
 use crate::picture::Picture;
 use crate::ui::state::State;
@@ -74,7 +74,7 @@ fn show(ui: &mut Ui, state: &mut State, draw: impl FnOnce(&mut Canvas)) -> Drawn
             _ => room.id.with(index),
         };
         let response = named(ui.interact(rect, id, sense), role, name);
-        let response = if hint.is_empty() { response } else { response.on_hover_text(hint) };
+        let response = if hint.is_empty() { response } else { with_hint(response, &hint) };
         if target.is_some() && (response.hovered() || response.has_focus()) {
             ui.painter().rect_stroke(rect, 0.0, (1.5, ui.visuals().hyperlink_color), StrokeKind::Inside);
         }

@@ -2,7 +2,7 @@
 
 use super::drawn::present;
 use super::place::{long_run_button, long_run_note};
-use super::widgets::{field, named, note, pager, path_field};
+use super::widgets::{field, named, note, pager, path_field, with_hint};
 use crate::batch::scan::{Scan, ScanRequest};
 use crate::method::share_text;
 use crate::report::Command;
@@ -115,7 +115,7 @@ fn show_pair(ui: &mut Ui, state: &mut State, scan: &Arc<Scan>, rank: usize) {
     let [first, second] =
         pair.candidate.photos.map(|photo| format!("{} ({})", scan.name(photo), scan.photos[photo].caption));
     let name = format!("Open pair {}: L {}, {first} and {second}", rank + 1, share_text(pair.leak.share()));
-    if named(ui.button("Open"), Role::Button, name).on_hover_text(format!("In Compare:\n{first}\n{second}")).clicked() {
+    if with_hint(named(ui.button("Open"), Role::Button, name), &format!("In Compare:\n{first}\n{second}")).clicked() {
         state.files.send(Task::OpenScanned(scan.clone(), rank));
     }
     ui.vertical(|ui| present(ui, state, "pairs", scanned_pair(scan, rank)));

@@ -1,13 +1,13 @@
 //! The look of the window, and small pieces that several views use.
 
-use crate::figure::{FALLBACK_FONTS, SUBSCRIPT_SCALE, Style};
+use crate::figure::{Canvas, FALLBACK_FONTS, Palette, SUBSCRIPT_SCALE, Style};
 use crate::service::Missing;
 use crate::ui::paths::typed_paths;
 use crate::ui::state::State;
 use egui::text::LayoutJob;
 use egui::{
-    Align, Button, Color32, Context, FontFamily, FontId, Rect, Response, RichText, Role, TextFormat, TextStyle, Theme,
-    Ui, WidgetInfo, pos2,
+    Align, Button, Color32, Context, FontFamily, FontId, Pos2, Rect, Response, RichText, Role, TextFormat, TextStyle,
+    Theme, Ui, WidgetInfo, pos2,
 };
 
 const BOLD: &str = "bold";
@@ -76,12 +76,34 @@ pub fn shortcut(ui: &Ui, keys: &str) -> String {
     format!("{}+{keys}", if ui.ctx().os().is_mac() { "Cmd" } else { "Ctrl" })
 }
 
+/// egui sets Hebrew and Arabic words from left to right, so its own widgets get them reordered.
+pub fn in_drawing_order(ui: &Ui, text: &str, style: &TextStyle, width: f32) -> String {
+    let font = style.resolve(ui.style());
+    let measure =
+        |text: &str, _, _| ui.painter().layout_no_wrap(text.into(), font.clone(), Color32::PLACEHOLDER).size().x;
+    Canvas::new(Pos2::ZERO, width, Palette::PRINT, &measure).in_drawing_order(text, Style::BODY)
+}
+
+/// A wrapped label that may quote a user or a model.
+pub fn quoting_label(ui: &mut Ui, text: &str, style: TextStyle, ink: Color32) -> Response {
+    let drawn = RichText::new(in_drawing_order(ui, text, &style, ui.max_rect().width())).text_style(style);
+    ui.add(egui::Label::new(drawn.color(ink)).wrap())
+}
+
+/// A tooltip that may quote a user or a model.
+pub fn with_hint(response: Response, hint: &str) -> Response {
+    response.on_hover_ui(|ui| {
+        ui.set_max_width(ui.spacing().tooltip_width);
+        quoting_label(ui, hint, TextStyle::Body, ui.visuals().text_color());
+    })
+}
+
 pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
-    ui.add(egui::Label::new(RichText::new(text).small().weak()).wrap())
+    quoting_label(ui, &text.into(), TextStyle::Small, ui.visuals().weak_text_color())
 }
 
 pub fn warning(ui: &mut Ui, text: impl Into<String>) {
-    ui.add(egui::Label::new(RichText::new(text).color(ui.visuals().warn_fg_color)).wrap());
+    quoting_label(ui, &text.into(), TextStyle::Body, ui.visuals().warn_fg_color);
 }
 
 /// Gives a painted or wordless widget its name for screen readers.

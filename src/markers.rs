@@ -40,6 +40,16 @@ pub fn has_marker(text: &str) -> bool {
     markers(text).next().is_some()
 }
 
+/// Whether the markers in `texts` could count `files` as well as the `pages` in them.
+pub fn may_mean_files(texts: &[&mut String], files: usize, pages: usize) -> bool {
+    let all: Vec<Marker> = texts.iter().flat_map(|text| markers(text)).collect();
+    let plain = all.iter().filter(|marker| marker.number.is_none()).count();
+    let fit_the_files = plain <= files && all.iter().all(|marker| marker.number.is_none_or(|number| number <= files));
+    let leads = texts.first().and_then(|text| markers(text).next()).is_some_and(|marker| marker.place.start == 0);
+    // One leading <image> puts all of one file's pages first, however it is read.
+    pages > files && !all.is_empty() && fit_the_files && !(files == 1 && all.len() == 1 && plain == 1 && leads)
+}
+
 /// The last step before the model: `\<image>` becomes the text `<image>`.
 pub fn unescaped(text: &str) -> String {
     let mut plain = String::new();

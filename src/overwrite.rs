@@ -2,7 +2,7 @@
 
 use crate::error::{Context, Result, misuse};
 use crate::receipts::Receipts;
-use crate::system::{check_writable, unwritable, write_atomically};
+use crate::system::{check_writable, link_target, unwritable, write_atomically};
 use blake3::Hash;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -31,9 +31,17 @@ fn digest_of(path: &Path) -> Result<Hash> {
 
 /// The same for every name of one file, whether or not it exists.
 fn real_place(path: &Path) -> Option<PathBuf> {
-    let in_real_folder =
-        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder)
+    let target = std::path::absolute(link_target(path)).ok()?;
+    Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
+}
+
+/// For all of a command's files.
+pub fn check_distinct(paths: &[impl AsRef<Path>]) -> Result<()> {
+    let places: Vec<_> = paths.iter().map(|path| real_place(path.as_ref())).collect();
+    match (0..places.len()).find(|&index| places[..index].contains(&places[index])) {
+        Some(index) => misuse!("{} is given for two outputs; name each its own file", paths[index].as_ref().display()),
+        None => Ok(()),
+    }
 }
 
 impl Outputs {
@@ -54,17 +62,9 @@ impl Outputs {
 
     /// For all of a command's files, before its work.
     pub fn check_all(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let mut places = Vec::new();
-        for path in paths {
-            let path = path.as_ref();
-            self.check(path)?;
-            let place = real_place(path);
-            if places.contains(&place) {
-                misuse!("{} is given for two outputs; name each its own file", path.display());
-            }
-            places.push(place);
-        }
-        Ok(())
+        let paths = Vec::from_iter(paths);
+        paths.iter().try_for_each(|path| self.check(path.as_ref()))?;
+        check_distinct(&paths)
     }
 
     pub fn check(&self, path: &Path) -> Result<()> {
@@ -76,7 +76,10 @@ impl Outputs {
         self.check_place(path)?;
         let Ok(existing) = path.metadata() else { return Ok(()) };
         let refuse = |why: &str| {
-            misuse!("{} {why}, so it is left as it is; write elsewhere, or replace it with --force", path.display())
+            misuse!(
+                "{} {why}, so it is left as it is; move it, write elsewhere, or replace it with --force",
+                path.display()
+            )
         };
         if self.replace == Replace::Anything {
             return Ok(());

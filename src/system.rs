@@ -51,8 +51,9 @@ pub fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
 }
 
 /// Files are written through a symbolic link, not over it.
-fn link_target(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+pub fn link_target(path: &Path) -> PathBuf {
+    let not_yet_there = || path.read_link().map_or(path.to_owned(), |target| path.with_file_name("").join(target));
+    path.canonicalize().unwrap_or_else(|_| not_yet_there())
 }
 
 fn temporary_file_beside(path: &Path, readers: Readers) -> std::io::Result<NamedTempFile> {
@@ -89,10 +90,15 @@ pub fn without_folders(path: &str) -> &str {
     last.filter(|_| is_absolute).unwrap_or(path)
 }
 
-/// `message`, with `file` named without its folders.
-pub fn naming_only(file: &Path, message: &str) -> String {
-    let file = file.to_string_lossy();
-    message.replace(&*file, without_folders(&file))
+/// `message` as reports may quote it. A path starts a word, and reaches to the colon before its cause.
+pub fn without_folders_in(message: &str) -> String {
+    let clause = |clause: &str| {
+        let mut words = [0].into_iter().chain(clause.match_indices([' ', '"']).map(|(at, _)| at + 1));
+        let is_path =
+            |&at: &usize| without_folders(&clause[at..]) != &clause[at..] && !clause[at + 1..].starts_with(' ');
+        words.find(is_path).map_or(clause.to_owned(), |at| [&clause[..at], without_folders(&clause[at..])].concat())
+    };
+    message.split(": ").map(clause).collect::<Vec<_>>().join(": ")
 }
 
 /// An environment variable that is set and not empty.
@@ -160,4 +166,12 @@ fn only_absolute_paths_lose_their_folders() {
     {
         assert_eq!(without_folders(path), short);
     }
+}
+
+#[test]
+fn a_message_loses_its_folders_and_nothing_else() {
+    let kept = "q.csv, line 3: its answer \"1 / 2\" is none of a/b";
+    assert_eq!(without_folders_in(kept), kept);
+    assert_eq!(without_folders_in("cannot read /home/a b/C:/é/x y.jpg: gone"), "cannot read x y.jpg: gone");
+    assert_eq!(without_folders_in(r"line 2: C:\Users\a\x.tif has 3 pages"), "line 2: x.tif has 3 pages");
 }

@@ -216,8 +216,11 @@ class Model:
         **settings: Unpack[Settings],
     ) -> Trace:
         """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
-        if settings.keys() & {"method", "recipe", "target"}:
-            raise UsageError("a trace is of the baseline pass; give a method's answer as `reply`")
+        if "method" in settings or "recipe" in settings or settings.get("target") is not None:
+            raise UsageError(
+                "a trace is of the baseline pass, and takes no method, recipe or target; "
+                "give a method's answer as `reply`"
+            )
         work = {"trace": {"reply": reply, "word": word, "band": band}}
         task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
         report = self._report(task, pictures_of(images))

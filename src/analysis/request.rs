@@ -3,7 +3,7 @@
 use super::message::{Estimate, Message};
 use super::settings::Settings;
 use crate::error::{Result, misuse};
-use crate::markers::number_markers;
+use crate::markers::{may_mean_files, number_markers};
 use crate::method::Recipe;
 use crate::model::{Checkpoint, Conversation, check_text_length, place_images};
 use crate::picture::Picture;
@@ -53,7 +53,14 @@ impl Request {
     fn number_markers(&mut self) -> Result<()> {
         let earlier = self.turns.iter_mut().map(|turn| &mut turn.question);
         let mut questions: Vec<&mut String> = earlier.chain([&mut self.prompt]).collect();
-        number_markers(&mut questions, self.pictures.len(), 1)
+        let pages = self.pictures.len();
+        let files = self.pictures.iter().filter(|picture| picture.page.is_none_or(|page| page.number == 1)).count();
+        if may_mean_files(&questions, files, pages) {
+            misuse!(
+                "its files hold {pages} pages, so a marker may mean a file or a page; write {{1}} to {{{pages}}}, which count pages"
+            );
+        }
+        number_markers(&mut questions, pages, 1)
     }
 
     /// The key of whatever does not depend on α.

@@ -3,19 +3,22 @@
 use crate::error::{Context, Result, fail};
 use crate::system::{Readers, check_writable, create_folder, read_file, write_atomically, write_pieces_atomically};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 const LOCK_FILE: &str = ".lock";
 
+pub fn pretty_json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).context(|| "cannot write the results as JSON")? + "\n")
+}
+
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(value).context(|| format!("cannot write {}", path.display()))?;
-    write_atomically(path, (text + "\n").as_bytes())
+    write_atomically(path, pretty_json(value)?.as_bytes())
 }
 
 /// A JSON file of ours, whose `version` may be up to `newest`.
@@ -58,7 +61,8 @@ pub fn check_owned(folder: &Path, plan_file: &str, files: &[&str]) -> Result<()>
     Ok(())
 }
 
-/// The whole lines of a journal. A last line that a kill cut off is not one.
+/// The whole lines of a journal. A last line that a kill cut off is not one, but one that an editor left without
+/// its line feed is.
 pub fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<(T, usize)>> + use<T>> {
     let name = path.display().to_string();
     let mut reader = path
@@ -70,7 +74,7 @@ pub fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item
         let mut line = Vec::new();
         match reader.as_mut()?.read_until(b'\n', &mut line).context(|| format!("cannot read {name}")) {
             Err(error) => Some(Err(error)),
-            Ok(length) => line.ends_with(b"\n").then(|| {
+            Ok(length) => (line.ends_with(b"\n") || serde_json::from_slice::<IgnoredAny>(&line).is_ok()).then(|| {
                 let damaged =
                     || format!("line {number} of {name} is damaged; delete it and the lines after it, and run again");
                 Ok((serde_json::from_slice(&line).context(damaged)?, length))
@@ -124,8 +128,17 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
             whole += length as u64;
             each(entry)?;
         }
-        let file = File::options().create(true).truncate(false).write(true).open(&self.path);
-        file.and_then(|file| file.set_len(whole)).context(|| format!("cannot write {}", self.path.display()))
+        let end_with_a_whole_line = |mut file: File| {
+            file.set_len(whole)?;
+            if whole > 0 {
+                let mut last = [0];
+                file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
+                file.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
+            }
+            std::io::Result::Ok(())
+        };
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(&self.path);
+        file.and_then(end_with_a_whole_line).context(|| format!("cannot write {}", self.path.display()))
     }
 
     /// Replaces the whole file in one step. `entries` may read the old one.

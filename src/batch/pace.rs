@@ -3,7 +3,6 @@
 use crate::control::Control;
 use crate::dataset::{Case, Row};
 use crate::error::{Error, Result, catch_panic};
-use crate::system::naming_only;
 use std::time::Instant;
 
 /// Reports progress with the time left, at the pace of this sitting.
@@ -37,10 +36,6 @@ impl Pace<'_> {
 pub fn attempt<T>(row: &Row, work: impl FnOnce(&Case) -> Result<T>) -> Result<Result<T, String>> {
     match catch_panic(|| work(row.case.as_ref().map_err(Error::clone)?)) {
         Err(Error::Cancelled) => Err(Error::Cancelled),
-        result => Ok(result.map_err(|cause| {
-            // Reports quote it, and are shared.
-            let files = row.case.iter().flat_map(Case::paths);
-            files.fold(format!("{}: {cause}", row.place), |message, file| naming_only(file, &message))
-        })),
+        result => Ok(result.map_err(|cause| format!("{}: {cause}", row.place))),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::control::Control;
 use crate::error::{Context, Result, fail};
-use crate::picture::image_files;
+use crate::picture::{Picture, image_files};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -47,19 +47,43 @@ impl Photos {
         self.paths.first().and_then(|path| path.parent()).unwrap_or(Path::new(""))
     }
 
-    /// These photos in the order of `started`, the list that the run in `out` was begun with. The folder may have moved.
-    /// A photo that `was_used` must be unchanged. Any other may be mended, replaced by a new file, or gone.
-    pub fn in_places_of(&self, started: &Self, was_used: impl Fn(usize) -> bool, out: &Path) -> Result<Self> {
-        let out = out.display();
-        if started.image_hashes.len() != started.paths.len() {
-            if started.images_hash != self.images_hash {
-                let folder = self.folder().display();
-                fail!(
-                    "the photos in {folder} have changed since {out} was started; restore them, or choose another folder"
-                );
+    /// The first releases hashed only the whole folder. So a photo of `started` gets the hash of its namesake among
+    /// these if that still has the embedding in `used`.
+    fn with_hashes_for(
+        &self,
+        started: &Self,
+        used: &[Option<Vec<f32>>],
+        mut embed: impl FnMut(&Picture) -> Result<Vec<f32>>,
+    ) -> Result<Self> {
+        let mut image_hashes = vec![String::new(); started.paths.len()];
+        for ((hash, path), stored) in image_hashes.iter_mut().zip(&started.paths).zip(used) {
+            if let Some(stored) = stored
+                && let Some(new) = self.paths.iter().position(|own| own.file_name() == path.file_name())
+                && let Ok(picture) = Picture::reopen(&self.paths[new])
+                && are_equal_but_for_rounding(&embed(&picture)?, stored)
+            {
+                hash.clone_from(&self.image_hashes[new]);
             }
-            return Ok(self.clone());
         }
+        Ok(Self { image_hashes, ..started.clone() })
+    }
+
+    /// These photos in the order of `started`, the list that the run in `out` was begun with. The folder may have moved.
+    /// A photo with an embedding in `used` must be unchanged. Any other may be mended, replaced by a new file, or gone.
+    pub fn in_places_of(
+        &self,
+        started: &Self,
+        used: &[Option<Vec<f32>>],
+        embed: impl FnMut(&Picture) -> Result<Vec<f32>>,
+        out: &Path,
+    ) -> Result<Self> {
+        let started = &match started.image_hashes.len() == started.paths.len() {
+            true => started.clone(),
+            false if started.images_hash == self.images_hash => return Ok(self.clone()),
+            false => self.with_hashes_for(started, used, embed)?,
+        };
+        let out = out.display();
+        let was_used = |old: usize| used.get(old).is_some_and(Option::is_some);
         let name = |path: &PathBuf| path.file_name().map(OsStr::to_owned);
         let mut free: BTreeMap<_, usize> = self.paths.iter().map(name).zip(0..).collect();
         let is_unchanged = |old: usize, new: usize| started.image_hashes[old] == self.image_hashes[new];
@@ -89,4 +113,10 @@ impl Photos {
         }
         Ok(photos)
     }
+}
+
+/// Processors round an embedding's sums differently.
+fn are_equal_but_for_rounding(first: &[f32], second: &[f32]) -> bool {
+    let largest = first.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    first.len() == second.len() && first.iter().zip(second).all(|(a, b)| (a - b).abs() <= 1e-3 * largest)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::path::Path;
 
 /// Earlier releases did not record these, so a plan that lacks one agrees with any.
-const MAY_BE_UNKNOWN: [&str; 3] = ["weights", "encoding", "processing"];
+const MAY_BE_UNKNOWN: [&str; 2] = ["weights", "processing"];
 
 /// What a plan's digests are digests of.
 pub struct Subjects<'a> {
@@ -40,7 +40,12 @@ pub fn difference(other: &Value, own: &Value, subjects: &Subjects) -> Option<Str
     let mut names = other.as_object()?.keys().chain(own.as_object().into_iter().flat_map(|fields| fields.keys()));
     names.find_map(|name| {
         let (theirs, ours) = (&other[name], &own[name]);
-        if theirs == ours || (MAY_BE_UNKNOWN.contains(&name.as_str()) && (theirs.is_null() || ours.is_null())) {
+        // Without a name, earlier releases took this encoding for all that was not Unicode.
+        let is_old_encoding = name == "encoding" && theirs.is_null() && ours == "windows-1252";
+        if theirs == ours
+            || is_old_encoding
+            || (MAY_BE_UNKNOWN.contains(&name.as_str()) && (theirs.is_null() || ours.is_null()))
+        {
             return None;
         }
         if theirs.is_object() && ours.is_object() {

@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+const MAX_WATCHED: usize = 64;
+
 #[derive(clap::Args)]
 pub struct CompareArguments {
     /// Candidates for each step
@@ -60,6 +62,9 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let CompareArguments { answering, save, .. } = arguments;
     if arguments.watch.iter().any(|word| word.trim().is_empty()) {
         misuse!("--watch is empty; give a word");
+    }
+    if arguments.watch.len() > MAX_WATCHED {
+        misuse!("{} watched words are over the limit of {MAX_WATCHED}; give fewer", arguments.watch.len());
     }
     arguments.watch.iter().try_for_each(|word| Watch::check(word))?;
     let request = answering.request()?;

@@ -13,6 +13,7 @@ use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
 use crate::method::{Layers, Method, Noise};
+use crate::overwrite::check_distinct;
 use crate::picture::expand_patterns;
 use crate::receipts::Receipts;
 use crate::report::Report;
@@ -211,7 +212,7 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let request = TuneRequest { eval: data.request(out, run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let files = Report::files_for(&request.eval, force.replace())?;
     let terminal = Terminal::new();
-    let mut tuning = Tuning::prepare(request, &terminal.control)?;
+    let mut tuning = Tuning::prepare(request, files.clone(), &terminal.control)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
     tuning.rest.set_settings(data.settings(run, defaults)?);
@@ -232,6 +233,7 @@ pub fn report(arguments: &ReportArguments) -> Result<()> {
         _ => outputs.clone(),
     };
     arguments.out.iter().try_for_each(|path| outputs_for(path).check(path))?;
+    check_distinct(&arguments.out)?;
     let mut rows = Vec::new();
     let results = Results::read(&folders, |row| rows.extend((!figures.is_empty()).then_some(row)))?;
     let report = results.report();

@@ -15,8 +15,11 @@ pub fn is_data_file(path: &Path) -> bool {
     EXTENSIONS.contains(&kind_of_file(path).1.as_str())
 }
 
-/// Whether `path` is a table in text that needs another encoding.
+/// Whether `path` is, or holds, a table in text that needs another encoding.
 pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
+    if path.is_dir() {
+        return data_files(path, DEPTH).iter().any(|file| file.is_file() && is_undecodable(file, encoding));
+    }
     let is_text = ["jsonl", "json", "csv", "tsv", "ndjson"].contains(&kind_of_file(path).1.as_str());
     is_text && TextFile::is_undecodable(path, encoding)
 }

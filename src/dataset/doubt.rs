@@ -1,4 +1,4 @@
-//! What a row was read in spite of. It is scored with a warning, unless the doubt is about which answer is right.
+//! What a row was read in spite of. It is scored with a warning, unless the score itself could be wrong.
 
 use super::answer::AnswerForm;
 use super::table::Cell;
@@ -24,6 +24,7 @@ impl Doubt {
             Self::MayBeAnIndex => forms.is_empty(),
             Self::MayBeAnOptionsText => forms != [AnswerForm::Letter],
             Self::MayBeASequence => true,
+            Self::UnusedColumn(name) => is_a_numbered_image(name),
             // In a few rows, it is a letter that the image shows.
             Self::LetterWithoutOptions => is_in_most_rows,
             _ => false,
@@ -33,6 +34,10 @@ impl Doubt {
     /// `rows` says in which rows it arose.
     pub fn warning(&self, rows: &str) -> String {
         match self {
+            Self::UnusedColumn(name) if is_a_numbered_image(name) => format!(
+                "The column {name} is not used ({rows}). Name the images' columns image_1, image_2 and so on without a \
+                 gap, or rename it if the model is not to see it."
+            ),
             Self::UnusedColumn(name) => format!(
                 "The column {name} is not used ({rows}). If the model or the score needs it, see docs/data-sets.md for \
                  the columns that are."
@@ -76,6 +81,10 @@ impl Doubt {
             Self::LaterTurns => format!("Only the first question of a conversation is scored ({rows})."),
         }
     }
+}
+
+fn is_a_numbered_image(column: &str) -> bool {
+    column.strip_prefix("image").is_some_and(|rest| rest.trim_start_matches('_').parse::<usize>().is_ok())
 }
 
 /// Parts of the names of columns that a prompt or a score might need.

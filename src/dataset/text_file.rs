@@ -80,8 +80,10 @@ impl TextFile {
     /// From 1. UTF-16 without its mark shows by its zero bytes, and a decoder replaces what it cannot read.
     fn first_undecodable_line(&self) -> Result<Option<usize>> {
         let is_stray = |letter| letter == '\0' || (letter == char::REPLACEMENT_CHARACTER && self.encoding.is_some());
+        // ISO-2022 is ASCII's bytes, after an escape.
+        let is_garbled = |text: &str| text.contains(is_stray) || text.contains("\x1b$");
         for (line, number) in self.open()?.split(b'\n').zip(1..) {
-            if std::str::from_utf8(&line.context(|| self.unreadable())?).map_or(true, |text| text.contains(is_stray)) {
+            if std::str::from_utf8(&line.context(|| self.unreadable())?).map_or(true, is_garbled) {
                 return Ok(Some(number));
             }
         }

@@ -149,13 +149,13 @@ impl Checkpoint {
     }
 
     /// In its own folder and its adapter's. A hub's snapshot is left alone, since other programs fill it too.
-    pub(super) fn check_no_file_is_unused(&self) -> Result<()> {
+    pub(super) fn check_no_file_is_unused(&self, control: &Control) -> Result<()> {
         let own = Some(self.folder.as_path()).filter(|_| self.revision.is_none());
         let of_adapter = self.adapter.iter().map(|adapter| adapter.folder.as_path());
         let folders: Vec<&Path> = own.into_iter().chain(of_adapter.filter(|folder| *folder != self.folder)).collect();
         let mut used: Vec<PathBuf> = shard_names(&self.folder)?.iter().map(|name| self.folder.join(name)).collect();
         used.extend(self.adapter.iter().flat_map(|adapter| adapter.files.clone()));
-        check_no_file_is_unused(&folders, &used)
+        check_no_file_is_unused(&folders, &used, control)
     }
 
     /// Tells models apart wherever they are stored, from the configuration, the adapter and samples of the weights.

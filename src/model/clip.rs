@@ -1,6 +1,7 @@
 //! CLIP's image embedding, from candle-transformers, on the CPU.
 
 use super::config::Config;
+use super::unused_files::check_no_file_is_unused;
 use crate::control::Control;
 use crate::error::{Context, Result};
 use crate::hub::Hub;
@@ -47,12 +48,14 @@ impl Clip {
             patch_size: vision.size_or("patch_size", base.patch_size)?,
             ..base
         };
+        let file = folder.join(WEIGHT_FILES[usize::from(!folder.join(WEIGHT_FILES[0]).exists())]);
+        if Path::new(name).is_dir() {
+            check_no_file_is_unused(&[&folder], std::slice::from_ref(&file), control)?;
+        }
         let load = || -> candle_core::Result<Self> {
-            let weights = match folder.join(WEIGHT_FILES[0]) {
-                file if file.exists() => {
-                    VarBuilder::from_buffered_safetensors(std::fs::read(file)?, DType::F32, &Device::Cpu)
-                }
-                _ => VarBuilder::from_pth(folder.join(WEIGHT_FILES[1]), DType::F32, &Device::Cpu),
+            let weights = match file.ends_with(WEIGHT_FILES[0]) {
+                true => VarBuilder::from_buffered_safetensors(std::fs::read(&file)?, DType::F32, &Device::Cpu),
+                false => VarBuilder::from_pth(&file, DType::F32, &Device::Cpu),
             }?;
             Ok(Self {
                 tower: ClipVisionTransformer::new(weights.pp("vision_model"), &config)?,

@@ -36,7 +36,7 @@ impl Model {
     pub fn load(checkpoint: Checkpoint, backend: Backend, control: &Control) -> Result<Self> {
         let folder = &checkpoint.folder;
         let mut weights = Weights::open(folder, &backend, control)?;
-        checkpoint.check_no_file_is_unused()?;
+        checkpoint.check_no_file_is_unused(control)?;
         if let Some(adapter) = checkpoint.adapter.clone() {
             weights.add_adapter(adapter, checkpoint.text.may_tie)?;
         }

@@ -68,6 +68,15 @@ impl Picture {
         }
     }
 
+    /// For a photo that a long run has accepted. Of several pages, an earlier release accepted the first.
+    pub fn reopen(path: &Path) -> Result<Self> {
+        Self::open(path).or_else(|refusal| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_small = path.metadata().is_ok_and(|file| file.len() <= MAX_FILE_BYTES);
+            is_small.then(|| Self::from_bytes(&name, read_file(path).ok()?).ok()).flatten().ok_or(refusal)
+        })
+    }
+
     pub fn pages_from_bytes(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
         Self::decode_pages(name, path, file).context(|| format!("cannot read {name}"))
     }
@@ -103,7 +112,9 @@ impl Picture {
     /// The first image in `file`, which is all that a stored run or a frame of a video means by it.
     pub fn from_bytes(name: &str, file: Vec<u8>) -> Result<Self> {
         let pixels = decode_page(&file, 0).context(|| format!("cannot read {name}"))?;
-        Ok(Self::new(name.to_owned(), None, file, pixels))
+        // A server that gets the file must see the same one image in it.
+        let is_alone = page_indices(&file).is_ok_and(|pages| pages == [0]) && matches!(decode_frames(&file), Ok(None));
+        Ok(Self::new(name.to_owned(), None, if is_alone { file } else { encode_png(&pixels)? }, pixels))
     }
 
     /// Pixels that have no file, such as the clipboard's.

@@ -78,5 +78,5 @@ impl Scan {
 }
 
 fn thumbnail(path: &Path) -> Result<String> {
-    data_url(&shrink_to_fit(&Picture::open(path)?.thumbnail, THUMBNAIL_EDGE))
+    data_url(&shrink_to_fit(&Picture::reopen(path)?.thumbnail, THUMBNAIL_EDGE))
 }

@@ -122,7 +122,7 @@ fn perform(
         Task::OpenForScan(path) => report.send(Event::Folder(folders::read_for_scan(&path)?, Occasion::Asked)),
         Task::OpenScanned(scan, rank) => {
             let photos =
-                scan.pairs[rank].candidate.photos.iter().map(|&photo| Picture::open(&scan.plan.photos.paths[photo]));
+                scan.pairs[rank].candidate.photos.iter().map(|&photo| Picture::reopen(&scan.plan.photos.paths[photo]));
             report.send(Event::ScannedPair(scan.clone(), rank, photos.collect::<Result<_>>()?));
         }
         Task::Refresh(folder) if folders::is_output(&folder) => {
@@ -136,7 +136,7 @@ fn perform(
         }
         Task::Preview(path) => {
             // The scan or the synthesis names the images that it could not read.
-            let Ok(picture) = Picture::open(&path) else { return Ok(()) };
+            let Ok(picture) = Picture::reopen(&path) else { return Ok(()) };
             report.send(Event::Preview(path, preview(&report.context, &picture)));
         }
         Task::PreviewData(request) => {

@@ -66,7 +66,8 @@ impl State {
 
     /// Whether the user's choice of asked images is about `request`.
     pub fn has_question_of(&self, request: &Request) -> bool {
-        self.inputs.prompt == request.prompt && self.inputs.pictures == request.pictures
+        self.inputs.pictures == request.pictures
+            && [&self.inputs.prompt, &self.request().prompt].contains(&&request.prompt)
     }
 
     /// The user's choice, or else the images that the prompt names.

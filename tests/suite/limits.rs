@@ -11,6 +11,7 @@ fn input_past_a_limit_is_refused_before_the_model_is_looked_for() {
     };
     let word = "long ".repeat(2000);
     refuses(2, &["compare", "--prompt=Q", "--watch", &word], &["limit of 200 characters"]);
+    refuses(2, &[&["compare", "--prompt=Q"][..], &["--watch=a"; 65]].concat(), &["limit of 64"]);
     refuses(2, &["sweep", "--prompt=Q", "--word", &word], &["limit of 200 characters"]);
     refuses(
         64,

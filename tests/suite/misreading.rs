@@ -446,3 +446,19 @@ fn a_closed_stderr_keeps_the_exit_code() {
         command(tempfile::tempdir().unwrap().path(), &["eval", "absent.csv", "--preview"]).stderr(writer).status();
     assert_eq!(status.unwrap().code(), Some(1));
 }
+
+#[test]
+fn an_image_that_would_vanish_or_move_and_text_in_iso_2022_are_refused() {
+    let folder = copy_of("../cases/tables");
+    let refuses = |name: &str, text: &str, words: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        assert_fails(folder.path(), &["eval", name, "--out=out", "--model=none"], &[words]);
+    };
+    refuses("q.csv", "image,image_2,question,answer\na.png,b.png,Q,cat\n", "image_2 is not used");
+    refuses("q.csv", "images,question,answer\na.png,\x1b$B$3$l\x1b(B,cat\n", "--encoding");
+    let parts = json!([{"type": "image", "index": 1}, {"type": "text", "text": "Q"}, {"type": "image", "index": 0}]);
+    let messages = json!([{"role": "user", "content": parts}, {"role": "assistant", "content": "yes"}]);
+    let row = json!({"images": ["a.png", "b.png"], "messages": messages});
+    std::fs::write(folder.path().join("q.jsonl"), row.to_string()).unwrap();
+    assert_fails(folder.path(), &["eval", "q.jsonl", "--preview"], &["do not ascend"]);
+}

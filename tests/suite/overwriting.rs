@@ -180,3 +180,22 @@ fn a_long_run_keeps_what_a_user_added_to_its_files() {
         std::fs::remove_dir_all(folder.join("out")).unwrap();
     }
 }
+
+#[test]
+fn an_edited_choice_and_a_last_line_without_its_line_feed_stay() {
+    let temporary = copy_of("../data/own");
+    let folder = temporary.path();
+    let model = tiny("smolvlm");
+    let grid = ["--noises=uniform", "--lambdas=1", "--alphas=0,1", "--limit=4", "--similarity=tower"];
+    let tune = [&["tune", "pairs.csv", "--out=out", "--model", &model], &grid[..]].concat();
+    succeed(folder, &tune);
+    let rows = folder.join("out/rows.jsonl");
+    // A line that was computed again would lose the space.
+    let edited = std::fs::read_to_string(&rows).unwrap().trim_end().to_owned() + " ";
+    std::fs::write(&rows, &edited).unwrap();
+    succeed(folder, &tune);
+    assert_eq!(std::fs::read_to_string(&rows).unwrap(), edited + "\n");
+    append(&folder.join("out/tuned.json"), "\n");
+    assert_spares(folder, &tune, "out/tuned.json");
+    assert_fails(folder, &["report", "out", "--out=a.md", "--out=./a.md"], &["two outputs"]);
+}

@@ -100,3 +100,27 @@ fn an_animation_gives_its_frames_and_makes_a_bad_row() {
     assert_eq!((frames_of(1).unwrap()[0].name.as_str(), frames_of(64).unwrap().len()), ("a.gif", 64));
     assert_says(frames_of(65), &["a.gif", "limit of 64"]);
 }
+
+#[test]
+fn a_marker_that_may_mean_a_file_or_a_page_is_refused() {
+    let folder = copy_of("../cases/tables");
+    for (prompt, files, words) in [
+        ("Doc: <image 1> Photo: <image 2>", 2, "a file or a page"),
+        ("Doc: <image> Photo: <image>", 2, "a file or a page"),
+        ("Photo: <image 4>", 2, "none is neither"),
+        ("Photo: {2}", 2, "none is neither"),
+        ("<image>Which page?", 1, "none is neither"),
+    ] {
+        let arguments = ["compare", "--model=none", "--prompt", prompt, "pages.tif", "a.png"];
+        assert_fails(folder.path(), &arguments[..4 + files], &[words]);
+    }
+}
+
+#[test]
+fn what_an_earlier_release_stored_stays_one_image() {
+    let path = std::path::PathBuf::from(case("tables/pages.tif"));
+    let stored = Picture::from_bytes("pages.tif", std::fs::read(&path).unwrap()).unwrap();
+    let on_a_server = Picture::pages_from_bytes("pages.tif", None, stored.file.clone()).unwrap();
+    assert_eq!(sizes_and_middles(&on_a_server), PAGES[..1]);
+    assert_eq!(Picture::reopen(&path).unwrap(), stored);
+}

@@ -61,10 +61,14 @@ fn a_mended_photo_is_read_and_a_changed_one_is_named() {
     photos(folder, 5);
     let sound = std::fs::read(photo("2.png")).unwrap();
     std::fs::write(photo("2.png"), &sound[..40]).unwrap();
-    for out in ["mended", "converted"] {
+    for out in ["mended", "converted", "released", "also released"] {
         assert_eq!(list(&scan(folder, out, &[])["bad_images"]).len(), 1);
     }
+    for out in ["released", "also released"] {
+        edit_json(folder.join(out).join("scan.json"), |plan| _ = plan.as_object_mut().unwrap().remove("image_hashes"));
+    }
     std::fs::write(photo("2.png"), &sound).unwrap();
+    assert_eq!(scan(folder, "released", &[]), scan(folder, "fresh", &[]));
     assert_eq!(scan(folder, "mended", &[]), scan(folder, "fresh", &[]));
     std::fs::rename(photo("2.png"), photo("2 again.png")).unwrap();
     assert_eq!(scan(folder, "converted", &[]), scan(folder, "fresh", &[]));
@@ -74,6 +78,7 @@ fn a_mended_photo_is_read_and_a_changed_one_is_named() {
     assert_fails(folder, &again, &["new.png was not there"]);
     std::fs::rename(photo("new.png"), photo("3.png")).unwrap();
     assert_fails(folder, &again, &["3.png has changed"]);
+    assert_fails(folder, &[&again[..3], &["also released"], &again[4..]].concat(), &["3.png has changed"]);
 }
 
 #[test]

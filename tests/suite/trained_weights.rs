@@ -28,6 +28,7 @@ fn assert_is(session: Result<Session, Error>, name: &str) {
 
 fn adapter_with(file: &str, name: &str) -> TempDir {
     let adapter = copy_of(ADAPTER);
+    std::fs::create_dir(adapter.path().join("vision_tower")).unwrap();
     std::fs::copy(case(&format!("models/{file}")), adapter.path().join(name)).unwrap();
     adapter
 }
@@ -73,16 +74,31 @@ fn weights_beside_an_adapter_are_loaded() {
 
 #[test]
 fn any_other_weights_file_is_refused_and_a_trainers_state_is_not() {
-    for name in ["mm_projector.bin", "tower.pt", "adapter_model.bin"] {
-        assert_says(on_qwen(&adapter_with(SIDE_FILE, name)), &[name, "would go unused"]);
+    for name in [
+        "mm_projector.bin",
+        "tower.pt",
+        "adapter_model.bin",
+        "resampler.bin",
+        "optimized.pth.tar",
+        "tower.pkl",
+        "vision_tower/model.bin",
+    ] {
+        assert_says(on_qwen(&adapter_with(SIDE_FILE, name)), &[name.rsplit('/').next().unwrap(), "would go unused"]);
     }
     let model = copy_of("qwen2_5_vl");
     std::fs::copy(case(&format!("models/{SIDE_FILE}")), model.path().join("pytorch_model.bin")).unwrap();
     assert_says(load(model.path(), cpu(), &in_memory()), &["pytorch_model.bin", "would go unused"]);
 
     let adapter = copy_of(ADAPTER);
-    for name in ["optimizer.pt", "scheduler.pt", "rng_state_3.pth", "training_args.bin", "scaler.pt", "._a.safetensors"]
-    {
+    for name in [
+        "optimizer.pt",
+        "scheduler.pt",
+        "rng_state_3.pth",
+        "training_args.bin",
+        "scaler.pt",
+        "log.pkl",
+        "._a.safetensors",
+    ] {
         std::fs::write(adapter.path().join(name), "state").unwrap();
     }
     assert_is(on_qwen(&adapter), "adapter-inside");

@@ -125,7 +125,7 @@ impl Sweep {
         self.rows.len() == self.down.stops.len()
             && self.cells().next().is_some()
             && (1..=1000).contains(&self.depth)
-            && self.request.check().is_ok()
+            && self.request.check_form().is_ok()
             && pair_fits
             && self.rows.iter().all(|row| row.len() <= columns && row.iter().all(is_sound))
     }

@@ -27,7 +27,7 @@ impl Evaluation {
         let survey = evaluation.count(control)?;
         // A run that an earlier release began in spite of such a doubt can be finished, with its warning.
         if let Some(doubt) = survey.unsettled_doubt().filter(|_| !is_started) {
-            fail!("the right answers of {} are in doubt. {doubt}", evaluation.request.data.display());
+            fail!("some rows of {} are in doubt. {doubt}", evaluation.request.data.display());
         }
         Ok(evaluation)
     }

@@ -7,7 +7,7 @@ use crate::analysis::{Settings, Values, Wording};
 use crate::batch::journal::{check_owned, read_versioned, write_json};
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
-use crate::dataset::{Dataset, Layout, ReadingOptions, Row, is_undecodable};
+use crate::dataset::{Dataset, Layout, ReadingOptions, Row};
 use crate::error::{Result, fail, misuse};
 use crate::model::{ModelInfo, Processing};
 use crate::system::without_folders;
@@ -114,8 +114,9 @@ impl Plan {
     pub fn dataset(&self) -> Result<Dataset> {
         if self.version < 7 {
             // The rows are shown as they were scored: any of several answers was right, and other bytes were Windows-1252.
-            let encoding = "windows-1252".parse().ok().filter(|_| is_undecodable(&self.data, None));
-            return Dataset::open(&self.data, ReadingOptions { any_answer: true, encoding, ..self.reading });
+            let open =
+                |encoding| Dataset::open(&self.data, ReadingOptions { any_answer: true, encoding, ..self.reading });
+            return open(None).or_else(|refusal| open("windows-1252".parse().ok()).map_err(|_| refusal));
         }
         Dataset::open(&self.data, self.reading)
     }
@@ -146,12 +147,6 @@ impl Plan {
     /// As reports name it.
     pub fn similarity_source(&self) -> Option<&str> {
         self.similarity.as_deref().map(without_folders)
-    }
-
-    /// `message` without the data's folder. Releases up to version 6 stored errors with whole paths.
-    pub fn without_data_folder(&self, message: &str) -> String {
-        let folders = self.data.ancestors().filter(|folder| folder.parent().is_some());
-        folders.fold(message.to_owned(), |message, folder| message.replace(&*folder.join("").to_string_lossy(), ""))
     }
 
     pub fn settings_of(&self, approach: Approach) -> Settings {

@@ -8,6 +8,7 @@ use crate::batch::journal::read_lines;
 use crate::batch::resuming::difference;
 use crate::error::{Result, fail};
 use crate::system::counted;
+use crate::system::without_folders_in;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -79,7 +80,7 @@ impl Results {
             let mut last = 0;
             for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
                 let (mut row, _) = line?;
-                row.error = row.error.map(|error| plan.without_data_folder(&error));
+                row.error = row.error.as_deref().map(without_folders_in);
                 row.scored.iter_mut().for_each(Scored::add_sums);
                 if row.row <= last {
                     fail!(

@@ -112,6 +112,9 @@ impl Scoring {
                 continue;
             };
             let (place, out) = (&row.place, self.out.display());
+            if let (Err(cause), Some(_)) = (&row.case, &old.scored) {
+                fail!("{place} was scored into {out}, but is now a bad row: {cause}; or choose another folder");
+            }
             if !old.was_read_as(&row) {
                 fail!("{place} was read otherwise by the release that scored it into {out}; choose another folder");
             }

@@ -8,6 +8,7 @@ use super::request::Task;
 use crate::analysis::{Settings, Values};
 use crate::batch::journal::{read_entries, read_versioned};
 use crate::error::{Context, Result};
+use crate::system::without_folders_in;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -114,7 +115,9 @@ impl Search {
     pub fn errors(&self) -> Vec<String> {
         self.done
             .iter()
-            .filter_map(|row| Some(format!("Not tuned on, since it is bad: {}", row.error.as_ref()?)))
+            .filter_map(|row| {
+                Some(format!("Not tuned on, since it is bad: {}", without_folders_in(row.error.as_ref()?)))
+            })
             .collect()
     }
 

@@ -67,7 +67,7 @@ impl Survey {
         self.doubts.iter().map(warning).collect()
     }
 
-    /// One about which answer is right, which the user must settle before the rows are scored.
+    /// One by which a score could be wrong, which the user must settle before the rows are scored.
     pub fn unsettled_doubt(&self) -> Option<String> {
         let is_in_most_rows = |seen: &Sightings| 2 * seen.rows > self.rows;
         self.doubts

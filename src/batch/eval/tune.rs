@@ -12,7 +12,8 @@ use super::search::{
 };
 use super::split::Split;
 use crate::analysis::{Session, Settings};
-use crate::batch::journal::{Journal, check_owned, write_json};
+use crate::batch::derived::DerivedFiles;
+use crate::batch::journal::{Journal, check_owned, pretty_json, write_json};
 use crate::batch::pace::{Pace, attempt};
 use crate::batch::resuming::check_resumable;
 use crate::compute::Precision;
@@ -39,6 +40,7 @@ pub struct Tuning {
     tuned: BTreeSet<Approach>,
     search: Evaluation,
     split: Split,
+    files: DerivedFiles,
     pub rest: Evaluation,
 }
 
@@ -96,8 +98,13 @@ fn score_points(session: &mut Session, plan: &Plan, grids: &Grids, case: &Case, 
 }
 
 impl Tuning {
-    pub fn prepare(TuneRequest { eval, validation, grid }: TuneRequest, control: &Control) -> Result<Self> {
+    pub fn prepare(
+        TuneRequest { eval, validation, grid }: TuneRequest,
+        files: DerivedFiles,
+        control: &Control,
+    ) -> Result<Self> {
         check_owned(&eval.out, SEARCH_FILE, &[SEARCH_ROWS_FILE, TUNED_FILE])?;
+        files.check([TUNED_FILE])?;
         let started = eval.out.join(SEARCH_FILE).exists().then(|| Search::read(&eval.out)).transpose()?;
         // A search that an earlier release began goes on as it was, with FOCUS alone.
         let tuned = started.as_ref().map_or_else(|| tunable(&eval), |started| started.grids.keys().copied().collect());
@@ -111,7 +118,7 @@ impl Tuning {
         };
         rest.plan.left_out = split.keys.clone();
         rest.count(control)?;
-        Ok(Self { grid, tuned, search, split, rest })
+        Ok(Self { grid, tuned, search, split, rest, files })
     }
 
     /// Known before the search, which may be long.
@@ -192,7 +199,7 @@ impl Tuning {
         plan.settings = own.remove(&Approach::FOCUS).map_or(plan.settings, |values| values.over(plan.settings));
         plan.own_values.extend(own);
         let first = plan.settings_of(self.tuned.first().copied().unwrap_or(Approach::FOCUS));
-        write_json(&self.rest.request.out.join(TUNED_FILE), &Tuned::new(&first, chosen))?;
+        self.files.write(TUNED_FILE, pretty_json(&Tuned::new(&first, chosen))?.as_bytes())?;
         self.rest.start(session, control)?.finish(session, control)
     }
 }

@@ -76,8 +76,9 @@ impl Scanner {
                 Subjects { data: self.photos.folder(), model: &plan.model, other_model: Some(&started.model) };
             check_resumable(out, &started.identity(), &plan.identity(), &subjects)?;
             let read: Vec<Photo> = read_entries(&out.join(PHOTOS_FILE))?;
-            let was_used = |photo: usize| read.get(photo).is_some_and(|photo| photo.error.is_none());
-            plan.photos = self.photos.in_places_of(&started.photos, was_used, out)?;
+            let used = Vec::from_iter(read.into_iter().map(|photo| photo.error.is_none().then_some(photo.embedding)));
+            let embed = |picture: &Picture| session.embedding(picture, settings.detail, control);
+            plan.photos = self.photos.in_places_of(&started.photos, &used, embed, out)?;
         }
         write_json(&out.join(PLAN_FILE), &plan)?;
         let quiet = control.quiet();
@@ -162,7 +163,7 @@ fn try_pair(
     control: &Control,
 ) -> Result<ScannedPair> {
     let [first, second] = candidate.photos;
-    let pictures = [Picture::open(&plan.photos.paths[first])?, Picture::open(&plan.photos.paths[second])?];
+    let pictures = [Picture::reopen(&plan.photos.paths[first])?, Picture::reopen(&plan.photos.paths[second])?];
     let wording = Wording::default();
     let mut answer = |place: usize| -> Result<_> {
         let request = Request::describing(place, &pictures, plan.system.clone(), &wording, plan.settings());

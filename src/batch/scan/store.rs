@@ -6,7 +6,7 @@ use crate::batch::photos::Photos;
 use crate::error::{Result, fail};
 use crate::method::Leak;
 use crate::model::{Detail, ModelInfo, Processing};
-use crate::system::naming_only;
+use crate::system::without_folders_in;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -110,8 +110,7 @@ impl Scan {
     }
 
     pub fn bad_photos(&self) -> Vec<String> {
-        let photos = self.photos.iter().zip(&self.plan.photos.paths);
-        photos.filter_map(|(photo, path)| Some(naming_only(path, photo.error.as_ref()?))).collect()
+        self.photos.iter().filter_map(|photo| photo.error.as_deref().map(without_folders_in)).collect()
     }
 
     pub fn is_complete(&self) -> bool {

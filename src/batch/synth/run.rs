@@ -15,6 +15,7 @@ use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::method::Method;
 use crate::overwrite::Replace;
+use crate::picture::Picture;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -51,13 +52,14 @@ impl SynthRequest {
     }
 
     /// Starts the folder, or checks that it was started with `plan`, whose photos then take their places of that time.
-    fn claim(&self, plan: &mut Plan) -> Result<()> {
+    fn claim(&self, plan: &mut Plan, viewer: &mut Session, control: &Control) -> Result<()> {
         if Synthesis::is_at(&self.out) {
             let Synthesis { plan: started, profiles, .. } = Synthesis::read(&self.out)?;
             let subjects = Subjects { data: &self.folder, model: &plan.model, other_model: Some(&started.model) };
             check_resumable(&self.out, &started.identity(), &plan.identity(), &subjects)?;
-            let was_used = |image: usize| profiles.get(image).is_some_and(|profile| profile.error.is_none());
-            plan.photos = plan.photos.in_places_of(&started.photos, was_used, &self.out)?;
+            let used = Vec::from_iter(profiles.into_iter().map(|own| own.error.is_none().then_some(own.embedding)));
+            let embed = |picture: &Picture| viewer.embedding(picture, plan.settings.detail, control);
+            plan.photos = plan.photos.in_places_of(&started.photos, &used, embed, &self.out)?;
         }
         write_json(&self.out.join(PLAN_FILE), plan)
     }
@@ -70,6 +72,7 @@ impl Plan {
         json!({
             "settings": settings,
             "precision": model.precision,
+            "thinking_closed": model.thinking_closed || self.text_model.thinking_closed,
             "model_hash": model_hash,
             "text_model": text_model,
             "weights": weights,
@@ -97,7 +100,7 @@ impl Synthesiser {
             settings,
         };
         let _lock = Lock::of_folder(&request.out)?;
-        request.claim(&mut plan)?;
+        request.claim(&mut plan, viewer, control)?;
         let mut writers = Writers { viewer, writer, images: &plan.photos.paths, settings, control: control.quiet() };
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)

@@ -48,14 +48,14 @@ impl Writers<'_> {
     }
 
     pub fn open(&self, images: &[usize]) -> Result<Vec<Picture>> {
-        images.iter().map(|&image| Picture::open(&self.images[image])).collect()
+        images.iter().map(|&image| Picture::reopen(&self.images[image])).collect()
     }
 
     /// An unreadable image is noted, and takes no further part.
     pub fn profile(&mut self, image: usize) -> Result<Profile> {
-        let pictures = match self.open(&[image]) {
+        let pictures = match Picture::open(&self.images[image]) {
             Err(Error::Failed(cause)) => return Ok(Profile { error: Some(cause), ..Profile::default() }),
-            pictures => pictures?,
+            picture => [picture?],
         };
         Ok(Profile {
             overall: self.look(&pictures, "Describe the image in one sentence.")?,

@@ -7,7 +7,7 @@ use crate::batch::photos::Photos;
 use crate::error::{Result, fail};
 use crate::model::{ModelInfo, Processing};
 use crate::overwrite::Replace;
-use crate::system::{counted, naming_only};
+use crate::system::{counted, without_folders_in};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -157,8 +157,7 @@ impl Synthesis {
     }
 
     pub fn bad_images(&self) -> Vec<String> {
-        let profiles = self.profiles.iter().zip(&self.plan.photos.paths);
-        profiles.filter_map(|(profile, path)| Some(naming_only(path, profile.error.as_ref()?))).collect()
+        self.profiles.iter().filter_map(|profile| profile.error.as_deref().map(without_folders_in)).collect()
     }
 
     fn connected(&self) -> usize {

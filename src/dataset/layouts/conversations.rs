@@ -31,6 +31,10 @@ fn check_is_read(part: &Cell, fields: &str) -> Result<()> {
     }
 }
 
+fn index_of_image(part: &Cell) -> Option<usize> {
+    part.field("index").text().filter(|_| part.field("type").text() == Some("image"))?.parse().ok()
+}
+
 struct Turn {
     role: String,
     /// With a marker for each image among its parts.
@@ -45,6 +49,9 @@ impl Turn {
         let mut turn = Self { role, text: String::new(), images: Vec::new() };
         match cell.field("content|value") {
             Cell::Text(text) => turn.text.clone_from(text),
+            Cell::List(parts) if !parts.iter().filter_map(index_of_image).is_sorted_by(|a, b| a < b) => {
+                fail!("the indexes of its image parts do not ascend; list the images in the order of their parts")
+            }
             Cell::List(parts) => parts.iter().try_for_each(|part| turn.add(part))?,
             _ => fail!("one of its messages has no text"),
         }

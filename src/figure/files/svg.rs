@@ -121,7 +121,7 @@ fn text(at: Pos2, align: Align, text: &str, style: Style, fonts: &Fonts) -> Stri
 fn photo(rect: Rect, photo: &Photo) -> Result<String> {
     let picture = match &photo.source {
         Source::Picture(picture) => picture.clone(),
-        Source::File(path) => Picture::open(path)?,
+        Source::File(path) => Picture::reopen(path)?,
     };
     let edge = (rect.size().max_elem() / POINTS_PER_INCH * PHOTO_PIXELS_PER_INCH).ceil() as u32;
     let is_small = 2 * edge <= picture.thumbnail.width().max(picture.thumbnail.height());

@@ -12,6 +12,8 @@ fn markers_place_images_and_each_page_is_one() {
     window.write("Prompt text", "Is <image 3> red?");
     window.click("Run");
     assert_eq!((window.shown().request.prompt, window.count("Out of date")), ("Is {3} red?".into(), 0));
+    window.click("Asked about image 1");
+    window.control("Take the asked images from the prompt");
     window.click("Follow up on Baseline");
     window.text("These are the answers of turn 1");
 }

@@ -1,6 +1,7 @@
 //! What each release printed and stored still holds. tools/fixtures/release.py recorded it from their binaries.
 
 use crate::common::*;
+use leakscope::internal::Isa;
 use leakscope::{Error, Inspector, Options};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -13,8 +14,11 @@ const LOCAL_FIELDS: [&str; 2] = ["seconds", "device"];
 
 const RELEASES: [&str; 2] = ["8a6655e", "7110b9c"];
 
+/// A tiny model's L, in points, magnifies rounding past the tolerance, so the recording on these kernels comes first.
 fn recorded(release: &str, name: &str) -> PathBuf {
-    root("tests/fixtures/releases").join(release).join(name)
+    let releases = root("tests/fixtures/releases");
+    let on_these_kernels = releases.join(format!("{release}-{}", Isa::best().name()));
+    if on_these_kernels.is_dir() { on_these_kernels.join(name) } else { releases.join(release).join(name) }
 }
 
 fn copy_tree(from: &Path, to: &Path) {

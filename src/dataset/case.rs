@@ -105,8 +105,17 @@ impl Case {
 
     /// Changes with an image in a file of its own, which the data set's fingerprint does not.
     pub fn images_hash(&self) -> String {
+        self.hash_by(Source::digest)
+    }
+
+    /// Whether a stored `images_hash` is this row's. Up to version 6, a video was stored by its key.
+    pub fn has_images(&self, stored_hash: &str) -> bool {
+        self.images_hash() == stored_hash || self.hash_by(Source::key) == stored_hash
+    }
+
+    fn hash_by(&self, hash_of: fn(&Source) -> blake3::Hash) -> String {
         let mut hasher = blake3::Hasher::new();
-        self.sources().iter().for_each(|source| source.hash_into(&mut hasher));
+        self.sources().iter().for_each(|source| _ = hasher.update(hash_of(source).as_bytes()));
         hasher.finalize().to_hex()[..16].to_owned()
     }
 
@@ -130,7 +139,7 @@ impl Row {
                 if let Case::Question(question) = case {
                     hasher.update(question.options.join("\n").as_bytes());
                 }
-                case.sources().iter().for_each(|source| source.hash_into(&mut hasher));
+                case.sources().iter().for_each(|source| _ = hasher.update(source.key().as_bytes()));
             }
             (None, Err(_)) => _ = hasher.update(self.place.as_bytes()),
         }

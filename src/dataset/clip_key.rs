@@ -1,9 +1,8 @@
-//! What tells one clip from another in results folders.
+//! What tells one clip from another without reading it.
 
 use super::video::Clip;
 use std::fmt::{Display, Formatter, Result};
 
-/// A video is too large to count by its content.
 pub struct ClipKey {
     file_name: Option<String>,
     file_bytes: Option<u64>,

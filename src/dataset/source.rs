@@ -4,10 +4,11 @@ use super::clip_key::ClipKey;
 use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
-use crate::picture::{Picture, count_pages, format_of};
+use crate::picture::{Picture, count_pages, format_of, image_files};
 use crate::system::{extension, path_in_address, without_folders};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use blake3::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -87,13 +88,32 @@ impl Source {
         }
     }
 
-    /// An image counts by its content.
-    pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
-        let content = match self {
-            Self::File(path) => std::fs::read(path).unwrap_or_else(|_| path.as_os_str().as_encoded_bytes().to_vec()),
-            Self::Embedded { bytes, .. } => bytes.to_vec(),
-            Self::Video(clip) => ClipKey::of(clip).to_string().into(),
-        };
-        hasher.update(blake3::hash(&content).as_bytes());
+    /// The hash of its content.
+    pub fn digest(&self) -> Hash {
+        match self {
+            Self::File(path) => digest_of_file(path),
+            Self::Embedded { bytes, .. } => blake3::hash(bytes),
+            Self::Video(clip) => {
+                let mut hasher = Hasher::new();
+                for file in image_files(&clip.path).unwrap_or(vec![clip.path.clone()]) {
+                    hasher.update(digest_of_file(&file).as_bytes());
+                }
+                hasher.finalize()
+            }
+        }
     }
+
+    /// The digest, except that a video is not read: the split for tuning needs every row's key, several times.
+    pub fn key(&self) -> Hash {
+        match self {
+            Self::Video(clip) => blake3::hash(ClipKey::of(clip).to_string().as_bytes()),
+            _ => self.digest(),
+        }
+    }
+}
+
+/// A file that cannot be read counts by its path.
+fn digest_of_file(path: &Path) -> Hash {
+    let digest = std::fs::File::open(path).and_then(|file| Ok(Hasher::new().update_reader(file)?.finalize()));
+    digest.unwrap_or_else(|_| blake3::hash(path.as_os_str().as_encoded_bytes()))
 }

@@ -99,6 +99,44 @@ fn tuning_resumes_after_bad_rows_are_mended() {
     assert_fails(folder, &arguments, &["has changed since it was tuned on"]);
 }
 
+/// Two MVBench rows, whose clip is a folder with a single frame.
+fn write_clip(folder: &Path, frame: &str) {
+    std::fs::create_dir_all(folder.join("video/clip")).unwrap();
+    std::fs::copy(tiny(frame), folder.join("video/clip/1.png")).unwrap();
+    let row = |text| json!({"video": "clip", "question": text, "candidates": ["x", "y"], "answer": "y"});
+    std::fs::write(folder.join("clips.json"), json!([row("Is it x?"), row("Is it y?")]).to_string()).unwrap();
+}
+
+#[test]
+fn a_video_that_changed_under_its_name_stops_a_resume() {
+    let model = tiny("qwen2_5_vl");
+    let evaluating = ["eval", "clips.json", "--out", "out", "--model", &model];
+    let tuning = ["tune", "clips.json", "--out", "out", "--model", &model, "--noises", "uniform", "--lambdas", "0.5"];
+    for (arguments, cause) in [(&evaluating[..], "since it was scored"), (&tuning[..], "since it was tuned on")] {
+        let folder = tempfile::tempdir().unwrap();
+        write_clip(folder.path(), "images/tall.png");
+        let first = run_json(folder.path(), arguments);
+        write_clip(folder.path(), "images/wide.png");
+        assert_fails(folder.path(), arguments, &["has changed", cause]);
+        write_clip(folder.path(), "images/tall.png");
+        assert_eq!(run_json(folder.path(), arguments), first);
+    }
+}
+
+#[test]
+fn a_video_that_was_stored_by_its_name_resumes() {
+    let folder = tempfile::tempdir().unwrap();
+    write_clip(folder.path(), "images/tall.png");
+    let first = evaluate(folder.path(), "clips.json", "out", &[]);
+    // The hash of a row with this clip, as version 6 computed it.
+    let stored = blake3::hash(blake3::hash(b"Some(\"clip\") None None None").as_bytes()).to_hex();
+    let path = folder.path().join("out/rows.jsonl");
+    let mut rows = json_lines(path.clone());
+    rows.iter_mut().for_each(|row| row["scored"]["images_hash"] = stored[..16].into());
+    std::fs::write(&path, rows.iter().map(|row| format!("{row}\n")).collect::<String>()).unwrap();
+    assert_eq!(evaluate(folder.path(), "clips.json", "out", &[]), first);
+}
+
 fn synthesise(folder: &Path, model: &str) -> Synthesis {
     std::fs::create_dir_all(folder.join("images")).unwrap();
     (0..4).for_each(|image| {

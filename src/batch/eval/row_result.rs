@@ -61,7 +61,7 @@ impl RowResult {
     pub fn has_the_images_of(&self, row: &Row) -> bool {
         self.scored
             .as_ref()
-            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.images_hash() == scored.images_hash))
+            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.has_images(&scored.images_hash)))
     }
 }
 

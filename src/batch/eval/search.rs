@@ -39,6 +39,8 @@ pub struct SearchRow {
     pub row: usize,
     pub id: String,
     pub group: Option<String>,
+    /// Stored from version 7 on.
+    pub images_hash: Option<String>,
     pub scores: Vec<f64>,
     pub error: Option<String>,
 }

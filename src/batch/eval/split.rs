@@ -1,7 +1,7 @@
 //! Which rows are tuned on.
 
 use super::evaluation::Evaluation;
-use super::search::Search;
+use super::search::{Search, SearchRow};
 use crate::error::Result;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,14 +36,17 @@ impl Split {
 
     /// The one that was `started` with. A new draw would differ, since a mended image gives its row another key.
     pub fn resumed(Evaluation { plan, dataset, .. }: &Evaluation, started: &Search) -> Result<Self> {
-        let was_bad: BTreeMap<usize, bool> = started.done.iter().map(|row| (row.row, row.error.is_some())).collect();
+        let done: BTreeMap<usize, &SearchRow> = started.done.iter().map(|old| (old.row, old)).collect();
         let mut split = Self { keys: started.rows.clone(), ..Self::default() };
         for row in plan.select(dataset) {
             let row = row?;
             let key = row.key();
-            match was_bad.get(&row.number) {
-                Some(true) => _ = split.keys.insert(key.clone()),
-                Some(false) if !split.keys.contains(&key) => split.changed = Some(row.place),
+            let has_images = |hash: &String| row.case.as_ref().is_ok_and(|case| case.has_images(hash));
+            match done.get(&row.number) {
+                Some(old) if old.error.is_some() => _ = split.keys.insert(key.clone()),
+                Some(old) if !split.keys.contains(&key) || !old.images_hash.iter().all(has_images) => {
+                    split.changed = Some(row.place);
+                }
                 _ => {}
             }
             split.rows += usize::from(split.keys.contains(&key));

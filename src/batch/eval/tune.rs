@@ -170,6 +170,7 @@ impl Tuning {
             let result = attempt(&row, |case| score_points(session, plan, &grids, case, &control.quiet()))?;
             journal.append(&SearchRow {
                 row: row.number,
+                images_hash: row.case.as_ref().ok().map(Case::images_hash),
                 id: row.id,
                 group: row.group,
                 error: result.clone().err(),

@@ -42,25 +42,31 @@ fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
 
 const PAIR: [&str; 2] = ["chelsea.png", "coffee.png"];
 
-#[test]
-#[ignore = "downloads models"]
-fn compare_matches_the_oracle() {
-    check("two-images", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9");
-    check("paper-setting", &PAIR, FIRST, "--max-tokens 24 --lambda 0.3");
-    check("two-images-500m", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9 --model HuggingFaceTB/SmolVLM-500M-Instruct");
-    let three = ["coffee.png", "chelsea.png", "motorcycle_left.png"];
-    check(
+/// What the oracle recorded on the default model: a case's name, images, prompt and flags.
+const COMPARISONS: [(&str, &[&str], &str, &str); 4] = [
+    ("two-images", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9"),
+    ("paper-setting", &PAIR, FIRST, "--max-tokens 24 --lambda 0.3"),
+    (
         "three-images-target",
-        &three,
+        &["coffee.png", "chelsea.png", "motorcycle_left.png"],
         "What is in the second image?",
         "--max-tokens 24 --lambda 1 --target 2 --seed 7",
-    );
-    check(
+    ),
+    (
         "authors-jpeg",
         &["rocket.jpg", "chelsea.png"],
         "What is in the first image?",
         "--max-tokens 8 --mask authors --lambda 0.6 --seed 3",
-    );
+    ),
+];
+
+#[test]
+#[ignore = "downloads models"]
+fn compare_matches_the_oracle() {
+    for (case, images, prompt, flags) in COMPARISONS {
+        check(case, images, prompt, flags);
+    }
+    check("two-images-500m", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9 --model HuggingFaceTB/SmolVLM-500M-Instruct");
 }
 
 #[test]
@@ -149,28 +155,40 @@ fn the_other_methods_match_the_oracle() {
     check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-contrast-500m.json"))["leak"]);
 }
 
-/// The bound is that for the mean over 20 pairs, in docs/performance.md.
+/// Each pass's probabilities at `step`, among the tokens that the oracle `recorded` there.
+fn probabilities_by_pass(step: &Value, recorded: &Value) -> Vec<Vec<f64>> {
+    let logits_of = |token: &Value| {
+        let candidate = list(&step["candidates"]).iter().find(|own| own["id"] == token["id"]).unwrap();
+        ["baseline", "focused", "noise"].map(|pass| numbers(&candidate[pass])).concat()
+    };
+    let logits: Vec<Vec<f32>> = list(&recorded["candidates"]).iter().map(logits_of).collect();
+    let softmax = |pass: usize| {
+        let weights: Vec<f64> = logits.iter().map(|token| f64::from(token[pass]).exp()).collect();
+        weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect()
+    };
+    (0..logits[0].len()).map(softmax).collect()
+}
+
+/// The bound in docs/performance.md is on a mean over passes and prompts. A single pass may exceed it.
 #[test]
 #[ignore = "downloads models"]
 fn int8_stays_near_the_oracles_probabilities() {
-    let expected = read_json(root("tests/fixtures/oracle/two-images.json"));
-    let forced: Vec<String> = list(&expected["steps"]).iter().map(|step| step["token_id"].to_string()).collect();
-    let flags = ["--prompt", FIRST, "--top", "64", "--max-tokens", "24", "--precision", "int8"];
-    let actual = run("compare", &PAIR, &[&flags[..], &["--reply-tokens", &forced.join(",")]].concat());
     let mut divergences = Vec::new();
-    for (actual, expected) in list(&actual["steps"]).iter().zip(list(&expected["steps"])) {
-        let ours = |theirs: &Value| list(&actual["candidates"]).iter().find(|own| own["id"] == theirs["id"]).unwrap();
-        let theirs = list(&expected["candidates"]);
-        // The baseline's, among the tokens that the oracle recorded.
-        let [exact, rounded] =
-            [theirs.iter().collect(), theirs.iter().map(ours).collect()].map(|tokens: Vec<&Value>| {
-                let weights: Vec<f64> = tokens.iter().map(|token| token["baseline"].as_f64().unwrap().exp()).collect();
-                weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect::<Vec<_>>()
-            });
-        divergences.push(exact.iter().zip(rounded).map(|(p, q)| p * (p / q).ln()).sum::<f64>());
+    for (case, images, prompt, flags) in COMPARISONS {
+        let expected = read_json(root(&format!("tests/fixtures/oracle/{case}.json")));
+        let forced: Vec<String> = list(&expected["steps"]).iter().map(|step| step["token_id"].to_string()).collect();
+        let forced = forced.join(",");
+        let in_int8 = ["--prompt", prompt, "--top", "64", "--precision", "int8", "--reply-tokens", &forced];
+        let actual = run("compare", images, &in_int8.into_iter().chain(flags.split(' ')).collect::<Vec<_>>());
+        for (actual, expected) in list(&actual["steps"]).iter().zip(list(&expected["steps"])) {
+            let [exact, rounded] = [expected, actual].map(|step| probabilities_by_pass(step, expected));
+            for (exact, rounded) in exact.iter().zip(rounded) {
+                divergences.push(exact.iter().zip(rounded).map(|(p, q)| p * (p / q).ln()).sum::<f64>());
+            }
+        }
     }
     let mean = divergences.iter().sum::<f64>() / divergences.len() as f64;
-    println!("int8: the mean KL is {mean}");
+    println!("int8: the mean KL of {} distributions is {mean}", divergences.len());
     assert!(mean > 0.0 && mean <= 0.002);
 }
 

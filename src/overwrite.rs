@@ -2,7 +2,7 @@
 
 use crate::error::{Context, Result, misuse};
 use crate::receipts::Receipts;
-use crate::system::{check_writable, link_target, unwritable, write_atomically};
+use crate::system::{check_writable, file_digest, link_target, unwritable, write_atomically};
 use blake3::Hash;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -21,12 +21,6 @@ pub struct Outputs {
     pub receipts: Receipts,
     replace: Replace,
     inputs: Vec<PathBuf>,
-}
-
-fn digest_of(path: &Path) -> Result<Hash> {
-    let mut hasher = blake3::Hasher::new();
-    let digest = std::fs::File::open(path).and_then(|file| Ok(hasher.update_reader(file)?.finalize()));
-    digest.context(|| format!("cannot read {} to see whether it may be replaced", path.display()))
 }
 
 /// The same for every name of one file, whether or not it exists.
@@ -87,7 +81,8 @@ impl Outputs {
         if existing.permissions().readonly() {
             return refuse("is read-only");
         }
-        let digest = digest_of(path)?;
+        let digest = file_digest(path)
+            .context(|| format!("cannot read {} to see whether it may be replaced", path.display()))?;
         if existing.len() > 0 && new != Some(digest) && self.receipts.find(digest).is_none() {
             return refuse("exists, and is not an unchanged file that leakscope wrote");
         }

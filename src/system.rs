@@ -7,6 +7,10 @@ use tempfile::NamedTempFile;
 
 pub const TEMPORARY_PREFIX: &str = ".leakscope-";
 
+pub fn file_digest(path: &Path) -> std::io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(std::fs::File::open(path)?)?.finalize())
+}
+
 /// Replaces `path` in one step, so that a crash leaves the old file or the new one.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write_pieces_atomically(path, [Ok(bytes)], Readers::AsBefore)

@@ -108,11 +108,6 @@ impl Case {
         self.hash_by(Source::digest)
     }
 
-    /// Whether a stored `images_hash` is this row's. Up to version 6, a video was stored by its key.
-    pub fn has_images(&self, stored_hash: &str) -> bool {
-        self.images_hash() == stored_hash || self.hash_by(Source::key) == stored_hash
-    }
-
     fn hash_by(&self, hash_of: fn(&Source) -> blake3::Hash) -> String {
         let mut hasher = blake3::Hasher::new();
         self.sources().iter().for_each(|source| _ = hasher.update(hash_of(source).as_bytes()));
@@ -129,6 +124,13 @@ impl Case {
 }
 
 impl Row {
+    /// Whether a stored `images_hash` is this row's. Up to version 6 a video was stored by its key, which is cheap to try first.
+    pub fn has_images(&self, stored_hash: &str) -> bool {
+        self.case
+            .as_ref()
+            .is_ok_and(|case| case.hash_by(Source::key) == stored_hash || case.images_hash() == stored_hash)
+    }
+
     /// Equal for rows of one group, and for copies of a row in any file.
     pub fn key(&self) -> String {
         let mut hasher = blake3::Hasher::new();

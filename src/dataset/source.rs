@@ -5,7 +5,7 @@ use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
 use crate::picture::{Picture, count_pages, format_of, image_files};
-use crate::system::{extension, path_in_address, without_folders};
+use crate::system::{extension, file_digest, path_in_address, without_folders};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use blake3::{Hash, Hasher};
@@ -114,6 +114,5 @@ impl Source {
 
 /// A file that cannot be read counts by its path.
 fn digest_of_file(path: &Path) -> Hash {
-    let digest = std::fs::File::open(path).and_then(|file| Ok(Hasher::new().update_reader(file)?.finalize()));
-    digest.unwrap_or_else(|_| blake3::hash(path.as_os_str().as_encoded_bytes()))
+    file_digest(path).unwrap_or_else(|_| blake3::hash(path.as_os_str().as_encoded_bytes()))
 }

@@ -59,9 +59,7 @@ impl RowResult {
 
     /// Whether `row` still has the images that were scored.
     pub fn has_the_images_of(&self, row: &Row) -> bool {
-        self.scored
-            .as_ref()
-            .is_none_or(|scored| row.case.as_ref().is_ok_and(|case| case.has_images(&scored.images_hash)))
+        self.scored.as_ref().is_none_or(|scored| row.has_images(&scored.images_hash))
     }
 }
 

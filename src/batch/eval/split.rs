@@ -41,12 +41,12 @@ impl Split {
         for row in plan.select(dataset) {
             let row = row?;
             let key = row.key();
-            let has_images = |hash: &String| row.case.as_ref().is_ok_and(|case| case.has_images(hash));
+            let is_unchanged = |old: &SearchRow| {
+                split.keys.contains(&key) && old.images_hash.as_ref().is_none_or(|hash| row.has_images(hash))
+            };
             match done.get(&row.number) {
                 Some(old) if old.error.is_some() => _ = split.keys.insert(key.clone()),
-                Some(old) if !split.keys.contains(&key) || !old.images_hash.iter().all(has_images) => {
-                    split.changed = Some(row.place);
-                }
+                Some(old) if !is_unchanged(old) => split.changed = Some(row.place),
                 _ => {}
             }
             split.rows += usize::from(split.keys.contains(&key));

@@ -75,22 +75,22 @@ fn main() -> Result<(), Error> {
     let photos = read_photos(pairs)?;
     let mut session =
         Session::open(&ModelSpec { name: model.clone(), ..ModelSpec::default() }, &CacheLimits::default(), control)?;
-    let baseline = Settings { max_tokens: ANSWER_TOKENS, ..Settings::default() }.plain();
-    let methods = [baseline, Settings { labels: true, ..baseline.starting(Method::CONTRAST) }];
+    let baseline = Settings::default().with_length(ANSWER_TOKENS).plain();
+    let methods = [baseline.clone(), baseline.with_spec(MethodSpec::of(Method::CONTRAST).with_labels(true))];
     let mut tallies: BTreeMap<(String, String), Tally> = BTreeMap::new();
     for (number, group) in [2, 3, 4].into_iter().flat_map(|images| photos.chunks_exact(images)).enumerate() {
         let pictures: Vec<Picture> = group.iter().map(|photo| photo.picture.clone()).collect();
         for Question { kind, prompt, asked } in questions(group.len()) {
             let mut of_baseline = None;
-            for settings in methods {
+            for settings in methods.clone() {
                 let answer = session.generate(&Message::plain(None, &pictures, &prompt), &settings, control)?;
                 let (right, leaked) = judge(&answer, group, asked);
                 eprintln!(
                     "{number}\t{kind}\t{prompt}\t{}\tright {right}\tleaked {leaked}\t{answer:?}",
-                    settings.label()
+                    settings.spec.label()
                 );
                 let (was_right, had_leaked) = *of_baseline.get_or_insert((right, leaked));
-                let tally = tallies.entry((kind.clone(), settings.label())).or_default();
+                let tally = tallies.entry((kind.clone(), settings.spec.label())).or_default();
                 tally.answers += 1;
                 tally.right += usize::from(right);
                 tally.leaked += usize::from(leaked);

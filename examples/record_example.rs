@@ -13,12 +13,12 @@ fn main() -> Result<(), Error> {
     let control = &Control::default();
     let settings = host.ask(&Load, control)?.defaults;
     let prompt = "Describe the first image in one sentence.".into();
-    let request = Request { pictures: pictures.to_vec(), prompt, settings, ..Request::default() };
+    let request = Request { pictures: pictures.to_vec(), prompt, settings: settings.clone(), ..Request::default() };
     let mut run = Run::new(host.ask(&request, control)?);
     for side in Side::BOTH {
-        let sources = host.ask(&run.comparison.trace_request(side, Part::Sources), control)?;
-        let every_lens = [Part::Lenses(sources.words().iter().map(|word| word.key_token).collect())];
-        let every_region = (0..pictures.len()).map(Part::Regions);
+        let sources = host.ask(&run.comparison.trace_request(side, TracePart::Sources), control)?;
+        let every_lens = [TracePart::Lenses(sources.words().iter().map(|word| word.key_token).collect())];
+        let every_region = (0..pictures.len()).map(TracePart::Regions);
         for part in sources.further_parts(DEFAULT_BAND, None).into_iter().chain(every_lens).chain(every_region) {
             run.traces.push(host.ask(&run.comparison.trace_request(side, part), control)?.into());
         }
@@ -29,10 +29,10 @@ fn main() -> Result<(), Error> {
         captions: [None, None],
         merged: None,
         fixed_order: false,
-        settings,
+        settings: settings.clone(),
     };
     let probe = host.ask(&probe, control)?;
-    let leak = probe.leak_request(&pictures, settings.alpha);
+    let leak = probe.leak_request(&pictures, settings.alpha());
     run.leaks.baseline = Some(host.ask(&leak.clone().for_baseline(), control)?.into());
     run.leaks.method = Some(host.ask(&leak.along_slider(), control)?.into());
     println!("{}\n{}\n{:?}", run.comparison.baseline_text(), run.comparison.text(), probe.captions);

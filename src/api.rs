@@ -1,9 +1,10 @@
 //! The library's stable interface. It is small on purpose: results are the command line's JSON.
 
-use crate::analysis::{ProbeRequest, Request, Settings};
+use crate::analysis::{Choices, ProbeRequest, Request};
 use crate::control::Control;
 use crate::engine::CacheLimits;
 use crate::error::Error;
+use crate::method::Parameter;
 use crate::model::ModelSpec;
 use crate::picture::Picture;
 use crate::report::{ExportOptions, comparison_json, probe_json};
@@ -13,42 +14,27 @@ use std::path::Path;
 
 /// Settings of a run. What is not set has the command line's default.
 #[derive(Debug, Clone, Default)]
-pub struct Options {
-    lambda: Option<f64>,
-    alpha: Option<f64>,
-    seed: Option<u64>,
-    max_tokens: Option<usize>,
-}
+pub struct Options(Choices);
 
 impl Options {
     /// The strength of the mask, from 0 to 1.
     pub fn lambda(self, lambda: f64) -> Self {
-        Self { lambda: Some(lambda), ..self }
+        Self(Choices { values: self.0.values.with(Parameter::Lambda, lambda.into()), ..self.0 })
     }
 
     /// The weight of the noise pass that is subtracted.
     pub fn alpha(self, alpha: f64) -> Self {
-        Self { alpha: Some(alpha), ..self }
+        Self(Choices { values: self.0.values.with(Parameter::Alpha, alpha.into()), ..self.0 })
     }
 
     /// The seed of the masks' noise.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self(Choices { seed: Some(seed), ..self.0 })
     }
 
     /// The most tokens in a reply.
     pub fn max_tokens(self, max_tokens: usize) -> Self {
-        Self { max_tokens: Some(max_tokens), ..self }
-    }
-
-    fn over(&self, defaults: Settings) -> Settings {
-        Settings {
-            lambda: self.lambda.unwrap_or(defaults.lambda),
-            alpha: self.alpha.unwrap_or(defaults.alpha),
-            seed: self.seed.unwrap_or(defaults.seed),
-            max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens),
-            ..defaults
-        }
+        Self(Choices { max_tokens: Some(max_tokens), ..self.0 })
     }
 }
 
@@ -58,17 +44,12 @@ pub struct Inspector {
     model: ModelFacts,
 }
 
-/// Released programs know a lack of memory as `Failed`.
-fn as_released(error: Error) -> Error {
-    if error == Error::OutOfMemory { Error::Failed(error.to_string()) } else { error }
-}
-
 impl Inspector {
     /// Loads a hub id, which is downloaded if need be, or a folder.
     pub fn open(model: &str) -> Result<Self, Error> {
         let spec = ModelSpec { name: model.into(), ..ModelSpec::default() };
         let mut client = Client::new(spec, None, CacheLimits::default());
-        let model = client.ask(&Load, &Control::default()).map_err(as_released)?;
+        let model = client.ask(&Load, &Control::default())?;
         Ok(Self { client, model })
     }
 
@@ -79,11 +60,11 @@ impl Inspector {
         let request = Request {
             pictures,
             prompt: prompt.into(),
-            settings: options.over(self.model.defaults),
+            settings: options.0.resolve(&self.model.defaults)?,
             ..Request::default()
         }
         .with_markers_numbered();
-        let comparison = self.client.ask(&request, &Control::default()).map_err(as_released)?;
+        let comparison = self.client.ask(&request, &Control::default())?;
         Ok(comparison_json(&comparison, ExportOptions::default().top))
     }
 
@@ -100,9 +81,9 @@ impl Inspector {
             system: None,
             merged: None,
             fixed_order: false,
-            settings: options.over(self.model.defaults),
+            settings: options.0.resolve(&self.model.defaults)?,
         };
-        let (probe, leaks) = self.client.measure_pair(&request, &Control::default()).map_err(as_released)?;
-        Ok(probe_json(&probe, &leaks, request.settings.alpha, &self.model.info))
+        let (probe, leaks) = self.client.measure_pair(&request, &Control::default())?;
+        Ok(probe_json(&probe, &leaks, request.settings.alpha(), &self.model.info))
     }
 }

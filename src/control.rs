@@ -10,6 +10,8 @@ pub struct Progress {
     pub stage: String,
     /// The finished share of this stage, from 0 to 1.
     pub fraction: f32,
+    /// The user may have to act on it, so it is shown without delay.
+    pub is_urgent: bool,
 }
 
 type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
@@ -36,9 +38,9 @@ impl Control {
         let whole = self.clone();
         let heading = format!("{job}, part {} of {parts}", index + 1);
         self.report(&heading, index, parts);
-        let listener = move |Progress { stage, fraction }| {
+        let listener = move |Progress { stage, fraction, is_urgent }| {
             let fraction = (index as f32 + fraction) / parts as f32;
-            whole.pass_on(Progress { stage: format!("{heading}: {stage}"), fraction });
+            whole.pass_on(Progress { stage: format!("{heading}: {stage}"), fraction, is_urgent });
         };
         Self { cancelled: self.cancelled.clone(), listener: Some(Arc::new(listener)) }
     }
@@ -52,7 +54,7 @@ impl Control {
     }
 
     pub fn report(&self, stage: impl Into<String>, done: usize, total: usize) {
-        self.pass_on(Progress { stage: stage.into(), fraction: done as f32 / total.max(1) as f32 });
+        self.pass_on(Progress { stage: stage.into(), fraction: done as f32 / total.max(1) as f32, is_urgent: false });
     }
 
     pub fn pass_on(&self, progress: Progress) {

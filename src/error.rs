@@ -5,7 +5,9 @@ use std::fmt::Display;
 use std::sync::Once;
 
 /// Why something could not be done.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error, strum::EnumDiscriminants)]
+#[strum_discriminants(name(FailureKind), vis(pub(crate)), derive(serde::Serialize, serde::Deserialize))]
+#[strum_discriminants(serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Error {
     /// The work was stopped on request.
@@ -17,8 +19,7 @@ pub enum Error {
     /// Anything else, such as an unreadable file or a failed download.
     #[error("{0}")]
     Failed(String),
-    /// A device could not allocate. `Inspector` gives it as `Failed`, which released programs expect.
-    #[doc(hidden)]
+    /// The device ran out of memory.
     #[error(
         "the device ran out of memory, so leakscope's caches were emptied; run again with fewer images, low detail, \
          a smaller model or the cpu device"

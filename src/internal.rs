@@ -1,11 +1,11 @@
 //! What this package's own binary, tests and benchmarks reach into.
 
 pub use crate::analysis::{
-    ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, Exchange, Knockout, LeakRequest, Leaks, Message, Part,
-    ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, StepTable, Subject, SweepRun, Trace,
-    TraceRequest, Values, Watch, Word, Wording, centred, cosine, renumber,
+    ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, DecodingOptions, Exchange, Knockout, LeakRequest,
+    Leaks, Message, ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, StepTable, Subject,
+    SweepRun, Trace, TracePart, TraceRequest, Watch, Word, Wording, centred, cosine, renumber,
 };
-pub use crate::batch::eval::{EvalRequest, Evaluation, Kind, Moments, Naming, Plan, Results, Tuned};
+pub use crate::batch::eval::{EvalPlan, EvalRequest, Evaluation, Kind, Moments, Naming, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
 pub use crate::batch::synth::{Profile, SynthRequest, Synthesis, shortlist};
 pub use crate::cli::run_command_line;
@@ -15,18 +15,21 @@ pub use crate::control::Control;
 pub use crate::dataset::{Answer, Case, Dataset, ReadingOptions, Row};
 pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
-pub use crate::method::{Layers, Mask, Method, Noise, OwnRecipe, Pass, step_seed};
+pub use crate::method::{
+    Domain, Images, Layers, Mask, Method, MethodSpec, Noise, OwnRecipe, Parameter, Pass, Values, step_seed,
+};
 pub use crate::model::{
-    Architecture, Checkpoint, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Room, Span, Tower, place_images,
+    Architecture, Checkpoint, Conversation, DEFAULT_MODEL, Detail, Edit, Layout, ModelSpec, Room, Span, Tower,
+    place_images,
 };
 pub use crate::overwrite::{Outputs, Replace};
 pub use crate::picture::{Picture, image_files};
 pub use crate::receipts::Receipts;
-pub use crate::report::{Command, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
+pub use crate::report::{CommandLine, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, Ask, BaselineReply, Client, Decode, Describe, EstimateCost, Host, Kept, Listed, Load, LongRun,
-    MapAttention, NextLogits, Overrides, Preload, Prepare, Query, ReadPasses, Remote, RunControls, ScoreWord,
-    ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
+    AnswerCache, Ask, BaselineReply, Client, CompareOptions, Decode, Describe, EstimateCost, Host, Listed, Load,
+    LongRun, MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, RunControls, ScoreWord, ShowPixels,
+    SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
 };
 pub use crate::store::{Run, View, Workspace};
 pub use crate::ui::{App, Startup, open_window};

@@ -2,7 +2,7 @@
 //! On Windows, the folders of a user's profile see to that.
 
 use crate::error::Result;
-use crate::system::{self, Readers, TEMPORARY_PREFIX, cache_folder, config_folder, write_pieces_atomically};
+use crate::system::{self, Readers, TEMPORARY_PREFIX, cache_folder, config_folder, entries, write_pieces_atomically};
 use std::path::{Path, PathBuf};
 
 pub const SETTINGS_FILE: &str = "settings.json";
@@ -32,10 +32,6 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 /// Earlier releases left these folders open to other users.
 pub fn tighten_own_folders() {
     [config_folder(), cache_folder()].iter().flatten().for_each(|folder| tighten(folder));
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn tighten(folder: &Path) {

@@ -75,6 +75,11 @@ pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).context(|| format!("cannot create the folder {}", path.display()))
 }
 
+/// The paths in `folder`, or none if it cannot be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).context(|| format!("cannot read {}", path.display()))
 }

@@ -27,12 +27,7 @@ pub fn crops(count: usize) -> Vec<Picture> {
 }
 
 pub fn request(pictures: Vec<Picture>, prompt: &str) -> Request {
-    Request {
-        pictures,
-        prompt: prompt.into(),
-        settings: Settings { max_tokens: 24, ..Settings::default() },
-        ..Request::default()
-    }
+    Request { pictures, prompt: prompt.into(), settings: Settings::default().with_length(24), ..Request::default() }
 }
 
 /// The case that is measured.
@@ -129,7 +124,7 @@ impl Peer {
     pub fn start() -> Self {
         let mut command = python("tools.oracle.peer");
         command.args([DEFAULT_MODEL, PROMPT, OTHER_PROMPT]);
-        command.arg(Settings::default().lambda.to_string()).args(photos());
+        command.arg(Settings::default().lambda().to_string()).args(photos());
         Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("PYTHON must name an interpreter"))
     }
 

@@ -36,7 +36,8 @@ pub fn against(peer: &mut Peer) {
     let mut token = 1000;
     let step = in_turns(peer, "step", || {
         let message = Message::plain(None, &first.pictures, PROMPT);
-        let (_, mut rows) = session.start(&message, &first.settings, &first.recipe().passes(), &control).unwrap();
+        let (_, mut rows) =
+            session.start(&message, &first.settings, &first.plan().unwrap().passes(), &control).unwrap();
         // A new token each time, so that no cache answers.
         let mut step = || {
             token += 1;

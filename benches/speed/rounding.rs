@@ -58,7 +58,7 @@ impl Changes {
         for (exact, rounded) in expected.steps.iter().zip(&forced.steps) {
             let passes = exact.logits.rows().iter().zip(rounded.logits.rows());
             self.pass_nats.extend(passes.map(|(exact, rounded)| divergence(exact, rounded)));
-            let [exact, rounded] = [exact, rounded].map(|step| step.logits.mixed(request.settings.alpha));
+            let [exact, rounded] = [exact, rounded].map(|step| step.logits.mixed(request.settings.alpha()));
             self.final_nats.push(divergence(&exact, &rounded));
         }
     }

@@ -10,7 +10,7 @@ pub fn measure() {
     let pictures = photos().map(|path| Picture::open(&path).unwrap());
     let request = request(pictures.to_vec(), PROMPT);
     let captions = ["A cat.".into(), "A cup of coffee.".into()];
-    let leak = LeakRequest::new(pictures, None, captions, request.settings).for_baseline();
+    let leak = LeakRequest::new(pictures, None, captions, request.settings.clone()).for_baseline();
     let mut times: [Vec<f64>; 4] = Default::default();
     let mut new_encodings = 0;
     for _ in 0..ROUNDS {
@@ -18,9 +18,9 @@ pub fn measure() {
         let comparison = session.compare(&request, &control, |_| {}).unwrap();
         let mut trace = |side, part| session.trace(&comparison.trace_request(side, part), &control).unwrap();
         let mut sources = Vec::new();
-        let tints = seconds(|| sources.extend(Side::BOTH.map(|side| trace(side, Part::Sources))));
+        let tints = seconds(|| sources.extend(Side::BOTH.map(|side| trace(side, TracePart::Sources))));
         let mut rows = sources[0].further_parts(DEFAULT_BAND, None);
-        rows.retain(|part| matches!(part, Part::Knockouts(_)));
+        rows.retain(|part| matches!(part, TracePart::Knockouts(_)));
         let map = seconds(|| rows.into_iter().map(|row| trace(Side::Baseline, row)).collect::<Vec<_>>());
         let before = session.engine.work.encodings;
         let share = seconds(|| session.leak(&leak, &Wording::default(), &control).unwrap());
@@ -45,7 +45,7 @@ pub fn measure_a_long_reply() {
     let reply = session.split_reply(&SENTENCE.repeat(40)).unwrap();
     let mut whole_trace = |tokens: usize| {
         let mut part = |part| session.trace(&TraceRequest::new(&request, &reply[..tokens], part), &control).unwrap();
-        let sources = part(Part::Sources);
+        let sources = part(TracePart::Sources);
         sources.further_parts(DEFAULT_BAND, sources.words().last()).into_iter().map(part).collect::<Vec<_>>()
     };
     // The images are encoded once, for both.

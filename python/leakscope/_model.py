@@ -8,41 +8,26 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from ._errors import Error, UsageError
 from ._images import Image, Picture, pictures_of
 from ._results import Comparison, Probe, Reply, Step, Trace, step_of
-from ._server import Progress, Server
+from ._server import Listener, Server
 
 Place: TypeAlias = str | os.PathLike[str]
 Turns: TypeAlias = Sequence[Sequence[str] | Mapping[str, str]]
 
+Progress: TypeAlias = Callable[[str, float], object]
+Setting: TypeAlias = str | SupportsFloat | SupportsIndex | Place | Mapping[str, Any] | None
+Settings: TypeAlias = dict[str, Setting]
+"""The command line's flags as keywords. The program checks them, so none is listed here."""
+
 DEVICES = ("auto", "cpu", "cuda", "metal")
 PRECISIONS = ("exact", "int8")
 REPORT_SECONDS = 5.0
-
-
-class Settings(TypedDict, total=False):
-    """The command line's flags, with their defaults. docs/command-line.md describes them."""
-
-    method: str
-    recipe: Place | Mapping[str, Any]
-    labels: bool
-    lambda_: SupportsFloat
-    alpha: SupportsFloat
-    target: SupportsIndex
-    gain: SupportsFloat
-    layers: str
-    cutoff: bool
-    mask: Literal["paper", "authors"]
-    noise: str
-    seed: SupportsIndex
-    temperature: SupportsFloat
-    max_tokens: SupportsIndex
-    detail: Literal["low", "native"]
 
 
 def _absolute(path: Place) -> str:
@@ -70,23 +55,27 @@ def _task(
     choices: dict[str, Any] = dict(settings)
     if isinstance(recipe := settings.get("recipe"), Mapping):
         choices["recipe"] = {"fields": dict(recipe)}
-    elif recipe is not None:
+    elif isinstance(recipe, str | os.PathLike):
         choices["recipe"] = {"file": _absolute(recipe)}
     earlier = [_turn(turn) for turn in turns]
     return {"settings": choices, "prompt": prompt, "system": system, "turns": earlier}
 
 
-def _occasional_lines() -> Progress:
-    """So that a download or a queue is no silent wait."""
+def _occasional_lines() -> Listener:
+    """Prints progress, so that a download or a queue is no silent wait."""
     last = time.monotonic()
 
-    def report(stage: str, _fraction: float) -> None:
+    def report(progress: dict[str, Any]) -> None:
         nonlocal last
-        if time.monotonic() - last > REPORT_SECONDS or "(it said" in stage:
+        if progress["is_urgent"] or time.monotonic() - last > REPORT_SECONDS:
             last = time.monotonic()
-            print(stage, file=sys.stderr)
+            print(progress["stage"], file=sys.stderr)
 
     return report
+
+
+def _listener(progress: Progress) -> Listener:
+    return lambda news: progress(news["stage"], news["fraction"])
 
 
 class Model:
@@ -133,7 +122,7 @@ class Model:
             "checks_memory": bool(memory_check),
         }
         self._figures = bool(figures)
-        self._progress = progress
+        self._listener = None if progress is None else _listener(progress)
         self._lock = threading.RLock()
         self._is_working = False
         self._server: Server | None = Server(self._flags)
@@ -160,7 +149,7 @@ class Model:
         full_logits: bool = False,
         save: Place | None = None,
         force: bool = False,
-        **settings: Unpack[Settings],
+        **settings: Setting,
     ) -> Comparison:
         """Both answers, their words' sources, and the logits of each step's `top` candidates.
 
@@ -189,7 +178,7 @@ class Model:
         merged: str | None = None,
         fixed_order: bool = False,
         system: str | None = None,
-        **settings: Unpack[Settings],
+        **settings: Setting,
     ) -> Probe:
         """L and C for two images. Without `captions`, the model drafts them."""
         if settings.get("target") is not None:
@@ -213,7 +202,7 @@ class Model:
         system: str | None = None,
         turns: Turns = (),
         asked: Iterable[SupportsIndex] = (),
-        **settings: Unpack[Settings],
+        **settings: Setting,
     ) -> Trace:
         """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
         if "method" in settings or "recipe" in settings or settings.get("target") is not None:
@@ -234,7 +223,7 @@ class Model:
         *,
         system: str | None = None,
         turns: Turns = (),
-        **settings: Unpack[Settings],
+        **settings: Setting,
     ) -> Reply:
         """Writes a reply whose tokens `choose` picks, until a stop token, None or `max_tokens`.
 
@@ -289,13 +278,13 @@ class Model:
         return step_of(report, prefix), report["max_tokens"]
 
     def _ask(self, query: str, fields: Any = None) -> Any:
-        progress = self._progress or (_occasional_lines() if query == "load" else None)
-        return self._run("ask", {query: fields}, [], progress)[query]
+        listener = self._listener or (_occasional_lines() if query == "load" else None)
+        return self._run("ask", {query: fields}, [], listener)[query]
 
     def _report(self, task: dict[str, Any], pictures: list[Picture]) -> Any:
-        return self._run("report", {**task, "draws": self._figures}, pictures, self._progress)
+        return self._run("report", {**task, "draws": self._figures}, pictures, self._listener)
 
-    def _run(self, kind: str, body: Any, pictures: list[Picture], progress: Progress | None) -> Any:
+    def _run(self, kind: str, body: Any, pictures: list[Picture], listener: Listener | None) -> Any:
         if self._server and self._server.is_inherited:
             raise Error("this model belongs to the parent process; make one in each worker")
         with self._lock:
@@ -308,7 +297,7 @@ class Model:
             try:
                 self._is_working = True
                 return self._server.run(
-                    kind, {"model": self._spec, "body": body}, pictures, progress
+                    kind, {"model": self._spec, "body": body}, pictures, listener
                 )
             finally:
                 self._is_working = False

@@ -1,7 +1,6 @@
 """Results. They hold plain data, so they outlive their model and can be pickled."""
 
 import base64
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,11 +13,10 @@ Floats: TypeAlias = npt.NDArray[np.float32]
 FINAL = "f_final"
 
 
-def _by_pass(logits: dict[str, Any], focused_images: Iterable[int]) -> dict[str, Any]:
+def _by_pass(logits: dict[str, Any]) -> dict[str, Any]:
     """The command line's fields under the names of their passes."""
     named = {"baseline": logits.get("baseline")}
-    focused = zip(focused_images, logits.get("focused", []), strict=False)
-    named |= {f"f_{image}": own for image, own in focused}
+    named |= {f"f_{image}": own for image, own in enumerate(logits.get("focused", []), 1)}
     named |= {
         "f_noise": logits.get("noise"),
         **logits.get("passes", {}),
@@ -85,12 +83,8 @@ class Comparison(_Drawn):
         """`[steps, top]`"""
         return self._logits_in(FINAL)
 
-    def _logits_of(self, candidate: dict[str, Any]) -> dict[str, Any]:
-        focused = [int(name[2:]) for name in self.passes if name[:2] == "f_" and name[2:].isdigit()]
-        return _by_pass(candidate, focused)
-
     def _logits_in(self, name: str) -> Floats:
-        return self._of_candidates(lambda own: self._logits_of(own)[name], np.nan, np.float32)
+        return self._of_candidates(lambda own: _by_pass(own)[name], np.nan, np.float32)
 
     def _of_candidates(self, value: Any, padding: float, dtype: Any) -> Any:
         rows = [[value(own) for own in step["candidates"]] for step in self.data["steps"]]
@@ -105,7 +99,7 @@ class Comparison(_Drawn):
                 "token_id": candidate["id"],
                 "token": candidate["text"],
                 "chosen": candidate["id"] == step["token_id"],
-                **{name: self._logits_of(candidate)[name] for name in [*self.passes, FINAL]},
+                **{name: _by_pass(candidate)[name] for name in [*self.passes, FINAL]},
             }
             for number, step in enumerate(self.data["steps"], 1)
             for candidate in step["candidates"]
@@ -150,8 +144,6 @@ class Probe(_Drawn):
 
     def table(self) -> pd.DataFrame:
         """A row for each question (from 1) and letter, with its logit in each pass."""
-        # Results that were pickled before the field was added lack it.
-        focused = self.data.get("focused_images", [1, 2])
         return pd.DataFrame(
             {
                 "question": number,
@@ -159,7 +151,7 @@ class Probe(_Drawn):
                 "together": question["together"],
                 "letter": "ABC"[place],
                 "option": option,
-                **{name: own[place] for name, own in _by_pass(question["logits"], focused).items()},
+                **{name: own[place] for name, own in _by_pass(question["logits"]).items()},
             }
             for number, question in enumerate(self.data["questions"], 1)
             for place, option in enumerate(question["order"])

@@ -25,7 +25,7 @@ HELD_PICTURES = 16
 POLL_SECONDS = 0.1
 STOP_SECONDS = 10
 
-Progress = Callable[[str, float], None]
+Listener = Callable[[dict[str, Any]], object]
 
 
 def program() -> Path:
@@ -124,7 +124,7 @@ class Server:
                 os.dup2(nothing.fileno(), self.process.stdin.fileno())
 
     def run(
-        self, kind: str, job: dict[str, Any], pictures: Sequence[Picture], progress: Progress | None
+        self, kind: str, job: dict[str, Any], pictures: Sequence[Picture], listener: Listener | None
     ) -> Any:
         """`kind` is "ask" for a query and "report" for a task."""
         number = next(self._numbers)
@@ -133,7 +133,7 @@ class Server:
             self._outbox.put(_line({"forget": {"slot": self._slots.popitem(last=False)[1]}}))
         try:
             self._outbox.put(_line({kind: {"id": number, "pictures": slots, **job}}))
-            news = self._wait_for(number, progress)
+            news = self._wait_for(number, listener)
         except BaseException:
             self._outbox.put(_line("cancel"))
             raise
@@ -151,7 +151,7 @@ class Server:
         self._slots.move_to_end(key)
         return self._slots[key]
 
-    def _wait_for(self, number: int, progress: Progress | None) -> dict[str, Any]:
+    def _wait_for(self, number: int, listener: Listener | None) -> dict[str, Any]:
         while True:
             try:
                 reply = self._inbox.get(timeout=POLL_SECONDS)
@@ -170,8 +170,8 @@ class Server:
                 news: dict[str, Any] = reply["news"]
                 if "progress" not in news:
                     return news
-                if progress:
-                    progress(news["progress"]["stage"], news["progress"]["fraction"])
+                if listener:
+                    listener(news["progress"])
 
 
 _SERVERS: "weakref.WeakSet[Server]" = weakref.WeakSet()

@@ -45,6 +45,26 @@ def printed(command, *flags):
     return json.loads(subprocess.run([*words, *flags], capture_output=True, check=True).stdout)
 
 
+def assert_keeps(now, released, place="result"):
+    if isinstance(released, dict):
+        for name, value in released.items():
+            assert_keeps(now[name], value, f"{place}.{name}")
+    elif isinstance(released, list):
+        for index, pair in enumerate(zip(now, released, strict=True)):
+            assert_keeps(*pair, f"{place}[{index}]")
+    else:
+        # L is in points, a hundred times a share, and processors round differently.
+        tolerance = 0.1 if place.startswith("result.probe.leak") else 1e-3
+        assert now == pytest.approx(released, abs=tolerance), place
+
+
+def test_a_program_of_release_7110b9c_gets_what_it_got():
+    words = [sys.executable, Path(__file__).with_name("program_of_7110b9c.py"), TINY]
+    now = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
+    recorded = TINY.parent / "releases" / "7110b9c-features" / "python.json"
+    assert_keeps(now, json.loads(recorded.read_text()))
+
+
 def test_the_package_is_the_installed_one():
     assert ROOT not in Path(leakscope.__file__).parents
 

@@ -1,59 +1,41 @@
-//! What users ask of a model: a file or a folder for each question.
+//! What users ask of a model: a folder for each question.
 
-mod answer;
-mod asked;
-mod caption;
 mod chain;
-mod changes;
 mod compare;
-mod comparing;
-mod controls;
-mod described;
-mod doubts;
-mod inspect;
-mod leak;
-mod letters;
-mod matrix;
-mod message;
 mod pairs;
-mod probe;
-mod references;
-mod request;
-mod session;
+mod question;
+mod running;
 mod settings;
-mod similarity;
 mod sweep;
-mod table;
-mod titles;
 mod trace;
-mod values;
-mod wording;
-mod writing;
+mod verdict;
 
-pub use answer::MethodAnswer;
 pub use chain::{Chain, ChainRequest, ChainStep, findings, instruction, transcript};
-pub use changes::Changes;
-pub use compare::{AlphaMark, Comparison, Side, Step};
-pub use controls::{Controls, Outcome, Rerun};
-pub use described::Described;
-pub use doubts::Doubt;
-pub use inspect::{Attention, Continuation, Watch};
-pub use leak::{LeakCurve, LeakRequest, Leaks};
-pub use matrix::{Matrix, MatrixReading, MatrixRequest, Measure};
-pub use message::Message;
-pub use pairs::{Captions, MeasuredPair, PairsRequest};
-pub use probe::{Probe, ProbeRequest, Question};
-pub use references::{mentioned, renumber};
-pub use request::{Exchange, ReplyStart, Request};
-pub use session::{Cost, Session};
-pub use settings::Settings;
-pub use similarity::{Similarity, TOWER, centred, cosine};
+pub use compare::answer::MethodAnswer;
+pub use compare::comparison::{AlphaMark, Comparison, Side, Step};
+pub use compare::controls::{Controls, Outcome, Rerun};
+pub use compare::inspect::{Attention, Continuation, Watch};
+pub use compare::table::{Column, StepTable};
+pub use pairs::doubts::Doubt;
+pub use pairs::leak::{LeakCurve, LeakRequest, Leaks};
+pub use pairs::matrix::{Matrix, MatrixReading, MatrixRequest, Measure};
+pub use pairs::measured::{Captions, MeasuredPair, PairsRequest};
+pub use pairs::probe::{Probe, ProbeRequest, Question};
+pub use pairs::similarity::{Similarity, TOWER, centred, cosine};
+pub use question::changes::Changes;
+pub use question::message::Message;
+pub use question::references::{mentioned, renumber};
+pub use question::request::{Exchange, ReplyStart, Request};
+pub use question::wording::Wording;
+pub use running::session::{Cost, Session};
+pub use running::writing::first_sentence;
+pub use settings::choices::Choices;
+pub use settings::resolved::{DecodingOptions, Settings};
 pub use sweep::{Grade, Subject, Sweep, SweepReading, SweepRun};
-pub use table::{Column, StepTable};
 pub use trace::{
-    CutReply, DEFAULT_BAND, Finding, Knockout, Lens, LensLayer, Part, Reader, Regions, SOURCE_NATS, Standing, Trace,
-    TraceRequest, TracedReply, Verdict, Word, WordChoice,
+    CutReply, DEFAULT_BAND, Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace, TracePart, TraceRequest,
+    TracedReply, WordChoice,
 };
-pub use values::Values;
-pub use wording::Wording;
-pub use writing::first_sentence;
+pub use verdict::described::Described;
+pub use verdict::finding::{Finding, Verdict};
+pub use verdict::words::{SOURCE_NATS, Word};

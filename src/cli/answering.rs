@@ -2,22 +2,20 @@
 
 use super::args::RunArguments;
 use super::method::MethodArguments;
+use super::parameters::AnswerValues;
 use super::question::QuestionArguments;
 use super::terminal::Terminal;
-use crate::analysis::{Comparison, ReplyStart, Request, Settings};
+use crate::analysis::{Choices, Comparison, DecodingOptions, ReplyStart, Request, Settings};
 use crate::error::{Result, misuse};
-use crate::service::{Client, EstimateCost, Kept};
+use crate::service::{Client, CompareOptions, EstimateCost};
 use std::num::NonZeroUsize;
 
 #[derive(clap::Args)]
 pub struct AnsweringArguments {
     #[command(flatten)]
     pub question: QuestionArguments,
-    /// Decode targeted at this image, from 1: a control, not FOCUS
-    #[arg(long, value_name = "K")]
-    target: Option<usize>,
     /// The most tokens in an answer
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
+    #[arg(long, value_name = "N", default_value_t = DecodingOptions::default().max_tokens)]
     max_tokens: usize,
     /// Make both answers start with this text
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
@@ -25,9 +23,8 @@ pub struct AnsweringArguments {
     /// Make both answers start with these token ids, before any --reply-start
     #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
     reply_tokens: Vec<u32>,
-    /// With --method vcd, drop tokens under a tenth of the baseline's best probability, as contrast always does
-    #[arg(long)]
-    cutoff: bool,
+    #[command(flatten)]
+    values: AnswerValues,
     #[command(flatten)]
     method: MethodArguments,
     #[command(flatten)]
@@ -35,25 +32,27 @@ pub struct AnsweringArguments {
 }
 
 impl AnsweringArguments {
-    fn settings(&self, defaults: Settings) -> Result<Settings> {
-        let Self { max_tokens, cutoff, .. } = *self;
-        let method = self.method.over(Settings { max_tokens, cutoff, ..defaults }, self.target)?;
-        if cutoff && !method.effective().cutoff {
-            misuse!("--cutoff goes with --method vcd; a recipe sets its own");
-        }
-        Ok(self.run.settings(method))
+    fn settings(&self, defaults: &Settings) -> Result<Settings> {
+        let choices = self.method.choices(&self.run)?;
+        Choices { values: self.values.0.over(choices.values), max_tokens: Some(self.max_tokens), ..choices }
+            .resolve(defaults)
     }
 
     /// Checked, and still without the model's defaults.
     pub fn request(&self) -> Result<Request> {
         let start = ReplyStart { tokens: self.reply_tokens.clone(), text: self.reply_start.clone() };
-        Ok(Request { start, ..self.question.request(self.settings(Settings::default())?)? })
+        Ok(Request { start, ..self.question.request(self.settings(&Settings::default())?)? })
     }
 
     /// Opens the model, and has it answer `request` with its defaults.
-    pub fn compare(&self, request: &Request, kept: Kept, terminal: &Terminal) -> Result<(Client, Comparison)> {
+    pub fn compare(
+        &self,
+        request: &Request,
+        kept: CompareOptions,
+        terminal: &Terminal,
+    ) -> Result<(Client, Comparison)> {
         let (mut client, defaults) = self.run.open(terminal)?;
-        let request = request.with(self.settings(defaults)?);
+        let request = request.with(self.settings(&defaults)?);
         // What cannot run is refused before the weights are loaded.
         client.ask(&EstimateCost(request.clone()), &terminal.control)?;
         client.keep(kept);

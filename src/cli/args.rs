@@ -2,11 +2,11 @@
 
 use super::machine::RemoteArguments;
 use super::names::variant;
+use super::parameters::SharedValues;
 use super::terminal::Terminal;
-use crate::analysis::Settings;
+use crate::analysis::{Choices, Settings};
 use crate::compute::{DeviceChoice, Precision};
 use crate::error::{Result, misuse};
-use crate::method::{Mask, Noise};
 use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
 use crate::service::{Client, Describe};
 use clap::Args;
@@ -30,24 +30,14 @@ pub struct RunArguments {
     /// Try a model or a run although it seems too large for the free memory
     #[arg(long)]
     no_memory_check: bool,
-    /// Mask the resized pixels as in the paper, or the source image as in its authors' code
-    #[arg(long, default_value = "paper", value_parser = variant::<Mask>())]
-    mask: Mask,
-    /// The vcd method always uses diffusion
-    #[arg(long, default_value = "uniform", value_parser = variant::<Noise>())]
-    noise: Noise,
-    /// Mask strength, from 0 to 1 [default: 0.9 for SmolVLM, else 0.3]
+    #[command(flatten)]
+    values: SharedValues,
+    /// Decides the masks' noise, and the draws when sampling [default: 0]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// 0 is greedy [default: 0]
     #[arg(long, allow_negative_numbers = true)]
-    lambda: Option<f64>,
-    /// Weight of what the method subtracts, from 0 to 10 [default: 0.4; 1 for contrast]
-    #[arg(long, allow_negative_numbers = true)]
-    pub alpha: Option<f64>,
-    /// Of the masks' noise and of sampling
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-    /// 0 is greedy
-    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
-    temperature: f64,
+    temperature: Option<f64>,
     /// Tokens for each image [default: low on a CPU, native on a GPU]
     #[arg(long, value_parser = variant::<Detail>())]
     detail: Option<Detail>,
@@ -64,12 +54,9 @@ pub struct SystemArgument {
 }
 
 impl RunArguments {
-    pub fn settings(&self, defaults: Settings) -> Settings {
-        let Self { mask, noise, seed, temperature, .. } = *self;
-        let alpha = self.alpha.unwrap_or(defaults.alpha);
-        let lambda = self.lambda.unwrap_or(defaults.lambda);
-        let detail = self.detail.unwrap_or(defaults.detail);
-        Settings { mask, noise, lambda, alpha, seed, temperature, detail, ..defaults }
+    pub fn choices(&self) -> Choices {
+        let Self { seed, temperature, detail, .. } = *self;
+        Choices { values: self.values.0, seed, temperature, detail, ..Choices::default() }
     }
 
     /// For a long run, before it looks for its files.

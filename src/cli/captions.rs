@@ -61,7 +61,7 @@ impl CaptionArguments {
             system: request.system.clone(),
             captions: Captions { own: own.collect::<Result<_>>()?, merged: merged.collect::<Result<_>>()? },
             fixed_order: self.fixed_order,
-            settings: request.settings,
+            settings: request.settings.clone(),
         })
     }
 }

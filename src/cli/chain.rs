@@ -4,7 +4,7 @@ use super::args::{RunArguments, SystemArgument};
 use super::force::ForceArgument;
 use super::method::MethodArguments;
 use super::terminal::{Terminal, one_line};
-use crate::analysis::{Chain, ChainRequest, Settings};
+use crate::analysis::{Chain, ChainRequest, Choices, DecodingOptions, Settings};
 use crate::error::Result;
 use crate::picture::open_pictures;
 use crate::report::chain_json;
@@ -27,7 +27,7 @@ pub struct ChainArguments {
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroUsize>,
     /// The most tokens in each answer
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens)]
+    #[arg(long, value_name = "N", default_value_t = DecodingOptions::default().max_tokens)]
     max_tokens: usize,
     /// Also write a run file, with the chain and the direct answers to the same question
     #[arg(long, value_name = "RUN_FILE")]
@@ -41,12 +41,9 @@ pub struct ChainArguments {
 }
 
 pub fn run(arguments: &ChainArguments) -> Result<()> {
-    let settings = |defaults| {
-        let method = arguments.method.over(Settings { max_tokens: arguments.max_tokens, ..defaults }, None);
-        method.map(|method| arguments.run.settings(method))
-    };
+    let choices = Choices { max_tokens: Some(arguments.max_tokens), ..arguments.method.choices(&arguments.run)? };
     let mut request =
-        ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, settings(Settings::default())?);
+        ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, choices.resolve(&Settings::default())?);
     request.max_steps = arguments.max_steps.map_or(request.max_steps, NonZeroUsize::get);
     request.system.clone_from(&arguments.system.system);
     request.check()?;
@@ -54,7 +51,7 @@ pub fn run(arguments: &ChainArguments) -> Result<()> {
     outputs.check_all(&arguments.save)?;
     let terminal = Terminal::new();
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    request.settings = settings(defaults)?;
+    request.settings = choices.resolve(&defaults)?;
     let chain = client.ask(&request, &terminal.control)?;
     let saved = arguments.save.as_ref().map_or(Ok(()), |path| {
         let direct = client.ask(&request.direct(), &terminal.control)?;

@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Try a model or a run although it seems too large for the free memory
     #[arg(long)]
     pub no_memory_check: bool,
+    /// Log what happens to stderr, for a bug report
+    #[arg(long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

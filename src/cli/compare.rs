@@ -8,7 +8,7 @@ use crate::control::Control;
 use crate::error::{Result, misuse};
 use crate::figure::widened;
 use crate::report::comparison_json;
-use crate::service::{Client, Kept, ScoreWord, SplitWord};
+use crate::service::{Client, CompareOptions, ScoreWord, SplitWord};
 use crate::store::Run;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
@@ -44,9 +44,9 @@ struct Watched {
 
 fn watch(text: &str, comparison: &Comparison, step: usize, client: &mut Client, control: &Control) -> Result<Watched> {
     let tokens = client.ask(&SplitWord(text.into()), control)?;
-    let query = ScoreWord { request: comparison.request.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens };
+    let query = ScoreWord::at_step(comparison, step, tokens);
     let word: Continuation = client.ask(&query, control)?;
-    let alpha = comparison.settings().alpha;
+    let alpha = comparison.settings().alpha();
     let probabilities = word.log_probabilities(alpha, false).into_iter().flatten().map(f32::exp);
     let values = probabilities.zip(word.first_logits(alpha, false).unwrap_or_default()).collect();
     Ok(Watched { watch: Watch { text: text.into(), tokens: query.tokens }, values })
@@ -73,7 +73,8 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let terminal = Terminal::new();
     let top = arguments.top.get();
     let words = arguments.watch.iter().map(|word| word.trim().to_owned()).collect();
-    let (mut client, comparison) = answering.compare(&request, Kept { top, words, ..Kept::default() }, &terminal)?;
+    let (mut client, comparison) =
+        answering.compare(&request, CompareOptions { top, words, ..CompareOptions::default() }, &terminal)?;
     let step = chosen_step(arguments.step, &comparison)?;
     let watched =
         arguments.watch.iter().map(|word| watch(word.trim(), &comparison, step, &mut client, &terminal.control));
@@ -93,7 +94,7 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
         return printed;
     }
     let watched = watched.into_iter().map(|word| word.watch).collect();
-    let mut run = Run { asked: answering.question.asked(), watched, ..Run::new(comparison) };
+    let mut run = Run { watched, ..Run::new(comparison) };
     run.selection.step = arguments.step.map(|_| step);
     let traced = client.add_sources(&mut run, &terminal.control);
     let saved = save.as_ref().map_or(Ok(()), |path| run.save(path, &outputs));
@@ -106,7 +107,7 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
 fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched]) -> String {
     let settings = comparison.settings();
     let vocabulary = &comparison.vocabulary;
-    let answer = |side: Side| {
+    let answer = |&side: &Side| {
         let tokens = &comparison.answer(side);
         let ending = if tokens.last().is_some_and(|last| vocabulary.stop.contains(last)) {
             ""
@@ -115,8 +116,8 @@ fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched
         };
         vec![comparison.label(side), format!("{}{ending}", vocabulary.decode(tokens).trim())]
     };
-    let answers = table(&Side::BOTH.map(answer), 2);
-    let distribution = StepTable::new(comparison, step, settings.alpha, false, top);
+    let answers = table(&Vec::from_iter(comparison.sides().iter().map(answer)), 2);
+    let distribution = StepTable::new(comparison, step, settings.alpha(), false, top);
     let mut rows =
         vec![["token".into()].into_iter().chain(distribution.columns.iter().map(|column| column.label())).collect()];
     for (row, &token) in distribution.tokens.iter().enumerate() {
@@ -130,10 +131,11 @@ fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched
         let cells = values.iter().map(|(probability, logit)| format!("{probability:.3} ({logit:.2})"));
         rows.push([format!("“{}”", watch.text)].into_iter().chain(cells).collect());
     }
-    let heading = format!("The answers {}. At step {}", comparison.parting_text(), step + 1);
+    let parting = (comparison.sides().len() > 1).then(|| format!("The answers {}. ", comparison.parting_text()));
+    let heading = format!("{}At step {}", parting.unwrap_or_default(), step + 1);
     let model = &comparison.model;
     let summary = settings.summary();
-    let credit = settings.credit();
+    let credit = settings.spec.credit();
     let seconds = comparison.seconds;
     format!(
         "{answers}\n\n{heading}, probability (logit) in each pass:\n{}\n\n{model}, {seconds:.1} s\n{summary}\n{credit}",

@@ -6,7 +6,7 @@ use super::terminal::Terminal;
 use crate::error::Result;
 use crate::report::controls_json;
 use crate::report::figures::controls_figure;
-use crate::service::{Kept, RunControls};
+use crate::service::{CompareOptions, RunControls};
 use crate::store::{ControlsRun, Run};
 
 pub fn run(study: &StudyArguments) -> Result<()> {
@@ -15,7 +15,7 @@ pub fn run(study: &StudyArguments) -> Result<()> {
     pair.probe(&request)?;
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut client, comparison) = answering.compare(&request, Kept::default(), &terminal)?;
+    let (mut client, comparison) = answering.compare(&request, CompareOptions::default(), &terminal)?;
     // Again, now with the model's defaults.
     let pair = pair.probe(&comparison.request)?;
     let query = RunControls { request: comparison.request.clone(), pair: pair.clone().map(|(_, probe)| probe) };
@@ -24,7 +24,7 @@ pub fn run(study: &StudyArguments) -> Result<()> {
     let tables = controls_figure(&result);
     let printed =
         terminal.print(if answering.run.json { controls_json(&result).to_string() } else { as_text(&tables) });
-    let mut run = Run { asked: answering.question.asked(), ..Run::new(comparison) };
+    let mut run = Run::new(comparison);
     run.studies.controls = Some(result.into());
     printed.and(study.write(tables, run, &mut client, control))
 }

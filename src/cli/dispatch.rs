@@ -3,13 +3,14 @@
 use super::commands::{Arguments, Command};
 use super::terminal::harmless;
 use super::{
-    chain, compare, controls, doctor, eval, explain, export, matrix, models, probe, scan, sweep, synth, trace,
+    chain, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, scan, sweep, synth, trace,
 };
 use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
 use crate::private;
 use crate::service::{Overrides, Remote, serve};
 use clap::{CommandFactory, Parser};
+use log::LevelFilter;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
+    logging::start(if arguments.verbose { LevelFilter::Debug } else { LevelFilter::Off });
     private::tighten_own_folders();
     match arguments.command {
         None => {
@@ -37,7 +39,7 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
                 misuse!("a command's flags go after it; start with `leakscope {}`", command.display());
             }
             let remote = remote.remote();
-            remote.iter().try_for_each(Remote::check)?;
+            remote.as_ref().map(Remote::check).transpose()?;
             open_window(
                 paths,
                 Overrides { model, adapter, device, precision, remote, skips_memory_check: no_memory_check },

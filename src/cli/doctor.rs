@@ -49,7 +49,7 @@ fn checks(device: &CheckedDevice) -> String {
     let CheckedDevice { name, hardware, tolerance, .. } = device;
     let hardware = hardware.as_ref().map_or(String::new(), |hardware| format!(", {hardware}"));
     let attention = if device.fused_attention { ", with fused attention" } else { "" };
-    let reference = if name.starts_with("CPU") { "candle's own ops" } else { "the CPU" };
+    let reference = if device.is_gpu { "the CPU" } else { "candle's own ops" };
     let mut rows = vec![["op", "result", "error"].map(String::from).to_vec()];
     for check in &device.checks {
         let result = if check.passed { "ok" } else { "FAILED" };

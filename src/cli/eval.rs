@@ -5,14 +5,15 @@ use super::figures::WidthArgument;
 use super::force::ForceArgument;
 use super::method::ParameterArguments;
 use super::names::variant;
+use super::parameters::GridArguments;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
-use crate::analysis::{Settings, Values, Wording};
-use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
+use crate::analysis::{Choices, Settings, Wording};
+use crate::batch::eval::{Approach, EvalRequest, Evaluation, Results, Shard, Task, TuneRequest, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
-use crate::method::{Layers, Method, Noise};
+use crate::method::{Method, MethodSpec, Values};
 use crate::overwrite::check_distinct;
 use crate::picture::expand_patterns;
 use crate::receipts::Receipts;
@@ -96,21 +97,8 @@ pub struct TuneArguments {
     /// Tune on this instead of on a seeded tenth of DATA
     #[arg(long, value_name = "DATA")]
     validation: Option<PathBuf>,
-    /// The noises to try
-    #[arg(long, value_delimiter = ',', default_value = "uniform,gaussian,impulse", value_parser = variant::<Noise>())]
-    noises: Vec<Noise>,
-    /// The values of λ to try
-    #[arg(long, value_delimiter = ',', default_value = "0.1,0.3,0.5,0.7,0.9,1")]
-    lambdas: Vec<f64>,
-    /// The values of α to try [default: 0 to 1 in tenths; 0 to 2 in fifths for contrast]
-    #[arg(long, value_delimiter = ',')]
-    alphas: Vec<f64>,
-    /// The gains to try, for delimiter
-    #[arg(long, value_delimiter = ',', default_value = "2,4,8,16", allow_hyphen_values = true)]
-    gains: Vec<f64>,
-    /// The layers to try, for delimiter and isolate [default: the method's own, and each half of the model]
-    #[arg(long, value_delimiter = ',', value_name = "FIRST-LAST")]
-    bands: Vec<Layers>,
+    #[command(flatten)]
+    grid: GridArguments,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -133,17 +121,21 @@ pub struct ReportArguments {
 }
 
 impl DataArguments {
+    fn choices(&self, run: &RunArguments) -> Result<Choices> {
+        Ok(Choices { max_tokens: self.max_tokens, ..self.parameters.choices(run)? })
+    }
+
     /// A recipe is scored even if --method does not name it.
-    fn approaches(&self) -> Vec<Approach> {
+    fn approaches(&self, choices: &Choices) -> Vec<Approach> {
         let is_named = self.method.iter().any(|approach| approach.method == Method::RECIPE);
-        let recipe = (self.parameters.recipe.is_some() && !is_named).then_some(Approach::of(Method::RECIPE, false));
+        let recipe = (choices.recipe.is_some() && !is_named).then_some(Approach::of(Method::RECIPE, false));
         self.method.iter().copied().chain(recipe).collect()
     }
 
-    fn settings(&self, run: &RunArguments, defaults: Settings) -> Result<Settings> {
-        let methods: Vec<Method> = self.approaches().iter().map(|approach| approach.method).collect();
-        let defaults = Settings { max_tokens: self.max_tokens.unwrap_or(defaults.max_tokens), ..defaults };
-        Ok(run.settings(self.parameters.over(defaults, &methods)?))
+    fn settings(&self, run: &RunArguments, defaults: &Settings) -> Result<Settings> {
+        let choices = self.choices(run)?;
+        let methods: Vec<MethodSpec> = self.method.iter().map(|approach| MethodSpec::of(approach.method)).collect();
+        choices.resolve_for(&methods, defaults)
     }
 
     fn request(&self, out: &Path, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
@@ -151,17 +143,21 @@ impl DataArguments {
             misuse!("--max-tokens goes with --task describe");
         }
         let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
-        let settings = self.settings(run, Settings::default())?;
-        let own_alpha = |approach: Approach| {
-            let alpha = approach.over(settings).starting_alpha();
-            let values = Values { alpha: Some(alpha), ..Values::NONE };
-            (run.alpha.is_none() && alpha != settings.alpha).then_some((approach, values))
+        let choices = self.choices(run)?;
+        let settings = self.settings(run, &Settings::default())?;
+        let methods = self.approaches(&choices);
+        // A method whose start differs from the shared value keeps it, unless the user gave one.
+        let own_starts = |&approach: &Approach| {
+            let (starts, shared) = (approach.over(&settings).spec.starts(), settings.spec.values);
+            let differs = |parameter| shared.get(parameter).is_some_and(|value| starts.get(parameter) != Some(value));
+            let own = starts.only(|parameter| differs(parameter) && choices.values.get(parameter).is_none());
+            (own != Values::NONE).then_some((approach, own))
         };
         Ok(EvalRequest {
             system: self.system.system.clone(),
             task: self.task,
-            methods: self.approaches(),
-            own_values: self.approaches().into_iter().filter_map(own_alpha).collect(),
+            own_values: methods.iter().filter_map(own_starts).collect(),
+            methods,
             category: self.category.clone(),
             limit: self.limit.map(NonZeroUsize::get),
             reading: ReadingOptions { answers: self.answers, any_answer: self.any_answer, encoding: self.encoding },
@@ -186,7 +182,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let mut evaluation = Evaluation::prepare(request, &terminal.control)?;
     evaluation.plan.data_warnings.iter().for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    evaluation.set_settings(arguments.data.settings(&arguments.run, defaults)?);
+    evaluation.plan.settings = arguments.data.settings(&arguments.run, &defaults)?;
     let session = client.here()?.session(&terminal.control)?;
     let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
     let report = results.report();
@@ -200,22 +196,16 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 }
 
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
-    let TuneArguments { data, out, force, validation, noises, lambdas, alphas, gains, bands, run } = arguments;
+    let TuneArguments { data, out, force, validation, grid, run } = arguments;
     run.refuse_remote("tune")?;
-    let grid = Grid {
-        noises: noises.clone(),
-        lambdas: lambdas.clone(),
-        alphas: alphas.clone(),
-        gains: gains.clone(),
-        layers: bands.clone(),
-    };
+    let grid = grid.0.clone();
     let request = TuneRequest { eval: data.request(out, run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let files = Report::files_for(&request.eval, force.replace())?;
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, files.clone(), &terminal.control)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
-    tuning.rest.set_settings(data.settings(run, defaults)?);
+    tuning.rest.plan.settings = data.settings(run, &defaults)?;
     let report = tuning.run(client.here()?.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(&files)?;
     print(terminal, &report, run.json)

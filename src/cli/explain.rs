@@ -9,7 +9,7 @@ use crate::figure::{Figure, widened};
 use crate::method::{Layers, Pass, Sight};
 use crate::report::figures::{attention_chart, margin_chart, question_figure, settings_figure};
 use crate::report::question_json;
-use crate::service::{Describe, Kept, MapAttention};
+use crate::service::{CompareOptions, Describe, MapAttention};
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 
@@ -42,7 +42,7 @@ fn named_pass(name: &str, passes: Vec<Pass>) -> Result<Pass> {
 }
 
 fn margin(comparison: &Comparison, step: usize, wanted: Option<u32>) -> Result<(Figure, Value)> {
-    let alpha = comparison.settings().alpha;
+    let alpha = comparison.settings().alpha();
     let Some(rival) =
         comparison.rival_at(step, wanted, alpha).filter(|&rival| wanted.is_none_or(|wanted| wanted == rival))
     else {
@@ -64,9 +64,10 @@ pub fn run(
 ) -> Result<()> {
     let request = answering.request()?;
     figure.check(&request.pictures, None)?;
-    let pass = attention.as_ref().map(|name| named_pass(name, request.recipe().passes())).transpose()?;
+    let passes = request.plan()?.passes();
+    let pass = attention.as_ref().map(|name| named_pass(name, passes)).transpose()?;
     let terminal = Terminal::new();
-    let kept = Kept { tokens: Vec::from_iter(*rival), ..Kept::default() };
+    let kept = CompareOptions { tokens: Vec::from_iter(*rival), ..CompareOptions::default() };
     let (mut client, comparison) = answering.compare(&request, kept, &terminal)?;
     let step = chosen_step(*step, &comparison)?;
     let mut json = question_json(&comparison.request, &comparison.model);

@@ -40,9 +40,8 @@ pub struct MatrixArguments {
 
 pub fn run(arguments: &MatrixArguments) -> Result<()> {
     let MatrixArguments { measure, with_method, .. } = *arguments;
-    let settings =
-        |defaults| arguments.method.over(defaults, None).map(|method| arguments.run.settings(method).effective());
-    Settings { target: Some(1), ..settings(Settings::default())? }.check(2)?;
+    let choices = arguments.method.choices(&arguments.run)?;
+    choices.resolve(&Settings::default())?;
     let pictures = open_pictures(&arguments.images)?;
     if pictures.len() < 2 {
         misuse!("a matrix needs two images or more; give another");
@@ -57,7 +56,7 @@ pub fn run(arguments: &MatrixArguments) -> Result<()> {
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    pairs.settings = settings(defaults)?;
+    pairs.settings = choices.resolve(&defaults)?;
     let request = MatrixRequest { pairs, measure, with_method };
     let mut pace = Pace { stage: "Pair", done: 0, total: request.every_pair().len(), since: None };
     let mut readings = Vec::new();

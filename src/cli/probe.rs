@@ -38,32 +38,31 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         [first, second] => [Some(first.clone()), Some(second.clone())],
         _ => misuse!("give --caption twice, once for each image, or not at all"),
     };
-    let settings = |defaults| arguments.method.over(defaults, None).map(|method| arguments.run.settings(method));
-    Settings { target: Some(1), ..settings(Settings::default())? }.check(2)?;
+    let choices = arguments.method.choices(&arguments.run)?;
+    choices.resolve(&Settings::default())?;
     let Ok(pictures) = open_pictures(&arguments.images)?.try_into() else {
         misuse!("the probe takes exactly two images; give two files");
     };
     let terminal = Terminal::new();
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    let settings = settings(defaults)?;
     let request = ProbeRequest {
         pictures,
         system: arguments.system.system.clone(),
         captions,
         merged: arguments.merged.clone(),
         fixed_order: arguments.fixed_order,
-        settings,
+        settings: choices.resolve(&defaults)?,
     };
     let (probe, leaks) = client.measure_pair(&request, &terminal.control)?;
     let model = client.ask(&Describe, &terminal.control)?.info;
     terminal.finish(match arguments.run.json {
-        true => probe_json(&probe, &leaks, settings.alpha, &model).to_string(),
+        true => probe_json(&probe, &leaks, request.settings.alpha(), &model).to_string(),
         false => readable(&probe, &leaks, &model),
     })
 }
 
 fn readable(probe: &Probe, leaks: &Leaks, model: &ModelInfo) -> String {
-    let settings = probe.settings;
+    let settings = &probe.settings;
     let mut lines = Vec::new();
     for (number, caption) in (1..).zip(&probe.captions) {
         lines.push(format!(
@@ -73,18 +72,18 @@ fn readable(probe: &Probe, leaks: &Leaks, model: &ModelInfo) -> String {
         ));
     }
     let mut rows = vec![["% of choices", "target", "distractor", "merged"].map(String::from).to_vec()];
-    for (name, tally) in probe.conditions(settings.alpha) {
+    for (name, tally) in probe.conditions(settings.alpha()) {
         rows.push([name].into_iter().chain(tally.shares().values().map(|share| format!("{share:.1}"))).collect());
     }
     lines.push(format!(
         "Merged   {}\n\n{}\n\n{}",
         one_line(&probe.merged),
         table(&rows, 1),
-        probe.summary(settings.alpha)
+        probe.summary(settings.alpha())
     ));
-    lines.extend(probe.pooled_summary(settings.alpha));
-    lines.extend(leaks.summary(&settings, settings.alpha));
+    lines.extend(probe.pooled_summary(settings.alpha()));
+    lines.extend(leaks.summary(settings, settings.alpha()));
     lines.push(format!("The letters held at least {:.1}% of the probability.", 100.0 * probe.letter_mass()));
-    lines.extend(probe.warnings(settings.alpha).iter().map(|warning| format!("Warning: {warning}")));
-    format!("{}\n\n{model}\n{}\n{}", lines.join("\n"), settings.summary(), settings.credit())
+    lines.extend(probe.warnings(settings.alpha()).iter().map(|warning| format!("Warning: {warning}")));
+    format!("{}\n\n{model}\n{}\n{}", lines.join("\n"), settings.summary(), settings.spec.credit())
 }

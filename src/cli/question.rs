@@ -1,7 +1,7 @@
 //! The images, and what is asked about them.
 
 use super::args::SystemArgument;
-use crate::analysis::{Exchange, ReplyStart, Request, Settings};
+use crate::analysis::{Exchange, Request, Settings};
 use crate::error::Result;
 use crate::picture::open_pictures;
 use std::path::PathBuf;
@@ -33,15 +33,9 @@ impl QuestionArguments {
             system: self.system.system.clone(),
             turns: self.turn.as_chunks().0.iter().map(turn).collect(),
             prompt: self.prompt.clone(),
-            start: ReplyStart::default(),
-        }
-        .with_markers_numbered();
-        request.check_asked(&self.asked)?;
+            ..Request::default()
+        };
+        let request = request.with_markers_numbered().about(&self.asked)?;
         request.check().map(|()| request)
-    }
-
-    /// Ascending and from 0, if the user named any.
-    pub fn asked(&self) -> Option<Vec<usize>> {
-        Request::asked_of(&self.asked)
     }
 }

@@ -42,7 +42,8 @@ pub fn run(ScanArguments { folder, out, force, pairs, system, run }: &ScanArgume
     let terminal = Terminal::new();
     let scanner = request.prepare(&terminal.control)?;
     let (mut client, defaults) = run.open(&terminal)?;
-    let scan = scanner.run(client.here()?.session(&terminal.control)?, &run.settings(defaults), &terminal.control)?;
+    let settings = run.choices().resolve(&defaults)?;
+    let scan = scanner.run(client.here()?.session(&terminal.control)?, &settings, &terminal.control)?;
     scan.write_page(&files)?;
     terminal.finish(if run.json { scan.json().to_string() } else { readable(&scan) })
 }

@@ -9,7 +9,7 @@ use crate::batch::Pace;
 use crate::error::{Result, misuse};
 use crate::report::figures::sweep_figure;
 use crate::report::sweep_json;
-use crate::service::{Describe, Kept};
+use crate::service::{CompareOptions, Describe};
 use crate::store::Run;
 use std::num::NonZeroUsize;
 
@@ -41,7 +41,7 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     word.iter().try_for_each(|word| Watch::check(word))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
-    let (mut client, comparison) = answering.compare(&request, Kept::default(), &terminal)?;
+    let (mut client, comparison) = answering.compare(&request, CompareOptions::default(), &terminal)?;
     let subject = match (word, probe) {
         (Some(word), _) => Subject::word(word.trim(), &comparison, chosen_step(*step, &comparison)?),
         (None, Some((pair, probe))) => Subject::Leakage { pair, probe: probe.into() },
@@ -54,9 +54,9 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
         sweep.rows[row].extend(client.ask(&next, &control.quiet())?);
         pace.done += 1;
     }
-    let mut run = Run { asked: answering.question.asked(), ..Run::new(comparison) };
+    let mut run = Run::new(comparison);
     let asked = run.asked_images();
-    let result = sweep_figure(&sweep, &asked, sweep.cell_of(sweep.request.settings));
+    let result = sweep_figure(&sweep, &asked, sweep.cell_of(&sweep.request.settings));
     let printed =
         terminal.print(if answering.run.json { sweep_json(&sweep, &asked).to_string() } else { as_text(&result) });
     run.studies.sweeps.push(sweep.into());

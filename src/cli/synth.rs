@@ -34,14 +34,13 @@ pub fn run(SynthArguments { folder, out, force, count, text_model, run }: &Synth
         folder: folder.clone(),
         out: out.clone(),
         count: count.map(NonZeroUsize::get),
-        settings: run.settings(Settings::default()),
+        settings: run.choices().resolve(&Settings::default())?,
         replace: force.replace(),
     };
-    request.settings.check(1)?;
     let terminal = Terminal::new();
     let mut synthesiser = request.prepare(&terminal.control)?;
     let (mut client, defaults) = run.open(&terminal)?;
-    synthesiser.request.settings = run.settings(defaults);
+    synthesiser.request.settings = run.choices().resolve(&defaults)?;
     let viewer = client.here()?.session(&terminal.control)?;
     let mut writer =
         text_model.as_deref().map(|name| Session::open_for_text(name, viewer, &terminal.control)).transpose()?;

@@ -22,11 +22,13 @@ impl Terminal {
         let bar = ProgressBar::new(1000).with_style(style);
         let shown = bar.clone();
         let last_line = Mutex::new(Instant::now());
-        let control = Control::new(move |Progress { stage, fraction }| {
+        let control = Control::new(move |Progress { stage, fraction, is_urgent }| {
             if !shown.is_hidden() {
                 shown.set_position((fraction * 1000.0) as u64);
                 shown.set_message(one_line(&stage));
-            } else if let Some(mut last) = last_line.lock().ok().filter(|last| last.elapsed() > LOG_INTERVAL) {
+            } else if let Some(mut last) =
+                last_line.lock().ok().filter(|last| is_urgent || last.elapsed() > LOG_INTERVAL)
+            {
                 *last = Instant::now();
                 let _ = writeln!(std::io::stderr(), "{}", one_line(&stage));
             }

@@ -6,7 +6,8 @@ use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{
-    DEFAULT_BAND, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace, TracedReply, Word, WordChoice,
+    Choices, DEFAULT_BAND, DecodingOptions, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace,
+    TracedReply, Word, WordChoice,
 };
 use crate::error::{Result, misuse};
 use crate::report::{traced_json, with_sources};
@@ -39,7 +40,7 @@ pub struct TraceArguments {
     #[arg(long, value_name = "N", conflicts_with = "word")]
     step: Option<NonZeroUsize>,
     /// The longest answer that the baseline may give
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tokens, conflicts_with = "reply")]
+    #[arg(long, value_name = "N", default_value_t = DecodingOptions::default().max_tokens, conflicts_with = "reply")]
     max_tokens: usize,
     /// Also compare with FOCUS, and write a run file that holds the trace
     #[arg(long, value_name = "RUN_FILE")]
@@ -72,47 +73,40 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     if arguments.reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
         misuse!("--reply is empty; give the reply's text, or leave it out to trace the baseline's answer");
     }
-    let settings =
-        |defaults| arguments.run.settings(Settings { max_tokens, labels: arguments.labels.labels, ..defaults });
-    let mut request = arguments.question.request(settings(Settings::default()))?;
+    let choices = Choices { max_tokens: Some(max_tokens), labels: arguments.labels.labels, ..arguments.run.choices() };
+    let mut request = arguments.question.request(choices.resolve(&Settings::default())?)?;
     let outputs = arguments.force.outputs(&request.pictures);
     outputs.check_all(&arguments.save)?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    request.settings = settings(defaults);
-    let order = TraceOrder {
-        request,
-        reply: arguments.reply(),
-        asked: arguments.question.asked(),
-        word: arguments.word(),
-        band,
-    };
+    request.settings = choices.resolve(&defaults)?;
+    let order = TraceOrder { request, reply: arguments.reply(), word: arguments.word(), band };
     let traced = client.trace_reply(order, control)?;
     terminal.print(if arguments.run.json { traced_json(&traced).to_string() } else { readable(&traced) })?;
     let Some(path) = &arguments.save else { return Ok(()) };
     let TracedReply { mut request, trace, word, .. } = traced;
     if !matches!(arguments.reply(), ReplyToTrace::Baseline) {
-        request.settings.max_tokens = trace.reply.len();
+        request.settings.options.max_tokens = trace.reply.len();
         request.start = ReplyStart { tokens: trace.reply.clone(), text: String::new() };
     }
     let comparison = client.ask(&request, control)?;
-    let mut run = Run { traces: vec![trace.into()], asked: arguments.question.asked(), ..Run::new(comparison) };
+    let mut run = Run { traces: vec![trace.into()], ..Run::new(comparison) };
     run.selection.band = band;
     run.selection.traced = Some((Side::Baseline, word.key_token));
     client.add_sources(&mut run, control)?;
     run.save(path, &outputs)
 }
 
-fn readable(TracedReply { request, model, asked, trace, word, band, finding }: &TracedReply) -> String {
+fn readable(TracedReply { request, model, trace, word, band, finding }: &TracedReply) -> String {
     let sections = [
         one_line(&finding.sentence),
-        sources(trace, &trace.words(), asked),
+        sources(trace, &trace.words(), &request.asked_images()),
         map(trace, word, *band),
         lens(trace, word),
         blocks(trace, word),
     ];
-    format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.detail)
+    format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.options.detail)
 }
 
 fn sources(trace: &Trace, words: &[Word], asked: &[usize]) -> String {

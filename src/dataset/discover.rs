@@ -6,7 +6,7 @@ use super::shards;
 use super::table::{EXTENSIONS, kind_of_file};
 use super::text_file::{Encoding, TextFile};
 use crate::error::{Result, fail};
-use crate::system::extension;
+use crate::system::{entries, extension};
 use std::path::{Path, PathBuf};
 
 const DEPTH: usize = 3;
@@ -25,18 +25,13 @@ pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
 }
 
 fn data_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let entries = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let is_hidden = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
     let within = |path: PathBuf| match () {
         () if is_data_file(&path) => vec![path],
         () if depth > 1 && path.is_dir() => data_files(&path, depth - 1),
         () => Vec::new(),
     };
-    entries.flat_map(|entry| within(entry.path())).collect()
+    entries(folder).filter(|path| !is_hidden(path)).flat_map(within).collect()
 }
 
 /// Lower is preferred. BLINK's test answers are hidden, and NLVR2 is reported on dev.

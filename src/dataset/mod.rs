@@ -2,7 +2,6 @@
 
 mod answer;
 mod case;
-mod clip_key;
 mod discover;
 mod doubt;
 mod files;

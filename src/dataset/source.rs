@@ -1,6 +1,5 @@
 //! Where a row's image is. It is decoded only when asked for.
 
-use super::clip_key::ClipKey;
 use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
@@ -106,7 +105,7 @@ impl Source {
     /// The digest, except that a video is not read: the split for tuning needs every row's key, several times.
     pub fn key(&self) -> Hash {
         match self {
-            Self::Video(clip) => blake3::hash(ClipKey::of(clip).to_string().as_bytes()),
+            Self::Video(clip) => blake3::hash(clip.key().as_bytes()),
             _ => self.digest(),
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::error::{Context, Result, fail};
 use crate::picture::{Picture, image_files};
+use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
@@ -25,6 +26,14 @@ pub fn check_ffmpeg() -> Result<()> {
 }
 
 impl Clip {
+    /// Tells clips apart without reading them. Stored rows and tuning's split hold its hash, so it must not change.
+    pub fn key(&self) -> String {
+        let name = self.path.file_name().map(|name| name.to_string_lossy());
+        let bytes = self.path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        let spelt = |field: Value| if field.is_null() { "None".to_owned() } else { format!("Some({field})") };
+        [json!(name), json!(bytes), json!(self.start), json!(self.end)].map(spelt).join(" ")
+    }
+
     fn times(&self, duration: f64) -> Result<impl Iterator<Item = f64> + use<>> {
         let start = self.start.unwrap_or(0.0).max(0.0);
         let end = self.end.unwrap_or(duration).min(duration);
@@ -82,4 +91,12 @@ impl Clip {
         }
         Ok(frames)
     }
+}
+
+#[test]
+fn a_clips_key_is_that_of_the_first_release() {
+    let folder = tempfile::tempdir().unwrap();
+    let clip = Clip { path: folder.path().join("it's é.mp4"), start: Some(1.0), end: None };
+    std::fs::write(&clip.path, [0; 12]).unwrap();
+    assert_eq!(clip.key(), "Some(\"it's é.mp4\") Some(12) Some(1.0) None");
 }

@@ -2,6 +2,7 @@
 
 use super::cache::Key;
 use crate::private;
+use crate::system::entries;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -54,8 +55,7 @@ impl DiskCache {
 
     /// Deletes the oldest entries down to nine tenths of the limit, and returns the room that is left.
     fn evict(&self) -> u64 {
-        let paths = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut files: Vec<_> = paths
+        let mut files: Vec<_> = entries(&self.folder)
             .filter(|path| path.extension().is_some_and(|end| end == EXTENSION))
             .filter_map(|path| path.metadata().ok().map(|file| (file.modified().ok(), file.len(), path)))
             .collect();

@@ -24,11 +24,15 @@ impl Engine {
         let shape = [view.layout.regions.len(), self.model.checkpoint.feature_width()];
         let disk_key = Key::of(&[&self.model_key.0, &view.key.0]);
         let features = match self.disk.as_ref().and_then(|disk| disk.read(disk_key, shape[0] * shape[1])) {
-            Some(values) => self.model.backend.tensor(values, &shape)?,
+            Some(values) => {
+                log::debug!("read an image of {} tokens from the disk cache", shape[0]);
+                self.model.backend.tensor(values, &shape)?
+            }
             None => {
                 control.check()?;
                 let features = self.model.tower.encode(&view.pixels(&self.model.checkpoint), &view.layout, control)?;
                 self.work.encodings += 1;
+                log::debug!("encoded an image of {} tokens", shape[0]);
                 if let Some(disk) = &mut self.disk {
                     disk.write(disk_key, &features.flatten_all()?.to_dtype(DType::F32)?.to_vec1()?);
                 }

@@ -26,6 +26,7 @@ pub fn fetch_file(
     if place.exists() {
         return Ok(());
     }
+    log::info!("downloading {}", place.display());
     fetch_blob(client, remote, repository, report, control)?;
     // A link whose blob was deleted.
     let _ = std::fs::remove_file(place);

@@ -1,6 +1,6 @@
 //! Each token's score is a line in α. The greedy choice follows their upper envelope.
 
-pub const MAX_ALPHA: f64 = 10.0;
+use super::parameters::declared::MAX_ALPHA;
 
 /// From `alpha` up to the next breakpoint, `token` has the highest score.
 #[derive(Debug, Clone, Copy, PartialEq)]

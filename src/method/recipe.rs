@@ -5,6 +5,14 @@ use crate::model::Edit;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
+/// What a recipe is planned for.
+#[derive(Debug, Clone, Copy)]
+pub struct Images<'a> {
+    pub count: usize,
+    /// The images that the question is about, ascending and from 0. Empty if that is unknown.
+    pub asked: &'a [usize],
+}
+
 /// `constant + per_alpha · α`. Being a line is what gives α its exact breakpoints.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Weight {
@@ -64,17 +72,14 @@ impl Recipe {
         Self { terms: terms.into_iter().map(|(pass, weight)| Term { pass, weight }).collect(), cutoff: false }
     }
 
+    pub fn baseline(images: usize) -> Self {
+        Self::of([(Pass::baseline(images), Weight::ONE)])
+    }
+
     /// One pass with `edit` decides. The baseline is only shown beside it.
     pub fn of_edited_pass(name: &str, images: usize, edit: Option<Edit>) -> Self {
         let edited = Pass { name: PassName::Other(name.into()), edits: Vec::from_iter(edit), ..Pass::baseline(images) };
         Self::of([(Pass::baseline(images), Weight::ZERO), (edited, Weight::ONE)])
-    }
-
-    /// The baseline, each focused pass and the noise pass, which is what the paper plots.
-    pub fn of_masked_passes(images: usize, weight: impl Fn(&PassName) -> Weight) -> Self {
-        let focused = (0..images).map(|image| Pass::focused(image, images));
-        let passes = [Pass::baseline(images)].into_iter().chain(focused).chain([Pass::noise(images)]);
-        Self::of(passes.map(|pass| (pass.clone(), weight(&pass.name))))
     }
 
     pub fn passes(&self) -> Vec<Pass> {
@@ -93,6 +98,12 @@ impl Recipe {
     pub fn weighed(mut self) -> Self {
         let cutoff = self.cutoff;
         self.terms.retain(|term| term.weight != Weight::ZERO || (cutoff && term.pass.name == PassName::Baseline));
+        self
+    }
+
+    /// The weighed passes, and the baseline's.
+    pub fn weighed_and_baseline(mut self) -> Self {
+        self.terms.retain(|term| term.weight != Weight::ZERO || term.pass.name == PassName::Baseline);
         self
     }
 

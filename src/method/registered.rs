@@ -1,10 +1,11 @@
 //! A method of the registry, as settings hold it.
 
-use super::definition::{Definition, Parameter};
+use super::definition::Definition;
 use super::methods;
+use super::parameters::declared::Parameter;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&str")]
 pub struct Method(&'static Definition);
 
@@ -29,12 +30,14 @@ impl Method {
         self.0
     }
 
-    pub fn label(self) -> &'static str {
-        self.0.label
-    }
-
     pub fn takes(self, parameter: Parameter) -> bool {
         self.0.parameters.contains(&parameter)
+    }
+
+    /// Such as "delimiter or isolate".
+    pub fn names_of_those_with(parameter: Parameter) -> String {
+        let names: Vec<&str> = Self::all().filter(|method| method.takes(parameter)).map(Into::into).collect();
+        names.join(" or ")
     }
 
     fn place(self) -> Option<usize> {
@@ -74,12 +77,6 @@ impl std::fmt::Display for Method {
     }
 }
 
-impl std::fmt::Debug for Method {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.0.name)
-    }
-}
-
 impl From<Method> for &'static str {
     fn from(method: Method) -> Self {
         method.0.name
@@ -90,8 +87,9 @@ impl TryFrom<String> for Method {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Self::all()
-            .find(|method| method.0.name == name)
-            .ok_or_else(|| format!("the method {name} is unknown; update leakscope"))
+        Self::all().find(|method| method.0.name == name).ok_or_else(|| {
+            let known: Vec<String> = Self::all().map(|method| method.to_string()).collect();
+            format!("there is no method {name:?}; give one of: {}", known.join(" "))
+        })
     }
 }

@@ -1,14 +1,17 @@
 use super::logits::top_indices;
 use super::mask::diffusion_factors;
 use super::noise::Draws;
+use super::parameters::declared::MAX_ALPHA;
 use super::*;
 use crate::picture::Normalisation;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use strum::VariantArray;
+use strum::VariantNames;
 
 fn recipe(method: Method, images: usize) -> Recipe {
-    (method.definition().recipe)(Parameters { images, target: images - 1, cutoff: false, gain: 8.0, layers: None })
+    let values = MethodSpec::of(method).values.with(Parameter::Target, Value::Image(images));
+    let recipe = (method.definition().recipe)(&values, Images { count: images, asked: &[] });
+    Recipe { cutoff: values.is_on(Parameter::Cutoff), ..recipe }
 }
 
 fn masking(mask: Mask, noise: Noise, lambda: f64) -> Masking {
@@ -44,10 +47,10 @@ fn masks_follow_their_formulas() {
 
 #[test]
 fn weights_follow_the_table() {
-    assert_eq!(recipe(Method::BASELINE, 2).weights(0.5), [1.0, 0.0, 0.0, 0.0]);
+    assert_eq!(recipe(Method::BASELINE, 2).weights(0.5), [1.0]);
     assert_eq!(recipe(Method::FOCUS, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
-    assert_eq!(recipe(Method::TARGETED, 2).weights(0.5), [0.0, 0.0, 1.0, -0.5]);
-    assert_eq!(recipe(Method::VCD, 2).weights(0.5), [1.5, 0.0, 0.0, -0.5]);
+    assert_eq!(recipe(Method::TARGETED, 2).weights(0.5), [0.0, 1.0, -0.5]);
+    assert_eq!(recipe(Method::VCD, 2).weights(0.5), [1.5, -0.5]);
     assert_eq!(recipe(Method::CONTRAST, 3).weights(0.5), [1.5, -0.25, -0.25]);
     assert_eq!(recipe(Method::CONTRAST, 1).weights(0.5), [1.0]);
 }
@@ -63,7 +66,7 @@ fn every_method_makes_a_recipe_that_can_be_stored() {
 
 #[test]
 fn the_cutoff_drops_what_the_baseline_finds_implausible() {
-    let rows = || vec![[5.0, 2.0, 3.0].into(), [0.0; 3].into(), [9.0, -9.0, 0.0].into()];
+    let rows = || vec![[5.0, 2.0, 3.0].into(), [9.0, -9.0, 0.0].into()];
     let vcd = recipe(Method::VCD, 1);
     assert_eq!(StepLogits::new(vcd.clone().into(), rows()).greedy(1.0), 1);
     let cut = StepLogits::new(Recipe { cutoff: true, ..vcd }.into(), rows());
@@ -164,7 +167,7 @@ proptest! {
     #[test]
     fn masks_keep_all_at_zero_and_nothing_at_one(a in any::<[u8; 9]>(), b in any::<[u8; 9]>(), noise in 0..3usize) {
         let masked = |lambda, levels: &[u8]| {
-            Masking::normalise(Some(masking(Mask::Paper, Noise::VARIANTS[noise], lambda)), levels, 3, &UNIT)
+            Masking::normalise(Some(masking(Mask::Paper, Noise::VARIANTS[noise].parse().unwrap(), lambda)), levels, 3, &UNIT)
         };
         prop_assert_eq!(masked(0.0, &a), Masking::normalise(None, &a, 3, &UNIT));
         prop_assert_eq!(masked(1.0, &a), masked(1.0, &b));

@@ -39,7 +39,6 @@ pub struct Checkpoint {
     pub revision: Option<String>,
     pub folder: PathBuf,
     pub model_type: String,
-    pub family_name: &'static str,
     pub processing: Processing,
     pub adapter: Option<std::sync::Arc<Adapter>>,
     pub family: Box<dyn Family>,
@@ -66,14 +65,14 @@ fn template_of_adapter(
 }
 
 impl Checkpoint {
-    /// Opens a folder, or a hub id from the cache. With `may_download`, what the cache lacks is fetched.
-    pub fn open(name: &str, backend: &Backend, may_download: bool, control: &Control) -> Result<Self> {
-        Self::open_as(name, None, true, backend, may_download, control)
-    }
-
     /// Also takes a chat model that reads no images.
     pub fn open_for_text(name: &str, backend: &Backend, control: &Control) -> Result<Self> {
         Self::open_as(name, None, false, backend, true, control)
+    }
+
+    /// Opens a folder, or a hub id from the cache. With `may_download`, what the cache lacks is fetched.
+    pub fn open(name: &str, backend: &Backend, may_download: bool, control: &Control) -> Result<Self> {
+        Self::open_as(name, None, true, backend, may_download, control)
     }
 
     pub(super) fn open_as(
@@ -137,7 +136,6 @@ impl Checkpoint {
             revision,
             folder,
             model_type,
-            family_name: entry.name,
             processing,
             adapter: adapter.map(Into::into),
             family,

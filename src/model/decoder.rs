@@ -1,64 +1,16 @@
 //! The one text decoder: Llama, which with a bias on q, k and v is Qwen2, and with norms on q and k is Qwen3.
 
+use super::batch::Batch;
 use super::effects::Effects;
+use super::layer::{Layer, LayerInput, Record, Site};
 use super::text_config::TextConfig;
 use super::weights::{Scope, Weights};
-use crate::compute::kernels::{Activation, Grain, Heads};
-use crate::compute::ops::{BatchedCache, CachePlan, Causal, KvCache, Linear, Mlp, Norm, Past, Rotation};
+use crate::compute::ops::{BatchedCache, CachePlan, KvCache, Linear, Norm, Past, Rotation};
 use crate::compute::{Backend, ops};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use candle_core::{DType, Tensor};
 use std::ops::Range;
-
-/// Time, row and column. They differ only for image tokens under M-RoPE.
-pub type Position = [u32; 3];
-
-struct Layer {
-    input_layernorm: Norm,
-    qkv_proj: Linear,
-    /// `q_norm` and `k_norm`.
-    head_norms: Option<[Norm; 2]>,
-    o_proj: Linear,
-    post_attention_layernorm: Norm,
-    mlp: Mlp,
-}
-
-impl Layer {
-    fn load(scope: &Scope, config: &TextConfig) -> Result<Self> {
-        let TextConfig { hidden_size: hidden, intermediate_size: inner, heads, .. } = *config;
-        let shared = heads.key_value * heads.size;
-        let qkv = [("q_proj", heads.query_width()), ("k_proj", shared), ("v_proj", shared)];
-        let head_norm = |name| scope.at("self_attn").norm(name, heads.size, config.rms_norm_eps, false);
-        let head_norms = if config.has_head_norms { Some([head_norm("q_norm")?, head_norm("k_norm")?]) } else { None };
-        Ok(Self {
-            head_norms,
-            input_layernorm: scope.norm("input_layernorm", hidden, config.rms_norm_eps, false)?,
-            qkv_proj: scope.at("self_attn").joint_linear(&qkv, hidden, config.attention_bias)?,
-            o_proj: scope.linear("self_attn.o_proj", hidden, heads.query_width(), false)?,
-            post_attention_layernorm: scope.norm("post_attention_layernorm", hidden, config.rms_norm_eps, false)?,
-            mlp: Mlp {
-                up: scope.at("mlp").joint_linear(&[("gate_proj", inner), ("up_proj", inner)], hidden, false)?,
-                down: scope.linear("mlp.down_proj", hidden, inner, false)?,
-                activation: Activation::Silu,
-                gated: true,
-            },
-        })
-    }
-
-    /// Queries, keys and values, before their rotation.
-    fn project(&self, hidden: &Tensor, heads: Heads, grain: Grain) -> Result<Tensor> {
-        let qkv = self.qkv_proj.fused(&self.input_layernorm.forward(hidden)?, grain, None, None)?;
-        let Some([q_norm, k_norm]) = &self.head_norms else { return Ok(qkv) };
-        let part = |first: usize, count: usize| qkv.narrow(1, first * heads.size, count * heads.size)?.contiguous();
-        let normed = |norm: &Norm, part: Tensor| -> Result<Tensor> {
-            Ok(norm.forward(&part.reshape(((), heads.size))?)?.reshape(part.shape())?)
-        };
-        let queries = normed(q_norm, part(0, heads.query)?)?;
-        let keys = normed(k_norm, part(heads.query, heads.key_value)?)?;
-        Ok(Tensor::cat(&[queries, keys, part(heads.query + heads.key_value, heads.key_value)?], 1)?)
-    }
-}
 
 /// What a forward pass computes besides keys and values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -76,36 +28,13 @@ pub enum Wanted {
     Lens,
 }
 
-/// Continues each of `caches`, which are equally long, by the tokens at `positions`.
-pub struct Batch<'a> {
-    /// The first row's tokens, then the second's. Further columns are added after the first layers, one width each.
-    pub embeddings: Tensor,
-    pub positions: &'a [Position],
-    pub caches: &'a [KvCache],
-    /// For each row.
-    pub effects: &'a [Effects],
-    /// The tokens are a reply, and get the bits that writing them one by one gives.
-    pub is_stepwise: bool,
-    pub grain: Grain,
-    /// `caches` as an earlier step left them, to append to. Without it, candle's ops gather their own.
-    pub batched: Option<&'a BatchedCache>,
-}
-
-impl Batch<'_> {
-    /// Level 0 goes into the first layer, and level 1 is added after it.
-    fn level(&self, level: usize, width: usize) -> Result<Option<Tensor>> {
-        let is_given = level * width < self.embeddings.dim(1)?;
-        Ok(is_given.then(|| self.embeddings.narrow(1, level * width, width)).transpose()?)
-    }
-
-    /// A column with the factor of each token after `layer`, unless no row has one.
-    fn gains(&self, layer: usize, backend: &Backend) -> Result<Option<Tensor>> {
-        if !self.effects.iter().any(|effects| effects.scales_after(layer)) {
-            return Ok(None);
+impl Wanted {
+    fn site(self) -> Option<Site> {
+        match self {
+            Self::CacheOnly | Self::LastLogits | Self::AllLogits => None,
+            Self::Attention => Some(Site::Attention),
+            Self::Residual | Self::Lens => Some(Site::Output),
         }
-        let places = self.caches[0].tokens()..self.caches[0].tokens() + self.positions.len();
-        let gains = self.effects.iter().flat_map(|effects| places.clone().map(move |token| effects.gain(layer, token)));
-        backend.tensor(gains.collect(), &[self.effects.len() * places.len(), 1]).map(Some)
     }
 }
 
@@ -149,7 +78,7 @@ impl Decoder {
                 )
             }
         };
-        let layers = (0..config.num_hidden_layers).map(|index| Layer::load(&scope.at("layers").at(index), config));
+        let layers = (0..config.num_hidden_layers).map(|index| Layer::load(&scope.at("layers"), index, config));
         let axes = config.rope_axes.iter().copied();
         Ok(Self {
             config: config.clone(),
@@ -188,7 +117,7 @@ impl Decoder {
     }
 
     pub fn forward(&self, batch: &Batch, wanted: Wanted, control: &Control) -> Result<Output> {
-        let Batch { positions, caches, effects, is_stepwise, grain, .. } = *batch;
+        let Batch { positions, caches, effects, .. } = *batch;
         let heads = self.config.heads;
         let rows = caches.len();
         let tokens = positions.len();
@@ -201,38 +130,19 @@ impl Decoder {
             gathered = batch.batched.is_none().then(|| self.gather(caches, effects, tokens)).transpose()?;
         }
         let past = Past { caches, batched: batch.batched.or(gathered.as_ref()) };
-        let lengths = vec![tokens; rows];
-        let mut keys_and_values = Vec::new();
-        let mut tapped = Vec::new();
-        let width = self.config.hidden_size;
-        let mut hidden = batch.embeddings.narrow(1, 0, width)?.contiguous()?;
-        for (index, layer) in self.layers.iter().enumerate() {
-            control.check()?;
-            let qkv = rotation.apply(&layer.project(&hidden, heads, grain)?)?;
-            let new = qkv.narrow(1, heads.query_width(), heads.key_value_width())?.contiguous()?;
-            keys_and_values.push(new.reshape((rows, 1, tokens, ()))?);
-            let cuts: Vec<_> = effects.iter().map(|effects| effects.cuts_in(index)).collect();
-            if wanted == Wanted::Attention {
-                tapped.push(ops::last_token_attention(&qkv, heads, &caches[0], index, &cuts)?);
-            }
-            if matches!(wanted, Wanted::CacheOnly | Wanted::Attention) && index + 1 == self.layers.len() {
-                break;
-            }
-            let causal = Causal { past, layer: index, cuts: &cuts, is_stepwise };
-            let mixed = ops::attend(&self.backend, &qkv, heads, &lengths, Some(&causal))?;
-            hidden = layer.o_proj.fused(&mixed, grain, None, Some(&hidden))?;
-            control.check()?;
-            hidden = layer.mlp.forward(&layer.post_attention_layernorm.forward(&hidden)?, grain, Some(&hidden))?;
-            if let Some(gains) = batch.gains(index, &self.backend)? {
-                hidden = hidden.broadcast_mul(&gains)?;
-            }
-            if let Some(more) = batch.level(index + 1, width)? {
-                hidden = (hidden + more)?;
-            }
-            if matches!(wanted, Wanted::Residual | Wanted::Lens) {
-                tapped.push(hidden.flatten_all()?);
-            }
+        let input = LayerInput { batch, backend: &self.backend, heads, rotation, past, control };
+        let mut record = Record { site: wanted.site(), ..Record::default() };
+        // Where no state is read, the last layer stops once it has its keys and values.
+        let stops_early = matches!(wanted, Wanted::CacheOnly | Wanted::Attention);
+        let (whole, cut_short) = self.layers.split_at(self.layers.len() - usize::from(stops_early));
+        let mut hidden = batch.embeddings.narrow(1, 0, self.config.hidden_size)?.contiguous()?;
+        for layer in whole {
+            hidden = layer.forward(&hidden, &input, &mut record)?;
         }
+        for layer in cut_short {
+            layer.begin(&hidden, &input, &mut record)?;
+        }
+        let Record { keys_and_values, tapped, .. } = record;
         let values = match wanted {
             Wanted::CacheOnly => Vec::new(),
             Wanted::Attention | Wanted::Residual => Tensor::stack(&tapped, 0)?.to_dtype(DType::F32)?.to_vec2()?,

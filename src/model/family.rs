@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 /// How many tokens an image gets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Detail {
     /// One tile, or a small budget.
+    #[default]
     Low,
     /// As the checkpoint's processor does.
     Native,

@@ -1,8 +1,8 @@
 //! From a conversation to token ids, positions and the places of its images.
 
+use super::batch::Position;
 use super::checkpoint::Checkpoint;
 use super::conversation::{Conversation, Part, Turn};
-use super::decoder::Position;
 use super::family::{Detail, Layout, Size};
 use super::template::TemplateTurn;
 use super::tokenizer::{Tokenizer, check_text_length};

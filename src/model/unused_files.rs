@@ -4,6 +4,7 @@ use super::adapter::layer_name;
 use super::tensor_file::{Entry, read_entries};
 use crate::control::Control;
 use crate::error::{Result, fail};
+use crate::system;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -26,8 +27,8 @@ fn is_weights(path: &Path) -> bool {
 
 fn weights_files(folder: &Path) -> Vec<PathBuf> {
     let folders = [folder.to_owned()].into_iter().chain(FOLDERS_OF_PARTS.map(|part| folder.join(part)));
-    let entries = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| is_weights(path)).collect();
+    let mut files: Vec<PathBuf> =
+        folders.flat_map(|folder| system::entries(&folder)).filter(|path| is_weights(path)).collect();
     files.sort();
     files
 }

@@ -62,26 +62,27 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn open(folder: &Path, backend: &Backend, control: &Control) -> Result<Self> {
-        let mut entries = Entries::new();
-        for name in shard_names(folder)? {
-            entries.extend(read_entries(&folder.join(name))?);
-        }
-        let total_bytes = entries.values().map(Entry::size_bytes).sum();
-        let backend = backend.clone();
-        let control = control.clone();
-        Ok(Self {
+    fn new(folder: &Path, entries: Entries, backend: Backend, control: Control) -> Self {
+        Self {
             folder: folder.to_owned(),
+            total_bytes: entries.values().map(Entry::size_bytes).sum(),
             entries,
             dry_run: false,
             backend,
             control,
             bytes_read: Cell::new(0),
-            total_bytes,
             adapter: None,
             layers: RefCell::default(),
             digests: RefCell::default(),
-        })
+        }
+    }
+
+    pub fn open(folder: &Path, backend: &Backend, control: &Control) -> Result<Self> {
+        let mut entries = Entries::new();
+        for name in shard_names(folder)? {
+            entries.extend(read_entries(&folder.join(name))?);
+        }
+        Ok(Self::new(folder, entries, backend.clone(), control.clone()))
     }
 
     /// `may_tie` says that the embeddings stand in for an output head that the checkpoint lacks.
@@ -96,18 +97,8 @@ impl Weights {
     pub fn from_index(folder: &Path) -> Result<Self> {
         let names: HashMap<String, String> =
             Config::read(&folder.join(INDEX_FILE))?.or("weight_map", HashMap::new())?;
-        Ok(Self {
-            folder: folder.to_owned(),
-            entries: names.into_keys().map(|name| (name, Entry::empty())).collect(),
-            dry_run: true,
-            backend: Backend::cpu(Isa::best()),
-            control: Control::default(),
-            bytes_read: Cell::new(0),
-            total_bytes: 0,
-            adapter: None,
-            layers: RefCell::default(),
-            digests: RefCell::default(),
-        })
+        let entries = names.into_keys().map(|name| (name, Entry::empty())).collect();
+        Ok(Self { dry_run: true, ..Self::new(folder, entries, Backend::cpu(Isa::best()), Control::default()) })
     }
 
     /// Our exact kernels keep each weight's own type, and candle's ops the back end's.

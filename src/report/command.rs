@@ -2,13 +2,12 @@
 
 use super::shell::Shell;
 use crate::analysis::{
-    Captions, Chain, Comparison, Matrix, MeasuredPair, ProbeRequest, ReplyStart, Request, Settings, Side, Subject,
-    Sweep,
+    Captions, Chain, Comparison, Matrix, MeasuredPair, ProbeRequest, ReplyStart, Request, Settings, Subject, Sweep,
 };
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
 use crate::compute::Precision;
-use crate::method::Parameter;
+use crate::method::{MethodSpec, Scope, Value};
 use crate::model::ModelInfo;
 use crate::picture::{Page, Picture};
 use crate::store::ControlsRun;
@@ -42,7 +41,7 @@ fn whole_file(pictures: &[Picture]) -> Option<(&Path, usize)> {
 }
 
 #[derive(Debug, Clone)]
-pub struct Command {
+pub struct CommandLine {
     words: Vec<String>,
     /// It can use a model on another machine.
     pub takes_remote: bool,
@@ -50,13 +49,13 @@ pub struct Command {
     pub caveat: Option<&'static str>,
 }
 
-impl Display for Command {
+impl Display for CommandLine {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "leakscope {}", self.words.join(" "))
     }
 }
 
-impl Command {
+impl CommandLine {
     fn on_paths(name: &str, paths: impl IntoIterator<Item = PathBuf>) -> Self {
         let paths = paths.into_iter().map(|path| quoted(&path.to_string_lossy()));
         Self { words: [name.into()].into_iter().chain(paths).collect(), takes_remote: false, caveat: None }
@@ -108,23 +107,28 @@ impl Command {
             .each("precision", (model.precision != Precision::Exact).then_some(model.precision))
     }
 
-    fn run(self, model: &ModelInfo, settings: &Settings) -> Self {
+    /// A flag for each value of `scope` that the command takes with this method.
+    fn values(self, spec: &MethodSpec, scope: Scope) -> Self {
+        let values = spec.values.only(|own| own.scope() == scope && (scope == Scope::Shared || spec.takes(own)));
+        values.iter().fold(self, |command, (parameter, value)| match value {
+            Value::On => command.switch(&parameter.to_string(), true),
+            value => command.with(&parameter.to_string(), value),
+        })
+    }
+
+    fn run(self, model: &ModelInfo, Settings { spec, options }: &Settings) -> Self {
         self.model(model)
-            .with("mask", settings.mask)
-            .with("noise", settings.noise)
-            .with("lambda", settings.lambda)
-            .with("alpha", settings.alpha)
-            .with("seed", settings.seed)
-            .with("temperature", settings.temperature)
-            .with("detail", settings.detail)
+            .values(spec, Scope::Shared)
+            .with("seed", options.seed)
+            .with("temperature", options.temperature)
+            .with("detail", options.detail)
     }
 
     fn method(self, model: &ModelInfo, settings: &Settings) -> Self {
-        self.with("method", settings.method)
-            .each("recipe", settings.own_recipe.map(|recipe| serde_json::json!(recipe)))
-            .each("gain", settings.gain)
-            .each("layers", settings.layers)
-            .switch("labels", settings.labels)
+        self.with("method", settings.spec.method)
+            .each("recipe", settings.spec.own_recipe.as_ref().map(|recipe| serde_json::json!(recipe)))
+            .values(&settings.spec, Scope::Method)
+            .switch("labels", settings.spec.labels)
             .run(model, settings)
     }
 
@@ -134,6 +138,7 @@ impl Command {
             .with("prompt", &request.prompt)
             .each("system", &request.system)
             .twofold("turn", turns)
+            .with("asked", numbered(request.asked.as_deref().unwrap_or_default()))
     }
 
     /// `name` is a command that takes all of `compare`'s question and method.
@@ -142,15 +147,9 @@ impl Command {
         Self::question(name, request)
             .with("reply-tokens", joined(&request.start.tokens))
             .with("reply-start", &request.start.text)
-            .each("target", settings.target)
-            .with("max-tokens", settings.max_tokens)
-            .switch("cutoff", settings.cutoff && settings.takes(Parameter::Cutoff))
+            .with("max-tokens", settings.options.max_tokens)
+            .values(&settings.spec, Scope::Answer)
             .method(model, settings)
-    }
-
-    /// Only if they are not those that the prompt names.
-    pub fn asked(self, request: &Request, asked: &[usize]) -> Self {
-        self.each("asked", (!asked.is_empty() && asked != request.asked_images()).then(|| numbered(asked)))
     }
 
     fn captions(self, captions: &Captions, fixed_order: bool) -> Self {
@@ -180,16 +179,16 @@ impl Command {
     }
 
     /// `step` is from 0.
-    pub fn trace(comparison: &Comparison, side: Side, step: usize) -> Self {
-        Self::question("trace", &comparison.request)
-            .with("reply-tokens", joined(comparison.reply(side)))
+    pub fn trace(request: &Request, model: &ModelInfo, reply: &[u32], step: usize) -> Self {
+        Self::question("trace", request)
+            .with("reply-tokens", joined(reply))
             .with("step", step + 1)
-            .switch("labels", comparison.settings().labels)
-            .run(&comparison.model, comparison.settings())
+            .switch("labels", request.settings.spec.labels)
+            .run(model, &request.settings)
     }
 
-    pub fn sweep(sweep: &Sweep, selected: Settings) -> Self {
-        let request = sweep.request.with(selected);
+    /// `request` is the sweep's, at the selected cell.
+    pub fn sweep(sweep: &Sweep, request: Request) -> Self {
         match &sweep.subject {
             Subject::Answer => Self::answering("sweep", &request, &sweep.model),
             Subject::Word { text, prefix, .. } => {
@@ -203,9 +202,8 @@ impl Command {
     }
 
     pub fn controls(run: &ControlsRun) -> Self {
-        run.pair.iter().fold(Self::answering("controls", &run.request, &run.model), |command, (pair, probe)| {
-            command.pair(*pair, probe)
-        })
+        let command = Self::answering("controls", &run.request, &run.model);
+        if let Some((pair, probe)) = &run.pair { command.pair(*pair, probe) } else { command }
     }
 
     pub fn matrix(Matrix { request, model, .. }: &Matrix) -> Self {
@@ -227,7 +225,7 @@ impl Command {
                 "max-steps",
                 if chain.reached_limit { steps } else { chain.request(pictures).max_steps.max(steps + 1) },
             )
-            .with("max-tokens", chain.settings.max_tokens)
+            .with("max-tokens", chain.settings.options.max_tokens)
             .method(&chain.model, &chain.settings);
         let is_edited = chain.steps.iter().any(|step| step.edited || step.answer_edited);
         Self {

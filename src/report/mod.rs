@@ -9,9 +9,11 @@ mod scores;
 mod shell;
 mod studies_json;
 
-pub use command::Command;
+pub use command::CommandLine;
 pub use marked::with_sources;
-pub use run::{ExportOptions, chain_json, comparison_json, export, probe_json, run_json, trace_json, traced_json};
+pub use run::{
+    ExportOptions, chain_json, comparison_json, export, probe_json, question_json, run_json, trace_json, traced_json,
+};
 pub use scores::Report;
 pub use shell::Shell;
-pub use studies_json::{controls_json, matrix_json, question_json, sweep_json};
+pub use studies_json::{controls_json, matrix_json, sweep_json};

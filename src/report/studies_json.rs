@@ -1,31 +1,16 @@
 //! The JSON of `sweep`, `controls` and `matrix`. Fields may be added, never renamed or removed.
 
-use super::run::{add_system, settings_json};
-use crate::analysis::{Grade, Matrix, Request, Subject, Sweep, SweepReading, Values};
+use super::run::{add_system, names, question_json, settings_json};
+use crate::analysis::{Grade, Matrix, Subject, Sweep, SweepReading};
 use crate::figure::widened;
-use crate::model::ModelInfo;
-use crate::picture::Picture;
 use crate::store::ControlsRun;
 use serde_json::{Value, json};
 
-fn names(pictures: &[Picture]) -> Value {
-    pictures.iter().map(|picture| picture.name.as_str()).collect()
-}
-
-pub fn question_json(request: &Request, model: &ModelInfo) -> Value {
-    let mut result = json!({"prompt": request.prompt, "images": names(&request.pictures), "settings": settings_json(&request.settings, model)});
-    add_system(&mut result, request.system.as_deref());
-    if !request.turns.is_empty() {
-        result["turns"] = json!(request.turns);
-    }
-    result
-}
-
 pub fn sweep_json(sweep: &Sweep, asked: &[usize]) -> Value {
     let cell = |(row, column): (usize, usize)| {
-        let settings = sweep.over(row, column, sweep.request.settings);
-        let mut cell = json!(Values::of(&settings));
-        cell["labels"] = settings.labels.into();
+        let settings = sweep.over(row, column, &sweep.request.settings);
+        let mut cell = json!(settings.spec.searched_values());
+        cell["labels"] = settings.spec.labels.into();
         match sweep.rows[row].get(column)? {
             SweepReading::Answer { answer, forced } => {
                 let leaked = answer.trace.words().into_iter().filter(|word| word.is_leaked(asked));

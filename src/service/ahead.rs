@@ -2,11 +2,8 @@
 
 use super::answers::AnswerCache;
 use super::query::Query;
-use crate::analysis::{Part, ProbeRequest, Request, Settings, Side};
-use crate::method::Parameter;
-
-/// The λ slider moves in steps of one over this.
-pub const LAMBDA_STEPS: u32 = 20;
+use crate::analysis::{ProbeRequest, Request, Side, TracePart};
+use crate::method::{LAMBDA_STEPS, Parameter};
 
 pub fn lambda_at(step: u32) -> f64 {
     f64::from(step) / f64::from(LAMBDA_STEPS)
@@ -20,11 +17,13 @@ pub struct MainView {
 
 impl MainView {
     fn request_at(&self, lambda: f64) -> Request {
-        self.request.with(Settings { lambda, ..self.request.settings })
+        self.request.with(self.request.settings.with(Parameter::Lambda, lambda))
     }
 
     fn probe_at(&self, lambda: f64) -> Option<ProbeRequest> {
-        self.probe.clone().map(|probe| ProbeRequest { settings: Settings { lambda, ..probe.settings }, ..probe })
+        self.probe
+            .clone()
+            .map(|probe| ProbeRequest { settings: probe.settings.with(Parameter::Lambda, lambda), ..probe })
     }
 
     /// The first query that the answers and C would have to wait for after a move to `lambda`.
@@ -39,23 +38,23 @@ impl MainView {
     /// The sources of the method's words there.
     fn lacks_sources_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
         let comparison = answers.stored_comparison(&self.request_at(lambda))?;
-        Some(comparison.trace_request(Side::Method, Part::Sources).into()).filter(|sources| !answers.has(sources))
+        Some(comparison.trace_request(Side::Method, TracePart::Sources).into()).filter(|sources| !answers.has(sources))
     }
 
     fn lacks_leak_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
         let request = self.probe_at(lambda)?;
         let probe = answers.glance::<ProbeRequest>(&request.clone().into())?;
-        let leak = probe.leak_request(&request.pictures, self.request.settings.alpha).along_slider();
+        let leak = probe.leak_request(&request.pictures, self.request.settings.alpha()).along_slider();
         Some(leak.into()).filter(|leak| !answers.has(leak))
     }
 
     /// For the nearest λ that is not ready: every step close by, and every other step beyond.
     /// L takes longer than all the rest, so it waits until the rest is there for every λ.
     pub fn next_ahead(&self, answers: &AnswerCache) -> Option<Query> {
-        if !self.request.settings.takes(Parameter::Lambda) || !answers.has_room_ahead() {
+        if !self.request.settings.spec.takes(Parameter::Lambda) || !answers.has_room_ahead() {
             return None;
         }
-        let distance = |step: &u32| ((lambda_at(*step) - self.request.settings.lambda).abs() * 1000.0).round() as u32;
+        let distance = |step: &u32| ((lambda_at(*step) - self.request.settings.lambda()).abs() * 1000.0).round() as u32;
         let mut steps: Vec<u32> = (0..=LAMBDA_STEPS).filter(|step| step % 2 == 0 || distance(step) <= 50).collect();
         steps.sort_by_key(distance);
         let mut lambdas = steps.into_iter().map(lambda_at);

@@ -22,7 +22,9 @@ pub trait Ask {
     fn answer(&self, call: Call) -> Result<Self::Answer>;
 
     /// Those that it names by digest.
-    fn pictures(&self) -> &[Picture];
+    fn pictures(&self) -> &[Picture] {
+        &[]
+    }
 
     /// Of an answer that can be large.
     fn size_bytes(_answer: &Self::Answer) -> usize {

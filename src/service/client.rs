@@ -3,14 +3,16 @@
 use super::ask::{Ask, Call};
 use super::host::Host;
 use super::query::{Answer, Listed, Query};
-use super::wire::{FarHost, Kept, Remote};
+use super::wire::{CompareOptions, FarHost, Remote};
 use crate::analysis::Comparison;
 use crate::compute::{DeviceChoice, Precision};
 use crate::control::Control;
 use crate::engine::CacheLimits;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::model::ModelSpec;
+use crate::system::counted;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// What the window's flags put in the place of its settings.
 #[derive(Debug, Clone, Default)]
@@ -44,7 +46,7 @@ impl Client {
     }
 
     /// For the comparisons to come. A model in this program gives every token's logits anyway.
-    pub fn keep(&mut self, kept: Kept) {
+    pub fn keep(&mut self, kept: CompareOptions) {
         match self {
             Self::Near(host) => host.baseline_first = kept.baseline_first,
             Self::Far(host) => host.kept = kept,
@@ -61,10 +63,14 @@ impl Client {
 
     /// `on_step` sees a comparison grow.
     pub fn answer(&mut self, query: &Query, control: &Control, on_step: &mut dyn FnMut(&Comparison)) -> Result<Answer> {
-        match self {
+        let (kind, began): (&str, _) = (query.into(), Instant::now());
+        let answer = match self {
             Self::Near(host) => query.answer(Call { host, control, on_step }),
             Self::Far(host) => host.answer(query, control, on_step),
-        }
+        };
+        let outcome = answer.as_ref().map_or_else(Error::to_string, |_| "done".into());
+        log::debug!("{kind} on {} after {:.3?}: {outcome}", counted(query.pictures().len(), "image"), began.elapsed());
+        answer
     }
 
     pub fn ask<Q: Listed<Answer: Clone> + Clone>(&mut self, query: &Q, control: &Control) -> Result<Q::Answer> {

@@ -3,7 +3,7 @@
 use super::client::Client;
 use super::queries::{BaselineReply, Describe, EstimateCost, SplitReply};
 use crate::analysis::{
-    Finding, Leaks, Part, Probe, ProbeRequest, Request, Side, TraceRequest, TracedReply, Word, WordChoice,
+    Finding, Leaks, Probe, ProbeRequest, Request, Side, TracePart, TraceRequest, TracedReply, Word, WordChoice,
 };
 use crate::control::Control;
 use crate::error::Result;
@@ -19,8 +19,6 @@ pub enum ReplyToTrace {
 pub struct TraceOrder {
     pub request: Request,
     pub reply: ReplyToTrace,
-    /// `None` for those that the prompt names.
-    pub asked: Option<Vec<usize>>,
     pub word: WordChoice,
     pub band: NonZeroUsize,
 }
@@ -29,17 +27,17 @@ impl Client {
     /// The probe, and L with its captions.
     pub fn measure_pair(&mut self, request: &ProbeRequest, control: &Control) -> Result<(Probe, Leaks)> {
         let probe = self.ask(request, control)?;
-        let for_method = probe.leak_request(&request.pictures, request.settings.alpha);
+        let for_method = probe.leak_request(&request.pictures, request.settings.alpha());
         let baseline = self.ask(&for_method.clone().for_baseline(), control)?;
         let method = self.ask(&for_method, control)?;
         Ok((probe, Leaks { baseline: Some(baseline.into()), method: Some(method.into()) }))
     }
 
-    /// Of each answer that lacks them.
+    /// Traces the words' sources in each answer that lacks them.
     pub fn add_sources(&mut self, run: &mut Run, control: &Control) -> Result<()> {
         for side in Side::BOTH {
             if run.words(side).is_none() {
-                run.traces.push(self.ask(&run.comparison.trace_request(side, Part::Sources), control)?.into());
+                run.traces.push(self.ask(&run.comparison.trace_request(side, TracePart::Sources), control)?.into());
             }
         }
         Ok(())
@@ -47,17 +45,17 @@ impl Client {
 
     /// Every word's source, and one word's route.
     pub fn trace_reply(&mut self, order: TraceOrder, control: &Control) -> Result<TracedReply> {
-        let TraceOrder { request, reply, asked, word, band } = order;
+        let TraceOrder { request, reply, word, band } = order;
         self.ask(&EstimateCost(request.clone()), control)?;
         let (writer, reply) = match reply {
             ReplyToTrace::Baseline => {
-                (request.settings.baseline().phrase(), self.ask(&BaselineReply(request.clone()), control)?)
+                (request.settings.baseline().spec.phrase(), self.ask(&BaselineReply(request.clone()), control)?)
             }
             ReplyToTrace::Text(text) => ("the reply".into(), self.ask(&SplitReply(text), control)?),
             ReplyToTrace::Tokens(tokens) => ("the reply".into(), tokens),
         };
-        let asked = asked.unwrap_or_else(|| request.asked_images());
-        let mut trace = self.ask(&TraceRequest::new(&request, &reply, Part::Sources), control)?;
+        let asked = request.asked_images();
+        let mut trace = self.ask(&TraceRequest::new(&request, &reply, TracePart::Sources), control)?;
         let words = trace.words();
         let word: Word = word.among(&words, &asked)?.clone();
         let parts = trace.further_parts(band, Some(&word));
@@ -67,6 +65,6 @@ impl Client {
         }
         let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
         let model = self.ask(&Describe, control)?.info;
-        Ok(TracedReply { request, model, asked, trace, word, band, finding })
+        Ok(TracedReply { request, model, trace, word, band, finding })
     }
 }

@@ -9,7 +9,7 @@ use crate::model::{Checkpoint, ModelSpec};
 
 pub struct Host {
     pub spec: ModelSpec,
-    /// As `Kept` has it.
+    /// As `CompareOptions` has it.
     pub baseline_first: bool,
     limits: CacheLimits,
     /// Until the weights are loaded.

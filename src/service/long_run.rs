@@ -81,23 +81,23 @@ impl LongRun {
     }
 
     /// Works until the run is finished or `control` is cancelled. `settings` count from the first call that has a model.
-    pub fn advance(&self, settings: Settings, host: &mut Host, control: &Control) -> Result<()> {
+    pub fn advance(&self, settings: &Settings, host: &mut Host, control: &Control) -> Result<()> {
         let mut stage = self.0.stage.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
             *stage = match &mut *stage {
                 Stage::Reading(receiver) => wait(receiver, control)?,
                 Stage::Evaluation(evaluation, files) => {
-                    evaluation.set_settings(settings);
+                    evaluation.plan.settings = settings.clone();
                     Stage::Scoring(evaluation.start(host.session(control)?, control)?.into(), files.clone())
                 }
                 Stage::Scoring(scoring, files) => {
                     return scoring.finish(host.session(control)?, control)?.report().write_into(files);
                 }
                 Stage::Scan(scanner, files) => {
-                    return scanner.run(host.session(control)?, &settings, control)?.write_page(files);
+                    return scanner.run(host.session(control)?, settings, control)?.write_page(files);
                 }
                 Stage::Synthesis(synthesiser) => {
-                    synthesiser.request.settings = settings;
+                    synthesiser.request.settings = settings.clone();
                     return synthesiser.run(host.session(control)?, None, control).map(drop);
                 }
             };

@@ -3,6 +3,7 @@
 mod ahead;
 mod answers;
 mod ask;
+mod asking;
 mod client;
 mod composed;
 mod encoded;
@@ -10,26 +11,28 @@ mod host;
 mod long_run;
 mod queries;
 mod query;
+mod recorded;
 mod scheduler;
 mod script;
 mod server;
 mod wire;
 mod worker;
 
-pub use ahead::{LAMBDA_STEPS, MainView, lambda_at};
+pub use ahead::{MainView, lambda_at};
 pub use answers::{AnswerCache, Arrived, Missing};
 pub use ask::Ask;
+pub use asking::Demand;
 pub use client::{Client, Overrides};
 pub use composed::{ReplyToTrace, TraceOrder};
 pub use host::Host;
 pub use long_run::LongRun;
 pub use queries::{
     BaselineReply, CheckedDevice, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, Load, Machine,
-    MapAttention, ModelFacts, NextLogits, Preload, Prepare, ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply,
-    SplitWord, Survey, TracedAnswer,
+    MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
+    Survey, TracedAnswer,
 };
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};
 pub use server::serve;
-pub use wire::{Kept, Remote, Traffic};
+pub use wire::{CompareOptions, Remote, Traffic};
 pub use worker::Running;

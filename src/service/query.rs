@@ -3,7 +3,7 @@
 use super::ask::{Ask, Call};
 use super::queries::{
     BaselineReply, Decode, Describe, Diagnose, EstimateCost, Load, MapAttention, NextLogits, Preload, Prepare,
-    ReadPasses, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer,
+    RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer,
 };
 use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, SweepRun, TraceRequest};
 use crate::error::{Context, Result};
@@ -19,7 +19,7 @@ pub trait Listed: Ask + Into<Query> {
 /// An attribute says how that answer crosses the wire.
 macro_rules! list {
     ($($(#[$crossing:meta])? $name:ident($query:ty),)*) => {
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
         #[serde(rename_all = "snake_case")]
         pub enum Query {
             $($name($query),)*
@@ -109,7 +109,6 @@ list! {
     Controls(RunControls),
     Sweep(SweepRun),
     Attention(MapAttention),
-    Read(ReadPasses),
 }
 
 impl Query {

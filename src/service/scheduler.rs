@@ -1,16 +1,17 @@
 //! Each frame: take in what has arrived, and give the model the most urgent job.
 
 use super::ahead::MainView;
-use super::answers::{AnswerCache, Arrived, Missing};
+use super::answers::{AnswerCache, Missing};
 use super::long_run::LongRun;
 use super::queries::{Load, ModelFacts, Preload, Prepare, Survey};
-use super::query::{Answer, Listed, Query};
+use super::query::{Answer, Query};
 use super::wire::Remote;
 use super::worker::{Job, Running, Wake, Worker};
 use crate::analysis::{ChainRequest, Request, Settings};
 use crate::engine::CacheLimits;
 use crate::error::{Error, Result};
 use crate::model::ModelSpec;
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -73,7 +74,7 @@ pub struct Scheduler {
     worker: Worker,
     pub answers: AnswerCache,
     /// What this frame's views asked for and did not get, most urgent first.
-    needs: Vec<Query>,
+    pub(super) needs: RefCell<Vec<Query>>,
     pub background: Option<Background>,
     main_request: Option<Request>,
     is_ahead: bool,
@@ -89,7 +90,7 @@ impl Scheduler {
             remote,
             link: LinkState::Closed,
             answers: AnswerCache::new(ANSWER_BYTES),
-            needs: Vec::new(),
+            needs: RefCell::default(),
             background: None,
             main_request: None,
             is_ahead: false,
@@ -189,30 +190,15 @@ impl Scheduler {
     /// The λ of the running query, if it has one.
     pub fn running_lambda(&self) -> Option<f64> {
         match self.running()?.order.job.query()? {
-            Query::Compare(request) => Some(request.settings.lambda),
-            Query::Probe(request) => Some(request.settings.lambda),
-            Query::Leak(request) => Some(request.settings.lambda),
+            Query::Compare(request) => Some(request.settings.lambda()),
+            Query::Probe(request) => Some(request.settings.lambda()),
+            Query::Leak(request) => Some(request.settings.lambda()),
             _ => None,
         }
     }
 
     pub fn jobs_started(&self) -> u64 {
         self.worker.orders_given
-    }
-
-    /// The answer to `query` if it has arrived.
-    pub fn peek<Q: Listed>(&mut self, query: Q) -> Arrived<Q::Answer> {
-        self.answers.get::<Q>(&query.into())
-    }
-
-    /// The same, but if it has not, it is asked for.
-    pub fn need<Q: Listed>(&mut self, query: Q) -> Arrived<Q::Answer> {
-        let query = query.into();
-        let answer = self.answers.get::<Q>(&query);
-        if matches!(answer, Err(Missing::Waiting)) {
-            self.needs.push(query);
-        }
-        answer
     }
 
     pub fn receive(&mut self) -> Vec<Arrival> {
@@ -265,7 +251,7 @@ impl Scheduler {
     }
 
     fn most_urgent(&mut self, agenda: &Agenda) -> Option<Query> {
-        let needs = std::mem::take(&mut self.needs);
+        let needs = self.needs.take();
         let can_run = agenda.is_live && self.is_ready();
         let chain = agenda.chain.clone().map(Query::from).filter(|chain| !self.answers.has(chain));
         let is_answered = agenda.is_answered && self.answers.has_comparison(&agenda.main.request);
@@ -294,17 +280,18 @@ impl Scheduler {
             return None;
         }
         if !self.is_ready() {
-            return matches!(self.peek(Preload), Err(Missing::Waiting)).then(|| Preload.into());
+            return matches!(self.answers.get::<Preload>(&Preload.into()), Err(Missing::Waiting))
+                .then(|| Preload.into());
         }
-        let stages = [Prepare::baseline(request), Prepare::every_pass(request)];
-        stages.into_iter().find(|stage| matches!(self.peek(stage.clone()), Err(Missing::Waiting))).map(Query::from)
+        let stages = [Prepare::baseline(request), Prepare::every_pass(request)].map(Query::from);
+        stages.into_iter().find(|stage| matches!(self.answers.get::<Prepare>(stage), Err(Missing::Waiting)))
     }
 
     /// Ends a frame.
     pub fn schedule(&mut self, agenda: Agenda) {
         self.keep_watched(&agenda);
         let as_job = |query: Query| Job::Query(query.into());
-        let background = self.background.as_ref().map(|long| Job::Long(long.run.clone(), long.settings));
+        let background = self.background.as_ref().map(|long| Job::Long(long.run.clone(), long.settings.clone().into()));
         let preparation = self.preparation(&agenda).map(as_job);
         let urgent = self.most_urgent(&agenda).map(as_job).or(background);
         self.is_ahead = urgent.is_none();
@@ -340,7 +327,7 @@ impl Scheduler {
             (Some(Query::Prepare(old)), Some(Query::Compare(new))) => *old == Prepare::baseline(new),
             // α plays no part until decoding starts, and a restart would lose the image that is being encoded.
             (Some(Query::Compare(old)), Some(Query::Compare(new))) if self.is_ahead || !is_decoding => {
-                old.differs_only_in_alpha(new)
+                old.has_same_passes(new)
             }
             _ => running.order.job == *wanted,
         }

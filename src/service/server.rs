@@ -3,10 +3,10 @@
 use super::client::Client;
 use super::queries::SplitWord;
 use super::query::{Answer, Query};
-use super::script::Task;
+use super::script::ScriptTask;
 use super::wire::{
-    ALIVE_SECONDS, Counted, Job, Kept, MAX_ORDER_BYTES, News, Order, Reply, Sent, SparseStep, greeting, read_message,
-    read_picture, reply_line,
+    ALIVE_SECONDS, CompareOptions, Counted, Job, MAX_ORDER_BYTES, News, Order, Reply, Sent, SparseStep, greeting,
+    read_message, read_picture, reply_line,
 };
 use crate::analysis::Step;
 use crate::control::Control;
@@ -122,7 +122,7 @@ impl Server {
                 Order::Picture { .. } | Order::Cancel => {}
                 Order::Ask(job) => self.reply(&job, &control, Self::answer),
                 Order::Report(job) => self.reply(&job, &control, |server, job, pictures, control| {
-                    Task::read(&job.body)?.run(pictures, &mut server.client, control).map(News::Report)
+                    ScriptTask::read(&job.body)?.run(pictures, &mut server.client, control).map(News::Report)
                 }),
             }
         }
@@ -167,8 +167,8 @@ impl Server {
             (Answer::ScoreWord(word), Query::ScoreWord(query)) => {
                 let steps =
                     word.tokens.iter().zip(&word.steps).map(|(&token, logits)| Step { token, logits: logits.clone() });
-                let alpha = query.request.settings.alpha;
-                News::Word(steps.map(|step| SparseStep::of(&step, alpha, &Kept::default())).collect())
+                let alpha = query.request.settings.alpha();
+                News::Word(steps.map(|step| SparseStep::of(&step, alpha, &CompareOptions::default())).collect())
             }
             (answer, _) => News::Answer(answer),
         })

@@ -3,7 +3,7 @@
 use super::client::Client;
 use super::long_run::LongRun;
 use super::query::{Answer, Query};
-use super::wire::{Kept, Remote};
+use super::wire::{CompareOptions, Remote};
 use crate::analysis::{Comparison, Settings};
 use crate::control::{Control, Progress};
 use crate::engine::CacheLimits;
@@ -22,7 +22,7 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 #[derive(Clone, PartialEq)]
 pub enum Job {
     Query(Box<Query>),
-    Long(LongRun, Settings),
+    Long(LongRun, Box<Settings>),
 }
 
 impl Job {
@@ -39,7 +39,7 @@ impl Job {
     ) -> Result<Option<Answer>> {
         match self {
             Self::Query(query) => client.answer(query, control, on_step).map(Some),
-            Self::Long(run, settings) => run.advance(*settings, client.here()?, control).map(|()| None),
+            Self::Long(run, settings) => run.advance(settings, client.here()?, control).map(|()| None),
         }
     }
 }
@@ -49,7 +49,7 @@ pub struct Order {
     number: u64,
     pub spec: ModelSpec,
     pub job: Job,
-    kept: Kept,
+    kept: CompareOptions,
     control: Control,
 }
 
@@ -73,7 +73,7 @@ pub struct Worker {
     wake: Wake,
     limits: CacheLimits,
     /// For the jobs to come.
-    pub kept: Kept,
+    pub kept: CompareOptions,
     pub running: Option<Running>,
     pub orders_given: u64,
 }
@@ -97,7 +97,7 @@ impl Worker {
                 }
             }
         });
-        let kept = Kept { baseline_first: true, ..Kept::default() };
+        let kept = CompareOptions { baseline_first: true, ..CompareOptions::default() };
         Self { orders, sender, messages, wake, limits, kept, running: None, orders_given: 0 }
     }
 

@@ -5,16 +5,15 @@ use super::steps::StoredStep;
 use super::view::{Pin, Selection};
 use crate::analysis::{Captions, Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
 use crate::error::{Error, Result, fail};
-use crate::method::{PassName, Recipe};
+use crate::method::{Images, Method, MethodSpec, Recipe, Weight};
 use crate::model::{ModelInfo, Vocabulary};
 use crate::picture::{MAX_PICTURES, Page};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::sync::Arc;
 
-/// Version 3 added the traces, L and the asked images. Version 4 added labels, recipes and other methods' answers.
-/// Version 5 added the selection, pins, every image's caption, sweeps, controls and matrices. Version 6 added the precision.
-/// Version 7 added pages and the closed thinking block, and has no absolute paths.
+/// Releases wrote versions 1 and 6. Version 7 added pages, the closed thinking block and the probe's plans, and has
+/// no absolute paths.
 pub const RUN_FILE_VERSION: u64 = 7;
 
 #[derive(Serialize, Deserialize)]
@@ -75,29 +74,40 @@ impl Manifest {
             version: u64,
         }
         let Header { version } = serde_json::from_slice(bytes).map_err(damaged)?;
-        match version {
-            2..=RUN_FILE_VERSION => serde_json::from_slice(bytes).map_err(damaged),
-            ..2 => serde_json::from_slice(bytes).and_then(from_version_1).map_err(damaged),
-            _ => fail!(
+        if version > RUN_FILE_VERSION {
+            fail!(
                 "it has format version {version}, and this leakscope reads up to {RUN_FILE_VERSION}; update leakscope"
-            ),
+            );
         }
+        let mut manifest = Value::Object(serde_json::from_slice(bytes).map_err(damaged)?);
+        if version == 1 {
+            name_the_passes(&mut manifest).map_err(damaged)?;
+        }
+        if let Some(probe) =
+            manifest.pointer_mut("/probe/1").filter(|probe| probe.is_object() && probe["recipes"].is_null())
+        {
+            let spec = MethodSpec::deserialize(&probe["settings"]).map_err(damaged)?;
+            probe["recipes"] = json!(spec.plan_for_pair().map_err(damaged)?);
+        }
+        serde_json::from_value(manifest).map_err(damaged)
     }
 }
 
-/// Version 1 had one turn, and knew its passes by their order: the baseline, each focused pass, and the noise pass.
-fn from_version_1(mut old: Map<String, Value>) -> serde_json::Result<Manifest> {
-    let settings = Settings::deserialize(old.get("settings").unwrap_or(&Value::Null))?;
+/// Version 1 had one turn. Every method ran the paper's passes, which were known by their order.
+fn name_the_passes(old: &mut Value) -> Result<(), Box<dyn std::error::Error>> {
+    let papers_passes = |count| MethodSpec::of(Method::FOCUS).plan(Images { count, asked: &[] });
     // Too many are refused later, and must not be planned for here.
-    let images = old.get("images").and_then(Value::as_array).map_or(0, Vec::len).min(MAX_PICTURES);
-    old.insert("recipe".into(), json!(settings.recipe(images)));
-    old.insert("turns".into(), json!([]));
-    let mut old = Value::Object(old);
+    let count = old["images"].as_array().map_or(0, Vec::len).min(MAX_PICTURES);
+    let own = MethodSpec::deserialize(&old["settings"])?.plan(Images { count, asked: &[] })?;
+    let mut recipe = Recipe { cutoff: own.cutoff, ..papers_passes(count)? };
+    for term in &mut recipe.terms {
+        term.weight = own.row_of(&term.pass.name).map_or(Weight::ZERO, |row| own.terms[row].weight);
+    }
+    old["recipe"] = json!(recipe);
+    old["turns"] = json!([]);
     let questions = old.pointer_mut("/probe/1/questions").and_then(Value::as_array_mut);
     for logits in questions.into_iter().flatten().filter_map(|question| question.pointer_mut("/letters/logits")) {
-        let names = [PassName::Baseline, PassName::Focused(0), PassName::Focused(1), PassName::Noise];
-        let rows = Vec::<Value>::deserialize(&*logits)?;
-        *logits = names.iter().map(PassName::to_string).zip(rows).collect();
+        *logits = papers_passes(2)?.pass_names().zip(Vec::<Value>::deserialize(&*logits)?).collect();
     }
-    serde_json::from_value(old)
+    Ok(())
 }

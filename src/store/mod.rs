@@ -17,4 +17,4 @@ pub use run_file::EXTENSION;
 pub use steps::StoredStep;
 pub use studies::{ControlsRun, Studies};
 pub use view::{Pin, Selection, View};
-pub use workspace::{Desk, Workspace};
+pub use workspace::{Workspace, WorkspaceInputs};

@@ -3,8 +3,8 @@
 use super::studies::Studies;
 use super::view::{Pin, Selection};
 use crate::analysis::{
-    Captions, Chain, Comparison, Finding, Leaks, MeasuredPair, MethodAnswer, Part, Probe, Settings, Side, Trace, Watch,
-    Word,
+    Captions, Chain, Comparison, Finding, Leaks, MeasuredPair, MethodAnswer, Probe, Settings, Side, Trace, TracePart,
+    Watch, Word,
 };
 use crate::method::Leak;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ pub struct OtherAnswer {
     pub settings: Settings,
     /// `None` until it has been computed.
     pub answer: Option<Arc<MethodAnswer>>,
-    /// With the probe's pair and captions.
+    /// L, with the probe's pair and captions.
     pub leak: Option<Leak>,
 }
 
@@ -25,19 +25,17 @@ pub struct Run {
     pub comparison: Comparison,
     /// The probe, and which two of the images it is about (from 0).
     pub probe: Option<([usize; 2], Arc<Probe>)>,
-    /// With the probe's pair and captions.
+    /// L, with the probe's pair and captions.
     pub leaks: Leaks,
-    /// Of the two answers, whole or in parts.
+    /// The traces of the two answers, whole or in parts.
     pub traces: Vec<Arc<Trace>>,
     pub others: Vec<OtherAnswer>,
-    /// The images that the user said the question is about, in place of those that the prompt names.
-    pub asked: Option<Vec<usize>>,
     pub watched: Vec<Watch>,
-    /// On the same images.
+    /// A chain on the same images.
     pub chain: Option<Arc<Chain>>,
     pub selection: Selection,
     pub pins: Vec<Pin>,
-    /// The user's own. Those of the probe's pair are in the probe too.
+    /// The user's own captions. Those of the probe's pair are in the probe too.
     pub captions: Captions,
     pub studies: Studies,
 }
@@ -50,7 +48,6 @@ impl Run {
             leaks: Leaks::default(),
             traces: Vec::new(),
             others: Vec::new(),
-            asked: None,
             watched: Vec::new(),
             chain: None,
             selection: Selection::default(),
@@ -68,7 +65,7 @@ impl Run {
             model: self.comparison.model.clone(),
             probe,
             leaks: self.leaks.clone(),
-            alpha: self.comparison.settings().alpha,
+            alpha: self.comparison.settings().alpha(),
         })
     }
 
@@ -77,22 +74,22 @@ impl Run {
         let settings = comparison.settings();
         let scores = self.probe.as_ref().map(|(_, probe)| {
             let doubt = probe.doubt().map_or(String::new(), |doubt| format!("; C is {doubt}"));
-            probe.summary(settings.alpha) + &doubt
+            probe.summary(settings.alpha()) + &doubt
         });
-        let notes =
-            [self.finding().map(|finding| finding.sentence), self.leaks.summary(settings, settings.alpha), scores];
+        let notes = [self.leaks.summary(settings, settings.alpha()), scores];
         let images: Vec<&str> = comparison.request.pictures.iter().map(|picture| picture.name.as_str()).collect();
         Pin {
             description: format!("{}; {}; {}", comparison.model.label(), settings.summary(), images.join(", ")),
             prompt: comparison.request.whole_prompt(),
             answers: Side::BOTH
                 .map(|side| (comparison.label(side), comparison.vocabulary.decode(&comparison.answer(side)))),
+            finding: self.finding().map(|finding| finding.sentence),
             notes: notes.into_iter().flatten().collect(),
         }
     }
 
     pub fn asked_images(&self) -> Vec<usize> {
-        self.asked.clone().unwrap_or_else(|| self.comparison.request.asked_images())
+        self.comparison.request.asked_images()
     }
 
     /// All that has been traced of one answer.
@@ -104,9 +101,9 @@ impl Run {
         Some(whole)
     }
 
-    /// Those of one answer, if their sources have been traced.
+    /// The words of one answer, if their sources have been traced.
     pub fn words(&self, side: Side) -> Option<Vec<Word>> {
-        self.trace(side).filter(|trace| trace.has(&Part::Sources)).map(|trace| trace.words())
+        self.trace(side).filter(|trace| trace.has(&TracePart::Sources)).map(|trace| trace.words())
     }
 
     /// Those of `others` that have been computed.
@@ -116,20 +113,21 @@ impl Run {
 
     /// Each answer's text, after its method's name.
     pub fn answers(&self) -> Vec<(String, String)> {
-        let own = Side::BOTH.map(|side| {
-            (self.comparison.label(side), self.comparison.vocabulary.decode(&self.comparison.answer(side)))
-        });
-        own.into_iter()
-            .chain(self.other_answers().map(|(other, answer)| (other.settings.label(), answer.text())))
+        let comparison = &self.comparison;
+        let own = |&side: &Side| (comparison.label(side), comparison.vocabulary.decode(&comparison.answer(side)));
+        comparison
+            .sides()
+            .iter()
+            .map(own)
+            .chain(self.other_answers().map(|(other, answer)| (other.settings.spec.label(), answer.text())))
             .collect()
     }
 
     pub fn finding(&self) -> Option<Finding> {
-        let own = |side| Some((self.comparison.settings_of(side), self.words(side)?));
-        let mut answers = vec![own(Side::Baseline)?, own(Side::Method)?];
-        answers.extend(self.other_answers().map(|(other, answer)| (other.settings, answer.trace.words())));
-        let answers: Vec<(Settings, &[Word])> =
-            answers.iter().map(|(settings, words)| (*settings, &words[..])).collect();
+        let own = |&side: &Side| Some((self.comparison.settings_of(side).spec, self.words(side)?));
+        let mut answers: Vec<_> = self.comparison.sides().iter().map(own).collect::<Option<_>>()?;
+        answers.extend(self.other_answers().map(|(other, answer)| (other.settings.spec.clone(), answer.trace.words())));
+        let answers: Vec<_> = answers.iter().map(|(spec, words)| (spec, &words[..])).collect();
         Some(self.comparison.finding(&answers, &self.asked_images()))
     }
 }

@@ -62,7 +62,7 @@ impl Run {
         let watched: Vec<u32> = self.watched.iter().flat_map(|watch| watch.tokens.clone()).collect();
         let mut used: BTreeSet<u32> = baseline.iter().chain(&watched).copied().collect();
         let mut values = Vec::new();
-        let store = |step| StoredStep::write(step, request.settings.alpha, &watched, &mut values);
+        let store = |step| StoredStep::write(step, request.settings.alpha(), &watched, &mut values);
         let stored: Vec<StoredStep> = steps.iter().map(store).collect();
         used.extend(stored.iter().flat_map(|step| &step.ids));
         let mut traces: Vec<_> = Side::BOTH.into_iter().filter_map(|side| self.trace(side)).map(Arc::new).collect();
@@ -75,7 +75,7 @@ impl Run {
             turns: request.turns.clone(),
             prompt: request.prompt.clone(),
             start: request.start.clone(),
-            settings: request.settings,
+            settings: request.settings.clone(),
             recipe: self.comparison.recipe.clone(),
             prompt_ids: self.comparison.prompt_ids.to_vec(),
             baseline: baseline.clone(),
@@ -89,7 +89,7 @@ impl Run {
             chain: self.chain.clone(),
             leaks: self.leaks.clone(),
             traces,
-            asked: self.asked.clone(),
+            asked: request.asked.clone(),
             others: self.others.clone(),
             selection: self.selection,
             pins: self.pins.clone(),
@@ -112,16 +112,11 @@ impl Run {
         let of_others = manifest.others.iter().filter_map(|other| Some(&other.answer.as_ref()?.trace));
         let traces_fit =
             manifest.traces.iter().map(Arc::as_ref).chain(of_others).all(|trace| trace.is_well_formed(count));
-        let asked_fit = manifest
-            .asked
-            .iter()
-            .all(|asked| asked.is_sorted_by(|a, b| a < b) && asked.iter().all(|&image| image < count));
-        let all_fit = probe_fits && chain_fits && traces_fit && asked_fit && manifest.captions.fit(count);
+        let all_fit = probe_fits && chain_fits && traces_fit && manifest.captions.fit(count);
         if !(1..=MAX_PICTURES).contains(&count) || !all_fit || !manifest.recipe.is_well_formed(count) {
             return Err(damaged("its images do not fit its results"));
         }
-        manifest.settings.check(count).map_err(damaged)?;
-        manifest.others.iter().try_for_each(|other| other.settings.check(count)).map_err(damaged)?;
+        manifest.others.iter().try_for_each(|other| other.settings.check()).map_err(damaged)?;
         let steps = read_steps(manifest.steps, &archive.entry(LOGITS)?, &manifest.recipe)?;
         let pictures = archive.pictures(manifest.images)?;
         let studies = match archive.has(STUDIES) {
@@ -134,6 +129,7 @@ impl Run {
                 system: manifest.system,
                 turns: manifest.turns,
                 prompt: manifest.prompt,
+                asked: manifest.asked,
                 start: manifest.start,
                 settings: manifest.settings,
             },
@@ -147,9 +143,10 @@ impl Run {
             finished: manifest.finished,
             seconds: manifest.seconds,
         };
-        let Manifest { probe, leaks, traces, others, asked, watched, chain, selection, pins, captions, .. } = manifest;
+        comparison.request.check_form().map_err(damaged)?;
+        let Manifest { probe, leaks, traces, others, watched, chain, selection, pins, captions, .. } = manifest;
         let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
-        Ok(Self { comparison, probe, leaks, traces, others, asked, watched, chain, selection, pins, captions, studies })
+        Ok(Self { comparison, probe, leaks, traces, others, watched, chain, selection, pins, captions, studies })
     }
 }
 

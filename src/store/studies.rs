@@ -1,6 +1,6 @@
 //! Results that take many runs: sweeps, the controls and leakage matrices.
 
-use crate::analysis::{Controls, Matrix, ProbeRequest, Request, Sweep};
+use crate::analysis::{Controls, Matrix, MatrixRequest, ProbeRequest, Request, Sweep};
 use crate::model::ModelInfo;
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ControlsRun {
     pub request: Request,
-    /// Of the ordinal test, with its images' places.
+    /// The probe of the ordinal test, with its images' places.
     pub pair: Option<([usize; 2], ProbeRequest)>,
     pub model: ModelInfo,
     pub controls: Arc<Controls>,
@@ -26,7 +26,19 @@ pub struct Studies {
 }
 
 impl Studies {
-    /// Those that need no other pictures.
+    pub fn matrix_like(&self, request: &MatrixRequest) -> Option<&Arc<Matrix>> {
+        self.matrices.iter().find(|own| own.request.is_like(request))
+    }
+
+    /// An empty matrix replaces none.
+    pub fn keep_matrix(&mut self, matrix: Arc<Matrix>) {
+        if !matrix.readings.is_empty() {
+            self.matrices.retain(|old| !old.request.is_like(&matrix.request));
+            self.matrices.push(matrix);
+        }
+    }
+
+    /// The studies that need no other pictures.
     pub fn among(&self, pictures: &[Picture]) -> Self {
         let are_known = |own: &[Picture]| own.iter().all(|picture| pictures.contains(picture));
         let mut studies = self.clone();

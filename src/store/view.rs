@@ -55,6 +55,7 @@ pub struct Pin {
     pub prompt: String,
     /// The baseline's and the method's, each after its name.
     pub answers: [(String, String); 2],
-    /// The finding, L and C.
+    pub finding: Option<String>,
+    /// L and C. A release's pin has its finding here too.
     pub notes: Vec<String>,
 }

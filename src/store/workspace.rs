@@ -4,8 +4,9 @@ use super::archive::{Archive, listed, pack};
 use super::manifest::{StoredImage, damaged};
 use super::run::Run;
 use super::view::{Pin, View};
-use crate::analysis::{Captions, Request, Settings};
+use crate::analysis::{Captions, Request};
 use crate::error::{Context, Result, fail};
+use crate::method::MethodSpec;
 use crate::model::ModelSpec;
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::private;
@@ -14,22 +15,21 @@ use serde::{Deserialize, Serialize};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-/// Version 2 added the precision.
 const VERSION: u64 = 2;
 const HEADER: &str = "workspace.json";
-const DESK: &str = "desk.json";
+const INPUTS: &str = "desk.json";
 const RUN: &str = "run.leakscope";
 
 /// All that the user has entered.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Desk {
+pub struct WorkspaceInputs {
     pub model: ModelSpec,
     pub request: Request,
     /// The forced start came with a data set's row.
     pub borrows_start: bool,
     pub asked: Option<Vec<usize>>,
     pub watched: Vec<String>,
-    pub methods: Vec<Settings>,
+    pub methods: Vec<MethodSpec>,
     pub captions: Captions,
     pub pair: [usize; 2],
     pub pins: Vec<Pin>,
@@ -41,7 +41,7 @@ pub struct Desk {
 #[derive(Debug, Clone)]
 pub struct Workspace {
     /// `None` for the run that a crash of an earlier release left.
-    pub desk: Option<Desk>,
+    pub inputs: Option<WorkspaceInputs>,
     pub run: Option<Run>,
 }
 
@@ -49,17 +49,18 @@ pub struct Workspace {
 struct Header {
     version: u64,
     title: String,
-    /// Those that the run lacks.
+    /// The images that the run lacks.
     images: Vec<StoredImage>,
 }
 
-impl Desk {
+impl WorkspaceInputs {
     fn is_well_formed(&self) -> bool {
         let images = self.request.pictures.len();
         images <= MAX_PICTURES
             && self.asked.iter().flatten().all(|&image| image < images)
             && self.captions.fit(images)
-            && self.methods.iter().chain([&self.request.settings]).all(|settings| settings.check(MAX_PICTURES).is_ok())
+            && self.request.settings.check().is_ok()
+            && self.methods.iter().all(|spec| spec.check().is_ok())
     }
 
     pub fn save(&self, run: Option<&Run>, path: &Path) -> Result<()> {
@@ -69,9 +70,9 @@ impl Desk {
         let names: Vec<&str> = pictures.iter().map(|picture| picture.name.as_str()).collect();
         let title = format!("{} ({})", self.request.prompt.trim(), names.join(", "));
         let header = serde_json::to_vec(&Header { version: VERSION, title, images: listed(&others) });
-        let [header, desk] = [header, serde_json::to_vec(self)].map(|json| json.context(|| "cannot encode it"));
-        let (header, desk, run) = (header?, desk?, run.map(Run::to_bytes).transpose()?);
-        let mut entries = vec![(HEADER, &header[..]), (DESK, &desk[..])];
+        let [header, inputs] = [header, serde_json::to_vec(self)].map(|json| json.context(|| "cannot encode it"));
+        let (header, inputs, run) = (header?, inputs?, run.map(Run::to_bytes).transpose()?);
+        let mut entries = vec![(HEADER, &header[..]), (INPUTS, &inputs[..])];
         entries.extend(run.as_deref().map(|run| (RUN, run)));
         private::write(path, &pack(&entries, others.iter().map(|picture| &picture.file[..]))?)
     }
@@ -88,7 +89,7 @@ impl Workspace {
         let file = read_file(path)?;
         let mut archive = Archive::new(Cursor::new(&file))?;
         if !archive.has(HEADER) {
-            return Ok(Self { desk: None, run: Some(Run::from_bytes(&file)?) });
+            return Ok(Self { inputs: None, run: Some(Run::from_bytes(&file)?) });
         }
         let header: serde_json::Value = serde_json::from_slice(&archive.entry(HEADER)?).map_err(damaged)?;
         if header["version"].as_u64() > Some(VERSION) {
@@ -97,11 +98,11 @@ impl Workspace {
         let run = archive.has(RUN).then(|| Run::from_bytes(&archive.entry(RUN)?)).transpose()?;
         let mut pictures = archive.pictures(Header::deserialize(header).map_err(damaged)?.images)?;
         pictures.extend(run.iter().flat_map(|run| run.comparison.request.pictures.clone()));
-        let desk = archive.entry(DESK)?;
-        let desk: Desk = Picture::among(&pictures, || serde_json::from_slice(&desk)).map_err(damaged)?;
-        if !desk.is_well_formed() {
+        let inputs = archive.entry(INPUTS)?;
+        let inputs: WorkspaceInputs = Picture::among(&pictures, || serde_json::from_slice(&inputs)).map_err(damaged)?;
+        if !inputs.is_well_formed() {
             return Err(damaged("its settings do not fit its images"));
         }
-        Ok(Self { desk: Some(desk), run })
+        Ok(Self { inputs: Some(inputs), run })
     }
 }

@@ -1,30 +1,17 @@
-//! The window. Views draw `State` and say which results they need; two threads bring them.
+//! The window. Views read the state and send commands; two threads bring the results.
 
 mod app;
-mod checking;
-mod errands;
-mod files;
-mod folders;
-mod inputs;
-mod keeping;
+mod apply;
+mod command;
+mod context;
+mod disk;
+mod drawing;
+mod events;
+mod keys;
 mod launch;
-mod methods;
-mod notices;
-mod opening;
-mod paths;
-mod placing;
-mod preferences;
-mod readings;
-mod sheet;
-mod shown;
+mod results;
 mod state;
-mod studies;
-mod tasks;
-mod textures;
-mod turns;
-mod updates;
 mod views;
-mod workspaces;
 
 pub use app::{App, Startup};
 pub use launch::open_window;

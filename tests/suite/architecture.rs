@@ -151,6 +151,22 @@ fn a_folder_uses_only_those_before_it() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
+/// A view has shared references only, so without these it cannot change the state.
+#[test]
+fn views_reach_the_state_only_through_their_context() {
+    let tree = Tree::read();
+    let owners = ["ui/app", "ui/state/whole", "ui/disk/keeping"];
+    assert!(owners.iter().all(|owner| tree.0.keys().any(|file| file.join("/") == *owner)));
+    for file in tree
+        .0
+        .keys()
+        .filter(|file| ["ui/views", "ui/drawing", "ui/keys"].iter().any(|part| file.join("/").starts_with(part)))
+    {
+        let used: Vec<String> = tree.used_by(file).iter().map(|used| used.join("/")).collect();
+        assert!(!used.iter().any(|used| owners.contains(&used.as_str())), "{file:?} uses {used:?}");
+    }
+}
+
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     let tree = Tree::read();

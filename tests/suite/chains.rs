@@ -194,7 +194,7 @@ fn a_stopped_synthesis_resumes_to_the_same_files() {
     stages[1..].iter().for_each(|path| std::fs::remove_file(path).unwrap());
     request.clone().prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)).unwrap();
     assert!(stages.map(|path| std::fs::read(path).unwrap()) == before && session.cost.passes < calls - 20);
-    let reseeded = SynthRequest { settings: Settings { seed: 1, ..request.settings }, ..request.clone() };
+    let reseeded = SynthRequest { settings: varied(&request.settings, json!({"seed": 1})), ..request.clone() };
     assert_says(
         reseeded.prepare(&Control::default()).and_then(|ready| ready.run(&mut session, None, &control)),
         &["seed 0, not 1"],

@@ -85,18 +85,16 @@ fn a_copied_command_reproduces_its_run() {
         system: Some("--be 'brief'".into()),
         turns: turns(&json!([["-- {1}?", "-1"], ["--json", ""]])),
         prompt: "-x \"$(touch run)\" `id` 'a'\n{2}".into(),
+        asked: Some(vec![0]),
         start: ReplyStart { tokens: vec![70], text: " the".into() },
-        settings: Settings {
-            mask: Mask::Authors,
-            noise: Noise::Impulse,
-            seed: 9,
-            temperature: 0.7,
-            ..request().settings
-        },
+        settings: varied(
+            &request().settings,
+            json!({"mask": Mask::Authors, "noise": Noise::Impulse, "seed": 9, "temperature": 0.7}),
+        ),
     };
     let comparison = compare(&mut session("smolvlm"), &request);
     let printed =
-        serde_json::from_str(&shell(folder.path(), &format!("{} --json", Command::compare(&comparison)))).unwrap();
+        serde_json::from_str(&shell(folder.path(), &format!("{} --json", CommandLine::compare(&comparison)))).unwrap();
     assert_eq!(timeless(printed), timeless(comparison_json(&comparison, 5)));
 }
 

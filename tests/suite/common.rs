@@ -1,5 +1,5 @@
 use leakscope::internal::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -61,9 +61,24 @@ pub fn request() -> Request {
     Request {
         pictures: vec![picture("wide.png"), picture("tall.png")],
         prompt: "Describe the first image.".into(),
-        settings: Settings { max_tokens: 8, ..Settings::default() },
+        settings: varied(&Settings::default(), json!({"max_tokens": 8})),
         ..Request::default()
     }
+}
+
+/// `settings` with other values, under their names in JSON.
+pub fn varied(settings: &Settings, changes: Value) -> Settings {
+    let mut fields = json!(settings);
+    fields.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    parse(&fields)
+}
+
+pub fn starting(settings: &Settings, method: &str) -> Settings {
+    settings.with_spec(settings.spec.switched_to(parse(&json!(method))))
+}
+
+pub fn with_recipe(settings: &Settings, recipe: OwnRecipe) -> Settings {
+    settings.with_spec(settings.spec.switched_to_recipe(recipe))
 }
 
 pub fn probe_request() -> ProbeRequest {
@@ -179,17 +194,6 @@ pub fn evaluate(folder: &Path, data: &str, out: &str, flags: &[&str]) -> Value {
 /// What tools/fixtures/experiments.py recorded from transformers.
 pub fn experiments(family: &str) -> Value {
     read_json(tiny(&format!("expected/{family}-experiments.json")))
-}
-
-/// A result that was printed before results named their precision, as it is printed now.
-pub fn as_exact(mut printed: Value) -> Value {
-    if let Value::Object(fields) = &mut printed {
-        fields.values_mut().for_each(|field| *field = as_exact(field.take()));
-        if fields.contains_key("device") {
-            fields.insert("precision".into(), "exact".into());
-        }
-    }
-    printed
 }
 
 /// For each family, PEFT's first logits with its adapter.

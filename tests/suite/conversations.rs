@@ -125,14 +125,14 @@ fn a_follow_up_computes_only_what_is_new_and_equals_a_cold_run() {
             let text = warm.reply_opening(answer);
             let length = warm.checkpoint().tokenizer.encode(&text).unwrap().len();
             request.start = ReplyStart { tokens: Vec::new(), text };
-            request.settings.max_tokens = length + 1;
+            request.settings.options.max_tokens = length + 1;
             let earlier = compare(&mut warm, &request);
             let computed = [&earlier.prompt_ids[..], &earlier.tokens()[..length]].concat();
 
             let question = std::mem::replace(&mut request.prompt, "And then?".into());
             request.turns.push(Exchange { question, answer: answer.into() });
             request.start = ReplyStart::default();
-            request.settings.max_tokens = 1;
+            request.settings.options.max_tokens = 1;
             let before = warm.engine.work;
             let next = compare(&mut warm, &request);
             // OneVision's template opens an earlier answer otherwise than a new one, so there the tokens differ.

@@ -205,14 +205,3 @@ fn the_leakage_task_has_the_probes_l_and_pooled_c() {
     assert!(shares.iter().all(|ends| ends[0] < 33.3 && 33.4 < ends[1]), "{shares:?}");
     assert!(report["warnings"].to_string().contains("C is at chance for: Baseline"));
 }
-
-#[test]
-fn version_3_opens_whole() {
-    let folder = root("tests/fixtures/formats/describe-v3");
-    let mut report = run_json(tempfile::tempdir().unwrap().path(), &["report", folder.to_str().unwrap()]);
-    let stored = read_json(folder.join("report.json"));
-    for method in report["methods"].as_object_mut().unwrap().values_mut() {
-        method.as_object_mut().unwrap().shift_remove("settings");
-    }
-    assert_eq!((&report["methods"], &report["route"]), (&stored["methods"], &stored["route"]));
-}

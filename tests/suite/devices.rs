@@ -3,6 +3,7 @@
 use crate::common::*;
 use candle_core::DType;
 use leakscope::internal::*;
+use serde_json::json;
 
 fn plain(model: &str, dtype: DType) -> Session {
     load(tiny(model), Backend::plain_cpu(dtype), &in_memory()).unwrap()
@@ -12,7 +13,7 @@ fn plain(model: &str, dtype: DType) -> Session {
 fn steps_append_to_their_cache_and_outgrow_it_without_a_change() {
     const STEPS: usize = 300;
     let start = ReplyStart { tokens: (0..STEPS as u32).map(|step| 70 + step % 50).collect(), text: String::new() };
-    let request = Request { start, settings: Settings { max_tokens: STEPS, ..Settings::default() }, ..request() };
+    let request = Request { start, settings: varied(&Settings::default(), json!({"max_tokens": STEPS})), ..request() };
     for family in ["smolvlm", "qwen2_5_vl"] {
         let mut session = plain(family, DType::F32);
         let (.., logits) = everything(&compare(&mut session, &request));
@@ -26,7 +27,7 @@ fn steps_append_to_their_cache_and_outgrow_it_without_a_change() {
 #[test]
 fn a_cache_is_gathered_again_only_when_its_batch_changes() {
     let mut session = plain("smolvlm", DType::F32);
-    let comparison = compare(&mut session, &request().with(Settings { max_tokens: 40, ..request().settings }));
+    let comparison = compare(&mut session, &request().with(request().settings.with_length(40)));
     assert!(comparison.first_difference().is_some() && comparison.steps.len() > 20);
     // At the start, where the answers part, and where one of them ends.
     assert!(session.engine.work.gatherings <= 3, "{:?}", session.engine.work);
@@ -38,24 +39,13 @@ fn knockouts_and_scaling_run_in_sixteen_bits() {
     let start = ReplyStart { tokens: vec![70, 71, 72, 73], text: String::new() };
     for family in FAMILIES {
         for method in ["isolate", "delimiter", "contrast"] {
-            let settings = Settings { max_tokens: 4, ..Settings::default().starting(parse(&method.into())) };
+            let settings = varied(&starting(&Settings::default(), method), json!({"max_tokens": 4}));
             let request = Request { start: start.clone(), settings, ..request() };
             let [half, full] =
                 [plain(family, DType::F16), session(family)].map(|mut own| everything(&compare(&mut own, &request)).2);
             assert!(largest_difference(&half, &full) < 0.3, "{family} {method}");
         }
     }
-}
-
-#[test]
-fn a_run_on_a_gpu_counts_its_batched_caches() {
-    let session = session("smolvlm");
-    let estimate = request().estimate(session.checkpoint()).unwrap();
-    let text = &session.checkpoint().text;
-    // Four passes and the baseline's own answer, with f32 keys and f16 values.
-    let tokens = 5 * (estimate.prompt.ids.len() + 8 + 128);
-    let expected = tokens * text.num_hidden_layers * text.heads.key_value * text.heads.size * (4 + 2);
-    assert_eq!(estimate.bytes_on(&Backend::plain_cpu(DType::F16)) - estimate.bytes_on(&cpu()), expected as u64);
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn an_edit_costs_only_the_tokens_from_its_first_effect_on() {
 #[test]
 fn a_pass_can_show_the_images_in_other_places() {
     for family in FAMILIES {
-        let native = request().with(Settings { detail: Detail::Native, ..request().settings });
+        let native = request().with(varied(&request().settings, json!({"detail": Detail::Native})));
         let reversed = Request { pictures: native.pictures.iter().rev().cloned().collect(), ..native.clone() };
         let mut turned = Pass::baseline(2);
         turned.views.reverse();

@@ -3,22 +3,21 @@
 use crate::common::*;
 use leakscope::Error;
 use leakscope::internal::*;
+use serde_json::json;
 
 fn cold(request: &Request) -> Comparison {
     compare(&mut session("smolvlm"), request)
 }
 
-fn changed(edit: impl FnOnce(&mut Settings)) -> Request {
-    let mut request = request();
-    edit(&mut request.settings);
-    request
+fn changed(changes: serde_json::Value) -> Request {
+    request().with(varied(&request().settings, changes))
 }
 
 #[test]
 fn batched_passes_equal_separate_ones() {
     let (request, control) = (request(), Control::default());
     let batched = cold(&request);
-    for (index, pass) in request.recipe().passes().into_iter().enumerate() {
+    for (index, pass) in request.plan().unwrap().passes().into_iter().enumerate() {
         let mut alone = session("smolvlm");
         let (_, mut rows) = alone
             .start(&Message::plain(None, &request.pictures, &request.prompt), &request.settings, &[pass], &control)
@@ -34,14 +33,14 @@ fn batched_passes_equal_separate_ones() {
 fn warm_results_equal_cold_ones_whatever_came_before_and_however_small_the_caches() {
     let requests = [
         request(),
-        changed(|settings| settings.alpha = 0.9),
-        changed(|settings| settings.lambda = 0.5),
-        changed(|settings| settings.seed = 1),
-        changed(|settings| settings.noise = Noise::Gaussian),
-        changed(|settings| settings.mask = Mask::Authors),
-        changed(|settings| settings.detail = Detail::Native),
-        changed(|settings| settings.temperature = 1.5),
-        changed(|settings| settings.method = Method::VCD),
+        changed(json!({"alpha": 0.9})),
+        changed(json!({"lambda": 0.5})),
+        changed(json!({"seed": 1})),
+        changed(json!({"noise": Noise::Gaussian})),
+        changed(json!({"mask": Mask::Authors})),
+        changed(json!({"detail": Detail::Native})),
+        changed(json!({"temperature": 1.5})),
+        changed(json!({"method": Method::VCD})),
         Request { prompt: "And the second?".into(), ..request() },
         Request { system: Some("Be brief.".into()), ..request() },
         Request { turns: turns(&serde_json::json!([[request().prompt, "A red box."]])), ..request() },
@@ -69,11 +68,10 @@ fn n_images_cost_2n_encodings_and_lambda_costs_n() {
         [(1, Mask::Paper, 2), (2, Mask::Paper, 2), (8, Mask::Paper, 2), (20, Mask::Paper, 2), (3, Mask::Authors, 3)]
     {
         let mut session = session("smolvlm");
-        let mut request =
-            Request { pictures: (0..images).map(shade).collect(), ..changed(|settings| settings.mask = mask) };
+        let mut request = Request { pictures: (0..images).map(shade).collect(), ..changed(json!({"mask": mask})) };
         compare(&mut session, &request);
         assert_eq!(session.engine.work.encodings, versions * images as usize);
-        request.settings.lambda = 0.5;
+        request.settings = request.settings.with(Parameter::Lambda, 0.5);
         compare(&mut session, &request);
         assert_eq!(session.engine.work.encodings, (versions + 1) * images as usize);
     }
@@ -82,8 +80,7 @@ fn n_images_cost_2n_encodings_and_lambda_costs_n() {
 #[test]
 fn a_full_mask_is_shared_between_images_except_under_diffusion() {
     for (noise, more) in [(Noise::Uniform, 2), (Noise::Diffusion, 4)] {
-        let (mut session, request) =
-            (session("smolvlm"), changed(|settings| (settings.lambda, settings.noise) = (1.0, noise)));
+        let (mut session, request) = (session("smolvlm"), changed(json!({"lambda": 1.0, "noise": noise})));
         compare(&mut session, &request);
         let others = Request {
             pictures: vec![picture("large.png"), Picture::open(&root("assets/coffee.png")).unwrap()],
@@ -96,7 +93,7 @@ fn a_full_mask_is_shared_between_images_except_under_diffusion() {
 
 #[test]
 fn prefixes_are_a_tree_and_a_new_prompt_pays_for_its_own_tokens() {
-    let (mut session, first) = (session("smolvlm"), changed(|settings| settings.max_tokens = 1));
+    let (mut session, first) = (session("smolvlm"), changed(json!({"max_tokens": 1})));
     let lengths = |session: &Session, request: &Request| -> Vec<usize> {
         let prompt = request.estimate(session.checkpoint()).unwrap().prompt;
         let [first, second] = [0, 1].map(|image| prompt.images[image].tokens.last().unwrap() + 1);
@@ -113,7 +110,7 @@ fn prefixes_are_a_tree_and_a_new_prompt_pays_for_its_own_tokens() {
 #[test]
 fn the_baseline_shares_the_batch_and_its_row_until_the_answers_part() {
     let mut session = session("smolvlm");
-    compare(&mut session, &changed(|settings| settings.max_tokens = 1));
+    compare(&mut session, &changed(json!({"max_tokens": 1})));
     let before = session.engine.work;
     let start = ReplyStart { tokens: vec![70, 71, 72], text: String::new() };
     let parted = compare(&mut session, &Request { start, ..request() }).first_difference().unwrap();
@@ -149,7 +146,9 @@ fn a_watched_word_has_the_product_of_its_tokens_probabilities() {
     let mut session = session("smolvlm");
     let result = compare(&mut session, &request());
     let tokens = result.tokens();
-    let word = session.continuation(&request(), &tokens[..2], &tokens[2..5], &Control::default()).unwrap();
+    let word = session
+        .continuation(&request(), &request().plan().unwrap().into(), &tokens[..2], &tokens[2..5], &Control::default())
+        .unwrap();
     for (column, actual) in word.log_probabilities(0.4, false).unwrap().into_iter().enumerate() {
         let probability = |step: &Step| {
             let row = step.logits.rows().get(column).map_or(step.logits.mixed(0.4), |row| row.to_vec());
@@ -203,11 +202,8 @@ fn runs_beyond_a_limit_are_refused_before_any_work() {
         |request: Request, words| assert_says(session.compare(&request, &Control::default(), |_| {}), words);
     refused(Request { pictures: vec![picture("wide.png"); 65], ..request() }, &["65 images", "limit of 64"]);
     refused(Request { prompt: "x ".repeat(20_000), ..request() }, &["context of"]);
-    refused(changed(|settings| settings.lambda = f64::NAN), &["lambda", "0 to 1"]);
-    refused(
-        changed(|settings| (settings.method, settings.target) = (Method::TARGETED, Some(3))),
-        &["target from 1 to 2"],
-    );
+    refused(request().with(request().settings.with(Parameter::Lambda, f64::NAN)), &["lambda", "0 to 1"]);
+    refused(changed(json!({"method": "targeted", "target": 3})), &["target from 1 to 2"]);
     assert_eq!(session.engine.work.encodings, 0);
 }
 
@@ -219,7 +215,7 @@ fn a_lack_of_memory_empties_the_caches_and_other_failures_keep_them() {
             Err(self.0.clone())
         }
     }
-    let other = changed(|settings| settings.lambda = 0.5);
+    let other = changed(json!({"lambda": 0.5}));
     for (failure, keeps) in [(Error::Failed("no memory for that".into()), true), (Error::OutOfMemory, false)] {
         let mut session = session("smolvlm");
         compare(&mut session, &request());

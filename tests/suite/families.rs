@@ -38,7 +38,16 @@ impl Expected {
     fn error(&self, session: &mut Session, case: &Value) -> f32 {
         let forced =
             Request { start: ReplyStart { tokens: parse(&case["tokens"]), text: String::new() }, ..request_of(case) };
-        largest_difference(&everything(&compare(session, &forced)).2, &self.values(case, "logits"))
+        let result = compare(session, &forced);
+        // For each step, transformers' rows are FOCUS's passes, of which a method may run only some.
+        let all = forced.with(Settings::default()).plan().unwrap();
+        let rows = Vec::from_iter(result.recipe.terms.iter().map(|term| all.row_of(&term.pass.name).unwrap()));
+        let (values, width) = (self.values(case, "logits"), result.steps[0].logits.rows()[0].len());
+        let of_step = |step: &[f32]| Vec::from_iter(rows.iter().flat_map(|row| &step[row * width..][..width]).copied());
+        largest_difference(
+            &everything(&result).2,
+            &Vec::from_iter(values.chunks(all.terms.len() * width).flat_map(of_step)),
+        )
     }
 }
 
@@ -46,7 +55,7 @@ fn request_of(case: &Value) -> Request {
     Request {
         pictures: parse::<Vec<String>>(&case["images"]).iter().map(|name| picture(name)).collect(),
         prompt: parse(&case["prompt"]),
-        settings: Settings { max_tokens: 4, ..parse(case) },
+        settings: varied(&parse(case), json!({"max_tokens": 4})),
         ..Request::default()
     }
 }
@@ -73,7 +82,7 @@ fn check(folder: &str, family: &str, backend: Backend) {
     }
     let (case, control) = (expected.case("two-low"), Control::default());
     let attention =
-        request_of(case).recipe().passes().into_iter().flat_map(|pass| {
+        request_of(case).plan().unwrap().passes().into_iter().flat_map(|pass| {
             session.attention(&request_of(case), &[], &pass, 0..usize::MAX, &control).unwrap().weights
         });
     assert!(
@@ -167,7 +176,7 @@ fn extreme_shapes_run_in_every_family() {
             for &detail in Detail::VARIANTS {
                 let request = Request {
                     pictures: pictures.clone(),
-                    settings: Settings { detail, max_tokens: 1, ..Settings::default() },
+                    settings: varied(&Settings::default(), json!({"detail": detail, "max_tokens": 1})),
                     ..request()
                 };
                 let result = compare(&mut session, &request);

@@ -68,7 +68,7 @@ fn added_words_are_tokens() {
             .map(|name| Picture::open(case(&format!("models/added-tokens/{name}.png")).as_ref()).unwrap())
             .into(),
         prompt: "Which <part> has a weldseam?".into(),
-        settings: Settings { detail: Detail::Native, ..Settings::default() },
+        settings: varied(&Settings::default(), json!({"detail": Detail::Native})),
         ..Request::default()
     };
     let ids = &request.estimate(&checkpoint).unwrap().prompt.ids;

@@ -20,13 +20,13 @@ fn a_run_file_of_version_7_has_its_pages() {
 fn results_of_version_7_keep_how_their_data_was_read() {
     let report = run_json(tempfile::tempdir().unwrap().path(), &["report", stored("eval-v7").to_str().unwrap()]);
     assert_eq!(report["methods"], read_json(stored("eval-v7/report.json"))["methods"]);
-    let reading = Plan::read(&stored("eval-v7")).unwrap().reading;
+    let reading = EvalPlan::read(&stored("eval-v7")).unwrap().reading;
     assert_eq!((reading.any_answer, reading.encoding), (true, "windows-1251".parse().ok()));
 }
 
 #[test]
 fn long_runs_know_their_weights_only_from_the_version_that_added_them() {
-    let weights = Plan::read(&stored("eval-v7")).unwrap().weights;
+    let weights = EvalPlan::read(&stored("eval-v7")).unwrap().weights;
     let (scan, synthesis) = (Scan::read(&stored("scan-v3")).unwrap(), Synthesis::read(&stored("synth-v4")).unwrap());
     assert!(weights.is_some() && scan.plan.weights == weights && scan.pairs.len() == 1);
     assert_eq!(serde_json::json!(synthesis.plan.weights), serde_json::json!([weights, weights]));

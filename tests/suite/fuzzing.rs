@@ -173,7 +173,9 @@ fn image_references() {
         let images = dice.below(12);
         assert_eq!(renumber(&text, images, |_| None), text);
         let turned = renumber(&text, images, |image| Some(images - 1 - image));
-        assert!(place_images(&turned, images).len() % 2 == 1);
+        // Turning the references moves each placed image to the opposite place.
+        let placed = |text: &str| Conversation::new(None).asking(place_images(text, images)).placed_images();
+        assert_eq!(placed(&turned), Vec::from_iter(placed(&text).iter().map(|image| images - 1 - image)), "{text}");
         turned != text
     });
 }
@@ -188,7 +190,7 @@ fn recipes() {
         let mut recipe = dice.pick(&as_json).clone();
         dice.damage_json(&mut recipe);
         let text = if dice.below(2) == 0 { recipe.to_string().into() } else { dice.damage(&samples) };
-        OwnRecipe::preview(&String::from_utf8_lossy(&text), 1 + dice.below(4)).is_ok()
+        OwnRecipe::preview(&String::from_utf8_lossy(&text), Images { count: 1 + dice.below(4), asked: &[0] }).is_ok()
     });
 }
 

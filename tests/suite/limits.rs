@@ -41,7 +41,10 @@ fn a_long_text_is_refused_wherever_it_stands() {
         &["limit of 500 kB"],
     );
     let beyond = vec![1; session.checkpoint().text.max_position_embeddings];
-    assert_says(session.continuation(&request(), &[], &beyond, control), &["over the model's context"]);
+    assert_says(
+        session.continuation(&request(), &request().plan().unwrap().into(), &[], &beyond, control),
+        &["over the model's context"],
+    );
 }
 
 #[test]
@@ -59,7 +62,7 @@ fn the_lenses_of_a_reply_take_one_walk_along_it_and_report_progress() {
         let mut session = load(tiny("smolvlm"), cpu(), &limits).unwrap();
         let (sender, stages) = std::sync::mpsc::channel();
         let control = Control::new(move |progress| _ = sender.send(progress.stage)).for_part("Tracing", 2, 5);
-        let order = TraceRequest::new(&request(), &vec![40; length], Part::Lenses((0..length).collect()));
+        let order = TraceRequest::new(&request(), &vec![40; length], TracePart::Lenses((0..length).collect()));
         assert_eq!(session.trace(&order, &control).unwrap().lenses.len(), length);
         assert!(stages.try_iter().filter(|stage| stage.starts_with("Tracing, part 3 of 5: ")).count() >= length);
         session.engine.work.tokens

@@ -25,6 +25,7 @@ mod methods;
 mod misreading;
 mod overwriting;
 mod pages;
+mod parameters;
 mod pictures;
 mod precision;
 mod preparing;

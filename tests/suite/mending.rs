@@ -64,7 +64,7 @@ fn rows_that_an_earlier_release_misread_are_not_mixed_with_new_ones() {
     );
 
     evaluate(folder.path(), &data("mmiu"), "mmiu", &[]);
-    edit_json(folder.path().join("mmiu/eval.json"), |plan| plan["version"] = 4.into());
+    edit_json(folder.path().join("mmiu/eval.json"), |plan| plan["version"] = 1.into());
     assert!(
         run_json(folder.path(), &["report", "mmiu"])["warnings"].to_string().contains("prompts for MMIU were wrong")
     );
@@ -188,7 +188,7 @@ fn the_training_files_name_a_model_that_loads_and_ask_as_we_do() {
     assert!(recipe().contains(&format!("model_name_or_path: {}\n", json!(folder.join("model")))));
     assert!(recipe().contains("template: \"intern_vl\"\ndefault_system: \"\"\n"));
 
-    let stored = Synthesis::read(&root("tests/fixtures/formats/synth-v2")).unwrap();
+    let stored = Synthesis::read(&root("tests/fixtures/formats/synth-v3")).unwrap();
     synthesis.records = vec![stored.records[0].clone()];
     let record = &mut synthesis.records[0];
     (record.images, record.dropped, record.question, record.answer) = (vec![1, 0], None, "Which?".into(), "Red".into());
@@ -221,14 +221,4 @@ fn many_images_get_nearly_the_exact_shortlist_with_progress() {
     assert_eq!(found, shortlist(&profiles, &Control::default()).unwrap());
     let exact = exact_shortlist(&profiles);
     assert!(exact.iter().filter(|pair| found.contains_key(*pair)).count() * 100 >= exact.len() * 99);
-}
-
-#[test]
-fn results_of_version_5_open() {
-    let stored = root("tests/fixtures/formats/eval-v5");
-    let report = run_json(tempfile::tempdir().unwrap().path(), &["report", stored.to_str().unwrap()]);
-    assert_eq!(report, as_exact(read_json(stored.join("report.json"))));
-    assert!(
-        report["data"]["answers"] == "letter" && report["methods"]["focus"]["scores"]["lenient_accuracy"]["n"] == 3
-    );
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 const TOLERANCE: f32 = 1e-3;
 
 fn method(name: &str) -> Settings {
-    request().settings.starting(parse(&json!(name)))
+    starting(&request().settings, name)
 }
 
 fn compare_command(folder: &Path, flags: &[&str]) -> Value {
@@ -45,17 +45,17 @@ fn every_family_matches_transformers() {
 fn only_masks_need_further_encodings() {
     for (name, passes) in [("contrast", 2), ("delimiter", 1), ("isolate", 1)] {
         let mut session = session("smolvlm");
-        let request = request().with(Settings { labels: true, ..method(name) });
+        let request = request().with(varied(&method(name), json!({"labels": true})));
         let whole = compare(&mut session, &request);
         assert_eq!(session.engine.work.encodings, 2);
-        assert_eq!(json!(request.answer_cost()), json!({"passes": passes, "encodings": 2}));
+        assert_eq!(json!(request.answer_cost().unwrap()), json!({"passes": passes, "encodings": 2}));
         let alone = session.answer(&request, &Control::default()).unwrap();
         assert_eq!(
             (&alone.trace.reply, &alone.trace.prompt_ids[..]),
             (&whole.reply(Side::Method), &whole.prompt_ids[..])
         );
     }
-    assert_eq!(json!(request().answer_cost()), json!({"passes": 3, "encodings": 4}));
+    assert_eq!(json!(request().answer_cost().unwrap()), json!({"passes": 3, "encodings": 4}));
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn contrasts_marks_are_where_the_answer_changes_within_the_cutoff() {
     assert!(!marks.is_empty());
     for mark in marks {
         let alpha = mark.alpha + if mark.alpha > 1.0 { 1e-3 } else { -1e-3 };
-        let fresh = compare(&mut session, &request().with(Settings { alpha, ..method("contrast") }));
+        let fresh = compare(&mut session, &request().with(varied(&method("contrast"), json!({"alpha": alpha}))));
         assert_eq!(fresh.tokens()[mark.step], mark.token);
         assert!(fresh.tokens().starts_with(&start.at_alpha(alpha).unwrap().tokens()));
         let baseline = &fresh.steps[mark.step].logits.rows()[0];
@@ -76,7 +76,7 @@ fn contrasts_marks_are_where_the_answer_changes_within_the_cutoff() {
 
 #[test]
 fn letters_are_contrasted_without_a_cutoff() {
-    let request = ProbeRequest { settings: Settings { labels: true, ..method("contrast") }, ..probe_request() };
+    let request = ProbeRequest { settings: varied(&method("contrast"), json!({"labels": true})), ..probe_request() };
     let mut session = session("qwen2_vl");
     let probe = session.probe(&request, &Control::default()).unwrap();
     let plain = session.probe(&probe_request(), &Control::default()).unwrap();
@@ -107,7 +107,7 @@ fn flags_choose_the_method_and_a_copied_command_repeats_it() {
         let first = compare_command(folder, &[flags, &["--save", "run.leakscope"]].concat());
         settings.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&first["settings"][name], value));
         let words =
-            shlex::split(&Command::compare(&open_own_run(folder, "run.leakscope").comparison).to_string()).unwrap();
+            shlex::split(&CommandLine::compare(&open_own_run(folder, "run.leakscope").comparison).to_string()).unwrap();
         let again = run_json(folder, &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!((&again["steps"], &again["settings"]), (&first["steps"], &first["settings"]));
         for file in ["run.html", "run.svg", "run.csv"] {
@@ -118,8 +118,8 @@ fn flags_choose_the_method_and_a_copied_command_repeats_it() {
     }
     let (image, model) = (tiny("images/wide.png"), tiny("smolvlm"));
     for (flags, words) in [
-        (&["--gain", "2"][..], &["--gain", "delimiter"][..]),
-        (&["--method", "contrast", "--layers", "0-1"], &["--layers"]),
+        (&["--gain", "2"][..], &["gain goes with", "delimiter"][..]),
+        (&["--method", "contrast", "--layers", "0-1"], &["layers goes with"]),
         (&["--method", "isolate", "--layers", "3-1"], &["first layer"]),
         (&["--method", "isolate", "--layers", "7-9"], &["layers 0 to 1"]),
         (&["--method", "delimiter", "--gain", "nan"], &["gain is NaN"]),
@@ -194,25 +194,25 @@ fn controls_try_no_seeds_where_nothing_is_random() {
         session.controls(&request().with(method("contrast")), Some(&probe_request()), &Control::default()).unwrap();
     assert!(controls.seeds.is_empty() && controls.swapped.is_some() && controls.ordinals.is_none());
     assert!(controls.sentence().starts_with("Contrast") && controls.sentence().contains("seeds were not tried"));
-    let sampled = request().with(Settings { temperature: 0.5, ..method("contrast") });
+    let sampled = request().with(varied(&method("contrast"), json!({"temperature": 0.5})));
     assert_eq!(session.controls(&sampled, None, &Control::default()).unwrap().seeds.len(), 3);
 }
 
 #[test]
 fn a_chains_step_with_several_images_uses_the_method() {
     let mut session = session("qwen2_vl");
-    let labelled = Settings { labels: true, ..method("contrast") };
-    let targeted = Settings { target: Some(2), ..method("targeted") };
+    let labelled = varied(&method("contrast"), json!({"labels": true}));
+    let targeted = varied(&method("targeted"), json!({"target": 2}));
     for (settings, direct) in
-        [(labelled, labelled), (method("isolate"), method("isolate")), (method("targeted"), targeted)]
+        [(labelled.clone(), labelled), (method("isolate"), method("isolate")), (method("targeted"), targeted)]
     {
         let question = "What is in the second image?";
-        let mut chain = ChainRequest::new(request().pictures, "Describe them.", settings);
+        let mut chain = ChainRequest::new(request().pictures, "Describe them.", settings.clone());
         chain.given = vec![ChainStep::asking(question.into(), [0, 1])];
         let steps = session.chain(&chain, &Control::default()).unwrap().steps;
         let expected = compare(&mut session, &Request { prompt: question.into(), ..request().with(direct) });
         assert!(!steps[0].answer.is_empty() && expected.text().trim().starts_with(&steps[0].answer));
-        assert_eq!((steps[0].method, steps[0].labels), (settings.method, settings.labels));
+        assert_eq!((steps[0].method, steps[0].labels), (settings.spec.method, settings.spec.labels));
         assert_eq!((steps[1].method, steps[1].labels), (Method::BASELINE, false));
     }
 }
@@ -235,19 +235,17 @@ fn a_chain_says_which_images_it_asked_about() {
 #[test]
 fn what_was_stored_with_methods_and_recipes_opens_whole() {
     let (folder, formats) = (tempfile::tempdir().unwrap(), root("tests/fixtures/formats"));
-    let tuned = formats.join("eval-v4");
-    let (report, stored) =
-        (run_json(folder.path(), &["report", tuned.to_str().unwrap()]), as_exact(read_json(tuned.join("report.json"))));
-    assert_eq!((&report["methods"], &report["tuning"]), (&stored["methods"], &stored["tuning"]));
-
     let recipe = OwnRecipe::parse(&std::fs::read_to_string(formats.join("recipe-v1.toml")).unwrap(), "it").unwrap();
-    let run = open_run(&formats.join("run-v4.leakscope")).unwrap();
-    assert_eq!((run.comparison.settings().own_recipe, run.comparison.settings().labels), (Some(recipe), true));
-    assert_eq!(*run.comparison.recipe, recipe.expand(2));
+    let run = open_run(&formats.join("run-v6-recipe.leakscope")).unwrap();
+    assert_eq!(
+        (run.comparison.settings().spec.own_recipe.as_ref(), run.comparison.settings().spec.labels),
+        (Some(&recipe), true)
+    );
+    assert_eq!(*run.comparison.recipe, recipe.plan(Images { count: 2, asked: &[] }).unwrap());
     export(&run, &folder.path().join("run.json"), ExportOptions::default(), &Outputs::default()).unwrap();
     let others = read_json(folder.path().join("run.json"))["other_answers"].take();
     assert!(list(&others).len() > 2 && list(&others).iter().all(|other| other["leak"]["evidence"].is_array()));
 
-    let synthesis = Synthesis::read(&formats.join("synth-v2")).unwrap();
+    let synthesis = Synthesis::read(&formats.join("synth-v3-evidence")).unwrap();
     assert!(synthesis.kept().count() > 0 && synthesis.kept().all(|record| record.evidence[0][0].source.is_some()));
 }

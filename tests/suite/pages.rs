@@ -30,10 +30,10 @@ fn a_command_takes_every_page_and_its_copy_names_the_file_once() {
     let mut comparison = open_own_run(folder, "run").comparison;
     assert_eq!(sizes_and_middles(&comparison.request.pictures[..3]), PAGES);
     let again: Value =
-        serde_json::from_str(&shell(folder, &format!("{} --json", Command::compare(&comparison)))).unwrap();
+        serde_json::from_str(&shell(folder, &format!("{} --json", CommandLine::compare(&comparison)))).unwrap();
     assert_eq!(again["steps"], result["steps"]);
     comparison.request.pictures.swap(0, 1);
-    assert!(Command::compare(&comparison).caveat.is_some());
+    assert!(CommandLine::compare(&comparison).caveat.is_some());
     assert_fails(folder, &["probe", "pages.tif", "a.png", "--model=none"], &["exactly two"]);
 }
 

@@ -15,7 +15,7 @@ fn a_reply_has_the_same_logits_decoded_or_given_whole() {
         let open = || load(tiny(family), int8(), &in_memory()).unwrap();
         let (request, control) = (request(), Control::default());
         let decoded = compare(&mut open(), &request);
-        for (index, pass) in request.recipe().passes().into_iter().enumerate() {
+        for (index, pass) in request.plan().unwrap().passes().into_iter().enumerate() {
             let mut alone = open();
             let (_, rows) = alone.start(&request.message(), &request.settings, &[pass], &control).unwrap();
             let whole = alone.engine.logits_along(&rows, &decoded.tokens(), &control).unwrap();
@@ -29,7 +29,7 @@ fn the_last_layers_lens_rounds_as_the_prompt_and_the_reply_did() {
     let mut session = load(tiny("smolvlm"), int8(), &in_memory()).unwrap();
     let (request, control) = (request(), Control::default());
     let decoded = compare(&mut session, &request);
-    let passes = request.recipe().passes();
+    let passes = request.plan().unwrap().passes();
     let (_, rows) = session.start(&request.message(), &request.settings, &passes[..1], &control).unwrap();
     for step in 0..2 {
         let lens = Tap::Logits { layers: 0..usize::MAX };
@@ -81,7 +81,7 @@ fn results_run_files_figures_and_commands_name_it() {
         stdout(command(folder, &["export", "run.leakscope", "--out", file]).output().unwrap());
         assert!(std::fs::read_to_string(folder.join(file)).unwrap().contains("int8"), "{file}");
     }
-    let line = Command::compare(&open_own_run(folder, "run.leakscope").comparison).to_string();
+    let line = CommandLine::compare(&open_own_run(folder, "run.leakscope").comparison).to_string();
     let again: serde_json::Value = serde_json::from_str(&shell(folder, &format!("{line} --json"))).unwrap();
     assert_eq!(again["steps"], rounded["steps"]);
     assert_fails(folder, &[&question[..], &["--precision", "int8", "--device", "cuda"]].concat(), &["only on the CPU"]);
@@ -124,18 +124,18 @@ fn the_formats_that_added_it_open_and_earlier_ones_are_exact() {
     let precisions = |[old, new]: [&str; 2], read: fn(&Path) -> Precision| {
         assert_eq!([read(&stored(old)), read(&stored(new))], [Precision::Exact, Precision::Int8], "{new}");
     };
-    precisions(["run-v5.leakscope", "run-v6.leakscope"], |path| open_run(path).unwrap().comparison.model.precision);
-    precisions(["work-v1.workspace", "work-v2.workspace"], |path| {
-        Workspace::open(path).unwrap().desk.unwrap().model.precision
+    precisions(["run-v1.leakscope", "run-v6.leakscope"], |path| open_run(path).unwrap().comparison.model.precision);
+    precisions(["work-v2-pins.workspace", "work-v2.workspace"], |path| {
+        Workspace::open(path).unwrap().inputs.unwrap().model.precision
     });
-    precisions(["eval-v5", "eval-v6"], |path| Plan::read(path).unwrap().model.precision);
-    precisions(["scan-v1", "scan-v2"], |path| Scan::read(path).unwrap().plan.model.precision);
-    precisions(["synth-v2", "synth-v3"], |path| Synthesis::read(path).unwrap().plan.model.precision);
+    precisions(["eval-v1", "eval-v6"], |path| EvalPlan::read(path).unwrap().model.precision);
+    precisions(["../releases/7110b9c/scan", "scan-v2"], |path| Scan::read(path).unwrap().plan.model.precision);
+    precisions(["synth-v1", "synth-v3"], |path| Synthesis::read(path).unwrap().plan.model.precision);
     let report = run_json(tempfile::tempdir().unwrap().path(), &["report", stored("eval-v6").to_str().unwrap()]);
     assert_eq!(report["methods"], read_json(stored("eval-v6/report.json"))["methods"]);
     assert_eq!(report["settings"]["precision"], json!("int8"));
     let table = tempfile::tempdir().unwrap();
-    for (folder, end) in [("eval-v5", ",n"), ("eval-v6", ",n,precision")] {
+    for (folder, end) in [("eval-v1", ",n"), ("eval-v6", ",n,precision")] {
         run_json(table.path(), &["report", stored(folder).to_str().unwrap(), "--out", "report.csv"]);
         let text = std::fs::read_to_string(table.path().join("report.csv")).unwrap();
         assert!(text.lines().next().unwrap().ends_with(end));

@@ -3,6 +3,7 @@
 use crate::common::*;
 use leakscope::Error;
 use leakscope::internal::*;
+use serde_json::json;
 
 fn spec(name: String) -> ModelSpec {
     ModelSpec { name, device: DeviceChoice::Cpu, ..ModelSpec::default() }
@@ -12,7 +13,7 @@ fn spec(name: String) -> ModelSpec {
 fn what_was_prepared_leaves_only_the_question_to_read() {
     for family in FAMILIES {
         let (mut host, control) = (Host::new(spec(tiny(family)), in_memory()), Control::default());
-        let request = request().with(Settings { max_tokens: 1, ..request().settings });
+        let request = request().with(request().settings.with_length(1));
         let untyped = Request { prompt: String::new(), ..request.clone() };
         host.ask(&Prepare::baseline(&untyped), &control).unwrap();
         assert_eq!(host.session(&control).unwrap().engine.work.encodings, 2);
@@ -44,7 +45,7 @@ fn the_baseline_is_whole_before_a_masked_image_is_encoded() {
 
 /// Gives the result, and how often it was seen without a step.
 fn watched(client: &mut Client, request: &Request) -> (Comparison, usize) {
-    client.keep(Kept { baseline_first: true, ..Kept::default() });
+    client.keep(CompareOptions { baseline_first: true, ..CompareOptions::default() });
     let mut early = 0;
     let mut on_step = |partial: &Comparison| early += usize::from(partial.steps.is_empty());
     let answer = client.answer(&request.clone().into(), &Control::default(), &mut on_step).unwrap();
@@ -54,7 +55,8 @@ fn watched(client: &mut Client, request: &Request) -> (Comparison, usize) {
 #[test]
 fn the_order_changes_no_result_and_is_kept_for_when_it_helps() {
     let start = ReplyStart { tokens: vec![70], text: String::new() };
-    let sampled = Request { start, ..request().with(Settings { temperature: 1.5, seed: 3, ..request().settings }) };
+    let sampled =
+        Request { start, ..request().with(varied(&request().settings, json!({"temperature": 1.5, "seed": 3}))) };
     let mut client = Client::new(spec(tiny("smolvlm")), None, in_memory());
     let new_prompt = Request { prompt: "And the second?".into(), ..request() };
     for (request, is_early) in [(request(), true), (sampled, true), (new_prompt, false)] {

@@ -89,7 +89,7 @@ fn shared_files_hold_no_absolute_path_and_the_command_still_runs_here() {
     std::fs::rename(folder.join("sweep.leakscope"), folder.join("renamed.leakscope")).unwrap();
     let run = open_own_run(folder, "renamed.leakscope");
     let elsewhere = tempfile::tempdir().unwrap();
-    let again = shell(elsewhere.path(), &format!("{} --json", Command::compare(&run.comparison)));
+    let again = shell(elsewhere.path(), &format!("{} --json", CommandLine::compare(&run.comparison)));
     assert_eq!(
         serde_json::from_str::<serde_json::Value>(&again).unwrap()["steps"],
         comparison_json(&run.comparison, 5)["steps"]

@@ -2,7 +2,7 @@
 //! `SKIMAGE_DATA=.../skimage/data cargo test --release real_models -- --ignored`
 
 use crate::common::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The README's claim.
 const TOLERANCE: f32 = 0.001;
@@ -201,7 +201,7 @@ fn the_gpu_code_path_gives_the_oracles_answers_in_f32_and_f16() {
     use leakscope::internal::*;
     let expected = read_json(root("tests/fixtures/oracle/two-images.json"));
     let pictures = PAIR.map(|name| Picture::open(&root("assets").join(name)).unwrap()).into();
-    let settings = Settings { max_tokens: 24, ..Settings::default() };
+    let settings = varied(&Settings::default(), json!({"max_tokens": 24}));
     let request = Request { pictures, prompt: FIRST.into(), settings, ..Request::default() };
     for dtype in [DType::F32, DType::F16, DType::BF16] {
         let backend = Backend::plain_cpu(dtype);

@@ -17,7 +17,7 @@ fn with_passes(passes: &str) -> String {
 }
 
 fn final_logits(comparison: &Comparison) -> Vec<f32> {
-    let mixed = comparison.steps.iter().flat_map(|step| step.logits.mixed(comparison.settings().alpha));
+    let mixed = comparison.steps.iter().flat_map(|step| step.logits.mixed(comparison.settings().alpha()));
     mixed.map(|logit| logit.max(-1e9)).collect()
 }
 
@@ -28,10 +28,10 @@ fn the_built_in_methods_can_be_written_as_recipes() {
     for (name, images, mask) in ["focus", "vcd", "contrast"].into_iter().flat_map(|name| {
         [(name, 1, Mask::Paper), (name, 2, Mask::Paper), (name, 3, Mask::Paper), (name, 2, Mask::Authors)]
     }) {
-        let settings = Settings { mask, lambda: 0.6, max_tokens: 4, ..Settings::default() };
+        let settings = varied(&Settings::default(), json!({"mask": mask, "lambda": 0.6, "max_tokens": 4}));
         let request = Request { pictures: pictures[..images].to_vec(), ..request() };
-        let built_in = compare(&mut session, &request.with(settings.starting(parse(&json!(name)))));
-        let written = compare(&mut session, &request.with(settings.starting_recipe(example(name))));
+        let built_in = compare(&mut session, &request.with(starting(&settings, name)));
+        let written = compare(&mut session, &request.with(with_recipe(&settings, example(name))));
         assert!(final_logits(&built_in) == final_logits(&written), "{name} on {images}");
         assert!(!written.settings().summary().contains("FOCUS"));
     }
@@ -61,7 +61,7 @@ fn passes_see_and_edit_what_they_declare() {
         blind(1),
         unedited("pass_3", [view(1, "clean"), view(0, "clean")], -1.0),
     ]);
-    assert_eq!(json!(recipe.expand(2))["passes"], expected);
+    assert_eq!(json!(recipe.plan(Images { count: 2, asked: &[] }).unwrap())["passes"], expected);
     for text in [recipe.toml(), json!(recipe).to_string()] {
         assert_eq!(OwnRecipe::parse(&text, "it").unwrap(), recipe);
     }
@@ -103,8 +103,64 @@ fn a_wrong_recipe_is_refused_by_its_field() {
         ("{weight = 1}, {weight = -1, images = [1, 2]}", &["weights cancel"]),
     ] {
         let recipe = OwnRecipe::parse(&with_passes(passes), "it").unwrap();
-        assert_says(request().with(request().settings.starting_recipe(recipe)).check(), words);
+        assert_says(request().with(with_recipe(&request().settings, recipe)).check(), words);
     }
+}
+
+fn three_images(prompt: &str, passes: &str) -> Request {
+    let settings = with_recipe(&request().settings, OwnRecipe::parse(&with_passes(passes), "it").unwrap());
+    let pictures = ["wide.png", "tall.png", "large.png"].map(picture).into();
+    Request { pictures, prompt: prompt.into(), settings, ..request() }
+}
+
+#[test]
+fn the_asked_images_come_from_the_prompt_or_the_user() {
+    let cut = |image| format!("{{kind = 'knockout', span = 'image {image}', readers = 'reply'}}");
+    let gate = "{weight = 1, edit = [{kind = 'knockout', span = 'unasked', readers = 'reply'}]}";
+    for (named, listed) in [
+        ("{weight = 1, masked = 'unasked'}", "{weight = 1, masked = [1, 3]}".to_owned()),
+        ("{weight = 1, masked = 'asked'}", "{weight = 1, masked = [2]}".into()),
+        ("{weight = 1, images = 'asked'}", "{weight = 1, images = [2, 2, 2]}".into()),
+        ("{weight = 1, images = 'unasked'}", "{weight = 1, images = [1, 1, 3]}".into()),
+        (gate, format!("{{weight = 1, edit = [{}, {}]}}", cut(1), cut(3))),
+        (
+            "{weight = 1, for_each = 'unasked', images = 'own'}",
+            "{name = 'pass_1.1', weight = 1, images = [1, 1, 1]}, {name = 'pass_1.3', weight = 1, images = [3, 3, 3]}"
+                .into(),
+        ),
+    ] {
+        let expected = three_images("Why?", &listed).plan().unwrap();
+        assert_eq!(three_images("Describe the second image.", named).plan().unwrap(), expected, "{named}");
+        let overruled = three_images("Describe the first image.", named).about(&[2]).unwrap();
+        assert_eq!(overruled.plan().unwrap(), expected, "{named}");
+        assert_says(three_images("Why?", named).check(), &["does not say which images", "--asked"]);
+    }
+}
+
+#[test]
+fn a_pass_of_copies_is_the_baseline_on_those_copies() {
+    for family in FAMILIES {
+        let mut session = session(family);
+        let request = three_images("Describe the second image.", "{weight = 1, images = 'asked'}");
+        let copied = compare(&mut session, &request);
+        let plain = Request { pictures: vec![picture("tall.png"); 3], ..request.with(request.settings.plain()) };
+        assert!(final_logits(&copied) == final_logits(&compare(&mut session, &plain)), "{family}");
+    }
+}
+
+#[test]
+fn a_pair_is_scored_with_the_plan_of_each_question() {
+    let recipe = "{weight = 1, masked = 'unasked'}, {weight_per_alpha = -1, masked = 'all'}";
+    let recipe = OwnRecipe::parse(&with_passes(recipe), "it").unwrap();
+    let [written, built_in] = [with_recipe(&request().settings, recipe), starting(&request().settings, "targeted")]
+        .map(|settings| {
+            session("smolvlm").probe(&ProbeRequest { settings, ..probe_request() }, &Control::default()).unwrap()
+        });
+    assert_eq!(
+        (written.leakage(0.4, None).soft_c_focus(), &written.questions),
+        (built_in.leakage(0.4, None).soft_c_focus(), &built_in.questions)
+    );
+    assert_ne!(written.recipes[0], written.recipes[1]);
 }
 
 #[test]
@@ -150,7 +206,7 @@ fn a_recipe_works_in_every_command_that_takes_a_method() {
 #[test]
 fn a_recipes_names_stay_text_in_exports() {
     let text = "version = 1\nname = '<i>x'\npass = [{name = '=<b>_1', images = 'reversed', weight = 1}]";
-    let settings = request().settings.starting_recipe(OwnRecipe::parse(text, "it").unwrap());
+    let settings = with_recipe(&request().settings, OwnRecipe::parse(text, "it").unwrap());
     let run = Run::new(compare(&mut session("smolvlm"), &request().with(settings)));
     let folder = tempfile::tempdir().unwrap();
     let [csv, svg, html] = ["run.csv", "run.svg", "run.html"].map(|name| {

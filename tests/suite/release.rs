@@ -9,10 +9,14 @@ use tempfile::TempDir;
 
 /// Processors round the kernels' sums differently.
 const TOLERANCE: f64 = 1e-3;
+/// For figures in points, which are a hundred times a share, where no recording was made on these kernels.
+const TOLERANCE_IN_POINTS: f64 = 100.0 * TOLERANCE;
 /// These describe the machine, not the result.
 const LOCAL_FIELDS: [&str; 2] = ["seconds", "device"];
 
 const RELEASES: [&str; 2] = ["8a6655e", "7110b9c"];
+/// The commands, flags and stored results that 7110b9c added, as recorded on AVX2.
+const FEATURES: &str = "7110b9c-features";
 
 /// A tiny model's L, in points, magnifies rounding past the tolerance, so the recording on these kernels comes first.
 fn recorded(release: &str, name: &str) -> PathBuf {
@@ -36,10 +40,48 @@ fn copy_tree(from: &Path, to: &Path) {
 /// A folder like the one that the release ran in.
 fn workplace() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["tiny", "data"] {
+    for name in ["tiny", "data", "formats"] {
         copy_tree(&root("tests/fixtures").join(name), &folder.path().join(name));
     }
     folder
+}
+
+/// A released warning in the words that CHANGELOG.md gives.
+fn reworded(warning: &str) -> String {
+    let warning = warning.replace("only 1 rows", "only 1 row");
+    let habit = |letter| warning.replace(&format!(" chose {letter} in "), &format!(" chose the letter {letter} in "));
+    ('A'..='Z').map(habit).find(|new| *new != warning).unwrap_or(warning)
+}
+
+/// Takes out of a released result the passes that its method no longer runs, as CHANGELOG.md gives them.
+fn drop_unneeded_passes(output: &mut Value) {
+    let (method, target) = (output["settings"]["method"].clone(), output["settings"]["target"].as_u64());
+    let drop = |logits: &mut Value, asked: Option<u64>| match (method.as_str(), logits.as_object_mut().unwrap()) {
+        (Some("baseline"), logits) => logits.retain(|pass, _| pass != "focused" && pass != "noise"),
+        (Some("vcd"), logits) => logits.retain(|pass, _| pass != "focused"),
+        (Some("targeted"), logits) if logits.contains_key("focused") => {
+            let focused = logits["focused"].as_array_mut().unwrap();
+            focused.truncate(asked.unwrap() as usize);
+            focused.split_last_mut().unwrap().1.fill(Value::Null);
+        }
+        _ => {}
+    };
+    for step in output.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten() {
+        for candidate in step.get_mut("candidates").and_then(Value::as_array_mut).into_iter().flatten() {
+            drop(candidate, target);
+        }
+    }
+    for question in output.get_mut("questions").and_then(Value::as_array_mut).into_iter().flatten() {
+        let image = question["image"].as_u64();
+        drop(&mut question["logits"], image);
+    }
+    for group in ["/methods", "/by_images/2"] {
+        if let Some(passes) = output.pointer_mut(&format!("{group}/targeted/cost/passes")) {
+            // Of four rows, two are scored anew, each without one pass in its six questions on both images.
+            *passes = (passes.as_u64().unwrap() - 2 * 6).into();
+            output.pointer_mut(&format!("{group}/targeted/cost")).unwrap().as_object_mut().unwrap().remove("tokens");
+        }
+    }
 }
 
 /// `now` may have more fields and warnings, but has every one of `released`, with its value.
@@ -49,7 +91,8 @@ fn assert_keeps(now: &Value, released: &Value, place: &str) {
             for (name, value) in released {
                 let kept = now.get(name).unwrap_or_else(|| panic!("{place}.{name} is gone"));
                 if let (Value::Array(now), Value::Array(released), "warnings") = (kept, value, name.as_str()) {
-                    assert!(released.iter().all(|warning| now.contains(warning)), "{place} lost a warning: {now:?}");
+                    let is_kept = |warning: &Value| now.contains(&reworded(warning.as_str().unwrap()).into());
+                    assert!(released.iter().all(is_kept), "{place} lost a warning: {now:?}");
                 } else if !LOCAL_FIELDS.contains(&name.as_str()) {
                     assert_keeps(kept, value, &format!("{place}.{name}"));
                 }
@@ -63,7 +106,10 @@ fn assert_keeps(now: &Value, released: &Value, place: &str) {
         }
         (Value::Number(now), Value::Number(released)) if released.is_f64() => {
             let difference = now.as_f64().unwrap() - released.as_f64().unwrap();
-            assert!(difference.abs() < TOLERANCE, "{place} was {released}, and is {now}");
+            let is_in_points = [".leak", ".L", ".points", ".soft_c"].iter().any(|field| place.contains(field));
+            let is_foreign = place.starts_with(FEATURES) && Isa::best().name() != "AVX2";
+            let tolerance = if is_in_points && is_foreign { TOLERANCE_IN_POINTS } else { TOLERANCE };
+            assert!(difference.abs() < tolerance, "{place} was {released}, and is {now}");
         }
         _ => assert_eq!(now, released, "{place}"),
     }
@@ -74,20 +120,21 @@ fn in_place(json: &str, folder: &Path) -> String {
     json.replace("{work}", &folder.to_str().unwrap().replace('\\', "\\\\"))
 }
 
-fn assert_prints_the_same(folder: &Path, record: &Value) {
+fn assert_prints_the_same(release: &str, folder: &Path, record: &Value) {
     let arguments: Vec<String> = parse(&record["arguments"]);
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let released = serde_json::from_str(&in_place(&record["output"].to_string(), folder)).unwrap();
-    assert_keeps(&run_json(folder, &words), &released, &words.join(" "));
+    let mut released = serde_json::from_str(&in_place(&record["output"].to_string(), folder)).unwrap();
+    drop_unneeded_passes(&mut released);
+    assert_keeps(&run_json(folder, &words), &released, &format!("{release} {}: ", words.join(" ")));
 }
 
 #[test]
 fn commands_print_what_they_printed() {
-    for release in RELEASES {
+    for (release, count) in [(RELEASES[0], 19), (RELEASES[1], 19), (FEATURES, 17)] {
         let folder = workplace();
         let records = json_lines(recorded(release, "commands.jsonl"));
-        assert_eq!(records.len(), 19);
-        records.iter().for_each(|record| assert_prints_the_same(folder.path(), record));
+        assert_eq!(records.len(), count);
+        records.iter().for_each(|record| assert_prints_the_same(release, folder.path(), record));
     }
     let folder = workplace();
     let listing = run_json(folder.path(), &["models"]);
@@ -131,6 +178,7 @@ fn the_inspector_keeps_its_interface_and_results() {
 fn unfinished_runs_resume_to_the_same_results() {
     assert_resumes(RELEASES[0], 4);
     assert_resumes(RELEASES[1], 5);
+    assert_resumes(FEATURES, 3);
 }
 
 fn assert_resumes(release: &str, runs: usize) {
@@ -154,7 +202,7 @@ fn assert_resumes(release: &str, runs: usize) {
         }
         // The second time, the folder is in today's form.
         for _ in 0..2 {
-            assert_prints_the_same(&folder, record);
+            assert_prints_the_same(release, &folder, record);
         }
         for (path, stored) in journals {
             assert!(std::fs::read_to_string(&path).unwrap().starts_with(&stored), "{path:?}");
@@ -165,8 +213,9 @@ fn assert_resumes(release: &str, runs: usize) {
 #[test]
 fn run_files_open_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let records = RELEASES.map(|release| json_lines(recorded(release, "run_files.jsonl"))).concat();
-    assert_eq!(records.len(), 6);
+    let records =
+        [RELEASES[0], RELEASES[1], FEATURES].map(|release| json_lines(recorded(release, "run_files.jsonl"))).concat();
+    assert_eq!(records.len(), 11);
     for record in &records {
         let file = root("tests/fixtures").join(record["file"].as_str().unwrap());
         let arguments = ["export", file.to_str().unwrap(), "--out", "export.json", "--top", "2"];

@@ -63,8 +63,8 @@ fn version_1_opens_whole() {
 }
 
 #[test]
-fn version_2_opens_whole() {
-    let run = open_run(&root("tests/fixtures/formats/run-v2.leakscope")).unwrap();
+fn version_6_opens_with_its_turns() {
+    let run = open_run(&root("tests/fixtures/formats/run-v6-turns.leakscope")).unwrap();
     let Comparison { request, recipe, prompt_ids, steps, .. } = run.comparison;
     let expected = &experiments("smolvlm")["conversations"][3];
     assert_eq!(request.system, parse(&expected["system"]));
@@ -175,8 +175,8 @@ fn users_text_stays_text_in_every_export() {
 }
 
 #[test]
-fn version_3_opens_whole() {
-    let run = open_run(&root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
+fn version_6_opens_with_its_traces() {
+    let run = open_run(&root("tests/fixtures/formats/run-v6-traces.leakscope")).unwrap();
     let expected = traces("internvl");
     let trace = run.trace(Side::Baseline).unwrap();
     let stored = trace_json(&trace, &run.asked_images(), std::num::NonZeroUsize::MIN);
@@ -193,7 +193,7 @@ fn version_3_opens_whole() {
 
 #[test]
 fn a_trace_that_does_not_fit_its_run_is_refused() {
-    let file = std::fs::read(root("tests/fixtures/formats/run-v3.leakscope")).unwrap();
+    let file = std::fs::read(root("tests/fixtures/formats/run-v6-traces.leakscope")).unwrap();
     for (pointer, value) in [
         ("/traces/0/knockouts/0/change", serde_json::json!([0.5])),
         ("/traces/0/regions/0/blocks/0/alone", serde_json::json!([])),
@@ -208,8 +208,8 @@ fn a_trace_that_does_not_fit_its_run_is_refused() {
 }
 
 #[test]
-fn version_5_opens_whole() {
-    let file = std::fs::read(root("tests/fixtures/formats/run-v5.leakscope")).unwrap();
+fn version_6_opens_with_its_studies() {
+    let file = std::fs::read(root("tests/fixtures/formats/run-v6-studies.leakscope")).unwrap();
     let run = Run::from_bytes(&file).unwrap();
     assert_eq!((run.selection.step, run.pins.len(), run.captions.own[&0].as_str()), (Some(2), 1, "a red square"));
     assert_eq!((run.studies.sweeps[0].runs_done(), run.studies.matrices[0].readings.len()), (11, 1));

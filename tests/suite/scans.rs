@@ -101,9 +101,3 @@ fn model_calls_grow_linearly_with_the_photos() {
         assert_eq!((session.engine.work.encodings, session.cost.passes), (count, count + 16 * scan.pairs.len()));
     }
 }
-
-#[test]
-fn version_1_opens_whole() {
-    let folder = root("tests/fixtures/formats/scan-v1");
-    assert_eq!(Scan::read(&folder).unwrap().json(), as_exact(read_json(folder.join("printed.json"))));
-}

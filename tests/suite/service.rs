@@ -16,7 +16,12 @@ fn host() -> Host {
 pub fn every_query() -> Vec<Query> {
     let request = Request { system: Some("Be brief.".into()), turns: turns(&json!([["Why?", "So."]])), ..request() };
     let pass = Pass { edits: parse(&experiments("smolvlm")["edits"][12]), ..Pass::focused(1, 2) };
-    let word = ScoreWord { request: request.clone(), prefix: vec![70], tokens: vec![71, 72] };
+    let word = ScoreWord {
+        request: request.clone(),
+        recipe: request.plan().unwrap().into(),
+        prefix: vec![70],
+        tokens: vec![71, 72],
+    };
     let cut = Knockout { image: 1, reader: Reader::Question, layers: 0..1 };
     vec![
         Decode(vec![70, 71]).into(),
@@ -31,22 +36,15 @@ pub fn every_query() -> Vec<Query> {
         request.clone().into(),
         TracedAnswer(request.clone()).into(),
         probe_request().into(),
-        ChainRequest::new(request.pictures.clone(), "Which?", request.settings).into(),
+        ChainRequest::new(request.pictures.clone(), "Which?", request.settings.clone()).into(),
         RunControls { request: request.clone(), pair: Some(probe_request()) }.into(),
         word.into(),
         SweepRun { request: request.clone(), subject: Subject::Answer, alphas: vec![1.0 / 3.0] }.into(),
-        MapAttention { request: request.clone(), prefix: vec![70], pass: pass.clone(), layers: 0..1 }.into(),
+        MapAttention { request: request.clone(), prefix: vec![70], pass, layers: 0..1 }.into(),
         SplitReply("A box.".into()).into(),
         BaselineReply(request.clone()).into(),
-        TraceRequest::new(&request, &[70, 71], Part::Reply(CutReply::new(cut, &request))).into(),
+        TraceRequest::new(&request, &[70, 71], TracePart::Reply(CutReply::new(cut, &request))).into(),
         LeakRequest::new(probe_request().pictures, None, ["a".into(), "b".into()], request.settings).into(),
-        ReadPasses {
-            request: request.clone(),
-            passes: vec![pass],
-            reply: vec![70],
-            tap: Tap::Residual { layers: 0..usize::MAX },
-        }
-        .into(),
     ]
 }
 
@@ -120,15 +118,15 @@ fn a_long_run_keeps_the_interactive_caches_and_goes_on_without_reading_again() {
     let folder = copy_of("../data/own");
     let settings = Settings::default();
     let long_run = |out: &str| {
-        let request = EvalRequest::new(folder.path().join("pairs.csv"), folder.path().join(out), settings);
+        let request = EvalRequest::new(folder.path().join("pairs.csv"), folder.path().join(out), settings.clone());
         LongRun::evaluate(EvalRequest { similarity: "tower".into(), ..request })
     };
     let (mut host, control) = (host(), Control::default());
-    long_run("whole").advance(settings, &mut host, &control).unwrap();
+    long_run("whole").advance(&settings, &mut host, &control).unwrap();
 
     host.ask(&request(), &control).unwrap();
     let run = long_run("interrupted");
-    assert_eq!(run.advance(settings, &mut host, &cancelling_at("Row 4")), Err(Error::Cancelled));
+    assert_eq!(run.advance(&settings, &mut host, &cancelling_at("Row 4")), Err(Error::Cancelled));
     let before = host.session(&control).unwrap().engine.work;
     host.ask(&request(), &control).unwrap();
     assert_eq!(host.session(&control).unwrap().engine.work, before);
@@ -137,7 +135,7 @@ fn a_long_run_keeps_the_interactive_caches_and_goes_on_without_reading_again() {
     for name in ["pairs.csv", "0.png"] {
         std::fs::remove_file(folder.path().join(name)).unwrap();
     }
-    run.advance(settings, &mut host, &control).unwrap();
+    run.advance(&settings, &mut host, &control).unwrap();
     let rows = |out: &str| json_lines(folder.path().join(out).join("rows.jsonl"));
     assert_eq!(rows("interrupted").len(), 7);
     assert_eq!(rows("interrupted"), rows("whole"));
@@ -151,12 +149,12 @@ fn a_stopped_long_run_frees_its_folder_and_opening_a_row_can_be_cancelled() {
     let request = EvalRequest { similarity: "tower".into(), ..request };
     let mut host = host();
     for stage in ["Row 2", "Row 3"] {
-        let stopped = LongRun::evaluate(request.clone()).advance(request.settings, &mut host, &cancelling_at(stage));
+        let stopped = LongRun::evaluate(request.clone()).advance(&request.settings, &mut host, &cancelling_at(stage));
         assert_eq!(stopped, Err(Error::Cancelled));
     }
     let rows = json_lines(out.join("rows.jsonl"));
     assert_eq!(rows.len(), 2);
-    let (plan, quitting) = (parse::<Plan>(&read_json(out.join("eval.json"))), Control::default());
+    let (plan, quitting) = (parse::<EvalPlan>(&read_json(out.join("eval.json"))), Control::default());
     quitting.cancel();
     assert_eq!(plan.inputs(&parse(&rows[0]), &quitting).err(), Some(Error::Cancelled));
 }

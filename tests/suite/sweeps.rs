@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use leakscope::internal::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::Path;
 
 fn question(name: &str, flags: &[&str]) -> Vec<String> {
@@ -33,7 +33,7 @@ fn a_sweep_has_the_answer_of_each_setting_and_opens_from_its_run_file() {
     assert_eq!(cells.len(), 121);
     let mut session = session("smolvlm");
     for cell in cells.iter().step_by(17) {
-        let settings = Settings { lambda: parse(&cell["lambda"]), alpha: parse(&cell["alpha"]), ..request().settings };
+        let settings = varied(&request().settings, json!({"lambda": cell["lambda"], "alpha": cell["alpha"]}));
         assert_eq!(cell["text"], compare(&mut session, &request().with(settings)).text());
     }
     stdout(

@@ -12,7 +12,7 @@ fn request_of(expected: &Value) -> Request {
     Request { pictures, prompt: parse(&expected["prompt"]), ..request() }
 }
 
-fn ask(session: &mut Session, request: &Request, reply: &[u32], part: Part) -> Trace {
+fn ask(session: &mut Session, request: &Request, reply: &[u32], part: TracePart) -> Trace {
     session.trace(&TraceRequest::new(request, reply, part), &Control::default()).unwrap()
 }
 
@@ -26,8 +26,8 @@ fn every_family_traces_as_transformers_does() {
         let (expected, mut session) = (traces(family), session(family));
         let request = request_of(&expected);
         let reply = session.split_reply(expected["reply"].as_str().unwrap()).unwrap();
-        let mut trace = ask(&mut session, &request, &reply, Part::Sources);
-        let rest = [Part::Lenses((0..reply.len()).collect())].into_iter().chain((0..3).map(Part::Regions));
+        let mut trace = ask(&mut session, &request, &reply, TracePart::Sources);
+        let rest = [TracePart::Lenses((0..reply.len()).collect())].into_iter().chain((0..3).map(TracePart::Regions));
         for part in trace.further_parts(NonZeroUsize::MIN, None).into_iter().chain(rest) {
             trace.merge(&ask(&mut session, &request, &reply, part));
         }
@@ -35,9 +35,9 @@ fn every_family_traces_as_transformers_does() {
         assert!(error < TOLERANCE, "{family}: {error}");
         assert_eq!(session.engine.work.encodings, 3, "no masked image is encoded");
 
-        let four_tokens = request.with(Settings { max_tokens: 4, ..request.settings });
+        let four_tokens = request.with(request.settings.with_length(4));
         let cut = CutReply::new(trace.in_all_layers(1, Reader::Reply), &four_tokens);
-        let written = ask(&mut session, &request, &reply, Part::Reply(cut.clone()));
+        let written = ask(&mut session, &request, &reply, TracePart::Reply(cut.clone()));
         assert_eq!(json!(written.cut_reply(&cut)), expected["cut_reply"], "{family}");
     }
 }
@@ -74,7 +74,7 @@ fn tracing_and_the_baselines_share_encode_nothing_and_evict_nothing() {
     let mut session = session("smolvlm");
     let comparison = compare(&mut session, &request());
     let (encodings, cached) = (session.engine.work.encodings, session.engine.cached_bytes());
-    let sources = ask(&mut session, &request(), &comparison.reply(Side::Baseline), Part::Sources);
+    let sources = ask(&mut session, &request(), &comparison.reply(Side::Baseline), TracePart::Sources);
     for part in sources.further_parts(NonZeroUsize::MIN, sources.words().first()) {
         ask(&mut session, &request(), &sources.reply, part);
     }
@@ -157,7 +157,7 @@ fn the_command_traces_a_given_reply_or_the_baselines_and_saves_it() {
     }
 
     let own = run_json(folder.path(), &with(&["--max-tokens", "6"]));
-    let request = request_of(&expected).with(Settings { max_tokens: 6, ..Settings::default() });
+    let request = request_of(&expected).with(varied(&Settings::default(), json!({"max_tokens": 6})));
     let ids: Vec<u32> = list(&own["tokens"]).iter().map(|token| parse(&token["id"])).collect();
     assert_eq!(
         (ids, &own["asked"]),

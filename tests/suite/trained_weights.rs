@@ -17,7 +17,7 @@ fn assert_is(session: Result<Session, Error>, name: &str) {
     let expected = &read_json(case("models/expected-logits.json"))[name];
     let request = Request {
         pictures: ["a", "b"].map(|name| Picture::open(case(&format!("models/{name}.png")).as_ref()).unwrap()).into(),
-        settings: Settings { detail: Detail::Native, max_tokens: 1, ..Settings::default() },
+        settings: varied(&Settings::default(), json!({"detail": Detail::Native, "max_tokens": 1})),
         ..request()
     };
     let comparison = compare(&mut session.unwrap(), &request);

@@ -3,8 +3,8 @@
 use super::format::{DESCRIBE, findings, in_words};
 use super::steps::ChainStep;
 use super::walk::Walk;
-use crate::analysis::references::{IMAGE_WORDS, mentioned};
-use crate::analysis::writing::first_sentence;
+use crate::analysis::question::references::{IMAGE_WORDS, mentioned};
+use crate::analysis::running::writing::first_sentence;
 use crate::error::Result;
 
 /// What may stand between "which" and its verb, beside a word for an image.
@@ -122,7 +122,7 @@ impl Walk<'_> {
         }
         if concludes {
             let prompt = format!("{}\n{question}", findings(&self.chain.steps));
-            let settings = self.plain(self.chain.settings.max_tokens);
+            let settings = self.plain(self.chain.settings.options.max_tokens);
             self.chain.answer = self.session.generate_until(
                 &self.request.message(&[], &prompt),
                 &settings,

@@ -3,8 +3,8 @@
 use super::format::{in_words, instruction, opening, transcript};
 use super::steps::ChainStep;
 use super::walk::Walk;
-use crate::analysis::message::Message;
-use crate::analysis::writing::first_line;
+use crate::analysis::question::message::Message;
+use crate::analysis::running::writing::first_line;
 use crate::error::Result;
 use crate::method::FINAL;
 use crate::method::top_indices;
@@ -91,7 +91,7 @@ impl Walk<'_> {
             }
         }
         if concludes && !self.chain.steps.is_empty() {
-            self.chain.answer = self.write(FINAL, self.chain.settings.max_tokens, first_line)?;
+            self.chain.answer = self.write(FINAL, self.chain.settings.options.max_tokens, first_line)?;
         }
         Ok(!self.chain.steps.is_empty())
     }

@@ -2,10 +2,10 @@
 
 use super::format::{findings, in_words};
 use super::steps::ChainRequest;
-use crate::analysis::references::mentioned;
-use crate::analysis::session::Session;
-use crate::analysis::settings::Settings;
-use crate::analysis::wording::Wording;
+use crate::analysis::DecodingOptions;
+use crate::analysis::question::references::mentioned;
+use crate::analysis::question::wording::Wording;
+use crate::analysis::running::session::Session;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Pass, top_indices};
@@ -35,9 +35,9 @@ impl Session {
         Ok(top_indices(letters.baseline(), 1)[0])
     }
 
-    /// A short answer of up to `request.settings.max_tokens`. The steps' answers have the usual length.
+    /// A short answer of up to `request.settings.options.max_tokens`. The steps' answers have the usual length.
     pub fn chain_reply(&mut self, request: &ChainRequest, wording: &Wording, control: &Control) -> Result<String> {
-        let usual = Settings { max_tokens: Settings::default().max_tokens, ..request.settings };
+        let usual = request.settings.with_length(DecodingOptions::default().max_tokens);
         let steps = self.walk(&ChainRequest { settings: usual, ..request.clone() }, false, control)?.steps;
         let question = wording.short(&in_words(&request.question, request.pictures.len()));
         let message = request.message(&[], &format!("{}\n{question}", findings(&steps)));

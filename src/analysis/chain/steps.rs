@@ -1,13 +1,13 @@
 //! A chain, and what a user may ask for.
 
-use crate::analysis::message::Message;
-use crate::analysis::references::{image_list, mentioned, renumber};
-use crate::analysis::request::Request;
-use crate::analysis::session::Cost;
-use crate::analysis::settings::Settings;
-use crate::analysis::writing::yes_or_no_prompt;
+use crate::analysis::question::message::Message;
+use crate::analysis::question::references::{image_list, mentioned, renumber};
+use crate::analysis::question::request::Request;
+use crate::analysis::running::session::Cost;
+use crate::analysis::running::writing::yes_or_no_prompt;
+use crate::analysis::settings::resolved::Settings;
 use crate::error::{Result, misuse};
-use crate::method::Method;
+use crate::method::{Method, MethodSpec, Parameter, Value};
 use crate::model::ModelInfo;
 use crate::picture::Picture;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ pub struct Chain {
     pub answer: String,
     /// The image that a "which image" question was answered with, from 1.
     pub picked: Option<usize>,
-    /// How many there are. Run files from before version 4 lack it, and it is set when they are opened.
+    /// The number of images. Run files of version 1 lack it, and it is set when they are opened.
     #[serde(default)]
     pub images: usize,
     /// The model did not split the question, so leakscope chose the steps.
@@ -102,12 +102,12 @@ impl ChainRequest {
     /// The same question, asked in one go.
     pub fn direct(&self) -> Request {
         let named = mentioned(&self.question, self.pictures.len()).first().map(|image| image + 1);
-        let target = self.settings.target.or(named).unwrap_or(1);
+        let target = self.settings.spec.values.image(Parameter::Target).or(named).unwrap_or(1);
         Request {
             pictures: self.pictures.clone(),
             system: self.system.clone(),
             prompt: self.question.clone(),
-            settings: Settings { target: Some(target), ..self.settings }.effective(),
+            settings: self.settings.with(Parameter::Target, Value::Image(target)).effective(),
             ..Request::default()
         }
     }
@@ -133,7 +133,7 @@ impl ChainStep {
 
     /// How it came about, for the reader.
     pub fn remarks(&self) -> String {
-        let method = Settings { method: self.method, labels: self.labels, ..Settings::default() };
+        let method = MethodSpec::of(self.method).with_labels(self.labels);
         let has_method = (self.method != Method::BASELINE || self.labels) && !self.answer_edited;
         let remarks = [
             self.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
@@ -158,7 +158,7 @@ impl Chain {
     pub fn request(&self, pictures: &[Picture]) -> ChainRequest {
         ChainRequest {
             system: self.system.clone(),
-            ..ChainRequest::new(pictures.to_vec(), &self.question, self.settings)
+            ..ChainRequest::new(pictures.to_vec(), &self.question, self.settings.clone())
         }
     }
 

@@ -1,13 +1,13 @@
 //! A chain while it grows.
 
 use super::steps::{Chain, ChainRequest, ChainStep};
-use crate::analysis::references::{mentioned, renumber};
-use crate::analysis::session::Session;
-use crate::analysis::settings::Settings;
-use crate::analysis::writing::first_sentence;
+use crate::analysis::question::references::{mentioned, renumber};
+use crate::analysis::running::session::Session;
+use crate::analysis::running::writing::first_sentence;
+use crate::analysis::settings::resolved::Settings;
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::Parameter;
+use crate::method::{Parameter, Value};
 
 pub struct Walk<'a> {
     pub session: &'a mut Session,
@@ -18,16 +18,16 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     pub fn plain(&self, max_tokens: usize) -> Settings {
-        Settings { max_tokens, ..self.request.settings.plain() }
+        self.request.settings.plain().with_length(max_tokens)
     }
 
     /// The method decodes a step with several images. A target must be the one that its question names.
     fn settings_for(&self, question: &str, images: usize) -> Settings {
-        let settings = self.chain.settings;
-        match (settings.takes(Parameter::Target), &mentioned(question, images)[..]) {
+        let settings = &self.chain.settings;
+        match (settings.spec.takes(Parameter::Target), &mentioned(question, images)[..]) {
             _ if images < 2 => settings.plain(),
-            (false, _) => settings,
-            (true, [image]) => Settings { target: Some(image + 1), ..settings },
+            (false, _) => settings.clone(),
+            (true, [image]) => settings.with(Parameter::Target, Value::Image(image + 1)),
             (true, _) => settings.plain(),
         }
     }
@@ -72,8 +72,8 @@ impl Walk<'_> {
                 )?,
             };
             step.answer = renumber(&answer, pictures.len(), |image| Some(step.images[image] - 1));
-            step.method = settings.method;
-            step.labels = settings.labels;
+            step.method = settings.spec.method;
+            step.labels = settings.spec.labels;
             step.answer_edited = false;
         }
         self.chain.steps.push(step);

@@ -1,15 +1,8 @@
 //! What a sweep varies, which is whatever the selected method reads.
 
 use super::run::Subject;
-use crate::analysis::settings::Settings;
-use crate::analysis::values::Values;
-use crate::method::{Layers, Parameter};
+use crate::method::{Domain, MethodSpec, Parameter, Stops, Value, Values};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
-
-const STEPS: u32 = 10;
-const GAINS: [f64; 6] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
-const BANDS: usize = 5;
 
 /// A row or a column.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,52 +20,50 @@ pub struct Axis {
 }
 
 impl Stop {
-    fn of(heading: String, values: Values) -> Self {
-        Self { heading, values, labels: None }
+    pub fn over(&self, spec: &MethodSpec) -> MethodSpec {
+        spec.with(self.values).with_labels(self.labels.unwrap_or(spec.labels))
     }
-
-    pub fn over(&self, settings: Settings) -> Settings {
-        Settings { labels: self.labels.unwrap_or(settings.labels), ..self.values.over(settings) }
-    }
-}
-
-fn up_to(end: u32) -> impl Iterator<Item = f64> {
-    (0..=STEPS).map(move |step| f64::from(step * end) / f64::from(STEPS))
 }
 
 impl Axis {
+    /// The axes down and across, on a model of `depth` layers. α and layers go across, since they have many stops.
+    pub fn both(spec: &MethodSpec, depth: usize) -> [Self; 2] {
+        let swept = spec.parameters().filter_map(|parameter| Some((parameter, parameter.declaration().sweep?)));
+        let (across, down): (Vec<_>, Vec<_>) =
+            swept.partition(|&(parameter, _)| parameter == Parameter::Alpha || parameter.domain() == Domain::Layers);
+        // The method's own start is a stop, wherever its controls are now.
+        let start = MethodSpec { values: Values::NONE, ..spec.clone() };
+        let along = |&(parameter, stops): &(Parameter, Stops)| Self::along(parameter, stops, &start, depth);
+        [
+            down.first().map_or_else(Self::of_labels, along),
+            across.first().or(down.get(1)).map_or_else(Self::flat, along),
+        ]
+    }
+
+    fn along(parameter: Parameter, stops: Stops, spec: &MethodSpec, depth: usize) -> Self {
+        let stop = |value: Value| {
+            let text = if stops == Stops::Slider { format!("{value:.1}") } else { value.to_string() };
+            Stop { heading: parameter.phrase(text), values: Values::NONE.with(parameter, value), labels: None }
+        };
+        let name = if parameter.domain() == Domain::Layers { "band of layers" } else { parameter.declaration().noun };
+        Self { name: name.into(), stops: spec.stops(parameter, stops, depth).into_iter().map(stop).collect() }
+    }
+
+    fn of_labels() -> Self {
+        let stop = |heading: &str, labels| Stop { heading: heading.into(), values: Values::NONE, labels: Some(labels) };
+        Self { name: "use of labels".into(), stops: vec![stop("no labels", false), stop("labels", true)] }
+    }
+
+    fn flat() -> Self {
+        Self { name: String::new(), stops: vec![Stop { heading: "as set".into(), values: Values::NONE, labels: None }] }
+    }
+
+    pub fn varies(&self, parameter: Parameter) -> bool {
+        self.stops.iter().any(|stop| stop.values.get(parameter).is_some())
+    }
+
     /// A word and C follow any α from one run.
     pub fn cells_per_run(&self, subject: &Subject) -> usize {
-        if *subject != Subject::Answer && self.name == "α" { self.stops.len() } else { 1 }
-    }
-
-    pub fn down(settings: &Settings) -> Self {
-        if settings.takes(Parameter::Lambda) {
-            let stop = |lambda| Stop::of(format!("λ {lambda:.1}"), Values { lambda: Some(lambda), ..Values::NONE });
-            return Self { name: "λ".into(), stops: up_to(1).map(stop).collect() };
-        }
-        if settings.takes(Parameter::Gain) {
-            let stop = |gain| Stop::of(format!("gain {gain}"), Values { gain: Some(gain), ..Values::NONE });
-            return Self { name: "gain".into(), stops: GAINS.map(stop).into() };
-        }
-        let stop =
-            |(heading, labels): (&str, bool)| Stop { labels: Some(labels), ..Stop::of(heading.into(), Values::NONE) };
-        Self { name: "use of labels".into(), stops: [("no labels", false), ("labels", true)].map(stop).into() }
-    }
-
-    /// `depth` is the model's number of layers.
-    pub fn across(settings: &Settings, depth: usize) -> Self {
-        if settings.takes(Parameter::Alpha) {
-            let stop = |alpha| Stop::of(format!("α {alpha:.1}"), Values { alpha: Some(alpha), ..Values::NONE });
-            return Self { name: "α".into(), stops: up_to(settings.alpha_end()).map(stop).collect() };
-        }
-        if !settings.takes(Parameter::Layers) {
-            return Self { name: String::new(), stops: vec![Stop::of("as set".into(), Values::NONE)] };
-        }
-        let start = Layers::within(settings.method.definition().layers, depth);
-        let bands: BTreeSet<Layers> =
-            Layers::split(depth, BANDS).into_iter().chain([start, Layers::within(None, depth)]).collect();
-        let stop = |band| Stop::of(format!("layers {band}"), Values { layers: Some(band), ..Values::NONE });
-        Self { name: "band of layers".into(), stops: bands.into_iter().map(stop).collect() }
+        if *subject != Subject::Answer && self.varies(Parameter::Alpha) { self.stops.len() } else { 1 }
     }
 }

@@ -1,6 +1,7 @@
 //! What became of an answer.
 
-use crate::analysis::trace::{Trace, Word};
+use crate::analysis::Word;
+use crate::analysis::trace::Trace;
 use serde::Serialize;
 use std::collections::HashSet;
 

@@ -2,12 +2,12 @@
 
 use super::axis::Axis;
 use super::run::{Subject, SweepReading, SweepRun};
-use crate::analysis::changes::Changes;
-use crate::analysis::compare::{Comparison, Side};
-use crate::analysis::probe::ProbeRequest;
-use crate::analysis::request::Request;
-use crate::analysis::settings::Settings;
-use crate::method::{Layers, Parameter};
+use crate::analysis::compare::comparison::{Comparison, Side};
+use crate::analysis::pairs::probe::ProbeRequest;
+use crate::analysis::question::changes::Changes;
+use crate::analysis::question::request::Request;
+use crate::analysis::settings::resolved::Settings;
+use crate::method::{Domain, Parameter};
 use crate::model::{ModelInfo, ModelSpec};
 use serde::{Deserialize, Serialize};
 
@@ -32,14 +32,13 @@ impl Sweep {
         let request = comparison.request.clone();
         let model = comparison.model.clone();
         let baseline = comparison.reply(Side::Baseline);
-        let down = Axis::down(&request.settings);
-        let across = Axis::across(&request.settings, depth);
+        let [down, across] = Axis::both(&request.settings.spec, depth);
         Self { rows: vec![Vec::new(); down.stops.len()], request, subject, model, depth, baseline, down, across }
     }
 
     /// `settings` with the values of a cell.
-    pub fn over(&self, row: usize, column: usize, settings: Settings) -> Settings {
-        self.across.stops[column].over(self.down.stops[row].over(settings))
+    pub fn over(&self, row: usize, column: usize, settings: &Settings) -> Settings {
+        settings.with_spec(self.across.stops[column].over(&self.down.stops[row].over(&settings.spec)))
     }
 
     /// Such as "λ 0.2, α 0.7".
@@ -54,12 +53,15 @@ impl Sweep {
     }
 
     /// The cell that has the values of `settings`.
-    pub fn cell_of(&self, settings: Settings) -> Option<(usize, usize)> {
-        let as_run =
-            |settings: Settings| Settings { layers: Some(Layers::within(settings.layers, self.depth)), ..settings };
-        let is_same_method = settings.method == self.request.settings.method;
+    pub fn cell_of(&self, settings: &Settings) -> Option<(usize, usize)> {
+        let as_run = |settings: &Settings| settings.spec.within(self.depth);
+        let is_same_method = settings.spec.method == self.request.settings.spec.method;
         self.cells()
-            .find(|&(row, column)| is_same_method && as_run(self.over(row, column, settings)) == as_run(settings))
+            .find(|&(row, column)| is_same_method && as_run(&self.over(row, column, settings)) == as_run(settings))
+    }
+
+    pub fn varies(&self, parameter: Parameter) -> bool {
+        self.down.varies(parameter) || self.across.varies(parameter)
     }
 
     fn cells_per_run(&self) -> usize {
@@ -68,8 +70,9 @@ impl Sweep {
 
     /// How many runs a sweep would take. `None` if that depends on a `depth` that is not known yet.
     pub fn runs_for(settings: &Settings, subject: &Subject, depth: Option<usize>) -> Option<usize> {
-        let across = Axis::across(settings, depth.or((!settings.takes(Parameter::Layers)).then_some(1))?);
-        Some(Axis::down(settings).stops.len() * across.stops.len() / across.cells_per_run(subject))
+        let has_layers = settings.spec.parameters().any(|parameter| parameter.domain() == Domain::Layers);
+        let [down, across] = Axis::both(&settings.spec, depth.or((!has_layers).then_some(1))?);
+        Some(down.stops.len() * across.stops.len() / across.cells_per_run(subject))
     }
 
     pub fn runs(&self) -> usize {
@@ -82,13 +85,13 @@ impl Sweep {
 
     /// With the row that its readings extend. The rows nearest the request's own λ come first.
     pub fn next_run(&self) -> Option<(usize, SweepRun)> {
-        let own = self.request.settings;
-        let distance = |row: &usize| ((self.over(*row, 0, own).lambda - own.lambda).abs() * 100.0).round() as u32;
+        let own = &self.request.settings;
+        let distance = |row: &usize| ((self.over(*row, 0, own).lambda() - own.lambda()).abs() * 100.0).round() as u32;
         let row =
             (0..self.rows.len()).filter(|&row| self.rows[row].len() < self.across.stops.len()).min_by_key(distance)?;
         let first = self.rows[row].len();
         let columns = (first..self.across.stops.len()).take(self.cells_per_run());
-        let alphas = columns.map(|column| self.over(row, column, own).alpha).collect();
+        let alphas = columns.map(|column| self.over(row, column, own).alpha()).collect();
         Some((
             row,
             SweepRun { request: self.request.with(self.over(row, first, own)), subject: self.subject.clone(), alphas },
@@ -103,7 +106,7 @@ impl Sweep {
     /// What it sweeps may change freely, and C depends on no prompt.
     pub fn changes(&self, request: &Request, subject: &Subject, model: &ModelSpec) -> Changes {
         let changes = Changes::of_model(&self.model, model);
-        let [old, new] = [&self.request, request].map(|request| self.over(0, 0, request.settings));
+        let [old, new] = [&self.request, request].map(|request| self.over(0, 0, &request.settings));
         match (&self.subject, subject) {
             (Subject::Leakage { probe: was, .. }, Subject::Leakage { probe: is, .. }) => changes.probe(
                 &ProbeRequest { settings: old.for_scoring(), ..*was.clone() },

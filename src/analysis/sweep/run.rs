@@ -1,11 +1,11 @@
 //! The cells of a sweep that one run of the passes serves.
 
-use crate::analysis::answer::MethodAnswer;
-use crate::analysis::compare::Comparison;
-use crate::analysis::doubts::Doubt;
-use crate::analysis::probe::ProbeRequest;
-use crate::analysis::request::Request;
-use crate::analysis::session::Session;
+use crate::analysis::compare::answer::MethodAnswer;
+use crate::analysis::compare::comparison::Comparison;
+use crate::analysis::pairs::doubts::Doubt;
+use crate::analysis::pairs::probe::ProbeRequest;
+use crate::analysis::question::request::Request;
+use crate::analysis::running::session::Session;
 use crate::control::Control;
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
@@ -74,7 +74,8 @@ impl Session {
             }
             Subject::Word { text, prefix, .. } => {
                 self.check_tokens(prefix)?;
-                let word = self.continuation(request, prefix, &self.split_word(text)?, control)?;
+                let word =
+                    self.continuation(request, &request.plan()?.into(), prefix, &self.split_word(text)?, control)?;
                 let probability = |&alpha: &f64| Some(word.log_probabilities(alpha, false)?.last()?.exp());
                 alphas.iter().map(|alpha| SweepReading::Probability(probability(alpha).unwrap_or(0.0))).collect()
             }

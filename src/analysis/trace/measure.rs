@@ -1,14 +1,14 @@
 //! Runs the cuts and the lens.
 
 use super::knockout::{Knockout, Reader};
-use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Part, Regions, Standing, Trace};
-use crate::analysis::request::{ReplyStart, Request};
-use crate::analysis::session::Session;
-use crate::analysis::settings::Settings;
+use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Regions, Standing, Trace, TracePart};
+use crate::analysis::DecodingOptions;
+use crate::analysis::question::request::{ReplyStart, Request};
+use crate::analysis::running::session::Session;
 use crate::control::Control;
 use crate::engine::{Tap, Writer};
 use crate::error::{Result, fail, misuse};
-use crate::method::{Method, Pass, log_total, top_indices};
+use crate::method::{Pass, Recipe, log_total, top_indices};
 use crate::model::{Block, Edit, Span};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -22,13 +22,17 @@ const PASSES_AT_ONCE: usize = 6;
 pub struct TraceRequest {
     pub request: Request,
     pub reply: Vec<u32>,
-    pub part: Part,
+    pub part: TracePart,
 }
 
 impl TraceRequest {
     /// Leaves out of `request` what the baseline pass does not depend on, so that no slider asks for it again.
-    pub fn new(request: &Request, reply: &[u32], part: Part) -> Self {
-        let request = Request { start: ReplyStart::default(), ..request.with(request.settings.baseline()) };
+    pub fn new(request: &Request, reply: &[u32], part: TracePart) -> Self {
+        let request = Request {
+            asked: None,
+            start: ReplyStart::default(),
+            ..request.with(request.settings.for_baseline_logits())
+        };
         Self { request, reply: reply.to_vec(), part }
     }
 }
@@ -68,7 +72,7 @@ impl Session {
         request.check()?;
         self.check_tokens(reply)?;
         let images = request.pictures.len();
-        let settings = Settings { max_tokens: reply.len(), ..request.settings };
+        let settings = request.settings.with_length(reply.len());
         let (prompt, rows) = self.start(&request.message(), &settings, &[Pass::baseline(images)], control)?;
         let trace = Trace {
             prompt_ids: prompt.ids.clone(),
@@ -82,28 +86,28 @@ impl Session {
             cut_replies: Vec::new(),
             vocabulary: Default::default(),
         };
-        self.fleeting(|session| Tracer { session, request, trace, control }.measure(part))
+        self.without_caching(|session| Tracer { session, request, trace, control }.measure(part))
     }
 }
 
 impl Tracer<'_> {
-    fn measure(mut self, part: &Part) -> Result<Trace> {
+    fn measure(mut self, part: &TracePart) -> Result<Trace> {
         let mut named = self.trace.reply.clone();
         match part {
-            Part::Sources => {
+            TracePart::Sources => {
                 let cuts: Vec<_> =
                     (0..self.trace.images).map(|image| self.trace.in_all_layers(image, Reader::Reply)).collect();
                 self.trace.knockouts = self.effects(&cuts, "Finding the words' sources")?;
             }
-            Part::Knockouts(cuts) => self.trace.knockouts = self.effects(cuts, "Cutting routes")?,
-            Part::Lenses(steps) => {
+            TracePart::Knockouts(cuts) => self.trace.knockouts = self.effects(cuts, "Cutting routes")?,
+            TracePart::Lenses(steps) => {
                 self.trace.lenses = self.lenses(steps)?;
                 for lens in &self.trace.lenses {
                     named.extend(lens.layers.iter().map(|layer| layer.best).chain([lens.rival]));
                 }
             }
-            Part::Regions(image) => self.trace.regions = vec![self.regions(*image)?],
-            Part::Reply(cut) => {
+            TracePart::Regions(image) => self.trace.regions = vec![self.regions(*image)?],
+            TracePart::Reply(cut) => {
                 let tokens = self.cut_reply(cut)?;
                 named.extend(&tokens);
                 self.trace.cut_replies.push((cut.clone(), tokens));
@@ -141,7 +145,7 @@ impl Tracer<'_> {
         if let Some(step) = steps.last().filter(|&&last| last >= reply.len()) {
             misuse!("there is no token {}; the reply has {}", step + 1, reply.len());
         }
-        let settings = Settings { max_tokens: reply.len(), ..self.request.settings };
+        let settings = self.request.settings.with_length(reply.len());
         let quiet = &self.control.quiet();
         let (_, mut rows) =
             self.session.start(&self.request.message(), &settings, &[Pass::baseline(*images)], quiet)?;
@@ -160,7 +164,7 @@ impl Tracer<'_> {
         let Trace { images, depth, .. } = self.trace;
         let prompt = self.request.message().prompt(
             self.session.checkpoint(),
-            &self.request.settings,
+            &self.request.settings.with_length(self.trace.reply.len()),
             &Pass::baseline(images),
         )?;
         let Some(layout) = prompt.layouts.get(image) else {
@@ -191,12 +195,13 @@ impl Tracer<'_> {
 
     fn cut_reply(&mut self, cut: &CutReply) -> Result<Vec<u32>> {
         let CutReply { max_tokens, temperature, seed, .. } = *cut;
-        let settings = Settings { method: Method::BASELINE, max_tokens, temperature, seed, ..self.request.settings };
-        settings.check(self.trace.images)?;
+        let mut settings = self.request.settings.baseline();
+        settings.options = DecodingOptions { max_tokens, temperature, seed, ..settings.options };
+        settings.check()?;
         let forced = self.session.forced_tokens(&cut.start)?;
         let pass = cut.knockout.pass(self.trace.images);
         let (_, rows) = self.session.start(&self.request.message(), &settings, &[pass], self.control)?;
-        let writer = Writer { recipe: settings.recipe(self.trace.images).weighed().into(), rows };
+        let writer = Writer { recipe: Recipe::baseline(self.trace.images).into(), rows };
         let mut tokens = Vec::new();
         self.session.engine.decode(vec![writer], &settings.decoding(&forced), self.control, |step| {
             tokens.extend(step.iter().map(|written| written.token));

@@ -1,7 +1,8 @@
 //! What has been measured about one reply. It needs no model, and run files hold it as it is.
 
 use super::knockout::{Knockout, Reader};
-use crate::analysis::request::{ReplyStart, Request};
+use crate::analysis::DecodingOptions;
+use crate::analysis::question::request::{ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ pub const DEFAULT_BAND: NonZeroUsize = NonZeroUsize::new(6).unwrap();
 /// What is measured in one go, so that a view can fill in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub enum TracePart {
     /// Each image cut from the reply in all layers, which gives the words' sources.
     Sources,
     Knockouts(Vec<Knockout>),
@@ -37,14 +38,8 @@ pub struct CutReply {
 impl CutReply {
     /// Decoded as `request`'s baseline is, so that only the cut differs.
     pub fn new(knockout: Knockout, request: &Request) -> Self {
-        let settings = request.settings;
-        Self {
-            knockout,
-            start: request.start.clone(),
-            max_tokens: settings.max_tokens,
-            temperature: settings.temperature,
-            seed: settings.seed,
-        }
+        let DecodingOptions { max_tokens, temperature, seed, .. } = request.settings.options;
+        Self { knockout, start: request.start.clone(), max_tokens, temperature, seed }
     }
 }
 
@@ -156,15 +151,15 @@ impl Trace {
         self.cut_replies.iter().find(|(other, _)| other == cut).map(|(_, tokens)| &tokens[..])
     }
 
-    pub fn has(&self, part: &Part) -> bool {
+    pub fn has(&self, part: &TracePart) -> bool {
         match part {
-            Part::Sources => {
+            TracePart::Sources => {
                 (0..self.images).all(|image| self.change(&self.in_all_layers(image, Reader::Reply)).is_some())
             }
-            Part::Knockouts(knockouts) => knockouts.iter().all(|knockout| self.change(knockout).is_some()),
-            Part::Lenses(steps) => steps.iter().all(|&step| self.lens(step).is_some()),
-            Part::Regions(image) => self.regions_of(*image).is_some(),
-            Part::Reply(cut) => self.cut_reply(cut).is_some(),
+            TracePart::Knockouts(knockouts) => knockouts.iter().all(|knockout| self.change(knockout).is_some()),
+            TracePart::Lenses(steps) => steps.iter().all(|&step| self.lens(step).is_some()),
+            TracePart::Regions(image) => self.regions_of(*image).is_some(),
+            TracePart::Reply(cut) => self.cut_reply(cut).is_some(),
         }
     }
 

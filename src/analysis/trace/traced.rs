@@ -1,9 +1,9 @@
 //! One reply traced in full, with the word whose route is shown.
 
-use super::finding::Finding;
 use super::measured::Trace;
-use super::words::Word;
-use crate::analysis::request::Request;
+use crate::analysis::question::request::Request;
+use crate::analysis::verdict::finding::Finding;
+use crate::analysis::verdict::words::Word;
 use crate::error::{Result, fail, misuse};
 use crate::model::ModelInfo;
 use std::num::NonZeroUsize;
@@ -11,7 +11,6 @@ use std::num::NonZeroUsize;
 pub struct TracedReply {
     pub request: Request,
     pub model: ModelInfo,
-    pub asked: Vec<usize>,
     pub trace: Trace,
     pub word: Word,
     pub band: NonZeroUsize,

@@ -1,7 +1,7 @@
 //! A way to answer: a decoding method with its labels, or the chain.
 
-use crate::analysis::{Settings, Values};
-use crate::method::{Layers, Method, Parameter};
+use crate::analysis::Settings;
+use crate::method::{Method, MethodSpec, Parameter, Scope, Value, Values};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
@@ -16,7 +16,7 @@ pub struct Approach {
     pub method: Method,
     is_chain: bool,
     labels: bool,
-    /// Those that its name fixes. A name has no noise.
+    /// The values that its name fixes.
     pub fixed: Values,
 }
 
@@ -34,36 +34,40 @@ impl Approach {
         if self.is_chain {
             return "Chain".into();
         }
-        let name = Settings { method: self.method, labels: self.labels, ..Settings::default() }.label();
+        let name = MethodSpec::of(self.method).with_labels(self.labels).label();
         if self.fixed == Values::NONE { name } else { format!("{name}, {}", self.fixed) }
     }
 
     /// `shared` are the settings of the whole run.
-    pub fn over(self, shared: Settings) -> Settings {
-        self.fixed.over(Settings { method: self.method, labels: shared.labels || self.labels, ..shared })
+    pub fn over(self, shared: &Settings) -> Settings {
+        let spec = MethodSpec { method: self.method, ..shared.spec.with(self.fixed) };
+        shared.with_spec(spec.with_labels(shared.spec.labels || self.labels))
     }
 
     /// Reports list approaches in this order, so the baseline is first and the chain last.
-    fn rank(&self) -> (bool, Method, bool, [Option<u64>; 3], Option<Layers>) {
-        let Values { lambda, alpha, gain, layers, .. } = self.fixed;
-        (self.is_chain, self.method, self.labels, [lambda, alpha, gain].map(|value| value.map(f64::to_bits)), layers)
+    fn rank(&self) -> impl Ord + use<> {
+        let rank = |value| match value {
+            Value::Number(number) => (Some(number.to_bits()), None, None),
+            Value::Layers(band) => (None, Some(band), None),
+            other => (None, None, Some(other.to_string())),
+        };
+        let values: Vec<_> = Parameter::all().map(|parameter| self.fixed.get(parameter).map(rank)).collect();
+        (self.is_chain, self.method, self.labels, values)
     }
 
     /// Reads a part such as `lambda=0.3`.
-    fn fix(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let number = || value.parse().map(Some).map_err(|_| format!("{key} is {value:?}; give a number"));
-        let parameter = match key {
-            "lambda" => number().map(|number| self.fixed.lambda = number).and(Ok(Parameter::Lambda)),
-            "alpha" => number().map(|number| self.fixed.alpha = number).and(Ok(Parameter::Alpha)),
-            "gain" => number().map(|number| self.fixed.gain = number).and(Ok(Parameter::Gain)),
-            "layers" => value.parse().map(|layers| self.fixed.layers = Some(layers)).and(Ok(Parameter::Layers)),
-            _ => Err(format!("{key} is no parameter; write lambda, alpha, gain or layers")),
-        }?;
-        let may_be_a_recipes =
-            self.method == Method::RECIPE && matches!(parameter, Parameter::Lambda | Parameter::Alpha);
+    fn fix(&mut self, name: &str, text: &str) -> Result<(), String> {
+        let Some(parameter) = Parameter::named(name).filter(|parameter| parameter.is_searched()) else {
+            let known: Vec<String> =
+                Parameter::all().filter(|own| own.is_searched()).map(|own| own.to_string()).collect();
+            return Err(format!("{name} is no parameter; write one of: {}", known.join(" ")));
+        };
+        let may_be_a_recipes = self.method == Method::RECIPE && parameter.scope() == Scope::Shared;
         if !self.method.takes(parameter) && !may_be_a_recipes {
-            return Err(format!("{} has no {key}; leave it out", self.method));
+            return Err(format!("{} has no {name}; leave it out", self.method));
         }
+        let value = parameter.domain().parse(text).map_err(|remedy| format!("{name} is {text:?}; {remedy}"))?;
+        self.fixed = self.fixed.with(parameter, value);
         Ok(())
     }
 }
@@ -90,16 +94,10 @@ impl Eq for Approach {}
 
 impl std::fmt::Display for Approach {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Values { lambda, alpha, gain, layers, .. } = self.fixed;
-        let parts = [
-            Some(if self.is_chain { CHAIN.into() } else { self.method.to_string() }),
-            self.labels.then(|| LABELS.into()),
-            lambda.map(|lambda| format!("lambda={lambda}")),
-            alpha.map(|alpha| format!("alpha={alpha}")),
-            gain.map(|gain| format!("gain={gain}")),
-            layers.map(|layers| format!("layers={layers}")),
-        ];
-        formatter.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join("+"))
+        let mut parts = vec![if self.is_chain { CHAIN.into() } else { self.method.to_string() }];
+        parts.extend(self.labels.then(|| LABELS.into()));
+        parts.extend(self.fixed.iter().map(|(parameter, value)| format!("{parameter}={value}")));
+        formatter.write_str(&parts.join("+"))
     }
 }
 

@@ -1,28 +1,28 @@
 //! An evaluation before its model is loaded.
 
-use super::plan::Plan;
+use super::plan::EvalPlan;
 use super::request::EvalRequest;
 use super::search::SEARCH_FILE;
 use super::survey::Survey;
-use crate::analysis::{Session, Settings};
+use crate::analysis::Session;
 use crate::control::Control;
 use crate::dataset::{Dataset, check_ffmpeg};
-use crate::error::{Result, fail, misuse};
+use crate::error::{Result, fail};
 
 /// A request whose data has been read through once, so that a wrong file fails before a model is loaded.
 pub struct Evaluation {
     pub request: EvalRequest,
     pub dataset: Dataset,
-    pub plan: Plan,
+    pub plan: EvalPlan,
 }
 
 impl Evaluation {
     pub fn prepare(request: EvalRequest, control: &Control) -> Result<Self> {
-        request.settings.check(2)?;
-        let is_started = Plan::started_in(&request.out)?.is_some() || request.out.join(SEARCH_FILE).exists();
-        let (mut plan, dataset) = Plan::of(&request, control)?;
+        request.settings.check()?;
+        let is_started = EvalPlan::started_in(&request.out)?.is_some() || request.out.join(SEARCH_FILE).exists();
+        let (mut plan, dataset) = EvalPlan::of(&request, control)?;
         plan.data_hash = dataset.fingerprint(control)?;
-        plan.methods.iter().try_for_each(|&approach| plan.check(plan.settings_of(approach)))?;
+        plan.methods.iter().try_for_each(|&approach| plan.check(&plan.settings_of(approach)))?;
         let mut evaluation = Self { request, dataset, plan };
         let survey = evaluation.count(control)?;
         // A run that an earlier release began in spite of such a doubt can be finished, with its warning.
@@ -40,16 +40,10 @@ impl Evaluation {
         Ok(survey)
     }
 
-    /// For the settings that wait for the model's defaults.
-    pub fn set_settings(&mut self, settings: Settings) {
-        self.plan.settings = settings;
-    }
-
     pub fn set_model(&mut self, session: &Session) -> Result<()> {
         let depth = session.checkpoint().text.num_hidden_layers;
-        let mut bands = self.plan.methods.iter().filter_map(|&approach| self.plan.settings_of(approach).layers);
-        if let Some(band) = bands.find(|band| band.first >= depth) {
-            misuse!("the layers {band} are beyond this model's; give some from 0 to {}", depth - 1);
+        for &approach in &self.plan.methods {
+            self.plan.settings_of(approach).spec.values.check_layers(depth)?;
         }
         self.plan.model = session.info.clone();
         self.plan.model_hash = session.checkpoint().content_hash()?;

@@ -1,70 +1,73 @@
 //! The values that tuning tries.
 
 use super::approach::Approach;
-use crate::analysis::{Settings, Values};
-use crate::method::{Layers, Noise, Parameter};
+use crate::method::{MethodSpec, Parameter, Value, Values};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use serde_json::Value as Json;
+use std::collections::BTreeMap;
 
-const ALPHA_STEPS: u32 = 10;
+type StoredGrid = BTreeMap<String, Vec<Json>>;
 
-/// An empty list leaves its parameter alone.
+/// A parameter without values is left alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Grid {
-    pub noises: Vec<Noise>,
-    pub lambdas: Vec<f64>,
-    pub alphas: Vec<f64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub gains: Vec<f64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub layers: Vec<Layers>,
-}
-
-/// Each of `points` with each of `values`, the latter varying faster.
-fn crossed<T: Copy>(points: Vec<Values>, values: &[T], set: fn(Values, Option<T>) -> Values) -> Vec<Values> {
-    if values.is_empty() {
-        return points;
-    }
-    points.into_iter().flat_map(|point| values.iter().map(move |&value| set(point, Some(value)))).collect()
-}
+#[serde(try_from = "StoredGrid", into = "StoredGrid")]
+pub struct Grid(pub BTreeMap<Parameter, Vec<Value>>);
 
 impl Grid {
-    /// The part that `approach` reads and that its name leaves open, for a model of `depth` layers.
-    /// Where the user gave no α or layers, they are spread over what the method can use.
-    pub fn for_method(&self, approach: Approach, start: &Settings, depth: usize) -> Self {
-        let is_open = |parameter, fixed: bool| start.takes(parameter) && !fixed;
-        let mut grid = Self::default();
-        if Values::of(start).noise.is_some() {
-            grid.noises.clone_from(&self.noises);
-        }
-        if is_open(Parameter::Lambda, approach.fixed.lambda.is_some()) {
-            grid.lambdas.clone_from(&self.lambdas);
-        }
-        if is_open(Parameter::Alpha, approach.fixed.alpha.is_some()) {
-            let usual = (0..=ALPHA_STEPS).map(|step| f64::from(step * start.alpha_end()) / f64::from(ALPHA_STEPS));
-            grid.alphas = if self.alphas.is_empty() { usual.collect() } else { self.alphas.clone() };
-        }
-        if is_open(Parameter::Gain, approach.fixed.gain.is_some()) {
-            grid.gains.clone_from(&self.gains);
-        }
-        if is_open(Parameter::Layers, approach.fixed.layers.is_some()) {
-            let usual: BTreeSet<Layers> =
-                Layers::split(depth, 2).into_iter().chain([Layers::within(start.layers, depth)]).collect();
-            grid.layers = if self.layers.is_empty() { usual.into_iter().collect() } else { self.layers.clone() };
-        }
-        grid
+    /// The parameters that `approach` reads and that its name leaves open, on a model of `depth` layers.
+    /// Where this grid has no values for one, it takes the declared ones.
+    pub fn for_method(&self, approach: Approach, start: &MethodSpec, depth: usize) -> Self {
+        let values = |parameter: Parameter| {
+            let (_, stops) = parameter.declaration().search?;
+            Some((parameter, self.0.get(&parameter).cloned().unwrap_or_else(|| start.stops(parameter, stops, depth))))
+        };
+        Self(start.parameters().filter(|&own| approach.fixed.get(own).is_none()).filter_map(values).collect())
+    }
+
+    /// Each of `points` with each value of `parameter`, the latter varying faster.
+    fn crossed(&self, points: Vec<Values>, parameter: Parameter) -> Vec<Values> {
+        let Some(values) = self.0.get(&parameter) else { return points };
+        points.into_iter().flat_map(|point| values.iter().map(move |&value| point.with(parameter, value))).collect()
     }
 
     /// The points that need passes of their own. One run of them serves every α.
     pub fn runs(&self) -> Vec<Values> {
-        let points = crossed(vec![Values::NONE], &self.noises, |point, noise| Values { noise, ..point });
-        let points = crossed(points, &self.lambdas, |point, lambda| Values { lambda, ..point });
-        let points = crossed(points, &self.gains, |point, gain| Values { gain, ..point });
-        crossed(points, &self.layers, |point, layers| Values { layers, ..point })
+        let parameters = Parameter::all().filter(|&parameter| parameter != Parameter::Alpha);
+        parameters.fold(vec![Values::NONE], |points, parameter| self.crossed(points, parameter))
     }
 
     pub fn points(&self) -> Vec<Values> {
-        crossed(self.runs(), &self.alphas, |point, alpha| Values { alpha, ..point })
+        self.crossed(self.runs(), Parameter::Alpha)
+    }
+
+    /// The values of α that each run serves, for a method that is at `start`.
+    pub fn alphas(&self, start: Values) -> Vec<f64> {
+        self.crossed(vec![start], Parameter::Alpha).iter().map(|point| point.number(Parameter::Alpha)).collect()
+    }
+}
+
+/// The parameter's name in the plural.
+fn stored_name(parameter: Parameter) -> String {
+    format!("{}s", parameter.to_string().trim_end_matches('s'))
+}
+
+impl From<Grid> for StoredGrid {
+    fn from(grid: Grid) -> Self {
+        let field = |(own, values): (_, Vec<Value>)| (stored_name(own), values.into_iter().map(Json::from).collect());
+        grid.0.into_iter().map(field).collect()
+    }
+}
+
+impl TryFrom<StoredGrid> for Grid {
+    type Error = String;
+
+    fn try_from(stored: StoredGrid) -> Result<Self, String> {
+        let mut grid = Self::default();
+        for parameter in Parameter::all() {
+            for json in stored.get(&stored_name(parameter)).into_iter().flatten() {
+                grid.0.entry(parameter).or_default().extend(parameter.domain().read(json)?);
+            }
+        }
+        Ok(grid)
     }
 }

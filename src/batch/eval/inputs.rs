@@ -1,6 +1,6 @@
 //! A row as the model is asked it.
 
-use super::plan::Plan;
+use super::plan::EvalPlan;
 use super::request::Task;
 use super::row_result::RowResult;
 use crate::analysis::Wording;
@@ -50,7 +50,7 @@ pub fn loosened(text: &str) -> String {
     text.replace(GUARDED_BRACE, "{ ")
 }
 
-impl Plan {
+impl EvalPlan {
     pub fn asked(&self, question: &Question) -> String {
         if question.is_statement { self.wording.statement(&question.text) } else { question.text.clone() }
     }

@@ -12,11 +12,11 @@ impl Scorer<'_> {
     /// `verdict` is the one that `score` gave for this pair.
     pub fn add_leaks(&mut self, verdict: &mut Verdict, pair: &Pair, pictures: &[Picture]) -> Result<()> {
         for (image, answer) in verdict.free_answers.iter_mut().enumerate() {
-            let request = self.description_request(image, pictures, self.settings.alpha);
+            let request = self.description_request(image, pictures, self.settings.alpha());
             if self.approach == Approach::BASELINE {
-                self.session.mark_route(&mut answer.described, &request, image, self.control)?;
+                self.session.mark_route(&mut answer.described, &request, self.control)?;
             } else {
-                self.session.mark_leaks(&mut answer.described, &request, image, self.control)?;
+                self.session.mark_leaks(&mut answer.described, &request, self.control)?;
             }
         }
         if !verdict.free_answers.is_empty() {
@@ -24,7 +24,8 @@ impl Scorer<'_> {
             verdict.scores.insert(Metric::LeakedWord, share);
         }
         let pictures = [pictures[0].clone(), pictures[1].clone()];
-        let request = LeakRequest::new(pictures, self.plan.system.clone(), pair.captions.clone(), self.settings);
+        let request =
+            LeakRequest::new(pictures, self.plan.system.clone(), pair.captions.clone(), self.settings.clone());
         let leak = self.session.leak_at_one_alpha(&request, &self.plan.wording, self.control)?;
         verdict.scores.extend(leak.share().map(|percent| (Metric::LeakShare, percent / 100.0)));
         verdict.leak = Some(leak);

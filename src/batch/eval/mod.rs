@@ -30,7 +30,7 @@ pub use inputs::{Asked, RowInputs};
 pub use interval::{Figure, Kind, Moments};
 pub use marking::Subject;
 pub use naming::Naming;
-pub use plan::Plan;
+pub use plan::EvalPlan;
 pub use preview::{PREVIEW_ROWS, Preview, RowContent, RowPreview};
 pub use request::{EvalRequest, Shard, Task};
 pub use results::Results;

@@ -3,12 +3,13 @@
 use super::approach::Approach;
 use super::request::{EvalRequest, Shard, Task};
 use super::survey::Survey;
-use crate::analysis::{Settings, Values, Wording};
+use crate::analysis::{Settings, Wording};
 use crate::batch::journal::{check_owned, read_versioned, write_json};
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
 use crate::dataset::{Dataset, Layout, ReadingOptions, Row};
 use crate::error::{Result, fail, misuse};
+use crate::method::Values;
 use crate::model::{ModelInfo, Processing};
 use crate::system::without_folders;
 use serde::{Deserialize, Serialize};
@@ -16,18 +17,15 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// Version 2 added the system prompt, and the digests of the model's processing. Version 3 added the describe task,
-/// L and pooled C. Version 4 added labels, recipes, and values of a method's own. Version 5 added the form of the
-/// answers, the warnings about the data, the lenient score, and two layouts.
-/// Version 6 added the precision. Version 7 added the encoding, `any_answer`, the digest of the weights, and a method's
-/// own mask and cut-off.
+/// Releases wrote versions 1 and 6. Version 7 added the encoding, `any_answer`, the digest of the weights, and a
+/// method's own mask and cut-off.
 pub const EVAL_VERSION: u64 = 7;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
 /// The contents of `PLAN_FILE`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
+pub struct EvalPlan {
     pub version: u64,
     pub data: PathBuf,
     pub files: Vec<String>,
@@ -44,7 +42,7 @@ pub struct Plan {
     pub rows: usize,
     pub model: ModelInfo,
     pub model_hash: String,
-    /// Of all their values, where `model_hash` has samples. Unknown before version 7.
+    /// The digest of all the weights, where `model_hash` has samples. Unknown before version 7.
     pub weights: Option<String>,
     /// Unknown for a run that was started in version 1.
     pub processing: Option<Processing>,
@@ -68,7 +66,7 @@ pub struct Plan {
     pub data_warnings: Vec<String>,
 }
 
-impl Plan {
+impl EvalPlan {
     /// Still without the data's hash, its survey and the model.
     pub fn of(request: &EvalRequest, control: &Control) -> Result<(Self, Dataset)> {
         control.report("Reading the data", 0, 1);
@@ -99,7 +97,7 @@ impl Plan {
             processing: None,
             system: request.system.clone(),
             answer_prefix: String::new(),
-            settings: request.settings,
+            settings: request.settings.clone(),
             own_values: request.own_values.clone(),
             wording: request.wording.clone(),
             fixed_order: request.fixed_order,
@@ -139,9 +137,9 @@ impl Plan {
         Ok(survey)
     }
 
-    /// Up to version 4 these benchmarks were asked and scored otherwise than by their authors.
+    /// In version 1 these benchmarks were asked and scored otherwise than by their authors.
     pub fn has_outdated_prompts(&self) -> bool {
-        self.version < 5 && matches!(self.layout, Layout::Mmiu | Layout::Mirb)
+        self.version == 1 && matches!(self.layout, Layout::Mmiu | Layout::Mirb)
     }
 
     /// As reports name it.
@@ -151,14 +149,14 @@ impl Plan {
 
     pub fn settings_of(&self, approach: Approach) -> Settings {
         approach
-            .over(self.own_values.get(&approach).map_or(self.settings, |values| values.over(self.settings)))
+            .over(&self.settings.with_values(self.own_values.get(&approach).copied().unwrap_or_default()))
             .effective()
     }
 
     /// Refuses settings that no row could be scored with.
-    pub fn check(&self, settings: Settings) -> Result<()> {
-        Settings { target: Some(1), ..settings }.check(2)?;
-        if self.task == Task::Qa { Ok(()) } else { settings.check_fit(2) }
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        settings.check()?;
+        if self.task == Task::Qa { Ok(()) } else { settings.spec.plan_for_pair().map(drop) }
     }
 
     /// The rows of all shards.

@@ -1,7 +1,7 @@
 //! The first rows as the model will get them. It needs no model.
 
 use super::inputs::Asked;
-use super::plan::Plan;
+use super::plan::EvalPlan;
 use super::request::{EvalRequest, Task};
 use super::survey::Survey;
 use crate::control::Control;
@@ -37,7 +37,7 @@ pub struct RowContent {
 
 impl Preview {
     pub fn of(request: &EvalRequest, shown_rows: usize, control: &Control) -> Result<Self> {
-        let (mut plan, dataset) = Plan::of(request, control)?;
+        let (mut plan, dataset) = EvalPlan::of(request, control)?;
         let survey = plan.survey(&dataset, control)?;
         let preview = |row: Result<Row>| {
             control.check()?;

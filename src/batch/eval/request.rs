@@ -2,10 +2,10 @@
 
 use super::approach::Approach;
 use super::verdict::Metric;
-use crate::analysis::{Settings, Values, Wording};
+use crate::analysis::{Settings, Wording};
 use crate::dataset::{Layout, ReadingOptions};
 use crate::error::{Result, misuse};
-use crate::method::Parameter;
+use crate::method::{Parameter, Values};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;

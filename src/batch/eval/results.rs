@@ -1,20 +1,19 @@
 //! Reads results folders, and merges their shards.
 
-use super::plan::{PLAN_FILE, Plan, ROWS_FILE};
+use super::plan::{EvalPlan, PLAN_FILE, ROWS_FILE};
 use super::row_result::{RowResult, Scored};
 use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, TUNED_FILE, Tuned};
 use super::summary::Summary;
 use crate::batch::journal::read_lines;
 use crate::batch::resuming::difference;
 use crate::error::{Result, fail};
-use crate::system::counted;
-use crate::system::without_folders_in;
+use crate::system::{counted, entries, without_folders_in};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone)]
 pub struct Results {
-    pub plan: Plan,
+    pub plan: EvalPlan,
     pub summary: Summary,
     /// Each shard that was found, with the number of rows that it still lacks.
     pub shards: BTreeMap<usize, usize>,
@@ -30,8 +29,7 @@ impl Results {
         if path.join(PLAN_FILE).exists() {
             return vec![path.to_owned()];
         }
-        let inner = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut folders: Vec<PathBuf> = inner.filter(|folder| folder.join(PLAN_FILE).exists()).collect();
+        let mut folders: Vec<PathBuf> = entries(path).filter(|folder| folder.join(PLAN_FILE).exists()).collect();
         folders.sort();
         folders
     }
@@ -56,13 +54,13 @@ impl Results {
             Tuned::read(&folders[0])?.map(|best| Search::read(&folders[0]).map(|search| (best, search))).transpose()?;
         let mut results = Self {
             tuning,
-            plan: Plan::read(&folders[0])?,
+            plan: EvalPlan::read(&folders[0])?,
             summary: Summary::default(),
             shards: BTreeMap::new(),
             has_unchecked_shards: false,
         };
         for folder in &folders {
-            let plan = Plan::read(folder)?;
+            let plan = EvalPlan::read(folder)?;
             results.has_unchecked_shards |= plan.processing.is_none() && folders.len() > 1;
             results.plan.processing = results.plan.processing.or(plan.processing.clone());
             let mut alike = plan.clone();

@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::inputs::{IMAGE_OPTIONS, letter, loosened};
 use super::naming::Naming;
-use super::plan::Plan;
+use super::plan::EvalPlan;
 use super::reply::{Judgement, judge};
 use super::request::Task;
 use super::verdict::{FreeAnswer, Metric, Verdict};
@@ -11,7 +11,7 @@ use crate::analysis::{ChainRequest, Cost, Message, ProbeRequest, Request, Sessio
 use crate::control::Control;
 use crate::dataset::{Answer, Case, GUARDED_BRACE, Pair, Question};
 use crate::error::{Result, fail};
-use crate::method::{PassName, top_indices};
+use crate::method::{Parameter, PassName, Recipe, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ const SPARE_TOKENS: usize = 4;
 /// Gives a verdict for each of `alphas`. Letters are scored once for all of them.
 pub struct Scorer<'a> {
     pub session: &'a mut Session,
-    pub plan: &'a Plan,
+    pub plan: &'a EvalPlan,
     pub approach: Approach,
     /// The approach's own.
     pub settings: Settings,
@@ -58,10 +58,10 @@ impl Scorer<'_> {
             captions: pair.captions.clone().map(Some),
             merged: pair.merged.clone(),
             fixed_order: self.plan.fixed_order,
-            settings: self.settings,
+            settings: self.settings.clone(),
         };
-        let passes = request.weighed_passes();
-        let probe = self.session.probe_passes(&request, &passes, &self.plan.wording, self.control)?;
+        let recipes = self.settings.spec.plan_for_pair()?.map(Recipe::weighed_and_baseline);
+        let probe = self.session.probe_with(&request, recipes, &self.plan.wording, self.control)?;
         let verdict = |&alpha: &f64| {
             let leakage = probe.leakage(alpha, None);
             let alone = leakage.alone.shares();
@@ -95,7 +95,7 @@ impl Scorer<'_> {
             pictures,
             self.system.clone(),
             &self.plan.wording,
-            Settings { alpha, ..self.settings },
+            self.settings.with(Parameter::Alpha, alpha),
         )
     }
 
@@ -127,15 +127,15 @@ impl Scorer<'_> {
     }
 
     fn choose(&mut self, pictures: &[Picture], parts: Vec<Part>, count: usize, settings: Settings) -> Result<Choices> {
-        let recipe = settings.weighed_recipe(pictures.len())?;
         let message = Message::new(self.system.as_deref(), pictures, parts);
+        let recipe = message.plan(&settings.spec)?.weighed();
         let letters = self.session.letters(message, count, &settings, &recipe.passes(), self.control)?;
         let chosen = |&alpha: &f64| top_indices(&letters.mixed(&recipe, alpha), 1)[0];
         let has_baseline = recipe.row_of(&PassName::Baseline).is_some();
         Ok((self.alphas.iter().map(chosen).collect(), has_baseline.then_some(letters.mass)))
     }
 
-    fn chain_request(&self, pictures: &[Picture], question: &str, settings: Settings) -> ChainRequest {
+    fn chain_request(&self, pictures: &[Picture], question: &str, settings: &Settings) -> ChainRequest {
         ChainRequest { system: self.system.clone(), ..ChainRequest::new(pictures.to_vec(), question, settings.plain()) }
     }
 
@@ -154,7 +154,7 @@ impl Scorer<'_> {
                     pictures,
                     vec![Part::Text(wording.choice(&question, &IMAGE_OPTIONS))],
                     2,
-                    self.settings,
+                    self.settings.clone(),
                 )?,
             });
         }
@@ -195,7 +195,7 @@ impl Scorer<'_> {
             Answer::Letter { right, count } => {
                 let (chosen, letter_mass) = match self.approach == Approach::CHAIN {
                     true => self.choose_by_chain(pictures, &asked, &options, *count)?,
-                    false => self.choose(pictures, parts, *count, self.settings)?,
+                    false => self.choose(pictures, parts, *count, self.settings.clone())?,
                 };
                 let judged = |chosen: usize| {
                     let is_right = right.contains(&chosen);
@@ -209,10 +209,10 @@ impl Scorer<'_> {
                 let max_tokens = self.reply_tokens(accepted)?;
                 let alphas = self.alphas;
                 let reply = |&alpha: &f64| {
-                    let settings = Settings { alpha, max_tokens, ..self.settings };
+                    let settings = self.settings.with(Parameter::Alpha, alpha).with_length(max_tokens);
                     let reply = match self.approach == Approach::CHAIN {
                         true => {
-                            let request = self.chain_request(pictures, &asked, settings);
+                            let request = self.chain_request(pictures, &asked, &settings);
                             self.session.chain_reply(&request, &self.plan.wording_for(question), self.control)?
                         }
                         false => self.session.generate(&message, &settings, self.control)?,
@@ -241,7 +241,7 @@ impl Scorer<'_> {
         options: &[String],
         count: usize,
     ) -> Result<Choices> {
-        let request = self.chain_request(pictures, question, self.settings);
+        let request = self.chain_request(pictures, question, &self.settings);
         let chosen = self.session.chain_choice(&request, options, count, &self.plan.wording, self.control)?;
         Ok((vec![chosen; self.alphas.len()], None))
     }

@@ -1,7 +1,7 @@
 //! Scores a shard's rows in order, and writes each as it finishes.
 
 use super::evaluation::Evaluation;
-use super::plan::{Plan, ROWS_FILE};
+use super::plan::{EvalPlan, ROWS_FILE};
 use super::request::{EvalRequest, Task};
 use super::results::Results;
 use super::row_result::{RowResult, Scored, TEXT_CHARACTERS};
@@ -18,7 +18,7 @@ type Stream<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
 
 /// A run that holds its folder. After a cancel it goes on where it stood, and reads nothing twice.
 pub struct Scoring {
-    plan: Plan,
+    plan: EvalPlan,
     out: PathBuf,
     dataset: Dataset,
     similarity: Option<Similarity>,
@@ -43,7 +43,7 @@ impl Evaluation {
         let mut plan = self.plan.clone();
         let mut journal = Journal::<RowResult>::lock(&out.join(ROWS_FILE))?;
         // A resumed run keeps its measure, even if CLIP has come within reach since.
-        let earlier = Plan::started_in(out)?.and_then(|plan| plan.similarity);
+        let earlier = EvalPlan::started_in(out)?.and_then(|plan| plan.similarity);
         let choice = earlier.as_ref().filter(|_| similarity == "auto").unwrap_or(similarity);
         let similarity = (plan.task == Task::Leakage).then(|| Similarity::open(choice, control)).transpose()?;
         plan.similarity = similarity.as_ref().map(|similarity| similarity.name.clone());
@@ -149,7 +149,9 @@ impl Scoring {
     fn result_of(&self, row: &Row, session: &mut Session, control: &Control) -> Result<RowResult> {
         // Rows share no text, and their images' encodings are on disk.
         let result = attempt(row, |case| {
-            session.apart(|session| score(session, &self.plan, self.similarity.as_ref(), case, &control.quiet()))
+            session.with_empty_caches(|session| {
+                score(session, &self.plan, self.similarity.as_ref(), case, &control.quiet())
+            })
         })?;
         Ok(RowResult {
             row: row.number,
@@ -164,7 +166,7 @@ impl Scoring {
 
 fn score(
     session: &mut Session,
-    plan: &Plan,
+    plan: &EvalPlan,
     similarity: Option<&Similarity>,
     case: &Case,
     control: &Control,
@@ -179,15 +181,8 @@ fn score(
     };
     for &approach in &plan.methods {
         let settings = plan.settings_of(approach);
-        let mut scorer = Scorer {
-            session,
-            plan,
-            approach,
-            settings,
-            system: plan.system_for(case),
-            alphas: &[settings.alpha],
-            control,
-        };
+        let (system, alphas) = (plan.system_for(case), &[settings.alpha()]);
+        let mut scorer = Scorer { session, plan, approach, settings, system, alphas, control };
         let mut verdict = scorer.score(case, &pictures)?.remove(0);
         if let Case::Pair(pair) = case
             && plan.task.asks_about_each_image()
@@ -197,7 +192,8 @@ fn score(
         scored.verdicts.insert(approach, verdict);
     }
     if let Some(similarity) = similarity {
-        let mut embed = |image: usize| similarity.embed(session, &pictures[image], plan.settings.detail, control);
+        let mut embed =
+            |image: usize| similarity.embed(session, &pictures[image], plan.settings.options.detail, control);
         scored.similarity = Some(cosine(&embed(0)?, &embed(1)?));
     }
     Ok(scored)

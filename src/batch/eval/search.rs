@@ -5,9 +5,11 @@ use super::grid::Grid;
 use super::interval::{Figure, Kind, Moments};
 use super::plan::EVAL_VERSION;
 use super::request::Task;
-use crate::analysis::{Settings, Values};
+use crate::analysis::Settings;
 use crate::batch::journal::{read_entries, read_versioned};
 use crate::error::{Context, Result};
+use crate::method;
+use crate::method::{Domain, Parameter, Scope, Values};
 use crate::system::without_folders_in;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -48,8 +50,7 @@ pub struct SearchRow {
 impl Tuned {
     /// `first` are the settings of the first of `methods`, as tuned.
     pub fn new(first: &Settings, methods: BTreeMap<Approach, Values>) -> Self {
-        let Settings { noise, lambda, alpha, .. } = *first;
-        let first = Values { noise: Some(noise), lambda: Some(lambda), alpha: Some(alpha), ..Values::NONE };
+        let first = first.spec.values.only(|parameter| parameter.scope() == Scope::Shared && parameter.is_searched());
         Self { version: TUNED_VERSION, first, methods }
     }
 
@@ -65,7 +66,7 @@ impl Tuned {
     }
 }
 
-/// `SEARCH_FILE` in today's form. Up to version 3 it had one grid, which was FOCUS's.
+/// `SEARCH_FILE` in today's form. Version 1 had one grid, which was FOCUS's.
 pub fn read_search_file(folder: &Path) -> Result<Value> {
     let mut stored: Value = read_versioned(&folder.join(SEARCH_FILE), EVAL_VERSION)?;
     if let Some(fields) = stored.as_object_mut()
@@ -106,7 +107,9 @@ impl Search {
         let figure = |point: usize| {
             let mut moments = Moments::default();
             for row in &self.done {
-                row.scores.get(point).inspect(|&&score| moments.add(score, row.group.as_deref()));
+                if let Some(&score) = row.scores.get(point) {
+                    moments.add(score, row.group.as_deref());
+                }
             }
             moments.figure(if task.asks_about_each_image() { Kind::Share } else { Kind::Binary })
         };
@@ -124,16 +127,16 @@ impl Search {
     }
 
     /// Among equals, the data gives no reason to move from where the settings `start`.
-    pub fn best(&self, approach: Approach, task: Task, start: &Settings) -> Option<Values> {
-        let distance = |point: &Values| {
-            let moved = point.over(*start);
-            let gains = moved.gain.zip(start.gain);
-            f64::from(moved.noise != start.noise)
-                + (moved.lambda - start.lambda).abs()
-                + (moved.alpha - start.alpha).abs()
-                + gains.map_or(0.0, |(gain, first)| (gain - first).abs() / first.abs().max(1.0))
-                + f64::from(moved.layers != start.layers)
+    pub fn best(&self, approach: Approach, task: Task, start: Values) -> Option<Values> {
+        let step = |(parameter, value): (Parameter, method::Value)| match (value, parameter.domain()) {
+            (method::Value::Number(number), Domain::Number { slider_end, .. }) => {
+                // A factor, such as the gain, counts relative to its start.
+                let unit = if slider_end > 1.0 { start.number(parameter).abs().max(1.0) } else { 1.0 };
+                (number - start.number(parameter)).abs() / unit
+            }
+            _ => f64::from(start.get(parameter) != Some(value)),
         };
+        let distance = |point: &Values| point.iter().map(step).sum::<f64>();
         let scored = self.scored(approach, task).into_iter().filter(|(_, score)| score.n > 0);
         scored
             .min_by(|a, b| b.1.value.total_cmp(&a.1.value).then(distance(&a.0).total_cmp(&distance(&b.0))))

@@ -20,7 +20,7 @@ impl Split {
         let mut groups = BTreeMap::new();
         for row in plan.select(dataset) {
             let key = row?.key();
-            let draw = *blake3::hash(format!("{} {key}", plan.settings.seed).as_bytes()).as_bytes();
+            let draw = *blake3::hash(format!("{} {key}", plan.settings.options.seed).as_bytes()).as_bytes();
             *groups.entry((draw, key)).or_insert(0) += 1;
         }
         let wanted = if takes_all { plan.rows } else { plan.rows.div_ceil(10) };

@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::interval::{Figure, Kind, Moments, stratified};
 use super::marking::Marking;
-use super::plan::Plan;
+use super::plan::EvalPlan;
 use super::request::Task;
 use super::row_result::{RowResult, Scored};
 use super::verdict::Metric;
@@ -118,7 +118,7 @@ impl Summary {
         self.by_category.entry(spelling.clone()).or_default()
     }
 
-    pub fn add(&mut self, plan: &Plan, row: &RowResult) {
+    pub fn add(&mut self, plan: &EvalPlan, row: &RowResult) {
         let Some(scored) = &row.scored else {
             self.bad_rows += 1;
             self.named_bad_rows.insert(row.row, row.clone());
@@ -157,7 +157,7 @@ impl Summary {
     }
 
     /// The benchmark's own headline, where that is not the mean over rows: its name, and its figure or `gain`.
-    pub fn official(&self, plan: &Plan, approach: Approach, gain: bool) -> Option<(String, Figure)> {
+    pub fn official(&self, plan: &EvalPlan, approach: Approach, gain: bool) -> Option<(String, Figure)> {
         if self.has_groups && !self.sentences.is_empty() {
             let mut moments = Moments::default();
             for sentence in self.sentences.values() {

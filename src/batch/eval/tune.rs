@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::evaluation::Evaluation;
 use super::grid::Grid;
-use super::plan::{EVAL_VERSION, PLAN_FILE, Plan};
+use super::plan::{EVAL_VERSION, EvalPlan, PLAN_FILE};
 use super::request::EvalRequest;
 use super::results::Results;
 use super::score::Scorer;
@@ -19,8 +19,9 @@ use crate::batch::resuming::check_resumable;
 use crate::compute::Precision;
 use crate::control::Control;
 use crate::dataset::{Case, Row};
-use crate::error::{Result, fail, misuse};
-use crate::method::{Layers, Parameter};
+use crate::error::{Context, Result, fail};
+use crate::method::{Parameter, Values};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -44,44 +45,51 @@ pub struct Tuning {
     pub rest: Evaluation,
 }
 
-/// Version 1 had no system prompt. Before version 6, all were exact.
-fn in_todays_form(mut started: Value, wanted: &Value) -> Value {
+/// Version 1 had no system prompt, and was always exact.
+fn in_todays_form(mut started: Value, wanted: &Value) -> Result<Value> {
     if started["version"] == 1 && started["plan"].is_object() {
         started["plan"]["version"] = Value::Null;
         started["plan"]["system"] = Value::Null;
+        started["plan"]["precision"] = json!(Precision::Exact);
     }
-    if let Some(plan) = started["plan"].as_object_mut() {
-        plan.entry("precision").or_insert(json!(Precision::Exact));
+    // Releases also wrote the values that were not set, and the empty lists of a grid.
+    if let Some(settings) = started.pointer_mut("/plan/settings") {
+        *settings = json!(Settings::deserialize(&*settings).context(|| format!("{SEARCH_FILE} is damaged"))?);
     }
+    started["grids"] = json!(Grids::deserialize(&started["grids"]).context(|| format!("{SEARCH_FILE} is damaged"))?);
     started["version"] = EVAL_VERSION.into();
     // The split is the one that it was started with.
     started["rows"] = wanted["rows"].clone();
-    started
+    Ok(started)
 }
 
 /// The methods that were named and have parameters, or else FOCUS.
 fn tunable(eval: &EvalRequest) -> BTreeSet<Approach> {
-    let has_parameters = |approach: &Approach| {
-        let parameters = [Parameter::Lambda, Parameter::Alpha, Parameter::Gain, Parameter::Layers];
-        parameters.into_iter().any(|parameter| approach.over(eval.settings).takes(parameter))
-    };
+    let has_parameters =
+        |approach: &Approach| approach.over(&eval.settings).spec.parameters().any(Parameter::is_searched);
     let named: BTreeSet<Approach> = eval.methods.iter().copied().filter(has_parameters).collect();
     if named.is_empty() { [Approach::FOCUS].into() } else { named }
 }
 
 /// The main score of one row at each point of each grid.
-fn score_points(session: &mut Session, plan: &Plan, grids: &Grids, case: &Case, control: &Control) -> Result<Vec<f64>> {
+fn score_points(
+    session: &mut Session,
+    plan: &EvalPlan,
+    grids: &Grids,
+    case: &Case,
+    control: &Control,
+) -> Result<Vec<f64>> {
     let pictures = case.pictures()?;
     let mut scores = Vec::new();
     for (&approach, grid) in grids {
         let start = plan.settings_of(approach);
-        let alphas = if grid.alphas.is_empty() { &[start.alpha][..] } else { &grid.alphas };
+        let alphas = &grid.alphas(start.spec.values);
         for values in grid.runs() {
             let mut scorer = Scorer {
                 session,
                 plan,
                 approach,
-                settings: values.over(start),
+                settings: start.with_values(values),
                 system: plan.system_for(case),
                 alphas,
                 control,
@@ -109,7 +117,7 @@ impl Tuning {
         // A search that an earlier release began goes on as it was, with FOCUS alone.
         let tuned = started.as_ref().map_or_else(|| tunable(&eval), |started| started.grids.keys().copied().collect());
         let mut rest = Evaluation::prepare(eval.clone(), control)?;
-        grid.points().iter().try_for_each(|point| point.over(eval.settings).check(2))?;
+        grid.points().iter().try_for_each(Values::check)?;
         let data = validation.clone().unwrap_or(eval.data.clone());
         let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval }, control)?;
         let split = match started {
@@ -127,17 +135,15 @@ impl Tuning {
     }
 
     fn grids(&self, depth: usize) -> Result<Grids> {
-        if let Some(band) = self.grid.layers.iter().find(|band| band.first >= depth) {
-            misuse!("the layers {band} are beyond this model's; give some from 0 to {}", depth - 1);
-        }
+        self.grid.points().iter().try_for_each(|point| point.check_layers(depth))?;
         let grid = |&approach: &Approach| {
-            (approach, self.grid.for_method(approach, &self.rest.plan.settings_of(approach), depth))
+            (approach, self.grid.for_method(approach, &self.rest.plan.settings_of(approach).spec, depth))
         };
         Ok(self.tuned.iter().map(grid).collect())
     }
 
     fn search(&mut self, session: &mut Session, control: &Control) -> Result<()> {
-        self.search.set_settings(self.rest.plan.settings);
+        self.search.plan.settings = self.rest.plan.settings.clone();
         self.search.set_model(session)?;
         let grids = self.grids(session.checkpoint().text.num_hidden_layers)?;
         let plan = &self.search.plan;
@@ -147,7 +153,7 @@ impl Tuning {
             json!({"version": EVAL_VERSION, "plan": plan.identity(), "grids": grids, "rows": self.split.keys});
         if out.join(SEARCH_FILE).exists() {
             let started = read_search_file(out)?;
-            check_resumable(out, &in_todays_form(started, &identity), &identity, &plan.subjects(None))?;
+            check_resumable(out, &in_todays_form(started, &identity)?, &identity, &plan.subjects(None))?;
         } else if out.join(PLAN_FILE).exists() {
             fail!("{} holds the results of `eval`; choose another folder", out.display());
         }
@@ -188,16 +194,15 @@ impl Tuning {
         let plan = &mut self.rest.plan;
         let mut chosen = BTreeMap::new();
         for &approach in &self.tuned {
-            let start = plan.settings_of(approach);
-            let start = Settings { layers: Some(Layers::within(start.layers, depth)), ..start };
-            let Some(best) = search.best(approach, plan.task, &start) else {
+            let start = plan.settings_of(approach).spec.within(depth).values;
+            let Some(best) = search.best(approach, plan.task, start) else {
                 fail!("no row could be tuned on; mend the data and run again\n{}", search.errors().join("\n"));
             };
             chosen.insert(approach, best);
         }
         let mut own = chosen.clone();
         // FOCUS's choice is the run's, so that the VCD variant follows it unless it was named.
-        plan.settings = own.remove(&Approach::FOCUS).map_or(plan.settings, |values| values.over(plan.settings));
+        plan.settings = plan.settings.with_values(own.remove(&Approach::FOCUS).unwrap_or_default());
         plan.own_values.extend(own);
         let first = plan.settings_of(self.tuned.first().copied().unwrap_or(Approach::FOCUS));
         self.files.write(TUNED_FILE, pretty_json(&Tuned::new(&first, chosen))?.as_bytes())?;

@@ -1,8 +1,8 @@
 //! Reads each photo, tries the pairs, and resumes both.
 
 use super::pairs::candidates;
-use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, Plan, SCAN_VERSION, Scan, ScannedPair};
-use crate::analysis::{LeakRequest, Request, Session, Settings, Wording};
+use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, SCAN_VERSION, Scan, ScanPlan, ScannedPair};
+use crate::analysis::{DecodingOptions, LeakRequest, Request, Session, Settings, Wording};
 use crate::batch::journal::{
     Lock, check_owned, check_unfinished, read_entries, read_versioned, run_pairs, run_stage, write_entries, write_json,
 };
@@ -11,6 +11,7 @@ use crate::batch::photos::Photos;
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
 use crate::error::{Error, Result, fail};
+use crate::method::{Method, MethodSpec};
 use crate::picture::Picture;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -41,10 +42,11 @@ impl ScanRequest {
     }
 }
 
-impl Plan {
+impl ScanPlan {
     /// Those of the baseline's answers.
     pub fn settings(&self) -> Settings {
-        Settings { max_tokens: ANSWER_TOKENS, detail: self.detail, ..Settings::default().baseline() }
+        let options = DecodingOptions { max_tokens: ANSWER_TOKENS, detail: self.detail, ..DecodingOptions::default() };
+        Settings { spec: MethodSpec::of(Method::BASELINE), options }
     }
 
     /// All but the photos.
@@ -58,26 +60,26 @@ impl Scanner {
     /// Of `settings`, only the detail counts.
     pub fn run(&self, session: &mut Session, settings: &Settings, control: &Control) -> Result<Scan> {
         let out = &self.request.out;
-        let mut plan = Plan {
+        let mut plan = ScanPlan {
             version: SCAN_VERSION,
             photos: self.photos.clone(),
             model: session.info.clone(),
             model_hash: session.checkpoint().content_hash()?,
             weights: Some(session.weights_digest()),
             processing: session.checkpoint().processing.clone(),
-            detail: settings.detail,
+            detail: settings.options.detail,
             system: self.request.system.clone(),
             pairs: None,
         };
         let _lock = Lock::of_folder(out)?;
         if Scan::is_at(out) {
-            let started: Plan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
+            let started: ScanPlan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
             let subjects =
                 Subjects { data: self.photos.folder(), model: &plan.model, other_model: Some(&started.model) };
             check_resumable(out, &started.identity(), &plan.identity(), &subjects)?;
             let read: Vec<Photo> = read_entries(&out.join(PHOTOS_FILE))?;
             let used = Vec::from_iter(read.into_iter().map(|photo| photo.error.is_none().then_some(photo.embedding)));
-            let embed = |picture: &Picture| session.embedding(picture, settings.detail, control);
+            let embed = |picture: &Picture| session.embedding(picture, settings.options.detail, control);
             plan.photos = self.photos.in_places_of(&started.photos, &used, embed, out)?;
         }
         write_json(&out.join(PLAN_FILE), &plan)?;
@@ -88,7 +90,7 @@ impl Scanner {
             check_unfinished(&out.join(PHOTOS_FILE), &out.join(PAIRS_FILE))?;
             pace.done = done.len();
             pace.next_row(control)?;
-            session.apart(|session| read_photo(session, path, &plan, &quiet)).map(Some)
+            session.with_empty_caches(|session| read_photo(session, path, &plan, &quiet)).map(Some)
         })?;
         self.read_mended(session, &mut photos, &plan, &quiet)?;
         let mut pairs = candidates(&photos);
@@ -113,7 +115,7 @@ impl Scanner {
             |pair, done| {
                 pace.done = done;
                 pace.next_row(control)?;
-                session.apart(|session| try_pair(session, by_photos[&pair], &photos, &plan, &quiet))
+                session.with_empty_caches(|session| try_pair(session, by_photos[&pair], &photos, &plan, &quiet))
             },
         )?;
         Scan::read(out)
@@ -121,10 +123,16 @@ impl Scanner {
 
     /// Tries the unreadable photos again. One more photo moves every similarity, so the pairs are chosen anew, and those
     /// that were scanned are kept if they are still among them.
-    fn read_mended(&self, session: &mut Session, photos: &mut [Photo], plan: &Plan, control: &Control) -> Result<()> {
+    fn read_mended(
+        &self,
+        session: &mut Session,
+        photos: &mut [Photo],
+        plan: &ScanPlan,
+        control: &Control,
+    ) -> Result<()> {
         let mut is_mended = false;
         for (photo, path) in photos.iter_mut().zip(&plan.photos.paths).filter(|(photo, _)| photo.error.is_some()) {
-            *photo = session.apart(|session| read_photo(session, path, plan, control))?;
+            *photo = session.with_empty_caches(|session| read_photo(session, path, plan, control))?;
             is_mended |= photo.error.is_none();
         }
         if is_mended {
@@ -143,7 +151,7 @@ impl Scanner {
     }
 }
 
-fn read_photo(session: &mut Session, path: &Path, plan: &Plan, control: &Control) -> Result<Photo> {
+fn read_photo(session: &mut Session, path: &Path, plan: &ScanPlan, control: &Control) -> Result<Photo> {
     let picture = match Picture::open(path) {
         Err(Error::Failed(cause)) => return Ok(Photo { error: Some(cause), ..Photo::default() }),
         picture => picture?,
@@ -159,7 +167,7 @@ fn try_pair(
     session: &mut Session,
     candidate: Candidate,
     photos: &[Photo],
-    plan: &Plan,
+    plan: &ScanPlan,
     control: &Control,
 ) -> Result<ScannedPair> {
     let [first, second] = candidate.photos;
@@ -168,7 +176,7 @@ fn try_pair(
     let mut answer = |place: usize| -> Result<_> {
         let request = Request::describing(place, &pictures, plan.system.clone(), &wording, plan.settings());
         let mut answer = session.describe(&request, control)?;
-        session.mark_leaks(&mut answer, &request, place, control)?;
+        session.mark_leaks(&mut answer, &request, control)?;
         Ok(answer)
     };
     let answers = [answer(0)?, answer(1)?];

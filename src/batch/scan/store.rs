@@ -10,7 +10,7 @@ use crate::system::without_folders_in;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// Version 2 added the precision. Version 3 added the digests of each photo and of the weights.
+/// A release wrote version 2. Version 3 added the digests of each photo and of the weights.
 pub const SCAN_VERSION: u64 = 3;
 pub const PLAN_FILE: &str = "scan.json";
 pub const PHOTOS_FILE: &str = "photos.jsonl";
@@ -18,7 +18,7 @@ pub const PHOTOS_FILE: &str = "photos.jsonl";
 pub const PAIRS_FILE: &str = "scanned.jsonl";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Plan {
+pub struct ScanPlan {
     pub version: u64,
     #[serde(flatten)]
     pub photos: Photos,
@@ -70,7 +70,7 @@ pub struct ScannedPair {
 #[derive(Debug, Clone)]
 pub struct Scan {
     pub folder: PathBuf,
-    pub plan: Plan,
+    pub plan: ScanPlan,
     pub photos: Vec<Photo>,
     /// By L, highest first. Those without one come last.
     pub pairs: Vec<ScannedPair>,
@@ -92,7 +92,7 @@ impl Scan {
 
     /// As far as it has come.
     pub fn read(folder: &Path) -> Result<Self> {
-        let plan: Plan = read_versioned(&folder.join(PLAN_FILE), SCAN_VERSION)?;
+        let plan: ScanPlan = read_versioned(&folder.join(PLAN_FILE), SCAN_VERSION)?;
         // Pairs first: a running scan has written every photo before its first pair.
         let mut pairs: Vec<ScannedPair> = read_entries(&folder.join(PAIRS_FILE))?;
         let photos: Vec<Photo> = read_entries(&folder.join(PHOTOS_FILE))?;

@@ -5,7 +5,7 @@ use super::record::{Evidence, Reason, Record};
 use super::stages::Writers;
 use super::store::{Profile, Relations};
 use crate::analysis::{
-    ChainStep, Part, Request, Trace, TraceRequest, Word, findings, first_sentence, mentioned, renumber,
+    ChainStep, Request, Trace, TracePart, TraceRequest, Word, findings, first_sentence, mentioned, renumber,
 };
 use crate::error::Result;
 use crate::method::step_seed;
@@ -108,12 +108,13 @@ impl Writers<'_> {
         let prompt = if pictures.len() == 1 { without_place(&prompt) } else { prompt };
         let settings = self.settings_for(pictures.len());
         let request = Request { pictures, prompt, settings, ..Request::default() };
-        let answer = self.viewer.generate_until(&request.message(), &settings, first_sentence, &self.control)?;
+        let answer =
+            self.viewer.generate_until(&request.message(), &request.settings, first_sentence, &self.control)?;
         let reply = self.viewer.split_reply(&answer)?;
-        let trace = self.viewer.trace(&TraceRequest::new(&request, &reply, Part::Sources), &self.control)?;
+        let trace = self.viewer.trace(&TraceRequest::new(&request, &reply, TracePart::Sources), &self.control)?;
         step.answer = renumber(&answer, step.images.len(), |image| Some(step.images[image] - 1));
-        step.method = settings.method;
-        step.labels = settings.labels;
+        step.method = request.settings.spec.method;
+        step.labels = request.settings.spec.labels;
         Ok(evidence_of(&trace, step))
     }
 
@@ -184,7 +185,7 @@ impl Writers<'_> {
 
     /// The path ends at the first edge for which no step passes. If that is its first, the record is dropped.
     pub fn record(&mut self, material: &Material, earlier: &[Record]) -> Result<Record> {
-        let seed = step_seed(!self.settings.seed, earlier.len());
+        let seed = step_seed(!self.settings.options.seed, earlier.len());
         let pictures = self.open(material.path)?;
         let mut record = Record { id: earlier.len() + 1, ..Record::default() };
         for place in 0..material.path.len() - 1 {

@@ -3,9 +3,9 @@
 use super::questions::Material;
 use super::record::Record;
 use super::stages::Writers;
-use super::store::{Connection, PLAN_FILE, Plan, Profile, Relations, SYNTH_VERSION, Synthesis};
+use super::store::{Connection, PLAN_FILE, Profile, Relations, SYNTH_VERSION, SynthPlan, Synthesis};
 use super::{graph, store, training};
-use crate::analysis::{Session, Settings};
+use crate::analysis::{DecodingOptions, Session, Settings};
 use crate::batch::journal::{
     Lock, check_unfinished, check_writable_folder, run_pairs, run_stage, write_entries, write_json,
 };
@@ -13,7 +13,6 @@ use crate::batch::photos::Photos;
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
 use crate::error::{Result, fail};
-use crate::method::Method;
 use crate::overwrite::Replace;
 use crate::picture::Picture;
 use serde_json::{Value, json};
@@ -52,20 +51,20 @@ impl SynthRequest {
     }
 
     /// Starts the folder, or checks that it was started with `plan`, whose photos then take their places of that time.
-    fn claim(&self, plan: &mut Plan, viewer: &mut Session, control: &Control) -> Result<()> {
+    fn claim(&self, plan: &mut SynthPlan, viewer: &mut Session, control: &Control) -> Result<()> {
         if Synthesis::is_at(&self.out) {
             let Synthesis { plan: started, profiles, .. } = Synthesis::read(&self.out)?;
             let subjects = Subjects { data: &self.folder, model: &plan.model, other_model: Some(&started.model) };
             check_resumable(&self.out, &started.identity(), &plan.identity(), &subjects)?;
             let used = Vec::from_iter(profiles.into_iter().map(|own| own.error.is_none().then_some(own.embedding)));
-            let embed = |picture: &Picture| viewer.embedding(picture, plan.settings.detail, control);
+            let embed = |picture: &Picture| viewer.embedding(picture, plan.settings.options.detail, control);
             plan.photos = plan.photos.in_places_of(&started.photos, &used, embed, &self.out)?;
         }
         write_json(&self.out.join(PLAN_FILE), plan)
     }
 }
 
-impl Plan {
+impl SynthPlan {
     /// All but the photos.
     fn identity(&self) -> Value {
         let Self { settings, model, model_hashes: [model_hash, text_model], weights, processing, .. } = self;
@@ -85,10 +84,9 @@ impl Synthesiser {
     /// `writer` takes the text-only stages, if they have a model of their own.
     pub fn run(&self, viewer: &mut Session, writer: Option<&mut Session>, control: &Control) -> Result<Synthesis> {
         let request = &self.request;
-        let Settings { seed, temperature, detail, .. } = request.settings;
-        let settings = Settings { method: Method::BASELINE, seed, temperature, detail, ..Settings::default() };
+        let settings = request.settings.plain().with_length(DecodingOptions::default().max_tokens);
         let text_model = writer.as_deref().unwrap_or(viewer);
-        let mut plan = Plan {
+        let mut plan = SynthPlan {
             version: SYNTH_VERSION,
             photos: self.photos.clone(),
             model: viewer.info.clone(),
@@ -97,11 +95,17 @@ impl Synthesiser {
             weights: Some([viewer.weights_digest(), text_model.weights_digest()]),
             processing: Some(viewer.checkpoint().processing.clone()),
             template: training::template_name(viewer.checkpoint()).map(String::from),
-            settings,
+            settings: settings.clone(),
         };
         let _lock = Lock::of_folder(&request.out)?;
         request.claim(&mut plan, viewer, control)?;
-        let mut writers = Writers { viewer, writer, images: &plan.photos.paths, settings, control: control.quiet() };
+        let mut writers = Writers {
+            viewer,
+            writer,
+            images: &plan.photos.paths,
+            settings: settings.clone(),
+            control: control.quiet(),
+        };
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
         };
@@ -160,7 +164,7 @@ impl Synthesiser {
             if !goes_on {
                 return Ok(None);
             }
-            let path = graph::path(&edges, settings.seed, done.len());
+            let path = graph::path(&edges, settings.options.seed, done.len());
             writers.record(&Material { path: &path, profiles: &profiles, relations: &relations }, done).map(Some)
         })?;
         let synthesis = Synthesis::read(&request.out)?;

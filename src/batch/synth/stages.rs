@@ -5,7 +5,7 @@ use super::store::{Connection, Profile, Relations};
 use crate::analysis::{Message, Session, Settings, first_sentence};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::method::Method;
+use crate::method::{Method, MethodSpec};
 use crate::picture::Picture;
 use std::path::PathBuf;
 
@@ -25,8 +25,8 @@ pub struct Writers<'a> {
 impl Writers<'_> {
     /// Several images are labelled and decoded with order contrast, which keeps a small model from mixing them up.
     pub fn settings_for(&self, images: usize) -> Settings {
-        let plain = Settings { max_tokens: SENTENCE_TOKENS, ..self.settings };
-        if images > 1 { Settings { labels: true, ..plain.starting(Method::CONTRAST) }.effective() } else { plain }
+        let plain = self.settings.with_length(SENTENCE_TOKENS);
+        if images > 1 { plain.with_spec(MethodSpec::of(Method::CONTRAST).with_labels(true)) } else { plain }
     }
 
     fn look(&mut self, pictures: &[Picture], prompt: &str) -> Result<String> {
@@ -38,12 +38,8 @@ impl Writers<'_> {
         let session = self.writer.as_deref_mut().unwrap_or(self.viewer);
         let reply_start = if start.is_empty() { String::new() } else { session.reply_opening(start) };
         let message = Message { reply_start: &reply_start, ..Message::plain(None, &[], &prompt) };
-        let rest = session.generate_until(
-            &message,
-            &Settings { max_tokens: SENTENCE_TOKENS, ..self.settings },
-            wanted,
-            &self.control,
-        )?;
+        let rest =
+            session.generate_until(&message, &self.settings.with_length(SENTENCE_TOKENS), wanted, &self.control)?;
         Ok(format!("{start} {rest}").trim().to_owned())
     }
 
@@ -63,7 +59,7 @@ impl Writers<'_> {
             attributes: self.look(&pictures, "Describe the color and shape of the main objects in one sentence.")?,
             interactions: self
                 .look(&pictures, "Describe where the main objects are and what they are doing, in one sentence.")?,
-            embedding: self.viewer.embedding(&pictures[0], self.settings.detail, &self.control)?,
+            embedding: self.viewer.embedding(&pictures[0], self.settings.options.detail, &self.control)?,
             error: None,
         })
     }

@@ -14,15 +14,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
-/// Version 2 added the records' evidence, and two reasons to drop one. Version 3 added the precision.
-/// Version 4 added the digests of each photo, of the weights and of the processing.
+/// Releases wrote versions 1 and 3. Version 4 added the digests of each photo, the weights and the processing.
 pub const SYNTH_VERSION: u64 = 4;
 pub const PLAN_FILE: &str = "synth.json";
 pub const STAGE_FILES: [&str; 4] = ["profiles.jsonl", "connections.jsonl", "relations.jsonl", "records.jsonl"];
 pub const REVIEW_FILE: &str = "review.json";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Plan {
+pub struct SynthPlan {
     pub version: u64,
     #[serde(flatten)]
     pub photos: Photos,
@@ -74,7 +73,7 @@ struct Review {
 #[derive(Debug, Clone)]
 pub struct Synthesis {
     pub folder: PathBuf,
-    pub plan: Plan,
+    pub plan: SynthPlan,
     pub profiles: Vec<Profile>,
     pub connections: Vec<Connection>,
     pub relations: Vec<Relations>,

@@ -45,7 +45,7 @@ impl Synthesis {
             "adapter": model.adapter,
             "precision": model.precision,
             "text_model": text_model.name,
-            "seed": self.plan.settings.seed,
+            "seed": self.plan.settings.options.seed,
         })
     }
 
@@ -63,7 +63,7 @@ impl Synthesis {
         if template == INTERNVL {
             // LLaMA-Factory would add a system prompt, which the model's own template does not.
             settings["default_system"] = json!("");
-            settings["crop_to_patches"] = json!(self.plan.settings.detail == Detail::Native);
+            settings["crop_to_patches"] = json!(self.plan.settings.options.detail == Detail::Native);
         }
         settings
     }

@@ -43,6 +43,8 @@ pub struct Chance {
 
 pub struct PassColumn {
     pub name: String,
+    /// Stands in for a name that does not fit.
+    pub short_name: Option<&'static str>,
     pub gloss: String,
     pub help: String,
     pub colour: Rgb,
@@ -152,13 +154,8 @@ impl Distribution {
     fn draw_header(&self, canvas: &mut Canvas, grid: &Grid, column: &PassColumn) {
         let top = canvas.take(TITLE);
         let style = Style::BOLD.with_symbols().sized(if grid.has_bars { 14.0 } else { 12.0 });
-        let is_cramped = column.name == "baseline" && canvas.text_width(&column.name, style) > canvas.width;
-        canvas.text_within(
-            top.expand2(vec2(1.0, 0.0)),
-            Align::Center,
-            if is_cramped { "base" } else { &column.name },
-            style,
-        );
+        let short_name = column.short_name.filter(|_| canvas.text_width(&column.name, style) > canvas.width);
+        canvas.text_within(top.expand2(vec2(1.0, 0.0)), Align::Center, short_name.unwrap_or(&column.name), style);
         if grid.has_bars {
             let line = canvas.take(GLOSS).expand2(vec2(2.0, 0.0));
             canvas.text_within(line, Align::Center, &column.gloss, Style::NOTE.sized(10.5));

@@ -9,9 +9,7 @@ use crate::overwrite::Outputs;
 use crate::system::extension;
 use std::path::Path;
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
     Pdf,

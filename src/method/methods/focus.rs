@@ -1,23 +1,19 @@
 //! FOCUS, by Park, Lee, Chun and Choe: Σ_k (f_k − α·f_noise).
 
-use crate::method::definition::{Definition, Parameter, Parameters};
-use crate::method::pass::PassName;
-use crate::method::recipe::{Recipe, Weight};
+use crate::method::{Definition, Images, Parameter, Pass, Recipe, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
     name: "focus",
     label: "FOCUS",
     credit: "By Park, Lee, Chun and Choe (arXiv 2508.13744).",
     formula: "the sum of the focused passes, each minus α times the noise pass",
-    parameters: &[Parameter::Lambda, Parameter::Alpha],
+    parameters: &[Parameter::Mask, Parameter::Noise, Parameter::Lambda, Parameter::Alpha],
     recipe,
     ..Definition::USUAL
 };
 
-fn recipe(Parameters { images, .. }: Parameters) -> Recipe {
-    Recipe::of_masked_passes(images, |pass| match pass {
-        PassName::Focused(_) => Weight::ONE,
-        PassName::Noise => Weight::times_alpha(-(images as f64)),
-        _ => Weight::ZERO,
-    })
+fn recipe(_: &Values, Images { count, .. }: Images) -> Recipe {
+    let focused = (0..count).map(|image| (Pass::focused(image, count), Weight::ONE));
+    let noise = (Pass::noise(count), Weight::times_alpha(-(count as f64)));
+    Recipe::of([(Pass::baseline(count), Weight::ZERO)].into_iter().chain(focused).chain([noise]))
 }

@@ -1,8 +1,6 @@
 //! No image can attend to another. MIMIC trains with such a mask; without training it is a control.
 
-use crate::method::definition::{Definition, Parameter, Parameters};
-use crate::method::layers::Layers;
-use crate::method::recipe::Recipe;
+use crate::method::{Definition, Images, Layers, Parameter, Recipe, Values};
 use crate::model::{Edit, Span};
 
 pub const DEFINITION: Definition = Definition {
@@ -15,7 +13,8 @@ pub const DEFINITION: Definition = Definition {
     ..Definition::USUAL
 };
 
-fn recipe(Parameters { images, layers, .. }: Parameters) -> Recipe {
-    let cut = Edit::Knockout { source: Span::Images, readers: Span::Images, layers: Layers::range(layers) };
-    Recipe::of_edited_pass("f_isolated", images, Some(cut))
+fn recipe(values: &Values, images: Images) -> Recipe {
+    let layers = Layers::range(values.layers(Parameter::Layers));
+    let cut = Edit::Knockout { source: Span::Images, readers: Span::Images, layers };
+    Recipe::of_edited_pass("f_isolated", images.count, Some(cut))
 }

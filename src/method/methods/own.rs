@@ -1,6 +1,6 @@
 //! Stands for a user's recipe, which the settings hold and which gives the passes.
 
-use crate::method::definition::Definition;
+use crate::method::Definition;
 
 pub const DEFINITION: Definition = Definition {
     name: "recipe",

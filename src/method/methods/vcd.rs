@@ -1,9 +1,6 @@
 //! The FOCUS paper's variant of visual contrastive decoding: (1 + α)·baseline − α·f_noise.
 
-use crate::method::definition::{Definition, Parameter, Parameters};
-use crate::method::mask::Noise;
-use crate::method::pass::PassName;
-use crate::method::recipe::{Recipe, Weight};
+use crate::method::{Definition, Images, Mask, Noise, Parameter, Pass, Recipe, Value, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
     name: "vcd",
@@ -11,16 +8,14 @@ pub const DEFINITION: Definition = Definition {
     credit: "The FOCUS paper's variant of visual contrastive decoding, by Leng and others (2023).",
     formula: "1 + α times the baseline, minus α times the noise pass",
     parameters: &[Parameter::Lambda, Parameter::Alpha, Parameter::Cutoff],
-    noise: Some(Noise::Diffusion),
+    fixed: Values::NONE
+        .with(Parameter::Mask, Value::Name(Mask::Paper.into_str()))
+        .with(Parameter::Noise, Value::Name(Noise::Diffusion.into_str())),
     recipe,
     ..Definition::USUAL
 };
 
-fn recipe(Parameters { images, cutoff, .. }: Parameters) -> Recipe {
-    let weight = |pass: &PassName| match pass {
-        PassName::Baseline => Weight { constant: 1.0, per_alpha: 1.0 },
-        PassName::Noise => Weight::times_alpha(-1.0),
-        _ => Weight::ZERO,
-    };
-    Recipe { cutoff, ..Recipe::of_masked_passes(images, weight) }
+fn recipe(_: &Values, Images { count, .. }: Images) -> Recipe {
+    let baseline = Weight { constant: 1.0, per_alpha: 1.0 };
+    Recipe::of([(Pass::baseline(count), baseline), (Pass::noise(count), Weight::times_alpha(-1.0))])
 }

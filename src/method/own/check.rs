@@ -3,17 +3,17 @@
 use super::file::{
     DeclaredEdit, DeclaredPass, DeclaredSpan, EditKind, Factor, Masked, Order, RECIPE_VERSION, RecipeFile, Repeat,
 };
-use crate::method::breakpoints::MAX_ALPHA;
-use crate::method::pass::PassName;
+use crate::method::parameters::declared::{MAX_ALPHA, MAX_GAIN};
+use crate::method::{Images, PassName, Recipe};
 use crate::model::Span;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-pub const MAX_GAIN: f64 = 1000.0;
 const MAX_WEIGHT: f64 = 1000.0;
 const MAX_PASSES: usize = 64;
-/// With the repeats of `for_each`. It allows a few such passes on the most images.
+/// Counts the repeats of `for_each`, and allows a few such passes on the most images.
 const MAX_EXPANDED_PASSES: usize = 256;
+/// Counts an edit once for each image that `"asked"` or `"unasked"` stands for.
 const MAX_EDITS: usize = 64;
 const MAX_NAME_LETTERS: usize = 24;
 
@@ -81,20 +81,28 @@ impl RecipeFile {
         require(has_weight, "weight", "every pass has 0; give one a weight, or a weight_per_alpha")
     }
 
-    /// Whether it can run on a prompt with this many images.
-    pub fn check_fit(&self, images: usize) -> Checked {
+    pub fn names_asked_images(&self) -> bool {
+        self.passes.iter().any(DeclaredPass::names_asked_images)
+    }
+
+    /// Its passes for one question, if it fits that.
+    pub fn plan(&self, images: Images) -> Checked<Recipe> {
+        let count = images.count;
+        let remedy = "the prompt does not say which images it is about; name them there, or give --asked";
+        require(!self.names_asked_images() || !images.asked.is_empty(), "asked", remedy)?;
         check_each("pass", &self.passes, |pass| pass.check_fit(images))?;
         let passes: usize = self.passes.iter().map(|pass| pass.repeats(images).len()).sum();
         let remedy = format!(
-            "with {images} images it has {passes} passes, over the limit of {MAX_EXPANDED_PASSES}; use fewer passes with \
+            "with {count} images it has {passes} passes, over the limit of {MAX_EXPANDED_PASSES}; use fewer passes with \
              for_each, or fewer images"
         );
         require(passes <= MAX_EXPANDED_PASSES, "pass", remedy)?;
         let recipe = self.expand(images);
         let remedy = "two passes end up with one name; give names that do not end in a digit";
-        require(recipe.is_well_formed(images), "name", remedy)?;
+        require(recipe.is_well_formed(count), "name", remedy)?;
         let has_weight = recipe.weights(0.0).into_iter().chain(recipe.weights(1.0)).any(|weight| weight != 0.0);
-        require(has_weight, "weight", format!("with {images} images the weights cancel; change one"))
+        require(has_weight, "weight", format!("with {count} images the weights cancel; change one"))?;
+        Ok(recipe)
     }
 }
 
@@ -109,9 +117,10 @@ impl DeclaredPass {
         for (field, weight) in [("weight", self.weight), ("weight_per_alpha", self.weight_per_alpha)] {
             require(weight.abs() <= MAX_WEIGHT, field, format!("give a number from -{MAX_WEIGHT} to {MAX_WEIGHT}"))?;
         }
-        let has_own = self.for_each == Some(Repeat::Image);
+        let has_own = self.for_each.is_some_and(|repeat| repeat != Repeat::Rotation);
         let needs_own = matches!(self.masked, Some(Masked::Own | Masked::Others));
         require(has_own || !needs_own, "masked", "\"own\" and \"others\" need for_each = \"image\"; add it")?;
+        require(has_own || self.images != Some(Order::Own), "images", "\"own\" needs for_each = \"image\"; add it")?;
         let is_lone_mean = self.times == Some(Factor::Mean) && self.for_each.is_none();
         require(!is_lone_mean, "times", "a mean is over repeats; add for_each, or leave this out")?;
         for (field, numbers) in self.numbers() {
@@ -141,8 +150,20 @@ impl DeclaredPass {
         [("images", order), ("masked", masked)]
     }
 
-    fn check_fit(&self, images: usize) -> Checked {
-        require(self.edits.len() <= MAX_EDITS, "edit", format!("give at most {MAX_EDITS} edits"))?;
+    fn names_asked_images(&self) -> bool {
+        let mut spans = self.edits.iter().flat_map(DeclaredEdit::spans);
+        matches!(self.for_each, Some(Repeat::Asked | Repeat::Unasked))
+            || matches!(self.images, Some(Order::Asked | Order::Unasked))
+            || matches!(self.masked, Some(Masked::Asked | Masked::Unasked))
+            || spans.any(|(_, span)| matches!(span, DeclaredSpan::Asked | DeclaredSpan::Unasked))
+    }
+
+    fn check_fit(&self, images: Images) -> Checked {
+        let repeats =
+            |edit: &DeclaredEdit| edit.spans().map(|(_, span)| span.expand(0, images).len()).product::<usize>();
+        let edits: usize = self.edits.iter().map(repeats).sum();
+        require(edits <= MAX_EDITS, "edit", format!("give at most {MAX_EDITS} edits; these come to {edits}"))?;
+        let images = images.count;
         if let Some(Order::Listed(order)) = &self.images {
             let remedy = format!("it fills {} places, and the prompt has {images}; give as many images", order.len());
             require(order.len() == images, "images", remedy)?;

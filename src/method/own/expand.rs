@@ -1,16 +1,13 @@
-//! From a recipe's file to its passes over some number of images.
+//! From a recipe's file to its passes for one question.
 
 use super::file::{DeclaredEdit, DeclaredPass, DeclaredSpan, EditKind, Factor, Masked, Order, RecipeFile, Repeat};
-use crate::method::layers::Layers;
-use crate::method::pass::{Cover, Pass, PassName, Sight};
-use crate::method::recipe::{Recipe, Term, Weight};
+use crate::method::{Cover, Images, Layers, Pass, PassName, Recipe, Sight, Term, Weight};
 use crate::model::{Edit, Span};
-use std::ops::Range;
 
 impl RecipeFile {
     /// The baseline comes first, declared or not. Passes that see the same are run once, with their weights added.
-    pub fn expand(&self, images: usize) -> Recipe {
-        let mut terms = vec![Term { pass: Pass::baseline(images), weight: Weight::ZERO }];
+    pub fn expand(&self, images: Images) -> Recipe {
+        let mut terms = vec![Term { pass: Pass::baseline(images.count), weight: Weight::ZERO }];
         for (number, declared) in (1..).zip(&self.passes) {
             for Term { pass, weight } in declared.terms(number, images) {
                 match terms.iter_mut().find(|term| term.pass.views == pass.views && term.pass.edits == pass.edits) {
@@ -26,6 +23,16 @@ impl RecipeFile {
     }
 }
 
+fn unasked(images: Images) -> Vec<usize> {
+    (0..images.count).filter(|image| !images.asked.contains(image)).collect()
+}
+
+/// For each of `places`, the nearest of `sources`; the earlier one on a tie. Without any, each keeps its image.
+fn copies_of(sources: &[usize], places: usize) -> Vec<usize> {
+    let nearest = |place| sources.iter().copied().min_by_key(|source| source.abs_diff(place)).unwrap_or(place);
+    (0..places).map(nearest).collect()
+}
+
 /// The paper's name for a pass that sees `views`, so that plots and JSON treat it as they treat FOCUS's.
 fn papers_name(views: &[Sight]) -> Option<PassName> {
     let images = views.len();
@@ -35,35 +42,39 @@ fn papers_name(views: &[Sight]) -> Option<PassName> {
 }
 
 impl DeclaredPass {
-    pub(super) fn repeats(&self, images: usize) -> Range<usize> {
+    pub(super) fn repeats(&self, images: Images) -> Vec<usize> {
         match self.for_each {
-            None => 0..1,
-            Some(Repeat::Image) => 0..images,
+            None => vec![0],
+            Some(Repeat::Image) => (0..images.count).collect(),
+            Some(Repeat::Asked) => images.asked.to_vec(),
+            Some(Repeat::Unasked) => unasked(images),
             // The one rotation of a single image is the baseline.
-            Some(Repeat::Rotation) => 1..images.max(2),
+            Some(Repeat::Rotation) => (1..images.count.max(2)).collect(),
         }
     }
 
     /// `number` is its place in the file.
-    fn terms(&self, number: usize, images: usize) -> Vec<Term> {
+    fn terms(&self, number: usize, images: Images) -> Vec<Term> {
         let repeats = self.repeats(images);
         let factor = match self.times {
             None => 1.0,
-            Some(Factor::Images) => images as f64,
+            Some(Factor::Images) => images.count as f64,
             Some(Factor::Mean) => 1.0 / repeats.len() as f64,
         };
         let weight = Weight { constant: factor * self.weight, per_alpha: factor * self.weight_per_alpha };
-        let term = |(count, repeat): (usize, usize)| {
+        let term = |repeat: usize| {
             let views = self.views(repeat, images);
-            let edits: Vec<Edit> = self.edits.iter().map(|edit| edit.for_place(repeat)).collect();
-            let name = papers_name(&views).filter(|_| edits.is_empty()).unwrap_or_else(|| self.own_name(number, count));
+            let edits: Vec<Edit> = self.edits.iter().flat_map(|edit| edit.expand(repeat, images)).collect();
+            let name =
+                papers_name(&views).filter(|_| edits.is_empty()).unwrap_or_else(|| self.own_name(number, repeat));
             Term { pass: Pass { name, views, edits }, weight }
         };
-        (1..).zip(repeats).map(term).collect()
+        repeats.into_iter().map(term).collect()
     }
 
-    /// Of its repeat `count`, from 1. It never reads as one of the paper's.
-    fn own_name(&self, number: usize, count: usize) -> PassName {
+    /// A repeat is named after its image or its rotation. The name never reads as one of the paper's.
+    fn own_name(&self, number: usize, repeat: usize) -> PassName {
+        let count = if self.for_each == Some(Repeat::Rotation) { repeat } else { repeat + 1 };
         let name = match (&self.name, self.for_each) {
             (Some(name), None) => name.clone(),
             (Some(name), Some(_)) => format!("{name}{count}"),
@@ -76,10 +87,13 @@ impl DeclaredPass {
         }
     }
 
-    fn views(&self, repeat: usize, images: usize) -> Vec<Sight> {
+    fn views(&self, repeat: usize, images: Images) -> Vec<Sight> {
         let mut order: Vec<usize> = match &self.images {
-            None => (0..images).collect(),
-            Some(Order::Reversed) => (0..images).rev().collect(),
+            None => (0..images.count).collect(),
+            Some(Order::Reversed) => (0..images.count).rev().collect(),
+            Some(Order::Own) => vec![repeat; images.count],
+            Some(Order::Asked) => copies_of(images.asked, images.count),
+            Some(Order::Unasked) => copies_of(&unasked(images), images.count),
             Some(Order::Listed(listed)) => listed.iter().map(|image| image - 1).collect(),
         };
         if self.for_each == Some(Repeat::Rotation) && repeat < order.len() {
@@ -89,6 +103,8 @@ impl DeclaredPass {
             Some(Masked::All) => Cover::Noise,
             Some(Masked::Own) if place == repeat => Cover::Masked,
             Some(Masked::Others) if place != repeat => Cover::Masked,
+            Some(Masked::Asked) if images.asked.contains(&place) => Cover::Masked,
+            Some(Masked::Unasked) if !images.asked.contains(&place) => Cover::Masked,
             Some(Masked::Places(places)) if places.contains(&(place + 1)) => Cover::Masked,
             _ => Cover::Clean,
         };
@@ -96,18 +112,30 @@ impl DeclaredPass {
     }
 }
 
-impl DeclaredEdit {
-    fn for_place(&self, own: usize) -> Edit {
-        let span = |declared: DeclaredSpan| match declared {
-            DeclaredSpan::Own => Span::Image(own),
-            DeclaredSpan::Fixed(span) => span,
-        };
-        let layers = Layers::range(self.layers);
-        match self.kind {
-            EditKind::Knockout => {
-                Edit::Knockout { source: span(self.span), readers: self.readers.map_or(Span::All, span), layers }
-            }
-            EditKind::Scale => Edit::Scale { span: span(self.span), gain: self.gain.unwrap_or(1.0) as f32, layers },
+impl DeclaredSpan {
+    pub(super) fn expand(self, own: usize, images: Images) -> Vec<Span> {
+        match self {
+            Self::Own => vec![Span::Image(own)],
+            Self::Asked => images.asked.iter().copied().map(Span::Image).collect(),
+            Self::Unasked => unasked(images).into_iter().map(Span::Image).collect(),
+            Self::Fixed(span) => vec![span],
         }
+    }
+}
+
+impl DeclaredEdit {
+    /// One edit for each image that a span stands for.
+    fn expand(&self, own: usize, images: Images) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for span in self.span.expand(own, images) {
+            for readers in self.readers.map_or(vec![Span::All], |readers| readers.expand(own, images)) {
+                let layers = Layers::range(self.layers);
+                edits.push(match self.kind {
+                    EditKind::Knockout => Edit::Knockout { source: span, readers, layers },
+                    EditKind::Scale => Edit::Scale { span, gain: self.gain.unwrap_or(1.0) as f32, layers },
+                });
+            }
+        }
+        edits
     }
 }

@@ -1,7 +1,6 @@
 //! A recipe as its file declares it, for any number of images. Images and places count from 1.
 
-use crate::method::layers::Layers;
-use crate::method::mask::Noise;
+use crate::method::{Layers, Noise};
 use crate::model::Span;
 use serde::{Deserialize, Serialize};
 
@@ -55,24 +54,41 @@ pub struct DeclaredPass {
 pub enum Repeat {
     /// Once for each place, which is that pass's own.
     Image,
+    /// Likewise, for each image that the question is about.
+    Asked,
+    /// Likewise, for each of the other images.
+    Unasked,
     /// Once for each of the N − 1 other rotations.
     Rotation,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", expecting = "write \"reversed\", or the image in each place, such as [2, 1]")]
+#[serde(
+    rename_all = "lowercase",
+    expecting = "write \"reversed\", \"own\", \"asked\", \"unasked\", or the image in each place, such as [2, 1]"
+)]
 pub enum Order {
     Reversed,
+    /// A copy of the pass's own image in every place.
+    Own,
+    /// Every other place takes a copy of the nearest asked image.
+    Asked,
+    Unasked,
     #[serde(untagged)]
     Listed(Vec<usize>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", expecting = "write \"all\", \"own\", \"others\", or a list of places, such as [2]")]
+#[serde(
+    rename_all = "lowercase",
+    expecting = "write \"all\", \"own\", \"others\", \"asked\", \"unasked\", or a list of places, such as [2]"
+)]
 pub enum Masked {
     All,
     Own,
     Others,
+    Asked,
+    Unasked,
     #[serde(untagged)]
     Places(Vec<usize>),
 }
@@ -117,6 +133,8 @@ pub struct DeclaredEdit {
 pub enum DeclaredSpan {
     /// The image of a pass that is repeated for each.
     Own,
+    Asked,
+    Unasked,
     Fixed(Span),
 }
 
@@ -124,6 +142,8 @@ impl From<DeclaredSpan> for String {
     fn from(span: DeclaredSpan) -> Self {
         match span {
             DeclaredSpan::Own => "own".into(),
+            DeclaredSpan::Asked => "asked".into(),
+            DeclaredSpan::Unasked => "unasked".into(),
             DeclaredSpan::Fixed(span) => span.to_string(),
         }
     }
@@ -135,9 +155,13 @@ impl TryFrom<String> for DeclaredSpan {
     fn try_from(name: String) -> Result<Self, String> {
         let place = name.strip_prefix("image ").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
         let named = [Span::Images, Span::Delimiters, Span::Question, Span::Reply, Span::All];
-        let known = named.into_iter().chain(place.map(Span::Image)).map(Self::Fixed).chain([Self::Own]);
+        let known = named.into_iter().chain(place.map(Span::Image)).map(Self::Fixed).chain([
+            Self::Own,
+            Self::Asked,
+            Self::Unasked,
+        ]);
         known.into_iter().find(|&span| String::from(span) == name).ok_or_else(|| {
-            format!("{name:?} is no span; write \"image 1\", \"own\", \"images\", \"delimiters\", \"question\", \"reply\" or \"all\"")
+            format!("{name:?} is no span; write \"image 1\", \"own\", \"asked\", \"unasked\", \"images\", \"delimiters\", \"question\", \"reply\" or \"all\"")
         })
     }
 }

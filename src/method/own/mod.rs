@@ -1,9 +1,8 @@
 //! Users' own recipes. See docs/recipes.md.
 
 mod check;
+mod checked;
 mod expand;
 mod file;
-mod shared;
 
-pub use check::MAX_GAIN;
-pub use shared::OwnRecipe;
+pub use checked::OwnRecipe;

@@ -8,4 +8,4 @@ mod smolvlm;
 mod text_only;
 mod vit;
 
-pub use registry::{FAMILIES, FamilyEntry, SMOLVLM};
+pub use registry::{FAMILIES, FamilyEntry};

@@ -24,11 +24,9 @@ pub struct FamilyEntry {
     pub parse: Parse,
 }
 
-pub const SMOLVLM: &str = "SmolVLM";
-
 pub const FAMILIES: &[FamilyEntry] = &[
     FamilyEntry {
-        name: SMOLVLM,
+        name: "SmolVLM",
         model_types: &["idefics3", "smolvlm"],
         reads_images: true,
         needs_preprocessor: true,

@@ -245,3 +245,10 @@ pub fn pixel_shuffle(hidden: &Tensor, side: usize, factor: usize) -> Result<Tens
     let blocks = hidden.reshape(((), factor, side / factor, factor * width))?.transpose(1, 2)?;
     Ok(blocks.reshape(((), factor * factor * width))?)
 }
+
+/// Two linear layers with a GELU between them, from their names and the widths of the input, middle and output.
+pub fn load_projector(scope: &Scope, [up, down]: [&str; 2], [input, middle, output]: [usize; 3]) -> Result<Mlp> {
+    let up = scope.linear(up, middle, input, true)?;
+    let down = scope.linear(down, output, middle, true)?;
+    Ok(Mlp { up, down, activation: Activation::Gelu, gated: false })
+}

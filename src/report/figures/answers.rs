@@ -1,6 +1,6 @@
 //! Answers with their words tinted by source, and the sentences around them.
 
-use crate::analysis::{Comparison, Finding, MethodAnswer, SOURCE_NATS, Settings, Side, Verdict, Word};
+use crate::analysis::{Comparison, DecodingOptions, Finding, MethodAnswer, SOURCE_NATS, Settings, Side, Verdict, Word};
 use crate::figure::{Beside, Paragraph, Parting, Piece, Readout, Readouts, Stack, Style, Tint, TintedText, Tone};
 use crate::method::{Leak, Parameter, share_text};
 use crate::model::{Vocabulary, visible};
@@ -109,7 +109,7 @@ impl<'a> Answer<'a> {
 
     /// Each token has a name and a hint.
     pub fn clickable_text(&self, asked: &[usize]) -> TintedText {
-        let name = self.settings.label();
+        let name = self.settings.spec.label();
         let spelled = self.vocabulary.spell(&self.tokens);
         let mut text = self.text_of(&spelled, asked);
         for (step, (piece, part)) in text.pieces.iter_mut().zip(&spelled).enumerate() {
@@ -136,15 +136,15 @@ pub fn answers_chart(comparison: &Comparison, answers: &[Answer], asked: &[usize
     answers.iter().fold(Stack::default(), |stack, answer| {
         let text = TintedText { size: Style::BODY.size, ..answer.text(asked) };
         if !compares {
-            return stack.and_headed(answer.settings.label(), text);
+            return stack.and_headed(answer.settings.spec.label(), text);
         }
         let readout = |name: &str, number, shown| Readout { name: name.into(), number, shown, doubt: None, help: "" };
         let share = answer.leak.map(|leak| readout("L", leak.share(), share_text(leak.share())));
-        let cost = comparison.request.with(answer.settings).answer_cost();
-        let costs = [("passes", cost.passes), ("encodings", cost.encodings)]
-            .map(|(name, count)| readout(name, Some(count as f64), count.to_string()));
+        let cost = comparison.request.with(answer.settings.clone()).answer_cost();
+        let costs = cost.iter().flat_map(|cost| [("passes", cost.passes), ("encodings", cost.encodings)]);
+        let costs = costs.map(|(name, count)| readout(name, Some(count as f64), count.to_string()));
         let figures = Readouts { readouts: share.into_iter().chain(costs).collect(), size: Style::BODY.size };
-        stack.and_headed(answer.settings.label(), Beside::new(text, figures, 0.69))
+        stack.and_headed(answer.settings.spec.label(), Beside::new(text, figures, 0.69))
     })
 }
 
@@ -165,7 +165,7 @@ fn parting_sentence(comparison: &Comparison) -> Option<String> {
 
 /// `None` for greedy answers.
 pub fn sampling_chart(comparison: &Comparison) -> Option<Paragraph> {
-    let Settings { temperature, seed, .. } = *Some(comparison.settings()).filter(|settings| !settings.is_greedy())?;
+    let DecodingOptions { temperature, seed, .. } = Some(comparison.settings()).filter(|own| !own.is_greedy())?.options;
     let parting = parting_sentence(comparison).unwrap_or_default();
     Some(Paragraph::warning(format!(
         "Sampled at temperature {temperature} with seed {seed}, so each answer is one draw. {parting}"
@@ -175,7 +175,7 @@ pub fn sampling_chart(comparison: &Comparison) -> Option<Paragraph> {
 /// How to read the answers of `methods`.
 pub fn answers_key(comparison: &Comparison, methods: &[Settings], has_leak_shares: bool) -> Paragraph {
     let parting = parting_sentence(comparison).filter(|_| comparison.settings().is_greedy());
-    let has_targeted = methods.iter().any(|settings| settings.takes(Parameter::Target));
+    let has_targeted = methods.iter().any(|settings| settings.spec.takes(Parameter::Target));
     let parts = [
         parting.as_deref(),
         Some("Tint and number: a word's image. Solid: leaked."),

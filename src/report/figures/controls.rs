@@ -10,7 +10,7 @@ const WORD_FOR_WORD: &str = "Beyond an opening such as \"In this image\", answer
 const PLACED: &str = "The images that the prompt places changed places too. If the question depends on their order, another answer is right.";
 
 pub fn controls_figure(ControlsRun { request, controls, model, .. }: &ControlsRun) -> Figure {
-    let settings = controls.settings;
+    let settings = &controls.settings;
     let sampling = (!settings.is_greedy())
         .then_some("The answers are sampled, so another seed changes the draws as well as the masks.");
     let verdict = Stack::of(Paragraph(controls.sentence(), Style::BODY.sized(15.0).toned(Tone::Strong)))
@@ -30,7 +30,7 @@ pub fn controls_figure(ControlsRun { request, controls, model, .. }: &ControlsRu
             Entry::styled(&outcome, style),
         ]
     };
-    let columns = ["", &settings.baseline().label(), &settings.label(), "Outcome"];
+    let columns = ["", &settings.baseline().spec.label(), &settings.spec.label(), "Outcome"];
     let reworded = controls.swapped.as_ref().filter(|swapped| swapped.prompt != request.prompt);
     let notes = [
         Some(WORD_FOR_WORD.into()),

@@ -63,7 +63,7 @@ impl StepView<'_> {
             step => format!("the token after “{}”", comparison.vocabulary.decode(&comparison.tokens()[..step]).trim()),
         };
         let alpha =
-            if self.alpha == comparison.settings().alpha { String::new() } else { format!(", at α {}", self.alpha) };
+            if self.alpha == comparison.settings().alpha() { String::new() } else { format!(", at α {}", self.alpha) };
         Paragraph::bold(format!("Step {}{alpha}: {place}", self.step + 1))
     }
 
@@ -71,7 +71,7 @@ impl StepView<'_> {
         let comparison = self.comparison;
         let step = &comparison.steps[self.step];
         let follows_alpha = comparison.settings().is_greedy() && self.step >= comparison.forced;
-        if follows_alpha && self.alpha != comparison.settings().alpha {
+        if follows_alpha && self.alpha != comparison.settings().alpha() {
             step.logits.greedy(self.alpha)
         } else {
             step.token
@@ -97,7 +97,7 @@ impl StepView<'_> {
 
     fn column(&self, column: &Column, masks: &Settings, watched: impl Iterator<Item = Chance>) -> PassColumn {
         let Comparison { request, recipe, .. } = self.comparison;
-        let settings = request.settings;
+        let settings = &request.settings;
         let views = column.pass.as_ref().map_or(&[][..], |pass| &pass.views);
         let photo = |(place, &Sight { image, cover }): (usize, &Sight)| Photo {
             masking: masks.masking(cover, place),
@@ -106,13 +106,14 @@ impl StepView<'_> {
         let photos: Vec<Photo> = views.iter().enumerate().map(photo).collect();
         let has_emblem = !matches!(column.name(), Some(PassName::Baseline | PassName::Noise));
         let emblem = views.iter().position(|view| view.cover == Cover::Clean).filter(|_| has_emblem);
-        let labelled = if settings.labels && column.pass.is_some() { ", labelled" } else { "" };
-        let formula = || format!("What the token is chosen from: {}.", settings.method.definition().formula);
+        let labelled = if settings.spec.labels && column.pass.is_some() { ", labelled" } else { "" };
+        let formula = || format!("What the token is chosen from: {}.", settings.spec.method.definition().formula);
         let tokens = column.probabilities.iter().zip(&column.logits);
         let tokens = tokens.map(|(&probability, &logit)| Chance { probability: Some(probability), logit: Some(logit) });
         PassColumn {
             name: column.label(),
-            gloss: column.pass.as_ref().map_or(settings.label(), Pass::gloss) + labelled,
+            short_name: (column.name() == Some(&PassName::Baseline)).then_some("base"),
+            gloss: column.pass.as_ref().map_or(settings.spec.label(), Pass::gloss) + labelled,
             help: column.pass.as_ref().map_or_else(formula, Pass::description),
             colour: pass_colour(column.name()),
             emblem: emblem.map(|place| photos[place].clone()),

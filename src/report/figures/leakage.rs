@@ -45,11 +45,16 @@ fn leak_bar(name: String, leak: Option<Leak>, colour: Rgb, stand_in: &str) -> Ba
 }
 
 fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in: &str) -> Beside {
-    let settings = probe.settings;
+    let settings = &probe.settings;
     let of_method = leaks.of_method(*alpha);
     let bars = vec![
-        leak_bar(settings.baseline().label(), leaks.of_baseline(), pass_colour(Some(&PassName::Baseline)), stand_in),
-        leak_bar(settings.label(), of_method.map(|(_, leak)| leak), pass_colour(None), stand_in),
+        leak_bar(
+            settings.baseline().spec.label(),
+            leaks.of_baseline(),
+            pass_colour(Some(&PassName::Baseline)),
+            stand_in,
+        ),
+        leak_bar(settings.spec.label(), of_method.map(|(_, leak)| leak), pass_colour(None), stand_in),
     ];
     let readout = |(name, bar): (String, &Bar)| Readout {
         name,
@@ -58,7 +63,7 @@ fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in
         doubt: None,
         help: L_HELP,
     };
-    let readouts = ["L".into(), settings.symbol("L")].into_iter().zip(&bars).map(readout).collect();
+    let readouts = ["L".into(), settings.spec.symbol("L")].into_iter().zip(&bars).map(readout).collect();
     let rounding = of_method.filter(|(own, _)| own != alpha).map(|(own, _)| Paragraph::note(format!("at α {own}")));
     let shares = bars.iter().filter_map(|bar| Some(*bar.value.as_ref().ok()? as f32));
     let axis =
@@ -75,7 +80,7 @@ fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in
 
 fn scores(MeasuredPair { probe, alpha, .. }: &MeasuredPair) -> Stack {
     let score = probe.leakage(*alpha, None);
-    let of_method = |name| probe.settings.symbol(name);
+    let of_method = |name| probe.settings.spec.symbol(name);
     let points = |name: &str, number: f64, doubt: Option<Doubt>, help| Readout {
         name: name.into(),
         number: Some(number),
@@ -126,7 +131,7 @@ pub fn captions_chart(measured: &MeasuredPair, beside: Option<&Comparison>) -> S
     };
     let (model, settings) = (measured.model.label(), measured.settings().summary());
     let is_said = beside.is_some_and(|answers| {
-        answers.model.is_same_model(&measured.model) && answers.settings().summary() == settings
+        answers.model.is_same_model(&measured.model) && answers.settings().acts_like(&measured.settings())
     });
     Stack::default()
         .and_all([0, 1].map(caption))
@@ -148,7 +153,7 @@ pub fn questions_chart(MeasuredPair { probe, alpha, pair, .. }: &MeasuredPair) -
         texts.iter().map(|text| Entry::of(text)).collect()
     };
     Table::headed(
-        ["About", "Shown", "A, B, C", "Baseline's logits", &probe.settings.label()],
+        ["About", "Shown", "A, B, C", "Baseline's logits", &probe.settings.spec.label()],
         probe.questions.iter().map(row),
     )
 }

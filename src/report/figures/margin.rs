@@ -52,7 +52,7 @@ pub fn margin_chart(comparison: &Comparison, step: usize, rival: u32, alpha: f64
     } else {
         ""
     };
-    let own_alpha = if alpha == comparison.settings().alpha { String::new() } else { format!(", at α {alpha}") };
+    let own_alpha = if alpha == comparison.settings().alpha() { String::new() } else { format!(", at α {alpha}") };
     let heading = format!("Step {}{own_alpha}: the margin of {chosen_label} over {rival_label}", step + 1);
     let note = format!(
         "In logits. {terms} The split is exact, but it is of the margin over one rival, and not the word's source, which the trace gives.{cutoff}"

@@ -75,7 +75,7 @@ pub fn matrix_figure(matrix: &Matrix, selected: Option<[usize; 2]>) -> Figure {
     };
     let limit = (request.pairs.pictures.len() > images.len())
         .then(|| format!("The matrix covers the first {} images.", images.len()));
-    let chart = Stack::of(Paragraph::bold(format!("{measure} of {} for every pair", settings.phrase())))
+    let chart = Stack::of(Paragraph::bold(format!("{measure} of {} for every pair", settings.spec.phrase())))
         .and(table)
         .and(Paragraph::note(explanation(request.measure)))
         .and_all(limit.map(Paragraph::warning));

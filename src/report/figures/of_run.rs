@@ -14,7 +14,6 @@ use super::trace::{BlockTest, lens_chart, regions_chart, trace_heading, word_hea
 use super::trace_map::TraceMap;
 use crate::analysis::{Comparison, MeasuredPair, Side, StepTable, Trace, TracedReply, Word};
 use crate::figure::{Beside, Figure, Paragraph, Stack};
-use crate::method::Method;
 use crate::picture::Picture;
 use crate::report::marked::with_sources;
 use crate::store::{Run, View};
@@ -28,19 +27,18 @@ fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares:
         answer.selected = marked(side);
         answer.leak = match side {
             Side::Baseline => run.leaks.of_baseline(),
-            Side::Method => run.leaks.of_method(comparison.settings().alpha).map(|(_, leak)| leak),
+            Side::Method => run.leaks.of_method(comparison.settings().alpha()).map(|(_, leak)| leak),
         };
         answer
     };
-    let sides = Side::BOTH.into_iter().skip(usize::from(comparison.settings().method == Method::BASELINE));
-    let mut answers: Vec<Answer> = sides.map(own).collect();
+    let mut answers: Vec<Answer> = comparison.sides().iter().copied().map(own).collect();
     for (other, answer) in run.other_answers().filter(|_| compares) {
-        let mut answer = Answer::other(other.settings, answer, comparison.forced);
+        let mut answer = Answer::other(other.settings.clone(), answer, comparison.forced);
         answer.leak = other.leak;
         answers.push(answer);
     }
-    answers.sort_by_key(|answer| (answer.settings.method, answer.settings.labels));
-    let methods: Vec<_> = answers.iter().map(|answer| answer.settings).collect();
+    answers.sort_by_key(|answer| answer.settings.spec.identity());
+    let methods: Vec<_> = answers.iter().map(|answer| answer.settings.clone()).collect();
     question_figure(&comparison.request)
         .with_any("finding", run.finding().map(finding_chart))
         .with_any("answers", sampling_chart(comparison))
@@ -67,7 +65,7 @@ pub fn pair_figure(measured: &MeasuredPair) -> Figure {
 
 fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {
     let comparison = &run.comparison;
-    let alpha = comparison.settings().alpha;
+    let alpha = comparison.settings().alpha();
     let table = &StepTable::new(comparison, step, alpha, scale.is_matched, TABLE_ROWS);
     let watched: Vec<_> =
         run.watched.iter().map(|watch| WatchedWord::at_step(&watch.text, &watch.tokens, comparison, step)).collect();
@@ -102,14 +100,14 @@ pub fn traced_figure(TracedReply { request, model, trace, word, band, finding, .
         .with("answers", Paragraph::note("A word in brackets comes from the image whose number follows it."))
         .with("word", word_heading("the reply", trace, word))
         .and(route(&request.pictures, trace.clone(), word, *band))
-        .and(settings_figure(model, &format!("{} detail", request.settings.detail)))
+        .and(settings_figure(model, &format!("{} detail", request.settings.options.detail)))
 }
 
 /// `None` if the run holds nothing for `view`.
 pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Figure> {
     let comparison = &run.comparison;
     let pictures = &comparison.request.pictures;
-    let alpha = comparison.settings().alpha;
+    let alpha = comparison.settings().alpha();
     let at_step = |side| if step < comparison.plotted_steps(side) { step..step + 1 } else { 0..0 };
     let settings = settings_figure(&comparison.model, &comparison.settings().summary());
     Some(match view {
@@ -134,7 +132,7 @@ pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Fig
             } else {
                 sweep.request.asked_images()
             };
-            question_figure(&sweep.request).and(sweep_figure(sweep, &asked, sweep.cell_of(*comparison.settings())))
+            question_figure(&sweep.request).and(sweep_figure(sweep, &asked, sweep.cell_of(comparison.settings())))
         }
         View::Controls => {
             run.studies.controls.as_ref().map(|own| question_figure(&own.request).and(controls_figure(own)))?

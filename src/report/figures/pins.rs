@@ -20,8 +20,7 @@ pub fn pin_chart(pin: &Pin, comparison: &Comparison) -> Stack {
     for ((name, text), side) in pin.answers.iter().zip(Side::BOTH) {
         stack = stack.and_headed(name, against(text, &comparison.vocabulary.decode(&comparison.answer(side))));
     }
-    // The first note quotes the model's words, whose underscores are no subscripts.
-    let note =
-        |text: &String| if text.contains('“') { Paragraph::note(text) } else { Paragraph::note(text).with_symbols() };
-    stack.and_all(pin.notes.iter().map(note))
+    // The finding quotes the model's words, whose underscores are no subscripts.
+    let notes = pin.notes.iter().map(|note| Paragraph::note(note).with_symbols());
+    stack.and_all(pin.finding.iter().map(Paragraph::note).chain(notes))
 }

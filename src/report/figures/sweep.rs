@@ -3,11 +3,12 @@
 use super::answers::Answer;
 use super::matrix::{points_cell, points_key};
 use super::question::settings_figure;
-use crate::analysis::{Grade, Measure, Subject, Sweep, SweepReading, Values};
+use crate::analysis::{Grade, Measure, Subject, Sweep, SweepReading};
 use crate::figure::{
     CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
     pass_colour, widened,
 };
+use crate::method::Parameter;
 use emath::vec2;
 use strum::VariantArray;
 
@@ -45,13 +46,13 @@ fn cell(sweep: &Sweep, row: usize, column: usize, asked: &[usize]) -> Cell {
             ..Cell::default()
         },
         Some(&SweepReading::Points(points, doubt)) => {
-            points_cell(points, doubt, Measure::C, &format!("{place}: {}", sweep.request.settings.symbol("C")))
+            points_cell(points, doubt, Measure::C, &format!("{place}: {}", sweep.request.settings.spec.symbol("C")))
         }
     }
 }
 
 fn heading(sweep: &Sweep) -> String {
-    let method = sweep.request.settings.phrase();
+    let method = sweep.request.settings.spec.phrase();
     let what = match &sweep.subject {
         Subject::Answer => format!("The answer of {method}"),
         Subject::Word { text, after, .. } if after.is_empty() => {
@@ -70,13 +71,17 @@ fn heading(sweep: &Sweep) -> String {
     }
 }
 
-fn key(subject: &Subject, rows: &[(Heading, Vec<Option<Cell>>)]) -> (Vec<(Swatch, String)>, String) {
-    match subject {
+fn key(sweep: &Sweep, asked: &[usize]) -> (Vec<(Swatch, String)>, String) {
+    match &sweep.subject {
         Subject::Answer => {
-            let cells = || rows.iter().flat_map(|(_, cells)| cells).flatten();
+            let grade_of = |reading: &SweepReading| match reading {
+                SweepReading::Answer { answer, forced } => Some(Grade::of(&answer.trace, *forced, asked)),
+                _ => None,
+            };
+            let grades: Vec<Grade> = sweep.rows.iter().flatten().filter_map(grade_of).collect();
             let entry = |&grade: &Grade| {
-                let (shade, word) = look(grade);
-                (Swatch::Fill(shade), format!("{grade}: {}", cells().filter(|cell| cell.shown == word).count()))
+                let count = grades.iter().filter(|&&own| own == grade).count();
+                (Swatch::Fill(look(grade).0), format!("{grade}: {count}"))
             };
             let meanings = Grade::VARIANTS.iter().map(|&grade| format!("“{}”: {}. ", look(grade).1, grade.meaning()));
             (Grade::VARIANTS.iter().map(entry).collect(), meanings.collect::<String>() + "A diamond: the baseline's own answer.")
@@ -95,7 +100,7 @@ fn key(subject: &Subject, rows: &[(Heading, Vec<Option<Cell>>)]) -> (Vec<(Swatch
 /// The answer in one cell, if it has one.
 pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize), asked: &[usize]) -> Option<Stack> {
     let SweepReading::Answer { answer, forced } = sweep.rows.get(row)?.get(column)? else { return None };
-    let text = Answer::other(sweep.request.settings, answer, *forced).text(asked);
+    let text = Answer::other(sweep.request.settings.clone(), answer, *forced).text(asked);
     let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, asked));
     Some(Stack::of(Paragraph::bold(heading)).and(text))
 }
@@ -107,14 +112,16 @@ pub fn sweep_figure(sweep: &Sweep, asked: &[usize], selected: Option<(usize, usi
         (Heading::of(&sweep.down.stops[row].heading), (0..sweep.across.stops.len()).map(cell).collect())
     };
     let rows: Vec<_> = (0..sweep.rows.len()).map(row).collect();
-    let (key, note) = key(&sweep.subject, &rows);
+    let (key, note) = key(sweep, asked);
     let columns = sweep.across.stops.iter().map(|stop| Heading::of(&stop.heading)).collect();
-    let table =
-        HeatTable { columns, rows, cell_size: vec2(if sweep.across.name == "α" { 66.0 } else { 96.0 }, 24.0), key };
-    let settings = sweep.request.settings;
-    let swept = format!(", {}, ", Values { noise: None, ..Values::of(&settings) });
+    let table = HeatTable {
+        columns,
+        rows,
+        cell_size: vec2(if sweep.across.varies(Parameter::Alpha) { 66.0 } else { 96.0 }, 24.0),
+        key,
+    };
     Figure::default()
         .with("sweep", Stack::of(Paragraph::bold(heading(sweep))).and(table).and(Paragraph::note(note)))
         .with_any("answer", selected.and_then(|cell| cell_chart(sweep, cell, asked)))
-        .and(settings_figure(&sweep.model, &settings.summary().replacen(&swept, ", ", 1)))
+        .and(settings_figure(&sweep.model, &sweep.request.settings.summary_without(|own| sweep.varies(own))))
 }

@@ -13,8 +13,11 @@ const PHOTO_EDGE: f32 = 64.0;
 
 pub fn synthesis_heading(synthesis: &Synthesis) -> Stack {
     let plan = &synthesis.plan;
-    let origin =
-        format!("Written by {} with seed {}. Some records will be wrong.", plan.model.label(), plan.settings.seed);
+    let origin = format!(
+        "Written by {} with seed {}. Some records will be wrong.",
+        plan.model.label(),
+        plan.settings.options.seed
+    );
     Stack::of(Paragraph::plain(synthesis.summary())).and(Paragraph::note(origin)).and_all(
         synthesis.bad_images().into_iter().take(5).map(|cause| Paragraph::warning(format!("Skipped: {cause}"))),
     )

@@ -9,7 +9,7 @@ use crate::picture::Picture;
 use emath::{Rangef, pos2};
 
 pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &Word) -> Stack {
-    word_heading(&format!("the answer of {}", comparison.settings_of(side).phrase()), trace, word)
+    word_heading(&format!("the answer of {}", comparison.settings_of(side).spec.phrase()), trace, word)
 }
 
 pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::figure::data_url;
 use crate::method::{Choice, Tally};
 use crate::picture::{Picture, shrink_to_fit};
-use crate::report::command::Command;
+use crate::report::command::CommandLine;
 use crate::report::marked::with_sources;
 use crate::store::Run;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ fn leakage(probe: &Probe, leaks: &Leaks, alpha: f64) -> Value {
 }
 
 fn step(comparison: &Comparison, index: usize, scale_matched: bool) -> Value {
-    let table = StepTable::new(comparison, index, comparison.settings().alpha, scale_matched, TABLE_ROWS);
+    let table = StepTable::new(comparison, index, comparison.settings().alpha(), scale_matched, TABLE_ROWS);
     let heading = |column: &Column| column.label() + if column.approximate { " (approximate)" } else { "" };
     let row = |(at, &token): (usize, &u32)| {
         let cells =
@@ -53,24 +53,24 @@ pub fn report(run: &Run, figure_svg: &str, scale_matched: bool) -> Result<String
     let own_sources =
         Side::BOTH.map(|side| json!([comparison.label(side), run.trace(side).as_ref().map(with_sources)]));
     let other_sources =
-        run.other_answers().map(|(other, answer)| json!([other.settings.label(), with_sources(&answer.trace)]));
+        run.other_answers().map(|(other, answer)| json!([other.settings.spec.label(), with_sources(&answer.trace)]));
     let page = json!({
         "pictures": comparison.request.pictures.iter().map(picture).collect::<Result<Value>>()?,
         "context": comparison.request.context(),
         "prompt": comparison.request.prompt,
         "answers": run.answers(),
-        "credit": settings.credit(),
+        "credit": settings.spec.credit(),
         "finding": run.finding().map(|finding| finding.sentence),
         "sources": own_sources.into_iter().chain(other_sources).collect::<Value>(),
         "model": comparison.model.to_string(),
         "revision": comparison.model.revision.as_deref().unwrap_or("unknown"),
         "settings": settings.summary(),
         "figure": figure_svg,
-        "leakage": run.probe.as_ref().map(|(_, probe)| leakage(probe, &run.leaks, settings.alpha)),
+        "leakage": run.probe.as_ref().map(|(_, probe)| leakage(probe, &run.leaks, settings.alpha())),
         "chain": run.chain.as_ref().map(|chain| json!({"text": chain.text(), "notes": chain.notes()})),
         "scale_matched": scale_matched,
         "steps": (0..comparison.steps.len()).map(|index| step(comparison, index, scale_matched)).collect::<Value>(),
-        "command": Command::compare(comparison).to_string(),
+        "command": CommandLine::compare(comparison).to_string(),
     });
     render_page("report.html", include_str!("report.html"), &page)
 }

@@ -2,15 +2,21 @@
 
 use super::number::{number, numbers};
 use super::trace_json::{numbered, trace_json};
-use crate::analysis::{Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Settings, Side, Step, TracedReply};
-use crate::method::{Leak, Leakage, PassName};
+use crate::analysis::{
+    Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Request, Settings, Side, Step, TracedReply,
+};
+use crate::method::{Leak, Leakage, Parameter, PassName};
 use crate::model::ModelInfo;
+use crate::picture::Picture;
 use crate::store::{OtherAnswer, Run};
 use serde_json::{Value, json};
 
 pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     let mut result = json!(settings);
-    result["labels"] = settings.labels.into();
+    // These three are there even when they are not set.
+    result["labels"] = settings.spec.labels.into();
+    result["target"] = settings.spec.values.image(Parameter::Target).into();
+    result["cutoff"] = settings.spec.values.is_on(Parameter::Cutoff).into();
     result["model"] = json!(model.name);
     result["revision"] = json!(model.revision);
     result["device"] = json!(model.device);
@@ -22,24 +28,21 @@ pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
     result
 }
 
-/// The released fields for the paper's passes, and `passes` for those of a method's own.
+/// The paper's passes have fields of their own, and `passes` holds the others. `focused` has null for an image without a pass.
 fn add_passes<'a>(fields: &mut Value, passes: impl Iterator<Item = (&'a PassName, Value)>) {
     for (name, logits) in passes {
         match name {
             PassName::Baseline => fields["baseline"] = logits,
-            PassName::Focused(_) => match &mut fields["focused"] {
-                Value::Array(earlier) => earlier.push(logits),
-                none => *none = json!([logits]),
-            },
+            PassName::Focused(image) => {
+                let mut focused = fields["focused"].as_array().cloned().unwrap_or_default();
+                focused.resize(focused.len().max(image + 1), Value::Null);
+                focused[*image] = logits;
+                fields["focused"] = focused.into();
+            }
             PassName::Noise => fields["noise"] = logits,
             PassName::Other(name) => fields["passes"][name] = logits,
         }
     }
-}
-
-/// The image that each entry of `focused` is about, from 1. A recipe may have only some of those passes.
-fn focused_images<'a>(passes: impl Iterator<Item = &'a PassName>) -> Value {
-    passes.filter_map(|name| if let PassName::Focused(image) = name { Some(image + 1) } else { None }).collect()
 }
 
 pub fn add_system(result: &mut Value, system: Option<&str>) {
@@ -48,10 +51,23 @@ pub fn add_system(result: &mut Value, system: Option<&str>) {
     }
 }
 
+pub fn names(pictures: &[Picture]) -> Value {
+    pictures.iter().map(|picture| picture.name.as_str()).collect()
+}
+
+pub fn question_json(request: &Request, model: &ModelInfo) -> Value {
+    let mut result = json!({"prompt": request.prompt, "images": names(&request.pictures), "settings": settings_json(&request.settings, model)});
+    add_system(&mut result, request.system.as_deref());
+    if !request.turns.is_empty() {
+        result["turns"] = json!(request.turns);
+    }
+    result
+}
+
 pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
     let Comparison { request, recipe, vocabulary, model, .. } = comparison;
     let step = |Step { token, logits }: &Step| {
-        let mixed = logits.mixed(request.settings.alpha);
+        let mixed = logits.mixed(request.settings.alpha());
         let candidate = |id: u32| {
             let mut fields = json!({"id": id, "text": vocabulary.text(id)});
             let names = recipe.terms.iter().map(|term| &term.pass.name);
@@ -61,29 +77,20 @@ pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
         };
         json!({"token_id": token, "candidates": logits.top_tokens(&mixed, top).into_iter().filter_map(candidate).collect::<Vec<_>>()})
     };
-    let mut result = json!({
-        "prompt": request.prompt,
-        "images": request.pictures.iter().map(|picture| &picture.name).collect::<Vec<_>>(),
-        "settings": settings_json(&request.settings, model),
-        "prompt_ids": comparison.prompt_ids,
-        "forced_tokens": comparison.forced,
-        "baseline": {"text": comparison.baseline_text(), "token_ids": comparison.baseline},
-        "focus": {"text": comparison.text(), "token_ids": comparison.tokens()},
-        "focused_images": focused_images(recipe.terms.iter().map(|term| &term.pass.name)),
-        "steps": comparison.steps.iter().map(step).collect::<Vec<_>>(),
-        "seconds": {"run": comparison.seconds},
-    });
-    add_system(&mut result, request.system.as_deref());
-    if !request.turns.is_empty() {
-        result["turns"] = json!(request.turns);
-    }
+    let mut result = question_json(request, model);
+    result["prompt_ids"] = json!(comparison.prompt_ids);
+    result["forced_tokens"] = comparison.forced.into();
+    result["baseline"] = json!({"text": comparison.baseline_text(), "token_ids": comparison.baseline});
+    result["focus"] = json!({"text": comparison.text(), "token_ids": comparison.tokens()});
+    result["steps"] = comparison.steps.iter().map(step).collect();
+    result["seconds"] = json!({"run": comparison.seconds});
     result
 }
 
 pub fn run_json(run: &Run, top: usize) -> Value {
     let mut result = comparison_json(&run.comparison, top);
     if let Some((pair, probe)) = &run.probe {
-        result["probe"] = probe_json(probe, &run.leaks, run.comparison.settings().alpha, &run.comparison.model);
+        result["probe"] = probe_json(probe, &run.leaks, run.comparison.settings().alpha(), &run.comparison.model);
         result["probe"]["images"] = json!(pair.map(|image| image + 1));
     }
     let asked = run.asked_images();
@@ -100,7 +107,7 @@ pub fn run_json(run: &Run, top: usize) -> Value {
         json!({
             "settings": settings_json(&other.settings, &run.comparison.model),
             "text": answer.text(),
-            "cost": run.comparison.request.with(other.settings).answer_cost(),
+            "cost": run.comparison.request.with(other.settings.clone()).answer_cost().ok(),
             "leak": other.leak.map(leak_json),
             "trace": trace_json(&answer.trace, &asked, DEFAULT_BAND),
         })
@@ -114,13 +121,12 @@ pub fn run_json(run: &Run, top: usize) -> Value {
     result
 }
 
-pub fn traced_json(TracedReply { request, model, asked, trace, band, finding, .. }: &TracedReply) -> Value {
-    let mut result = trace_json(trace, asked, *band);
+pub fn traced_json(TracedReply { request, model, trace, band, finding, .. }: &TracedReply) -> Value {
+    let mut result = trace_json(trace, &request.asked_images(), *band);
     result["finding"] = json!(finding);
-    result["prompt"] = json!(request.prompt);
-    result["images"] = request.pictures.iter().map(|picture| &*picture.name).collect();
-    result["settings"] = settings_json(&request.settings, model);
-    add_system(&mut result, request.system.as_deref());
+    for (field, value) in question_json(request, model).as_object().into_iter().flatten() {
+        result[field] = value.clone();
+    }
     result
 }
 
@@ -190,11 +196,9 @@ pub fn probe_json(probe: &Probe, leaks: &Leaks, alpha: f64, model: &ModelInfo) -
     result["pooled"] = probe.pooled(alpha, None).as_ref().map(leakage_json).into();
     result["captions"] = json!(probe.captions);
     result["merged"] = json!(probe.merged);
-    result["settings"] = settings_json(&Settings { alpha, ..probe.settings }, model);
+    result["settings"] = settings_json(&probe.settings.with(Parameter::Alpha, alpha), model);
     result["settings"]["fixed_order"] = json!(probe.fixed_order);
     result["warnings"] = json!(probe.warnings(alpha));
-    let with_both = probe.questions.iter().find(|question| question.together);
-    result["focused_images"] = focused_images(with_both.iter().flat_map(|question| question.letters.logits.keys()));
     result["questions"] = questions.collect();
     add_system(&mut result, probe.system.as_deref());
     result

@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use crate::batch::DerivedFiles;
-use crate::batch::eval::{EvalRequest, Plan};
+use crate::batch::eval::{EvalPlan, EvalRequest};
 use crate::compute::Precision;
 use crate::error::{Context, Result, misuse};
 use crate::figure::spreadsheet_text;
@@ -136,7 +136,7 @@ impl Report {
 
     /// Where the reports of `request` will go. It is checked now, before the work.
     pub fn files_for(request: &EvalRequest, replace: Replace) -> Result<DerivedFiles> {
-        let is_started = Plan::is_at(&request.out);
+        let is_started = EvalPlan::is_at(&request.out);
         let files = DerivedFiles::in_folder(&request.out, is_started, replace).sparing(&request.data);
         files.check(FORMATS.map(file_name)).map(|()| files)
     }

@@ -88,7 +88,7 @@ impl Results {
             "complete": self.gaps().is_empty(),
             "missing_shards": self.missing_shards(),
             "bad_rows": summary.named_bad_rows.values().map(bad_row).collect::<Value>(),
-            "warnings": warnings_json(warnings),
+            "warnings": warnings,
             "methods": self.methods_json(&summary.all),
             "by_category": summary.by_category.iter().map(|(name, group)| (name, self.methods_json(group))).collect::<Value>(),
             "by_images": summary.by_images.iter().map(|(images, group)| (images.to_string(), self.methods_json(group))).collect::<Value>(),
@@ -120,12 +120,4 @@ impl Results {
         }
         result
     }
-}
-
-/// Two warnings keep their released wording here, since a program may look for it.
-pub fn warnings_json(warnings: &[String]) -> Value {
-    let as_released = |warning: &String| {
-        warning.replace(" chose the letter ", " chose ").replace("With only 1 row to", "With only 1 rows to")
-    };
-    warnings.iter().map(as_released).collect()
 }

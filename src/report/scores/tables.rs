@@ -148,7 +148,7 @@ impl Results {
         let is_the_papers = [Approach::BASELINE, Approach::FOCUS, Approach::VCD, Approach::CHAIN].contains(&approach);
         let settings = self.plan.settings_of(approach);
         let differs = !is_the_papers || self.plan.own_values.contains_key(&approach);
-        differs.then(|| format!("{}. {}", settings.summary(), settings.credit()))
+        differs.then(|| format!("{}. {}", settings.summary(), settings.spec.credit()))
     }
 
     pub fn report(&self) -> Report {
@@ -164,12 +164,12 @@ impl Results {
         let tuned = if plan.left_out.is_empty() { "" } else { " The rows that were tuned on are left out." };
         let system = plan.system.as_ref().map_or(String::new(), |system| format!("; the system prompt “{system}”"));
         let unit = if self.summary.has_groups { ", widened where related rows score alike" } else { "" };
-        let labels = if plan.settings.labels { "; labels for every method, and for the baseline" } else { "" };
+        let labels = if plan.settings.spec.labels { "; labels for every method, and for the baseline" } else { "" };
         let warnings = self.warnings();
         let mut report = Report {
             heading: vec![
                 format!("Task {} on {files} ({}{category}), n = {rows}.{tuned}", plan.task, plan.layout.name()),
-                format!("{}; {}{labels}; {wording}{system}.", plan.model, plan.settings.summary_of_values()),
+                format!("{}; {}{labels}; {wording}{system}.", plan.model, plan.settings.summary_of_values(|_| false)),
             ],
             precision: plan.model.precision,
             tables: self.tables(),
@@ -197,7 +197,7 @@ impl Results {
         if plan.task == Task::Describe {
             report.notes.push(format!(
                 "Answers have at most {} tokens. Wrong subject is Merged and Other together. {TRACING_NOTE}",
-                plan.settings.max_tokens
+                plan.settings.options.max_tokens
             ));
         }
         self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, best));

@@ -1,10 +1,9 @@
 //! How `tune` chose each method's values.
 
 use super::formats::Report;
-use super::json::warnings_json;
 use super::table::{Table, points};
-use crate::analysis::Values;
 use crate::batch::eval::{Approach, Figure, Search, Task, Tuned, advice_on_few_rows};
+use crate::method::{Parameter, Values};
 use crate::system::counted;
 use serde_json::{Value, json};
 
@@ -46,7 +45,7 @@ impl Search {
                 .warnings
                 .extend([format!("With only {rows_text} to tune on, the choice is largely chance."), advice]);
         }
-        // The released fields describe the first method, and are there even where it does not search them.
+        // The fields at the top describe the first method, and are there even where it does not search them.
         for (field, value) in json!(tuned.first).as_object().into_iter().flatten() {
             tuning[field] = value.clone();
             for point in tuning["grid"].as_array_mut().into_iter().flatten().filter(|point| point[field].is_null()) {
@@ -55,23 +54,21 @@ impl Search {
         }
         tuning["rows"] = self.done.iter().map(|row| json!({"row": row.row, "id": row.id})).collect();
         tuning["methods"] = by_method.into();
-        report.json["warnings"] = warnings_json(&report.warnings);
+        report.json["warnings"] = json!(report.warnings);
         report.json["tuning"] = tuning;
     }
 }
 
 /// The FOCUS paper's Table 6: one parameter varies while the others stay as chosen.
 fn ablations(approach: Approach, scored: &[(Values, Figure)], best: Values, label: &str) -> Vec<Table> {
-    let chosen = best.texts();
-    let table = |varied: usize| {
+    let table = |(varied, _): (Parameter, _)| {
         let row = |(point, score): &(Values, Figure)| {
-            let own = point.texts();
-            let others_are_best = (0..own.len()).all(|other| other == varied || own[other] == chosen[other]);
-            Some((own[varied].1.clone().filter(|_| others_are_best)?, vec![points(*score, false)]))
+            let value = point.get(varied).filter(|&value| best.with(varied, value) == *point)?;
+            Some((varied.phrase(value), vec![points(*score, false)]))
         };
         let method = approach.label();
-        let title = format!("Ablation of {} for {method}, on the {} tuning rows", chosen[varied].0, scored[0].1.n);
+        let title = format!("Ablation of {} for {method}, on the {} tuning rows", varied.with_article(), scored[0].1.n);
         Table::new(title, &[&format!("{method}'s {label}")], scored.iter().filter_map(row).collect())
     };
-    (0..chosen.len()).map(table).filter(|table| !table.rows.is_empty()).collect()
+    best.iter().map(table).collect()
 }

@@ -3,7 +3,6 @@
 use crate::compute::{Backend, DeviceChoice, OpCheck};
 use crate::error::Result;
 use crate::model::{Listing, ModelSpec, Room, list_models};
-use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
 use crate::system::variable;
 use serde::{Deserialize, Serialize};
@@ -48,10 +47,6 @@ impl Ask for Survey {
     fn answer(&self, Call { host, .. }: Call) -> Result<Self::Answer> {
         Machine::here(&host.spec)
     }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
-    }
 }
 
 /// What a bug report needs. It names no user, machine or file.
@@ -74,6 +69,7 @@ pub struct Diagnosis {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckedDevice {
     pub name: String,
+    pub is_gpu: bool,
     pub hardware: Option<String>,
     pub fused_attention: bool,
     pub free_bytes: u64,
@@ -94,6 +90,7 @@ impl Ask for Diagnose {
         let failure = backend.as_ref().map_or_else(|cause| Some(cause.to_string()), |backend| backend.fallback.clone());
         let device = backend.ok().map(|backend| CheckedDevice {
             name: backend.label(),
+            is_gpu: backend.is_gpu(),
             hardware: backend.hardware(),
             fused_attention: backend.fuses_attention,
             free_bytes: backend.free_memory_bytes(),
@@ -113,9 +110,5 @@ impl Ask for Diagnose {
             device,
             failure,
         })
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
     }
 }

@@ -9,5 +9,5 @@ mod replies;
 pub use machine::{CheckedDevice, Diagnose, Diagnosis, Machine, Survey};
 pub use model::{Decode, Describe, EstimateCost, Forecast, Load, ModelFacts, ShowPixels, SplitReply, SplitWord};
 pub use preparing::{Preload, Prepare};
-pub use readings::{MapAttention, NextLogits, ReadPasses, ScoreWord};
+pub use readings::{MapAttention, NextLogits, ScoreWord};
 pub use replies::{BaselineReply, RunControls, TracedAnswer};

@@ -38,10 +38,6 @@ impl Ask for Describe {
             warnings: checkpoint.warnings.clone(),
         })
     }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
-    }
 }
 
 /// Downloads the model if need be, and loads it.
@@ -54,10 +50,6 @@ impl Ask for Load {
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         host.session(control)?;
         host.ask(&Describe, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
     }
 }
 
@@ -136,10 +128,6 @@ impl Ask for SplitWord {
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         host.session(control)?.split_word(&self.0)
     }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
-    }
 }
 
 /// The tokens of a text as the family would write it for a reply, without an end token.
@@ -151,10 +139,6 @@ impl Ask for SplitReply {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         host.session(control)?.split_reply(&self.0)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
     }
 }
 
@@ -171,9 +155,5 @@ impl Ask for Decode {
             misuse!("there is no token {token}; give ids under {}", checkpoint.vocabulary_size());
         }
         Ok(checkpoint.tokenizer.vocabulary.decode(&self.0))
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
     }
 }

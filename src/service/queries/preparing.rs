@@ -1,9 +1,8 @@
 //! Work before Run, which only fills the model's caches.
 
 use super::model::{Load, ModelFacts};
-use crate::analysis::{Request, Settings};
+use crate::analysis::Request;
 use crate::error::Result;
-use crate::method::Pass;
 use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
 use serde::{Deserialize, Serialize};
@@ -19,31 +18,21 @@ impl Ask for Preload {
         host.checkpoint(false, control)?;
         host.ask(&Load, control)
     }
-
-    fn pictures(&self) -> &[Picture] {
-        &[]
-    }
 }
 
 /// Takes passes through their images, which any question about those then shares.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Prepare {
-    request: Request,
-    is_baseline_only: bool,
-}
+pub struct Prepare(Request);
 
 impl Prepare {
-    /// The question is left out, so that typing it restarts nothing.
-    fn asking(request: &Request, settings: Settings) -> Request {
-        Request { prompt: "?".into(), start: Default::default(), ..request.with(settings) }
-    }
-
     pub fn baseline(request: &Request) -> Self {
-        Self { request: Self::asking(request, request.settings.baseline()), is_baseline_only: true }
+        Self::every_pass(&request.with(request.settings.for_baseline_logits()))
     }
 
+    /// The question is left out, so that typing it restarts nothing.
     pub fn every_pass(request: &Request) -> Self {
-        Self { request: Self::asking(request, Settings { alpha: 0.0, ..request.settings }), is_baseline_only: false }
+        let asked = request.settings.spec.reads_asked_images().then(|| request.asked_images());
+        Self(Request { prompt: "?".into(), asked, start: Default::default(), ..request.for_passes() })
     }
 }
 
@@ -51,17 +40,13 @@ impl Ask for Prepare {
     type Answer = ();
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let request = &self.request;
+        let request = &self.0;
         request.check()?;
-        let passes = if self.is_baseline_only {
-            vec![Pass::baseline(request.pictures.len())]
-        } else {
-            request.recipe().passes()
-        };
+        let passes = request.plan()?.passes();
         host.session(control)?.start(&request.message(), &request.settings, &passes, control).map(drop)
     }
 
     fn pictures(&self) -> &[Picture] {
-        &self.request.pictures
+        &self.0.pictures
     }
 }

@@ -1,29 +1,42 @@
 //! Those that read along a reply that is held fixed.
 
-use crate::analysis::{Attention, Continuation, LeakCurve, LeakRequest, Request, Trace, TraceRequest, Wording};
-use crate::engine::{Reading, Tap};
+use crate::analysis::{
+    Attention, Comparison, Continuation, LeakCurve, LeakRequest, Request, Trace, TraceRequest, Wording,
+};
 use crate::error::Result;
-use crate::method::Pass;
+use crate::method::{Parameter, Pass, Recipe};
 use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
 use crate::service::encoded::Bytes;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// `tokens` as the continuation of the reply `prefix`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ScoreWord {
     pub request: Request,
+    /// The plan of the comparison that the word is plotted in.
+    pub recipe: Arc<Recipe>,
     pub prefix: Vec<u32>,
     pub tokens: Vec<u32>,
+}
+
+impl ScoreWord {
+    pub fn at_step(comparison: &Comparison, step: usize, tokens: Vec<u32>) -> Self {
+        // α plays no part, but for a remote model it is the one at which `f_final` is exact.
+        let alpha = comparison.steps[step].logits.exact_alpha().unwrap_or(0.0);
+        let request = comparison.request.with(comparison.settings().with(Parameter::Alpha, alpha)).for_answering();
+        Self { request, recipe: comparison.recipe.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens }
+    }
 }
 
 impl Ask for ScoreWord {
     type Answer = Continuation;
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.continuation(&self.request, &self.prefix, &self.tokens, control)
+        host.session(control)?.continuation(&self.request, &self.recipe, &self.prefix, &self.tokens, control)
     }
 
     fn pictures(&self) -> &[Picture] {
@@ -49,7 +62,7 @@ pub struct FullLogits {
     pub rows: Bytes,
     /// The tokens that end a reply.
     pub stop: BTreeSet<u32>,
-    /// That of the prefix.
+    /// The text of the prefix.
     pub text: String,
 }
 
@@ -58,9 +71,9 @@ impl Ask for NextLogits {
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
         let session = host.session(control)?;
-        let rows = session.logits_after(&self.request, &self.prefix, control)?;
-        let recipe = self.request.recipe();
-        let mixed = recipe.mix(&rows, self.request.settings.alpha);
+        let recipe = self.request.plan()?;
+        let rows = session.logits_after(&self.request, &recipe, &self.prefix, control)?;
+        let mixed = recipe.mix(&rows, self.request.settings.alpha());
         let values = rows.iter().flat_map(|row| row.iter()).chain(&mixed);
         let vocabulary = &session.checkpoint().tokenizer.vocabulary;
         Ok(FullLogits {
@@ -98,31 +111,6 @@ impl Ask for MapAttention {
 
     fn pictures(&self) -> &[Picture] {
         &self.request.pictures
-    }
-}
-
-/// A tap on any passes, with their edits.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ReadPasses {
-    pub request: Request,
-    pub passes: Vec<Pass>,
-    pub reply: Vec<u32>,
-    pub tap: Tap,
-}
-
-impl Ask for ReadPasses {
-    type Answer = Vec<Reading>;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.read(&self.request, &self.passes, &self.reply, &self.tap, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.request.pictures
-    }
-
-    fn size_bytes(answer: &Self::Answer) -> usize {
-        answer.iter().flatten().map(|line| size_of_val(&line[..])).sum()
     }
 }
 

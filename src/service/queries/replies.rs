@@ -1,11 +1,9 @@
 //! Those that have the model answer.
 
 use crate::analysis::{
-    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, Settings, SweepReading,
-    SweepRun,
+    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, SweepReading, SweepRun,
 };
 use crate::error::Result;
-use crate::method::Method;
 use crate::picture::Picture;
 use crate::service::ask::{Ask, Call};
 use serde::{Deserialize, Serialize};
@@ -108,7 +106,7 @@ impl Ask for BaselineReply {
     type Answer = Vec<u32>;
 
     fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let request = self.0.with(Settings { method: Method::BASELINE, ..self.0.settings });
+        let request = self.0.with(self.0.settings.baseline());
         request.check()?;
         Ok(host.session(control)?.describe(&request, control)?.token_ids)
     }

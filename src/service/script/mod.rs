@@ -3,4 +3,4 @@
 mod choices;
 mod task;
 
-pub use task::Task;
+pub use task::ScriptTask;

@@ -1,7 +1,7 @@
 //! A script's tasks. Each is about its job's pictures, in their order.
 
-use super::choices::Choices;
-use crate::analysis::{DEFAULT_BAND, Exchange, MeasuredPair, ProbeRequest, ReplyStart, Request, WordChoice};
+use super::choices::Keywords;
+use crate::analysis::{DEFAULT_BAND, Exchange, MeasuredPair, ProbeRequest, Request, WordChoice};
 use crate::control::Control;
 use crate::error::{Error, Result, misuse};
 use crate::figure::{Figure, Width};
@@ -13,7 +13,7 @@ use crate::report::{probe_json, run_json, traced_json};
 use crate::service::client::Client;
 use crate::service::composed::{ReplyToTrace, TraceOrder};
 use crate::service::queries::{Describe, NextLogits};
-use crate::service::wire::Kept;
+use crate::service::wire::CompareOptions;
 use crate::store::{Run, View};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,12 +21,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(Deserialize)]
-pub struct Task {
+pub struct ScriptTask {
     work: Work,
     /// The result comes with its figure.
     #[serde(default)]
     draws: bool,
-    settings: Choices,
+    settings: Keywords,
     #[serde(default)]
     prompt: String,
     system: Option<String>,
@@ -46,7 +46,7 @@ enum Work {
     NextLogits { prefix: Vec<u32> },
 }
 
-impl Task {
+impl ScriptTask {
     pub fn read(body: &Value) -> Result<Self> {
         serde_path_to_error::deserialize(body).map_err(|fault| {
             let path = fault.path().to_string();
@@ -61,11 +61,9 @@ impl Task {
             Ok::<_, Error>(json!({"result": result, "svg": svg}))
         };
         let model = client.ask(&Describe, control)?;
-        let settings = settings.over(model.defaults)?;
-        let mut request =
-            Request { pictures, system, turns, prompt, start: ReplyStart::default(), settings }.with_markers_numbered();
-        request.check_asked(&asked)?;
-        let asked = Request::asked_of(&asked);
+        let settings = settings.choices()?.resolve(&model.defaults)?;
+        let request = Request { pictures, system, turns, prompt, settings, ..Request::default() };
+        let mut request = request.with_markers_numbered().about(&asked)?;
         match work {
             Work::Compare { reply_start, top, save, force } => {
                 request.start.text = reply_start;
@@ -73,8 +71,8 @@ impl Task {
                 let replace = if force { Replace::Anything } else { Replace::OnlyOurs };
                 let outputs = Outputs::new(Receipts::of_user(), replace).sparing(Picture::paths(&request.pictures));
                 outputs.check_all(&save)?;
-                client.keep(Kept { top: top.get(), ..Kept::default() });
-                let mut run = Run { asked, ..Run::new(client.ask(&request, control)?) };
+                client.keep(CompareOptions { top: top.get(), ..CompareOptions::default() });
+                let mut run = Run::new(client.ask(&request, control)?);
                 client.add_sources(&mut run, control)?;
                 save.map_or(Ok(()), |path| run.save(&path, &outputs))?;
                 let figure = || figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
@@ -87,11 +85,18 @@ impl Task {
                     misuse!("the probe takes exactly two images; give two");
                 };
                 let captions = captions.map_or([None, None], |captions| captions.map(Some));
-                let request =
-                    ProbeRequest { pictures, system: request.system, captions, merged, fixed_order, settings };
+                let request = ProbeRequest {
+                    pictures,
+                    system: request.system,
+                    captions,
+                    merged,
+                    fixed_order,
+                    settings: request.settings,
+                };
+                let alpha = request.settings.alpha();
                 let (probe, leaks) = client.measure_pair(&request, control)?;
-                let result = probe_json(&probe, &leaks, settings.alpha, &model.info);
-                let (pictures, probe, alpha) = (request.pictures, probe.into(), settings.alpha);
+                let result = probe_json(&probe, &leaks, alpha, &model.info);
+                let (pictures, probe) = (request.pictures, probe.into());
                 let measured = MeasuredPair { pair: [0, 1], pictures, model: model.info, probe, leaks, alpha };
                 with_figure(result, &|| Some(pair_figure(&measured)))
             }
@@ -102,13 +107,14 @@ impl Task {
                 }
                 let reply = reply.map_or(ReplyToTrace::Baseline, ReplyToTrace::Text);
                 let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
-                let order = TraceOrder { request, reply, asked, word, band: band.unwrap_or(DEFAULT_BAND) };
+                let order = TraceOrder { request, reply, word, band: band.unwrap_or(DEFAULT_BAND) };
                 let traced = client.trace_reply(order, control)?;
                 with_figure(traced_json(&traced), &|| Some(traced_figure(&traced)))
             }
             Work::NextLogits { prefix } => {
+                let max_tokens = request.settings.options.max_tokens;
                 let mut report = json!(client.ask(&NextLogits { request, prefix }, control)?);
-                report["max_tokens"] = settings.max_tokens.into();
+                report["max_tokens"] = max_tokens.into();
                 Ok(report)
             }
         }

@@ -4,7 +4,7 @@ use super::framing::{MAX_ORDER_BYTES, check_picture, excerpt, line};
 use super::link::{Link, Traffic};
 use super::messages::{Job, News, Order, Reply};
 use super::remote::Remote;
-use super::sparse::{Kept, SparseStep};
+use super::sparse::{CompareOptions, SparseStep};
 use crate::analysis::{Comparison, Continuation};
 use crate::control::Control;
 use crate::error::{Context, Error, Result};
@@ -22,7 +22,7 @@ const HELD_BYTES: usize = 2 << 30;
 
 pub struct FarHost {
     pub spec: ModelSpec,
-    pub kept: Kept,
+    pub kept: CompareOptions,
     remote: Remote,
     connection: Option<Connection>,
 }
@@ -44,7 +44,7 @@ struct Held {
 
 impl FarHost {
     pub fn new(spec: ModelSpec, remote: Remote) -> Self {
-        Self { spec, kept: Kept::default(), remote, connection: None }
+        Self { spec, kept: CompareOptions::default(), remote, connection: None }
     }
 
     /// Since it last connected.
@@ -141,8 +141,7 @@ impl FarHost {
 }
 
 fn continuation(word: &ScoreWord, steps: Vec<SparseStep>) -> Option<Answer> {
-    let recipe = Arc::new(word.request.recipe());
-    let steps = steps.into_iter().map(|step| Some(step.into_step(&recipe)?.logits)).collect::<Option<_>>()?;
+    let steps = steps.into_iter().map(|step| Some(step.into_step(&word.recipe)?.logits)).collect::<Option<_>>()?;
     Some(Answer::ScoreWord(Continuation { tokens: word.tokens.clone(), steps }.into()))
 }
 

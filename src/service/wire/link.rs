@@ -4,7 +4,7 @@ use super::descendants::stop_with_descendants;
 use super::framing::{Counted, MAX_REPLY_BYTES, excerpt, read_greeting, read_message};
 use super::messages::{ALIVE_SECONDS, News, Reply};
 use super::remote::Remote;
-use crate::control::Control;
+use crate::control::{Control, Progress};
 use crate::error::{Context, Error, Result, fail, misuse};
 use crate::system::variable;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
@@ -104,7 +104,8 @@ impl Link {
         while self.banner.is_none() {
             let said = self.last_words(1);
             if shown.replace(said.clone()).as_ref() != Some(&said) {
-                control.report(format!("Connecting to {}{said}", self.remote.place()), 0, 1);
+                let stage = format!("Connecting to {}{said}", self.remote.place());
+                control.pass_on(Progress { stage, fraction: 0.0, is_urgent: !said.is_empty() });
             }
             if let Some(Heard::Greeting(banner)) = self.poll(control)? {
                 self.banner = Some(banner);

@@ -1,8 +1,8 @@
 //! What the two ends say. A change here, or to a query or an answer, needs a higher `PROTOCOL`.
 
-use super::sparse::{Growth, Kept, SparseStep};
+use super::sparse::{CompareOptions, Growth, SparseStep};
 use crate::control::Progress;
-use crate::error::Error;
+use crate::error::{Error, FailureKind};
 use crate::model::ModelSpec;
 use crate::service::query::Answer;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub enum Order {
     },
     /// A `Query`.
     Ask(Job),
-    /// A script's `Task`.
+    /// A script's `ScriptTask`.
     Report(Job),
     Cancel,
 }
@@ -40,7 +40,7 @@ pub struct Job {
     /// The slots of those that it needs.
     pub pictures: Vec<u64>,
     #[serde(default)]
-    pub kept: Kept,
+    pub kept: CompareOptions,
     /// It can be read only among its pictures.
     pub body: Value,
 }
@@ -76,26 +76,9 @@ pub struct Failure {
     message: String,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum FailureKind {
-    Cancelled,
-    Usage,
-    Failed,
-    OutOfMemory,
-    Disconnected,
-}
-
 impl From<Error> for News {
     fn from(error: Error) -> Self {
-        let kind = match error {
-            Error::Cancelled => FailureKind::Cancelled,
-            Error::Usage(_) => FailureKind::Usage,
-            Error::Failed(_) => FailureKind::Failed,
-            Error::OutOfMemory => FailureKind::OutOfMemory,
-            Error::Disconnected(_) => FailureKind::Disconnected,
-        };
-        Self::Failed(Failure { kind, message: error.to_string() })
+        Self::Failed(Failure { kind: FailureKind::from(&error), message: error.to_string() })
     }
 }
 

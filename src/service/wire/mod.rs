@@ -13,4 +13,4 @@ pub use framing::{Counted, MAX_ORDER_BYTES, greeting, read_message, read_picture
 pub use link::Traffic;
 pub use messages::{ALIVE_SECONDS, Job, News, Order, Reply};
 pub use remote::Remote;
-pub use sparse::{Kept, Sent, SparseStep};
+pub use sparse::{CompareOptions, Sent, SparseStep};

@@ -65,10 +65,6 @@ impl Remote {
         let is_missing =
             exit_code.is_some_and(|code| NOT_FOUND.contains(&code)) && !printed.contains("shared libraries");
         match self {
-            // Those releases take `serve` for an image to open in the window.
-            _ if printed.contains("The window needs a desktop session") => {
-                "its leakscope is from before `serve`; install this release there".into()
-            }
             Self::Host(host) if is_missing => format!(
                 "leakscope is not on the PATH that ssh gets there; install it, or give its place in a remote command, \
                  such as: ssh {host} .cargo/bin/leakscope serve"

@@ -11,14 +11,13 @@ use std::sync::Arc;
 
 /// What a front needs of a comparison: the tokens whose logits it shows, beyond those that a run file keeps, and the order.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Kept {
+pub struct CompareOptions {
     /// This many of the best of `f_final`.
     pub top: usize,
     pub tokens: Vec<u32>,
     /// Watched words, which the server splits.
     pub words: Vec<String>,
     /// Where masked images are still to be encoded, the baseline's answer is written before that.
-    #[serde(default)]
     pub baseline_first: bool,
 }
 
@@ -30,7 +29,7 @@ pub struct SparseStep {
 }
 
 impl SparseStep {
-    pub fn of(step: &Step, alpha: f64, kept: &Kept) -> Self {
+    pub fn of(step: &Step, alpha: f64, kept: &CompareOptions) -> Self {
         let best = if kept.top > 0 { step.logits.top_tokens(&step.logits.mixed(alpha), kept.top) } else { Vec::new() };
         let mut logits = Bytes::default();
         let stored = StoredStep::write(step, alpha, &[&best[..], &kept.tokens].concat(), &mut logits.0);
@@ -58,11 +57,11 @@ struct Opening {
 /// What a comparison has gained.
 #[derive(Serialize, Deserialize)]
 pub struct Growth {
-    /// In the first only.
+    /// Only the first growth has it.
     opening: Option<Opening>,
     baseline: Vec<u32>,
     steps: Vec<SparseStep>,
-    /// Of the tokens that have not crossed before.
+    /// The texts of the tokens that have not crossed before.
     vocabulary: Vocabulary,
     finished: bool,
     seconds: f64,
@@ -77,15 +76,15 @@ pub struct Sent {
 }
 
 impl Sent {
-    pub fn growth(&mut self, comparison: &Comparison, kept: &Kept) -> Growth {
+    pub fn growth(&mut self, comparison: &Comparison, kept: &CompareOptions) -> Growth {
         let opening = (self.steps + self.baseline == 0).then(|| Opening {
-            settings: *comparison.settings(),
+            settings: comparison.settings().clone(),
             recipe: comparison.recipe.clone(),
             model: comparison.model.clone(),
             prompt_ids: comparison.prompt_ids.clone(),
             forced: comparison.forced,
         });
-        let sparse = |step| SparseStep::of(step, comparison.settings().alpha, kept);
+        let sparse = |step| SparseStep::of(step, comparison.settings().alpha(), kept);
         let steps: Vec<SparseStep> = comparison.steps[self.steps..].iter().map(sparse).collect();
         let baseline = comparison.baseline[self.baseline..].to_vec();
         let used = steps.iter().flat_map(|step| &step.stored.ids).chain(&baseline);

@@ -1,50 +1,54 @@
 //! Where each panel goes, and what each tab holds.
 
-use super::answers::Answers;
-use super::attention::AttentionView;
-use super::chain::ChainView;
-use super::data_set::DataSet;
-use super::distribution::Distribution;
-use super::images::Images;
-use super::leakage::LeakageView;
-use super::matrix::MatrixView;
-use super::pixels::PixelsView;
-use super::recipe::RecipePanel;
-use super::save::SaveDialog;
-use super::scan::ScanView;
-use super::sidebar::Sidebar;
-use super::sweep::SweepView;
-use super::synthesis::SynthesisView;
-use super::tab::{Tab, Tabs, view_picker};
-use super::top_bar::TopBar;
-use super::trace::TraceView;
-use super::{controls, images, margin, status, widgets};
+use super::answers::distribution::Distribution;
+use super::answers::{self, answer_rows::AnswerRows};
+use super::bars::save::SaveDialog;
+use super::bars::status;
+use super::bars::tab::{Tab, Tabs, view_picker};
+use super::bars::top_bar::TopBar;
+use super::chains::chain::ChainView;
+use super::chains::synthesis::SynthesisView;
+use super::data::data_set::DataSet;
+use super::data::scan::ScanView;
+use super::explain::attention::AttentionView;
+use super::explain::margin;
+use super::explain::pixels::PixelsView;
+use super::explain::trace::TraceView;
+use super::inputs::images;
+use super::inputs::images::Images;
+use super::inputs::recipe::RecipePanel;
+use super::inputs::sidebar::Sidebar;
+use super::studies::controls;
+use super::studies::leakage::LeakageView;
+use super::studies::matrix::MatrixView;
+use super::studies::sweep::SweepView;
 use crate::figure::Style;
-use crate::method::Pass;
-use crate::report::Command;
+use crate::method::{Pass, Recipe};
+use crate::report::CommandLine;
 use crate::report::figures::{images_figure, settings_figure};
 use crate::store::View;
-use crate::ui::folders::Contents;
-use crate::ui::preferences::storable;
-use crate::ui::sheet::Sheet;
-use crate::ui::state::State;
-use crate::ui::tasks::Occasion;
+use crate::ui::context::ViewContext;
+use crate::ui::disk::folders::Contents;
+use crate::ui::disk::tasks::Occasion;
+use crate::ui::drawing::sheet::Sheet;
+use crate::ui::drawing::widgets;
+use crate::ui::state::preferences::storable;
 use egui::{CentralPanel, Id, Panel, ScrollArea, Ui, UiBuilder};
 use std::path::PathBuf;
 
 #[derive(Default)]
 pub struct Views {
     pub tabs: Tabs,
-    pub top_bar: TopBar,
+    top_bar: TopBar,
     pub images: Images,
     pub save: SaveDialog,
     pub recipe: RecipePanel,
     pub data_set: DataSet,
     /// The pass of "Where it looked" and "What it saw", as its row.
     pass: usize,
-    sidebar: Sidebar,
+    pub sidebar: Sidebar,
     pixels: PixelsView,
-    answers: Answers,
+    answer_rows: AnswerRows,
     distribution: Distribution,
     trace: TraceView,
     attention: AttentionView,
@@ -57,16 +61,7 @@ pub struct Views {
 }
 
 impl Views {
-    /// Goes to its view if the user asked for it.
-    pub fn open_folder(&mut self, state: &mut State, contents: Contents, occasion: Occasion) {
-        if occasion == Occasion::Asked {
-            state.view = match contents {
-                Contents::Data(..) | Contents::Undecoded(..) | Contents::Scores(_) => View::DataSet,
-                Contents::Photos(..) | Contents::Scan(_) => View::Scan,
-                Contents::Synthesis(_) => View::Synthesis,
-            };
-            state.preferences.remember_folder_of(contents.path());
-        }
+    pub fn open_folder(&mut self, contents: Contents, occasion: Occasion) {
         let is_new = occasion != Occasion::Refreshed;
         match contents {
             Contents::Data(path, layout, encoding) => self.data_set.open_data(path, layout, encoding),
@@ -84,104 +79,102 @@ impl Views {
         }
     }
 
-    /// Those that are open.
+    /// The folders that are open.
     pub fn folders(&self) -> Vec<PathBuf> {
         let open = self.data_set.folders().chain(self.scan.folder()).chain(self.synthesis.folder());
         open.filter_map(storable).collect()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        self.tabs.note(state.view);
-        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, state, &self.tabs, &mut self.save));
-        Panel::bottom("status").show(ui, |ui| status::show(ui, state));
+    /// The bars and the panel on the left.
+    pub fn show_panels(&mut self, ui: &mut Ui, context: &ViewContext) {
+        self.tabs.note(context.screen.view);
+        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, context, &self.tabs));
+        Panel::bottom("status").show(ui, |ui| status::show(ui, context));
         Panel::left("inputs").resizable(false).exact_size(312.0).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| {
-                self.images.show(ui, state);
-                self.sidebar.show(ui, state);
+                self.images.show(ui, context);
+                self.sidebar.show(ui, context);
             });
         });
         // At the bottom, so that they move nothing.
-        if !state.notices.0.is_empty() && !self.save.is_open() {
-            Panel::bottom("notices").resizable(false).show(ui, |ui| status::notices(ui, state));
+        if !context.notices.0.is_empty() && !self.save.is_open() {
+            Panel::bottom("notices").resizable(false).show(ui, |ui| status::notices(ui, context));
         }
-        // After the sliders, so that they act in the frame in which they move.
-        state.choose_shown();
-        state.sheet = Sheet::default();
+    }
+
+    /// The open view, and the dialogs above it.
+    pub fn show_centre(&mut self, ui: &mut Ui, context: &ViewContext) {
+        *context.sheet() = Sheet::default();
         CentralPanel::default_margins().show(ui, |ui| {
             // Its own id, or a notice that appears would renumber the fields and take their focus.
             ui.scope_builder(UiBuilder::new().scope_id(Id::unique("view")), |ui| {
-                let area = ScrollArea::vertical().id_salt(Tab::of(state.view).to_string()).auto_shrink(false);
-                area.show(ui, |ui| self.show_view(ui, state));
+                let area = ScrollArea::vertical().id_salt(Tab::of(context.screen.view).to_string()).auto_shrink(false);
+                area.show(ui, |ui| self.show_view(ui, context));
             });
         });
-        if std::mem::take(&mut self.answers.wants_recipe) | std::mem::take(&mut self.sidebar.wants_recipe) {
-            self.recipe.open(state);
-        }
-        self.recipe.show(ui.ctx(), state);
-        self.save.show(ui.ctx(), state);
+        self.recipe.show(ui.ctx(), context);
+        self.save.show(ui.ctx(), context);
         images::drop_hint(ui.ctx());
     }
 
-    fn show_view(&mut self, ui: &mut Ui, state: &mut State) {
-        let view = state.view;
+    fn show_view(&mut self, ui: &mut Ui, context: &ViewContext) {
+        let view = context.screen.view;
         let has_answers = matches!(Tab::of(view), Tab::Compare | Tab::Trace | Tab::Explain);
         if has_answers {
-            self.sidebar.focuses_prompt |= self.answers.show(ui, state, view);
+            answers::panel::show(ui, context, &mut self.answer_rows);
         }
         if matches!(Tab::of(view), Tab::Explain | Tab::DataSet | Tab::Chain) {
-            view_picker(ui, state);
+            view_picker(ui, context);
         }
         match view {
-            View::Compare => self.compare(ui, state),
-            View::Trace => self.trace.show(ui, state),
-            View::Margin => margin::show(ui, state),
+            View::Compare => self.compare(ui, context),
+            View::Trace => self.trace.show(ui, context),
+            View::Margin => margin::show(ui, context),
             View::Attention => {
-                let pass = self.pick_pass(ui, state);
-                self.attention.show(ui, state, &pass);
+                let pass = self.pick_pass(ui, context);
+                self.attention.show(ui, context, &pass);
             }
             View::Pixels => {
-                let pass = self.pick_pass(ui, state);
-                self.pixels.show(ui, state, &pass);
+                let pass = self.pick_pass(ui, context);
+                self.pixels.show(ui, context, &pass);
             }
-            View::Leakage => self.pairs(ui, state),
-            View::Sweep => self.sweep.show(ui, state),
-            View::Controls => controls::show(ui, state),
-            View::DataSet => self.data_set.show(ui, state),
-            View::Scan => self.scan.show(ui, state),
-            View::Chain => self.chain.show(ui, state),
-            View::Synthesis => self.synthesis.show(ui, state),
+            View::Leakage => self.pairs(ui, context),
+            View::Sweep => self.sweep.show(ui, context),
+            View::Controls => controls::show(ui, context),
+            View::DataSet => self.data_set.show(ui, context),
+            View::Scan => self.scan.show(ui, context),
+            View::Chain => self.chain.show(ui, context),
+            View::Synthesis => self.synthesis.show(ui, context),
         }
-        if let Some((shown, _)) = state.selection().filter(|_| has_answers) {
-            state.sheet.extend(settings_figure(&shown.comparison.model, &shown.comparison.settings().summary()));
+        if let Some((shown, _)) = context.screen.shown_step().filter(|_| has_answers) {
+            context.sheet().extend(settings_figure(&shown.comparison.model, &shown.comparison.settings().summary()));
         }
     }
 
-    fn compare(&mut self, ui: &mut Ui, state: &mut State) {
-        self.distribution.show(ui, state);
-        let Some(shown) = state.shown.clone() else { return };
+    fn compare(&mut self, ui: &mut Ui, context: &ViewContext) {
+        self.distribution.show(ui, context);
+        let Some(comparison) = context.screen.comparison() else { return };
         ui.separator();
-        self.leakage.show(ui, state, false);
+        self.leakage.show(ui, context);
         // Last, since all else on screen comes sooner than the other methods' L.
-        let others = state.other_answers(&shown.comparison, true);
-        if let Some(measured) = state.measured.clone() {
+        let others = context.results.other_answers(comparison, context.results.demand_after(comparison));
+        if let Some(measured) = &context.screen.measured {
             let with_leaks = others.iter().filter(|other| other.leak.is_some());
-            state.sheet.commands.extend(with_leaks.map(|other| Command::probe(&measured, &other.settings)));
+            context.sheet().commands.extend(with_leaks.map(|other| CommandLine::probe(measured, &other.settings)));
         }
     }
 
-    fn pairs(&mut self, ui: &mut Ui, state: &mut State) {
-        if state.inputs.pictures.len() > 1 {
-            state.sheet.extend(images_figure(&state.inputs.pictures));
+    fn pairs(&mut self, ui: &mut Ui, context: &ViewContext) {
+        if context.editor.inputs.pictures.len() > 1 {
+            context.sheet().extend(images_figure(&context.editor.inputs.pictures));
         }
-        self.leakage.show(ui, state, true);
-        self.matrix.show(ui, state);
+        self.leakage.show(ui, context);
+        self.matrix.show(ui, context);
     }
 
-    fn pick_pass(&mut self, ui: &mut Ui, state: &State) -> Pass {
-        let request = state.request();
-        let images = request.pictures.len();
-        let fits = request.settings.check_fit(images).is_ok();
-        let mut passes: Vec<Pass> = if fits { request.recipe().passes() } else { vec![Pass::baseline(images)] };
+    fn pick_pass(&mut self, ui: &mut Ui, context: &ViewContext) -> Pass {
+        let request = context.editor.request();
+        let mut passes = request.plan().unwrap_or(Recipe::baseline(request.pictures.len())).passes();
         self.pass = self.pass.min(passes.len() - 1);
         ui.horizontal_wrapped(|ui| {
             ui.label("Pass");

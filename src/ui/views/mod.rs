@@ -1,46 +1,13 @@
-//! A small struct or function for each panel.
+//! A small struct or function for each panel. Each reads a `ViewContext`, and sends commands.
 
-mod answer_rows;
 mod answers;
-mod attention;
-mod chain;
-mod controls;
-mod data_preview;
-mod data_rows;
-mod data_set;
-mod distribution;
-mod drawn;
-mod early_baseline;
-mod encoding;
-mod figure_options;
-mod file_menus;
-mod finding;
-mod images;
+mod bars;
+mod chains;
+mod data;
+mod explain;
+mod inputs;
 mod layout;
-mod leakage;
-mod margin;
-mod matrix;
-mod method_menu;
-mod paint;
-mod pixels;
-mod place;
-mod provenance;
-mod recipe;
-mod save;
-mod scan;
-mod settings;
-mod sidebar;
-mod sliders;
-mod status;
-mod study;
-mod sweep;
-mod synthesis;
-mod tab;
-mod top_bar;
-mod trace;
-mod trace_map;
-mod widgets;
+mod studies;
 
+pub use bars::tab::Tab;
 pub use layout::Views;
-pub use tab::Tab;
-pub use widgets::install_style;

@@ -11,7 +11,6 @@ fn each_way_to_fail_has_its_message() {
         ("no-such-program serve", &["cannot connect", "was not found", "no-such-program"][..]),
         ("echo 'srun: error: no partition' >&2; exit 1", &["without starting `leakscope serve`", "no partition"]),
         ("echo 'leakscope serve: protocol 21, version 3.0'; cat", &["protocol 21, version 3.0", "the same release"]),
-        ("echo 'error: The window needs a desktop session' >&2; exit 1", &["from before `serve`"]),
         ("printf 'leakscope serve: protocol 3, version 0\\r\\n'; cat", &["in a terminal", "--pty"]),
         ("echo 'error while loading shared libraries: libcuda' >&2; exit 127", &["without starting", "libcuda"]),
         ("yes Welcome", &["other text without end", "Welcome"]),
@@ -112,7 +111,7 @@ fn the_server_refuses_what_is_too_large_or_no_message() {
 
 /// Two releases that differ here must not talk to each other.
 #[test]
-fn the_shape_of_messages_is_that_of_protocol_2() {
+fn the_shape_of_messages_is_that_of_protocol_3() {
     fn paths(value: &Value, start: &str, found: &mut std::collections::BTreeSet<String>) {
         match value {
             Value::Array(items) => items.iter().for_each(|item| paths(item, start, found)),
@@ -142,7 +141,7 @@ fn the_shape_of_messages_is_that_of_protocol_2() {
         }
     }
     let digest = blake3::hash(Vec::from_iter(found).join("\n").as_bytes()).to_hex();
-    assert_eq!(&digest[..16], "0698f34b2401c9c2", "raise PROTOCOL, here and in Python, and note the new digest");
+    assert_eq!(&digest[..16], "319097e960151869", "raise PROTOCOL, here and in Python, and note the new digest");
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn cancel_stops_the_far_work_and_keeps_the_link() {
     let folder = tempfile::tempdir().unwrap();
     let mut client = far(&serving(folder.path()));
     // Never ending, it would hold up the next query if it went on.
-    let long = request().with(Settings { max_tokens: 8000, ..request().settings });
+    let long = request().with(request().settings.with_length(8000));
     let (stages, seen) = crossbeam_channel::unbounded();
     let control = Control::new(move |progress| stages.send(progress.stage).unwrap());
     let mut once_progress_came = |_: &Comparison| {

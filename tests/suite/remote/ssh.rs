@@ -100,7 +100,7 @@ fn a_link_cut_over_ssh_ends_the_server_and_can_be_made_again() {
     let here = folder.path().display();
     let mut client =
         far(&format!("echo $$ > {here}/pid; exec {here}/ssh -T gpu 'echo $$ > {here}/far-pid; exec leakscope serve'"));
-    let long = request().with(Settings { max_tokens: 8000, ..request().settings });
+    let long = request().with(request().settings.with_length(8000));
     let mut cut = |partial: &Comparison| {
         if partial.steps.len() == 3 {
             kill_server(folder.path());

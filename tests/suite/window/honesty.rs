@@ -75,7 +75,7 @@ fn sampling_is_shown_and_a_draw_is_told_from_a_changed_favourite() {
     }
     assert_eq!(kinds.len(), 2);
     window.click("Stop sampling");
-    assert_eq!((window.count("ampl"), window.shown().settings().temperature), (0, 0.0));
+    assert_eq!((window.count("ampl"), window.shown().settings().options.temperature), (0, 0.0));
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn the_baseline_stays_while_alpha_moves() {
     window.until("the new answer", |window| {
         let shown = window.shown();
         assert_eq!(shown.baseline, before.baseline);
-        shown.finished && shown.settings().alpha == 1.0
+        shown.finished && shown.settings().alpha() == 1.0
     });
     assert_ne!(window.shown().tokens(), before.tokens());
 }

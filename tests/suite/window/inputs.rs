@@ -40,9 +40,15 @@ fn a_data_set_is_scored_with_each_methods_own_mask_and_cut_off() {
     let report = read_json(folder.path().join("questions-qa/report.json"));
     assert_eq!(["vcd", "focus"].map(|name| &report["methods"][name]["settings"]["cutoff"]), [true, false]);
 
-    let shared = Settings::default();
-    let own = Settings { mask: Mask::Authors, labels: true, ..shared };
-    assert_eq!(Values::beside(&own, &shared).over(Settings { labels: true, ..shared }), own);
+    let folder = copy_of("../data/own");
+    let settings = json!({"precompute": false, "settings": {"method": "focus", "labels": true}});
+    let mut window =
+        Window::open(folder.path(), Some(&tiny("smolvlm")), &[folder.path().join("questions.jsonl")], settings);
+    window.click("More settings");
+    window.click("authors");
+    window.click("Score the rows");
+    let report = read_json(folder.path().join("questions-qa/report.json"));
+    assert_eq!(report["methods"]["focus+labels"]["settings"]["mask"], "authors");
 }
 
 #[test]

@@ -11,7 +11,10 @@ fn settings_survive_a_restart() {
     let mut window = open(folder.path(), &[image("wide.png"), image("tall.png")]);
     window.write("Prompt text", &request().prompt);
     window.click("Run");
-    assert_shows(&window, Settings { lambda: 0.55, noise: Noise::Gaussian, seed: u64::MAX, ..request().settings });
+    assert_shows(
+        &window,
+        varied(&request().settings, json!({"lambda": 0.55, "noise": Noise::Gaussian, "seed": u64::MAX})),
+    );
 }
 
 #[test]
@@ -22,7 +25,10 @@ fn settings_of_version_1_open_and_damaged_ones_are_set_aside() {
     let mut window = open(folder.path(), &[image("wide.png"), image("tall.png")]);
     window.write("Prompt text", &request().prompt);
     window.click("Run");
-    assert_shows(&window, Settings { mask: Mask::Authors, lambda: 0.75, alpha: 0.1, seed: 7, ..request().settings });
+    assert_shows(
+        &window,
+        varied(&request().settings, json!({"mask": Mask::Authors, "lambda": 0.75, "alpha": 0.1, "seed": 7})),
+    );
     drop(window);
 
     std::fs::write(&file, "{\"version\": 99}").unwrap();
@@ -66,8 +72,7 @@ fn a_saved_run_opens_by_drop_and_from_the_recent_files_without_its_model() {
 #[test]
 fn the_models_answer_replaces_a_longer_stored_one() {
     let folder = tempfile::tempdir().unwrap();
-    let (file, longer) =
-        (folder.path().join("run.leakscope"), request().with(Settings { max_tokens: 12, ..request().settings }));
+    let (file, longer) = (folder.path().join("run.leakscope"), request().with(request().settings.with_length(12)));
     Run::new(Comparison { request: request(), ..compare(&mut session("smolvlm"), &longer) })
         .save(&file, &Outputs::new(Receipts::beside_settings(Some(folder.path())), Replace::OnlyOurs))
         .unwrap();
@@ -159,11 +164,11 @@ fn a_crash_leaves_the_work_and_a_second_window_leaves_it_alone() {
 #[test]
 fn stored_work_of_every_version_opens_and_damaged_work_is_set_aside() {
     let formats = root("tests/fixtures/formats");
-    let folder = with_leftover(&formats.join("run-v2.leakscope"), "run-1.leakscope");
+    let folder = with_leftover(&formats.join("run-v1.leakscope"), "run-1.leakscope");
     open(folder.path(), &[]).text("did not close properly");
 
-    let folder = with_leftover(&formats.join("work-v1.workspace"), "run-1.workspace");
-    std::fs::copy(formats.join("settings-v3.json"), folder.path().join("settings.json")).unwrap();
+    let folder = with_leftover(&formats.join("work-v2-pins.workspace"), "run-1.workspace");
+    std::fs::copy(formats.join("settings-v5-figures.json"), folder.path().join("settings.json")).unwrap();
     let mut window = open(folder.path(), &[]);
     for text in ["Image 3: large.png", "FOCUS step 8:", "Pinned: ", "Stop watching cat"] {
         window.text(text);

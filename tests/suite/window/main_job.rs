@@ -21,26 +21,26 @@ fn drop_run_and_move_both_sliders() {
     window.write("Prompt text", &request().prompt);
     window.click("Run");
     let settings = request().settings;
-    assert_shows(&window, settings);
+    assert_shows(&window, settings.clone());
 
     let jobs = window.jobs();
     window.set("α", 0.4001);
     window.set("Exact α", 0.400001);
     window.settle();
-    assert_eq!((window.jobs(), window.shown().settings().alpha), (jobs, 0.400001));
+    assert_eq!((window.jobs(), window.shown().settings().alpha()), (jobs, 0.400001));
 
     let before = window.shown().tokens();
     window.set("α", 1.0);
     window.settle();
     assert_ne!(window.shown().tokens(), before);
-    assert_shows(&window, Settings { alpha: 1.0, ..settings });
+    assert_shows(&window, settings.with(Parameter::Alpha, 1.0));
 
     [0.1, 0.7, 0.5].into_iter().for_each(|lambda| window.set("λ", lambda));
     window.settle();
-    assert_shows(&window, Settings { alpha: 1.0, lambda: 0.5, ..settings });
+    assert_shows(&window, varied(&settings, json!({"alpha": 1.0, "lambda": 0.5})));
 
     window.click("Use the paper's setting");
-    assert_shows(&window, Settings { lambda: 0.3, alpha: 0.4, temperature: 0.2, ..settings });
+    assert_shows(&window, varied(&settings, json!({"lambda": 0.3, "alpha": 0.4, "temperature": 0.2})));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_lambda_computed_while_idle_needs_no_model() {
     let jobs = window.jobs();
     window.click("λ 0.60 is ready");
     assert_eq!(window.jobs(), jobs);
-    assert_shows(&window, Settings { lambda: 0.6, ..request().settings });
+    assert_shows(&window, request().settings.with(Parameter::Lambda, 0.6));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::*;
 
 fn start_of(name: &str, labels: bool) -> Settings {
-    Settings { labels, target: Some(1), ..request().settings.starting(parse(&json!(name))) }
+    varied(&starting(&request().settings, name), json!({"labels": labels, "target": 1}))
 }
 
 #[test]
@@ -32,18 +32,18 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     }
     window.set("α", 1.75);
     window.settle();
-    assert_shows(&window, Settings { alpha: 1.75, ..start_of("contrast", true) });
+    assert_shows(&window, varied(&start_of("contrast", true), json!({"alpha": 1.75})));
 
     window.click("Show the passes of Delimiter scaling");
     window.set("Gain", 3.0);
     window.set("Last layer", 0.0);
     window.settle();
     let layers = Some(Layers { first: 0, last: 0 });
-    assert_shows(&window, Settings { gain: Some(3.0), layers, ..start_of("delimiter", false) });
+    assert_shows(&window, varied(&start_of("delimiter", false), json!({"gain": 3.0, "layers": layers})));
     window.click("Remove Delimiter scaling");
     assert_shows(&window, request().settings);
     window.click("Show the passes of Contrast + labels");
-    assert_eq!((window.shown().settings().alpha, window.count("Show the passes of ")), (1.75, 8));
+    assert_eq!((window.shown().settings().alpha(), window.count("Show the passes of ")), (1.75, 8));
 
     let path = folder.path().join("many.leakscope");
     window.click("Save");
@@ -52,6 +52,25 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     let of_rows = |window: &Window| window.texts().into_iter().filter(is_of_a_row).collect::<Vec<_>>();
     let elsewhere = tempfile::tempdir().unwrap();
     assert_eq!(of_rows(&open(elsewhere.path(), &[path])), of_rows(&window));
+}
+
+#[test]
+fn other_asked_images_rerun_only_a_method_that_reads_them() {
+    let (mut window, folder) = after_a_run();
+    let jobs = window.jobs();
+    window.click("Asked about image 2");
+    assert_eq!((window.jobs(), window.count("Out of date")), (jobs, 0));
+
+    let recipe = folder.path().join("copies.toml");
+    std::fs::write(&recipe, "version = 1\nname = 'copies'\npass = [{weight = 1, images = 'asked'}]").unwrap();
+    window.drop_files(&[recipe]);
+    window.click("Asked about image 1");
+    let seen =
+        |window: &Window| Vec::from_iter(window.shown().recipe.terms[1].pass.views.iter().map(|view| view.image));
+    assert_eq!(seen(&window), [1, 1]);
+    assert!(window.copied_command().contains("--asked=2"));
+    window.click("Take the asked images from the prompt");
+    assert_eq!(seen(&window), [0, 0]);
 }
 
 #[test]
@@ -86,7 +105,7 @@ fn a_recipe_is_written_in_the_window_or_dropped_on_it() {
 
     window.drop_files(&[root("assets/recipes/edits.toml")]);
     window.text("f_blind");
-    assert_eq!((window.count("Show the passes of Recipe"), window.shown().settings().alpha), (2, 0.5));
+    assert_eq!((window.count("Show the passes of Recipe"), window.shown().settings().alpha()), (2, 0.5));
 }
 
 #[test]
@@ -98,12 +117,12 @@ fn the_sweep_and_the_data_set_follow_the_selected_method() {
     window.click("Run the sweep");
     assert_eq!((window.count("labels, α ") - window.count("At "), window.count("not computed")), (22, 0));
     window.click("labels, α 1.6: ");
-    assert_shows(&window, Settings { alpha: 1.6, ..start_of("contrast", true) });
+    assert_shows(&window, varied(&start_of("contrast", true), json!({"alpha": 1.6})));
     window.click("Method: ");
     window.click("Delimiter scaling");
     window.click("Run the sweep");
     window.click("gain 4, layers 0-0: ");
-    assert_eq!((window.shown().settings().gain, window.count("not computed")), (Some(4.0), 0));
+    assert_eq!((window.shown().settings().spec.values.number(Parameter::Gain), window.count("not computed")), (4.0, 0));
 
     window.click("Data set");
     window.enter("Data or results", &data("own/pairs.csv"));
@@ -117,9 +136,9 @@ fn the_sweep_and_the_data_set_follow_the_selected_method() {
 }
 
 #[test]
-fn settings_of_version_2_open_with_their_recipe() {
+fn settings_of_version_5_open_with_their_recipe() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::copy(root("tests/fixtures/formats/settings-v2.json"), folder.path().join("settings.json")).unwrap();
+    std::fs::copy(root("tests/fixtures/formats/settings-v5-recipe.json"), folder.path().join("settings.json")).unwrap();
     let window = open(folder.path(), &[image("wide.png"), image("tall.png")]);
     window.text("Method: Recipe “boost image 1”");
     window.text("Labels are leakscope's own");

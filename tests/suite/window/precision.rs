@@ -28,7 +28,7 @@ fn settings_and_run_files_bring_their_precision() {
     std::fs::copy(formats.join("settings-v5.json"), folder.path().join("settings.json")).unwrap();
     let mut window = open(folder.path(), &[]);
     window.text(", int8 ▼");
-    window.drop_files(&[formats.join("run-v5.leakscope")]);
+    window.drop_files(&[formats.join("run-v6-studies.leakscope")]);
     assert_eq!(window.count(", int8 ▼") + window.count("Out of date"), 0);
     window.drop_files(&[formats.join("run-v6.leakscope")]);
     assert_eq!((window.count(", int8 ▼"), window.count("Check exactly")), (1, 1));

@@ -51,7 +51,7 @@ fn alpha_stays_local_and_cancel_stops_the_stream() {
     let jobs = window.jobs();
     window.set("Exact α", 0.400001);
     window.settle();
-    assert_eq!((window.jobs(), window.shown().settings().alpha), (jobs, 0.400001));
+    assert_eq!((window.jobs(), window.shown().settings().alpha()), (jobs, 0.400001));
     assert!(window.copied_command().contains("--remote-command="));
 
     window.click("More settings");
@@ -77,7 +77,7 @@ fn a_lost_link_keeps_the_work_and_only_run_connects_again() {
     assert!(everything(&window.shown()) == everything(&before) && !folder.path().join("pid").exists());
 
     window.click("Run");
-    let expected = compare(&mut session("smolvlm"), &request().with(Settings { lambda: 0.6, ..request().settings }));
+    let expected = compare(&mut session("smolvlm"), &request().with(request().settings.with(Parameter::Lambda, 0.6)));
     assert_eq!((window.shown().tokens(), window.count("was lost")), (expected.tokens(), 0));
 }
 
@@ -116,9 +116,9 @@ fn a_link_that_never_comes_can_be_cancelled() {
 }
 
 #[test]
-fn settings_of_version_4_open_with_their_host() {
+fn settings_of_version_5_open_with_their_host() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::copy(root("tests/fixtures/formats/settings-v4.json"), folder.path().join("settings.json")).unwrap();
+    std::fs::copy(root("tests/fixtures/formats/settings-v5-host.json"), folder.path().join("settings.json")).unwrap();
     let mut window = open(folder.path(), &[]);
     window.click("Model: ");
     assert_eq!(window.control("Host name").value().unwrap(), "user@gpu.invalid");

@@ -88,12 +88,12 @@ fn the_map_fills_in_a_cell_decodes_and_both_are_saved() {
     let (shown, mut session) = (window.shown(), session("smolvlm"));
     let cut = Knockout { image: 0, reader: Reader::Reply, layers: 1..2 };
     let mut ask = |side, part| session.trace(&shown.trace_request(side, part), &Control::default()).unwrap();
-    let word = ask(Side::Method, Part::Sources).words().into_iter().find(|word| word.tokens.contains(&2)).unwrap();
-    let change = ask(Side::Method, Part::Knockouts(vec![cut.clone()])).change(&cut).unwrap()[word.key_token];
+    let word = ask(Side::Method, TracePart::Sources).words().into_iter().find(|word| word.tokens.contains(&2)).unwrap();
+    let change = ask(Side::Method, TracePart::Knockouts(vec![cut.clone()])).change(&cut).unwrap()[word.key_token];
     let cell = format!("With image 1 cut from the reply in layer 1: {change:+.2} nats");
     window.click(&cell);
     let cut = CutReply::new(cut, &shown.request);
-    let written = ask(Side::Baseline, Part::Reply(cut.clone()));
+    let written = ask(Side::Baseline, TracePart::Reply(cut.clone()));
     let answer = written.vocabulary.decode(written.cut_reply(&cut).unwrap());
     assert_ne!(answer, shown.baseline_text());
     window.text(answer.trim());

@@ -69,7 +69,7 @@ fn the_sweep_fills_in_and_a_cell_sets_the_sliders() {
     window.click("Run the sweep");
     let cell = window.text("λ 0.2, α 0.7: ");
     window.click(&cell);
-    assert_shows(&window, Settings { lambda: 0.2, alpha: 0.7, ..request().settings });
+    assert_shows(&window, varied(&request().settings, json!({"lambda": 0.2, "alpha": 0.7})));
     assert!(cell.contains(window.shown().text().trim()));
     for (subject, value) in [("The word", ": probability "), ("C with FOCUS", ": C_focus ")] {
         window.click(subject);
@@ -117,7 +117,7 @@ fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     assert_ne!(original[0], original[1]);
     let mut held = 0;
     for seed in 1..=3 {
-        let rerun = answers(request().with(Settings { seed, ..request().settings }));
+        let rerun = answers(request().with(varied(&request().settings, json!({"seed": seed}))));
         let shown = [0, 1].map(|side| if rerun[side] == original[side] { "as in this run" } else { &rerun[side] });
         assert_eq!(row_after(&format!("seed {seed}")), shown);
         held += usize::from(rerun[1] == original[1]);
@@ -129,7 +129,7 @@ fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     window.text(&format!("it held under {held} of 3 other seeds, and not with the order swapped."));
     let [alone, _] = answers(Request { pictures: vec![picture("tall.png")], ..request() });
     let [_, targeted] =
-        answers(request().with(Settings { method: Method::TARGETED, target: Some(2), ..request().settings }));
+        answers(request().with(varied(&request().settings, json!({"method": Method::TARGETED, "target": 2}))));
     assert_eq!(row_after("Image 2: tall.png"), [alone, targeted]);
 
     // The ordinal test, from transformers' logits of the focused passes.

@@ -2,11 +2,11 @@
 
 use super::config::{InternVl, MERGE};
 use crate::compute::Backend;
-use crate::compute::kernels::{Activation, Grain};
+use crate::compute::kernels::Grain;
 use crate::compute::ops::{Linear, Mlp, Norm};
 use crate::control::Control;
 use crate::error::Result;
-use crate::model::families::vit::{Block, BlockNames, TileConfig, in_batches, pixel_shuffle};
+use crate::model::families::vit::{Block, BlockNames, TileConfig, in_batches, load_projector, pixel_shuffle};
 use crate::model::family::{Layout, Tower};
 use crate::model::weights::Weights;
 use candle_core::Tensor;
@@ -86,12 +86,7 @@ impl InternTower {
             position_embedding: tower.matrix(names.positions, 1 + config.side().pow(2), width)?,
             layers: Block::load_all(&tower.at(names.layers), config.layers, &config.block, &names.block)?,
             projector_norm: projector.norm(norm, merged, 1e-5, true)?,
-            projector: Mlp {
-                up: projector.linear(first, text_width, merged, true)?,
-                down: projector.linear(second, text_width, text_width, true)?,
-                activation: Activation::Gelu,
-                gated: false,
-            },
+            projector: load_projector(&projector, [first, second], [merged, text_width, text_width])?,
         })
     }
 }

@@ -1,12 +1,11 @@
 //! SigLIP, a two-layer projector, and the tiles' tokens stitched into one grid.
 
 use super::config::OneVision;
-use crate::compute::kernels::Activation;
 use crate::compute::kernels::Grain;
 use crate::compute::ops::Mlp;
 use crate::control::Control;
 use crate::error::Result;
-use crate::model::families::vit::Siglip;
+use crate::model::families::vit::{Siglip, load_projector};
 use crate::model::family::{Layout, Size, Tower};
 use crate::model::weights::Weights;
 use candle_core::Tensor;
@@ -24,15 +23,11 @@ impl OneVisionTower {
             ["vision_tower.vision_model.", "model.vision_tower.vision_model.", "vision_tower.", "model.vision_tower."];
         let root = weights.find(&["", "model."], "image_newline")?;
         let projector = root.at("multi_modal_projector");
+        let widths = [config.vision.block.width, text_width, text_width];
         Ok(Self {
             config: config.clone(),
             vision_tower: Siglip::load(&weights.find(&towers, Siglip::PROBE)?, &config.vision)?,
-            multi_modal_projector: Mlp {
-                up: projector.linear("linear_1", text_width, config.vision.block.width, true)?,
-                down: projector.linear("linear_2", text_width, text_width, true)?,
-                activation: Activation::Gelu,
-                gated: false,
-            },
+            multi_modal_projector: load_projector(&projector, ["linear_1", "linear_2"], widths)?,
             image_newline: root.matrix("image_newline", 1, text_width)?,
         })
     }

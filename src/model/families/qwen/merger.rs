@@ -1,9 +1,10 @@
 //! Joins each square of patches into one token of the decoder's width.
 
 use super::config::{Generation, QwenVl};
-use crate::compute::kernels::{Activation, Grain};
+use crate::compute::kernels::Grain;
 use crate::compute::ops::{Mlp, Norm};
 use crate::error::Result;
+use crate::model::families::vit::load_projector;
 use crate::model::weights::Scope;
 use candle_core::Tensor;
 
@@ -35,12 +36,7 @@ impl Merger {
         Ok(Self {
             norm: scope.norm(norm, norm_width, 1e-6, config.generation != Generation::Qwen2_5)?,
             norm_width,
-            mlp: Mlp {
-                up: scope.linear(up, joined_width, joined_width, true)?,
-                down: scope.linear(down, text_width, joined_width, true)?,
-                activation: Activation::Gelu,
-                gated: false,
-            },
+            mlp: load_projector(scope, [up, down], [joined_width, joined_width, text_width])?,
             joined_width,
         })
     }

@@ -1,0 +1,174 @@
+//! A conversation with its pictures, and what running it will take.
+
+use super::asked::asked_in;
+use crate::analysis::DecodingOptions;
+use crate::analysis::settings::resolved::Settings;
+use crate::compute::Backend;
+use crate::compute::ops::BatchedCache;
+use crate::engine::{PassInput, View};
+use crate::error::{Result, fail, misuse};
+use crate::method::{Images, MethodSpec, Pass, Recipe, Sight};
+use crate::model::{Checkpoint, ChunkKind, Conversation, Edit, Part, Prompt, Size, Span};
+use crate::picture::{MAX_PICTURES, Picture};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub struct Message<'a> {
+    pub pictures: &'a [Picture],
+    pub conversation: Conversation,
+    /// Text that the reply is made to start with.
+    pub reply_start: &'a str,
+    /// The images that the question is about, where a user has said so.
+    pub asked: Option<&'a [usize]>,
+}
+
+/// What a run will take, known before it starts.
+#[derive(Debug, Clone)]
+pub struct Estimate {
+    /// With each image in its own place.
+    pub prompt: Arc<Prompt>,
+    pub context_tokens: usize,
+    pub passes: usize,
+    pub encodings: usize,
+    /// Beyond the weights, if the reply reaches its full length.
+    memory_bytes: u64,
+    /// Of the keys and values of every row in full, as candle's ops batch them while they decode.
+    batched_values: u64,
+}
+
+impl Estimate {
+    pub fn bytes_on(&self, backend: &Backend) -> u64 {
+        // Half of them are keys, which may be in f32.
+        let batched_bytes = self.batched_values / 2 * (size_of::<f32>() + backend.dtype.size_in_bytes()) as u64;
+        self.memory_bytes + if backend.isa.is_none() { batched_bytes } else { 0 }
+    }
+}
+
+impl<'a> Message<'a> {
+    pub fn new(system: Option<&str>, pictures: &'a [Picture], parts: Vec<Part>) -> Self {
+        Self { pictures, conversation: Conversation::new(system).asking(parts), reply_start: "", asked: None }
+    }
+
+    /// The images, and then `text` as it stands.
+    pub fn plain(system: Option<&str>, pictures: &'a [Picture], text: &str) -> Self {
+        Self::new(system, pictures, vec![Part::Text(text.into())])
+    }
+
+    /// The user's choice, or else the images that the last question names. Empty if neither says.
+    pub fn asked_images(&self) -> Vec<usize> {
+        let named = || self.conversation.turns.last().map(|turn| asked_in(&turn.parts, self.pictures.len()));
+        self.asked.map(Vec::from).or_else(named).unwrap_or_default()
+    }
+
+    /// The passes and weights of `spec` for this question.
+    pub fn plan(&self, spec: &MethodSpec) -> Result<Recipe> {
+        // Reading a long prompt takes time, and few methods need it.
+        let asked = if spec.reads_asked_images() { self.asked_images() } else { Vec::new() };
+        spec.plan(Images { count: self.pictures.len(), asked: &asked })
+    }
+
+    /// The size of the picture in each place of `pass`.
+    fn sizes(&self, pass: &Pass) -> Vec<Size> {
+        pass.views.iter().map(|view| Size::of(&self.pictures[view.image].pixels)).collect()
+    }
+
+    pub fn prompt(&self, checkpoint: &Checkpoint, settings: &Settings, pass: &Pass) -> Result<Prompt> {
+        let labelled = settings.spec.labels.then(|| self.conversation.labelled(self.pictures.len()));
+        let conversation = labelled.as_ref().unwrap_or(&self.conversation);
+        let DecodingOptions { max_tokens, detail, .. } = settings.options;
+        let prompt = checkpoint.prompt(&self.sizes(pass), conversation, self.reply_start, detail)?;
+        let (length, context_tokens) = (prompt.ids.len(), checkpoint.text.max_position_embeddings);
+        if length + max_tokens > context_tokens {
+            fail!(
+                "the prompt's {length} tokens and a reply of up to {max_tokens} are over the model's context of \
+                 {context_tokens}; use fewer images, low detail, or a shorter prompt or reply"
+            );
+        }
+        Ok(prompt)
+    }
+
+    /// What `passes` take with a reply of the full length. It refuses what cannot run.
+    pub fn estimate(&self, checkpoint: &Checkpoint, settings: &Settings, passes: &[Pass]) -> Result<Estimate> {
+        let images = self.pictures.len();
+        if images > MAX_PICTURES {
+            fail!("{images} images are over the limit of {MAX_PICTURES}; remove some");
+        }
+        if let Some(pass) = passes.iter().find(|pass| !pass.fits(images)) {
+            misuse!("the pass {} must show one of the {images} images in each of their places", pass.name);
+        }
+        let prompt = self.prompt(checkpoint, settings, &Pass::baseline(images))?;
+        let reply = settings.options.max_tokens * (passes.len() + 1);
+        let largest_tile = prompt.layouts.iter().map(|layout| layout.tile.area()).max().unwrap_or(0);
+        let encodings = count_encodings(settings, passes);
+        let most_image_tokens = prompt.layouts.iter().map(|layout| layout.regions.len()).max().unwrap_or(0);
+        let values = (tokens_in_tree(&prompt, passes) + reply) * checkpoint.text.cache_width()
+            + reply * checkpoint.vocabulary_size()
+            + encodings * most_image_tokens * checkpoint.feature_width()
+            + 64 * largest_tile;
+        let batched_tokens =
+            (passes.len() + 1) * (prompt.ids.len() + settings.options.max_tokens + BatchedCache::ROOM_TOKENS);
+        Ok(Estimate {
+            prompt: prompt.into(),
+            context_tokens: checkpoint.text.max_position_embeddings,
+            passes: passes.len(),
+            encodings,
+            memory_bytes: (values * size_of::<f32>()) as u64,
+            batched_values: (batched_tokens * checkpoint.text.cache_width()) as u64,
+        })
+    }
+
+    /// `passes` as the engine takes them. `in_order` is the prompt of their estimate.
+    pub fn inputs(
+        &self,
+        checkpoint: &Checkpoint,
+        settings: &Settings,
+        passes: &[Pass],
+        in_order: &Arc<Prompt>,
+    ) -> Result<Vec<PassInput>> {
+        let own_sizes = self.sizes(&Pass::baseline(self.pictures.len()));
+        let input = |pass: &Pass| {
+            // Moving a picture to another place can change the number of tokens there.
+            let prompt = if self.sizes(pass) == own_sizes {
+                in_order.clone()
+            } else {
+                self.prompt(checkpoint, settings, pass)?.into()
+            };
+            let view = |(place, sight): (usize, &Sight)| {
+                View::new(&self.pictures[sight.image], &prompt.layouts[place], settings.masking(sight.cover, place))
+            };
+            let views = pass.views.iter().enumerate().map(view).collect();
+            let effects = prompt.effects(&pass.edits, checkpoint.text.num_hidden_layers)?.into();
+            Ok(PassInput { prompt, views, effects })
+        };
+        passes.iter().map(input).collect()
+    }
+}
+
+/// Passes share a branch for as long as they have seen the same. One that edits its prompt is taken to share nothing.
+fn tokens_in_tree(prompt: &Prompt, passes: &[Pass]) -> usize {
+    let spares_the_prompt = |edit: &Edit| matches!(edit, Edit::Knockout { readers: Span::Reply, .. });
+    let (plain, edited): (Vec<&Pass>, Vec<&Pass>) =
+        passes.iter().partition(|pass| pass.edits.iter().all(spares_the_prompt));
+    let mut seen: Vec<Vec<Sight>> = vec![Vec::new(); plain.len()];
+    let mut branches = plain.len().min(1);
+    let mut tokens = edited.len() * prompt.ids.len();
+    for chunk in &prompt.chunks {
+        if let ChunkKind::Image(placed) = chunk.kind {
+            seen.iter_mut().zip(&plain).for_each(|(seen, pass)| seen.push(pass.views[prompt.images[placed].image]));
+            branches = seen.iter().collect::<HashSet<_>>().len();
+        }
+        tokens += branches * chunk.range.len();
+    }
+    tokens
+}
+
+pub fn count_encodings(settings: &Settings, passes: &[Pass]) -> usize {
+    let mut versions = Vec::new();
+    for (place, sight) in passes.iter().flat_map(|pass| pass.views.iter().enumerate()) {
+        let version = (sight.image, settings.masking(sight.cover, place));
+        if !versions.contains(&version) {
+            versions.push(version);
+        }
+    }
+    versions.len()
+}

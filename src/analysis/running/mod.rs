@@ -1,0 +1,5 @@
+//! A loaded model, and the calls that every analysis builds on.
+
+pub mod letters;
+pub mod session;
+pub mod writing;

@@ -1,0 +1,151 @@
+//! A loaded model, and the way from a message to its rows.
+
+use crate::analysis::question::message::Message;
+use crate::analysis::settings::resolved::Settings;
+use crate::compute::Backend;
+use crate::control::Control;
+use crate::engine::{CacheLimits, Engine, PassInput, Row, View};
+use crate::error::{Result, catch_panic, fail, misuse};
+use crate::method::Pass;
+use crate::model::{Checkpoint, Detail, Model, ModelInfo, ModelSpec, OVERRIDE_ADVICE, Prompt, Size};
+use crate::picture::Picture;
+use crate::system::format_bytes;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// Below this, asking the system for its free memory costs more than the run.
+const SMALL_RUN_BYTES: u64 = 200_000_000;
+
+/// What was asked of the model, whether or not a cache answered: sequences, and the tokens in them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub passes: usize,
+    pub tokens: usize,
+}
+
+impl std::ops::AddAssign for Cost {
+    fn add_assign(&mut self, more: Self) {
+        self.passes += more.passes;
+        self.tokens += more.tokens;
+    }
+}
+
+pub struct Session {
+    pub engine: Engine,
+    pub info: ModelInfo,
+    pub cost: Cost,
+}
+
+impl Session {
+    /// Downloads the model if need be, and loads it.
+    pub fn open(spec: &ModelSpec, limits: &CacheLimits, control: &Control) -> Result<Self> {
+        let backend = spec.backend()?;
+        Self::load(spec.checkpoint(&backend, true, control)?, backend, limits, control)
+    }
+
+    /// A second model for text alone, on the device of `beside`.
+    pub fn open_for_text(name: &str, beside: &Self, control: &Control) -> Result<Self> {
+        let backend = beside.engine.model.backend.clone();
+        Self::load(Checkpoint::open_for_text(name, &backend, control)?, backend, &CacheLimits::default(), control)
+    }
+
+    pub fn load(checkpoint: Checkpoint, backend: Backend, limits: &CacheLimits, control: &Control) -> Result<Self> {
+        let info = ModelInfo::of(&checkpoint, &backend);
+        log::info!("loading {info}, revision {}", info.revision.as_deref().unwrap_or("unknown"));
+        Ok(Self {
+            engine: Engine::new(Model::load(checkpoint, backend, control)?, limits),
+            info,
+            cost: Cost::default(),
+        })
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.engine.model.checkpoint
+    }
+
+    /// The digest of every value that was loaded.
+    pub fn weights_digest(&self) -> String {
+        self.engine.model.fingerprint.weights.clone()
+    }
+
+    pub fn backend(&self) -> &Backend {
+        &self.engine.model.backend
+    }
+
+    /// Runs `work` with empty caches of its own, so that it neither evicts what is cached nor adds to it.
+    pub fn with_empty_caches<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.engine.set_caches_aside();
+        let result = catch_panic(|| work(self));
+        self.engine.restore_caches();
+        result
+    }
+
+    /// Runs `work`, which may use the cached prefixes, without adding its own.
+    pub fn without_caching<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let kept_before = std::mem::replace(&mut self.engine.keeps_prefixes, false);
+        let result = catch_panic(|| work(self));
+        self.engine.keeps_prefixes = kept_before;
+        result
+    }
+
+    /// A row for each of `passes`, ready for the first token after `reply_start`.
+    pub fn start(
+        &mut self,
+        message: &Message,
+        settings: &Settings,
+        passes: &[Pass],
+        control: &Control,
+    ) -> Result<(Arc<Prompt>, Vec<Row>)> {
+        let (prompt, inputs) = self.prepare(message, settings, passes)?;
+        let rows = self.engine.start(&inputs, control)?;
+        self.count(&inputs);
+        Ok((prompt, rows))
+    }
+
+    /// `passes` as the engine takes them, if they can run.
+    pub fn prepare(
+        &self,
+        message: &Message,
+        settings: &Settings,
+        passes: &[Pass],
+    ) -> Result<(Arc<Prompt>, Vec<PassInput>)> {
+        let estimate = message.estimate(self.checkpoint(), settings, passes)?;
+        self.check_memory(estimate.bytes_on(self.backend()))?;
+        let inputs = message.inputs(self.checkpoint(), settings, passes, &estimate.prompt)?;
+        Ok((estimate.prompt, inputs))
+    }
+
+    pub fn count(&mut self, inputs: &[PassInput]) {
+        self.cost += Cost { passes: inputs.len(), tokens: inputs.iter().map(|input| input.prompt.ids.len()).sum() };
+    }
+
+    /// Refuses token ids that a user gave and that the model lacks.
+    pub fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
+        if let Some(token) = self.checkpoint().unknown_token(tokens) {
+            misuse!("the forced token {token} is not in this model's vocabulary; clear the start of the reply");
+        }
+        Ok(())
+    }
+
+    fn check_memory(&self, need_bytes: u64) -> Result<()> {
+        if need_bytes <= SMALL_RUN_BYTES {
+            return Ok(());
+        }
+        let free_bytes = self.backend().allowed_bytes().saturating_add(self.engine.cached_bytes() as u64);
+        if need_bytes > free_bytes {
+            let need = format_bytes(need_bytes);
+            let free = format_bytes(free_bytes);
+            fail!(
+                "this run needs about {need} of memory, and {free} is free; use fewer images, low detail or a \
+                 shorter reply. {OVERRIDE_ADVICE}"
+            );
+        }
+        Ok(())
+    }
+
+    /// The picture as one vector, from the model's own tower.
+    pub fn embedding(&mut self, picture: &Picture, detail: Detail, control: &Control) -> Result<Vec<f32>> {
+        let layout = self.checkpoint().family.layout(Size::of(&picture.pixels), detail, false);
+        self.engine.embedding(&View::new(picture, &layout.into(), None), control)
+    }
+}

@@ -1,0 +1,5 @@
+//! How a question is answered: the method and the decoding options.
+
+pub mod choices;
+pub mod resolved;
+pub mod titles;

@@ -1,0 +1,5 @@
+//! Which words of an answer leaked.
+
+pub mod described;
+pub mod finding;
+pub mod words;

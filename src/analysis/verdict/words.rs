@@ -1,0 +1,126 @@
+//! A reply's words, and the image that each comes from.
+
+use crate::analysis::trace::knockout::Reader;
+use crate::analysis::trace::measured::{Trace, TracePart};
+use crate::model::Vocabulary;
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use strum::VariantArray;
+use unicode_segmentation::UnicodeSegmentation;
+
+/// A token has a source if it loses this much log-probability without that image.
+pub const SOURCE_NATS: f32 = 2.0;
+
+/// A word, or a mark between words.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Word {
+    pub text: String,
+    /// Its places in the reply.
+    pub tokens: Range<usize>,
+    /// The one of them that loses most when an image is cut. It stands for the word in every view.
+    pub key_token: usize,
+    /// The image whose cut that is, from 0.
+    pub strongest_image: usize,
+    pub loss_nats: f32,
+}
+
+impl Word {
+    /// Not punctuation or a space.
+    pub fn has_letters(&self) -> bool {
+        self.text.contains(char::is_alphanumeric)
+    }
+
+    pub fn source(&self) -> Option<usize> {
+        (self.loss_nats >= SOURCE_NATS && self.has_letters()).then_some(self.strongest_image)
+    }
+
+    /// Nothing counts as leaked while the asked images are unknown.
+    pub fn is_leaked(&self, asked: &[usize]) -> bool {
+        !asked.is_empty() && self.source().is_some_and(|source| !asked.contains(&source))
+    }
+
+    /// What to look at first: the most leaked word, or else the one that depends most on an image.
+    pub fn most_telling<'a>(words: &'a [Self], asked: &[usize]) -> Option<&'a Self> {
+        let class = |word: &Self| (word.is_leaked(asked), word.has_letters());
+        words.iter().rev().max_by(|a, b| class(a).cmp(&class(b)).then(a.loss_nats.total_cmp(&b.loss_nats)))
+    }
+
+    /// The word that holds the `chosen` token, or else the most telling one of the baseline, unless only the method leaked.
+    pub fn to_trace<S: Copy + PartialEq>(
+        answers: &[(S, Vec<Self>)],
+        chosen: Option<(S, usize)>,
+        asked: &[usize],
+    ) -> Option<(S, Self)> {
+        let mut all = answers.iter().flat_map(|(side, words)| words.iter().map(|word| (*side, word)));
+        let is_chosen =
+            |(side, word): &(S, &Self)| chosen.is_some_and(|(own, token)| own == *side && word.tokens.contains(&token));
+        let telling = answers.iter().filter_map(|(side, words)| Some((*side, Self::most_telling(words, asked)?)));
+        let (side, word) = all.find(is_chosen).or(telling.min_by_key(|(_, word)| !word.is_leaked(asked)))?;
+        Some((side, word.clone()))
+    }
+}
+
+/// Each word's text and tokens, by Unicode's word boundaries, which also serve scripts without spaces.
+fn split_into_words(vocabulary: &Vocabulary, reply: &[u32]) -> Vec<(String, Range<usize>)> {
+    let parts = vocabulary.spell(reply);
+    let text = parts.concat();
+    let boundaries: BTreeSet<usize> = text.split_word_bound_indices().map(|(at, _)| at).chain([text.len()]).collect();
+    let mut words: Vec<(String, Range<usize>)> = Vec::new();
+    let mut offset = 0;
+    for (place, part) in parts.iter().enumerate() {
+        let starts_a_word = boundaries.contains(&offset) && !vocabulary.continues_a_character(reply[place]);
+        match words.last_mut().filter(|_| !starts_a_word) {
+            Some((text, tokens)) => {
+                *text += part;
+                tokens.end += 1;
+            }
+            None => words.push((part.clone(), place..place + 1)),
+        }
+        offset += part.len();
+    }
+    words
+}
+
+impl Trace {
+    /// Without `TracePart::Sources`, none has a source.
+    pub fn words(&self) -> Vec<Word> {
+        let cuts: Vec<(usize, &[f32])> = (0..self.images)
+            .filter_map(|image| Some((image, self.change(&self.in_all_layers(image, Reader::Reply))?)))
+            .collect();
+        let word = |(text, tokens): (String, Range<usize>)| {
+            let mut word =
+                Word { text: text.trim().into(), key_token: tokens.start, strongest_image: 0, loss_nats: 0.0, tokens };
+            for token in word.tokens.clone() {
+                for &(image, change) in &cuts {
+                    if -change[token] > word.loss_nats {
+                        word = Word { key_token: token, strongest_image: image, loss_nats: -change[token], ..word };
+                    }
+                }
+            }
+            word
+        };
+        split_into_words(&self.vocabulary, &self.reply).into_iter().map(word).collect()
+    }
+
+    /// The whole map, with the lens and the region of `chosen` and of every word that has a source.
+    pub fn further_parts(&self, band: NonZeroUsize, chosen: Option<&Word>) -> Vec<TracePart> {
+        let rows = (0..self.images)
+            .flat_map(|image| Reader::VARIANTS.iter().map(move |&reader| self.map_row(image, reader, band)));
+        let mut words = self.words();
+        words.retain(|word| word.source().is_some() || Some(word) == chosen);
+        let images: BTreeSet<usize> = words.iter().map(|word| word.strongest_image).collect();
+        let lenses = TracePart::Lenses(words.iter().map(|word| word.key_token).collect());
+        rows.map(TracePart::Knockouts).chain([lenses]).chain(images.into_iter().map(TracePart::Regions)).collect()
+    }
+}
+
+#[test]
+fn words_are_whole_in_any_script() {
+    let pieces: [&[u8]; 10] =
+        [b" The", b" motor", b"cycle", b"'s", b" caf\xC3", b"\xA9", b",", b"\xE7\x8C", b"\xAB", b"\xE7\x8B\x97"];
+    let vocabulary = Vocabulary { pieces: (0..).zip(pieces.map(Vec::from)).collect(), ..Vocabulary::default() };
+    let words = split_into_words(&vocabulary, &Vec::from_iter(0..10));
+    let expected = [(" The", 0..1), (" motorcycle's", 1..4), (" café", 4..6), (",", 6..7), ("猫", 7..9), ("狗", 9..10)];
+    assert_eq!(words, expected.map(|(text, tokens)| (text.to_owned(), tokens)));
+}

@@ -1,0 +1,85 @@
+//! All that a view, a key or a menu can ask the window to do. Commands act once the panel that sent them is drawn.
+
+use super::disk::tasks::{Dialog, DiskTask};
+use super::state::inputs::CaptionOf;
+use super::state::notices::Topic;
+use super::state::preferences::Preferences;
+use super::state::runner::Study;
+use crate::analysis::{ChainRequest, Matrix, Request, Settings};
+use crate::batch::eval::EvalPlan;
+use crate::figure::Format;
+use crate::method::{MethodSpec, Parameter, Value};
+use crate::model::ModelSpec;
+use crate::service::{LongRun, Remote};
+use crate::store::{Selection, View};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub enum Command {
+    Run,
+    Stop,
+    Undo,
+    Redo,
+
+    SetPrompt(String),
+    SetSystem(Option<String>),
+    SetReplyStart(String),
+    /// Continue both answers after these tokens.
+    Branch(Vec<u32>),
+    StopForcing,
+    MoveImage {
+        from: usize,
+        to: usize,
+    },
+    RemoveImage(usize),
+    SetAsked(Option<Vec<usize>>),
+    SetPair([usize; 2]),
+    SetCaption(CaptionOf, Option<String>),
+    Watch(String),
+    Unwatch(usize),
+    /// Make the prompt and this answer an earlier turn.
+    FollowUp(String),
+    ReturnToTurn(usize),
+    /// Replace the images and the text with this request's, and run it in Compare.
+    OpenQuestion(Box<Request>),
+
+    SetValue(Parameter, Option<Value>),
+    SelectMethod(MethodSpec),
+    /// Select a method, and replace the values that its row had.
+    SelectCell(MethodSpec),
+    RemoveMethod(MethodSpec),
+    TryEveryMethod,
+    UsePaperValues,
+    AdoptMethods(Box<EvalPlan>),
+    SetPreferences(Box<Preferences>),
+
+    SetModel(ModelSpec),
+    CheckExactly,
+    /// Run the model on that machine, or else on this one.
+    Connect(Option<Remote>),
+    Disconnect,
+
+    StartStudy(Study),
+    StopStudy,
+    KeepMatrix(Arc<Matrix>),
+    RunChain(Box<ChainRequest>),
+    StartLongRun(LongRun, Settings),
+
+    Show(View),
+    Select(Selection),
+    Pin,
+    Unpin(usize),
+    Tell(String),
+    Dismiss(usize),
+    ClearProblems(Topic),
+
+    OpenRecipePanel,
+    /// Open the save dialog for the whole run, as a file with this extension.
+    SaveRun(&'static str),
+    ExportView(Format),
+    Ask(Dialog),
+    /// Keep the present work, and open this workspace or else the example.
+    SwitchWork(Option<PathBuf>),
+    ReadPreview(PathBuf),
+    Disk(DiskTask),
+}

@@ -1,0 +1,183 @@
+//! What the files' thread is asked to do, and what it reports.
+
+use super::folders::Contents;
+use crate::batch::eval::{EvalPlan, EvalRequest, Preview, RowInputs, RowResult};
+use crate::batch::scan::Scan;
+use crate::dataset::Encoding;
+use crate::error::Result;
+use crate::figure::{Figure, Width};
+use crate::model::ModelSpec;
+use crate::overwrite::Replace;
+use crate::picture::Picture;
+use crate::receipts::Receipts;
+use crate::report::ExportOptions;
+use crate::service::Machine;
+use crate::store::{Run, Workspace, WorkspaceInputs};
+use crate::ui::state::notices::Topic;
+use crate::ui::state::preferences::Preferences;
+use crossbeam_channel::Sender;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Writable {
+    /// As a run file or an export, by the extension.
+    Run(Box<Run>, ExportOptions),
+    /// With the pictures that it must not replace.
+    Figure(Figure, Width, Vec<Picture>),
+}
+
+/// Why a folder or a workspace was read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Asked,
+    Start,
+    Reopened,
+    Refreshed,
+}
+
+pub enum DiskTask {
+    /// Opens these paths or, without any, the last workspace or else the example.
+    Start(Vec<PathBuf>),
+    /// An earlier workspace or else the example. The present one is kept.
+    SwitchTo(Option<PathBuf>),
+    /// A folder that a workspace had open.
+    Reopen(PathBuf),
+    /// Images, folders, run files and data sets.
+    Open(Vec<PathBuf>),
+    /// A data set, a results folder, a scan or a synthesis.
+    OpenFolder(PathBuf),
+    /// A table in text that is not Unicode.
+    OpenData(PathBuf, Encoding),
+    /// A scan, or else photos to scan.
+    OpenForScan(PathBuf),
+    /// The pair of this rank, from 0.
+    OpenScanned(Arc<Scan>, usize),
+    /// Reads a running job's folder again, once it exists.
+    Refresh(PathBuf),
+    OpenRow(Box<EvalPlan>, Box<RowResult>),
+    Review {
+        folder: PathBuf,
+        record: usize,
+        rejected: bool,
+    },
+    Preview(PathBuf),
+    PreviewData(Box<EvalRequest>),
+    /// These rows ascend.
+    PreviewRows(Box<EvalPlan>, Vec<RowResult>),
+    Paste,
+    Pasted(Arc<egui::ColorImage>),
+    Write {
+        what: Writable,
+        path: PathBuf,
+        replace: Replace,
+    },
+    OpenRecipe(PathBuf),
+    WriteRecipe {
+        path: PathBuf,
+        text: String,
+        replace: Replace,
+    },
+    SaveWorkspace(Box<WorkspaceInputs>, Option<Box<Run>>),
+    SavePreferences(Box<Preferences>),
+    Survey(ModelSpec),
+    Quit,
+}
+
+impl DiskTask {
+    pub fn topic(&self) -> Topic {
+        match self {
+            Self::Open(_) | Self::OpenFolder(_) | Self::OpenForScan(_) | Self::OpenScanned(..) | Self::OpenRow(..) => {
+                Topic::Opening
+            }
+            Self::Start(_) | Self::OpenData(..) | Self::Paste | Self::Pasted(_) => Topic::Opening,
+            Self::OpenRecipe(_) | Self::WriteRecipe { .. } => Topic::Recipe,
+            Self::Write { .. } => Topic::Writing,
+            _ => Topic::Other,
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(
+            self,
+            Self::Review { .. }
+                | Self::Write { .. }
+                | Self::WriteRecipe { .. }
+                | Self::SaveWorkspace(..)
+                | Self::SavePreferences(_)
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Origin {
+    Example,
+    File(PathBuf),
+    /// Left by a crash of an earlier release.
+    Recovered,
+    Workspace,
+}
+
+pub struct PreviewOfData {
+    pub preview: Result<Preview>,
+    /// The thumbnails of each of the preview's rows.
+    pub thumbnails: Vec<Vec<egui::TextureHandle>>,
+}
+
+pub enum Event {
+    Pictures(Vec<Picture>),
+    Run(Box<Run>, Origin),
+    Workspace(Box<Workspace>, Occasion),
+    EarlierWork(Vec<(PathBuf, String)>),
+    Folder(Contents, Occasion),
+    Row(Box<EvalPlan>, Box<RowInputs>),
+    ScannedPair(Arc<Scan>, usize, Vec<Picture>),
+    Preview(PathBuf, egui::TextureHandle),
+    /// The thumbnails of the row with this number in this data set.
+    RowPreviews(PathBuf, usize, Vec<egui::TextureHandle>),
+    DataPreview(Box<PreviewOfData>),
+    Written(PathBuf),
+    /// A file's text, which may be wrong.
+    Recipe(PathBuf, String),
+    RecipeWritten(PathBuf),
+    /// Nothing was written, since the file exists.
+    Exists,
+    RecipeExists(PathBuf),
+    /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
+    Chosen(Dialog, Vec<PathBuf>),
+    Machine(Machine),
+    Began(Topic),
+    Problem(Topic, String),
+    /// One task is over.
+    Done(Topic),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Dialog {
+    Open,
+    Save(String),
+    ModelFolder,
+    AdapterFolder,
+    DataFolder,
+    PhotoFolder,
+}
+
+#[derive(Clone)]
+pub struct Reporter {
+    pub events: Sender<Event>,
+    pub context: egui::Context,
+    /// The topic of the task at hand.
+    pub topic: Topic,
+    pub receipts: Receipts,
+}
+
+impl Reporter {
+    pub fn send(&self, event: Event) {
+        let _ = self.events.send(event);
+        self.context.request_repaint();
+    }
+
+    pub fn problem<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.send(Event::Problem(self.topic, error.to_string()))).ok()
+    }
+}

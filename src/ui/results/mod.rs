@@ -1,0 +1,5 @@
+//! What views read of the results.
+
+pub mod answers;
+pub mod pairs;
+pub mod reading;

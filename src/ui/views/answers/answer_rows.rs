@@ -1,0 +1,226 @@
+//! A row for each answer: its method, its tinted words, its L and its cost.
+
+use crate::analysis::{Comparison, MethodAnswer, Settings, Side, TracePart, Word};
+use crate::figure::Target;
+use crate::method::{Method, share_text};
+use crate::report::figures::{Answer, L_HELP};
+use crate::service::{Arrived, Demand, Missing};
+use crate::store::Selection;
+use crate::ui::command::Command;
+use crate::ui::context::ViewContext;
+use crate::ui::drawing::drawn::draw;
+use crate::ui::drawing::widgets::{named, note, text_width, warning};
+use egui::{Align, Button, Layout, RichText, Role, ScrollArea, Ui, vec2};
+use std::ops::Range;
+
+const HEIGHT: f32 = 21.0;
+/// Four lines. A longer answer scrolls.
+const ANSWER_HEIGHT: f32 = 88.0;
+const FIGURES_WIDTH: f32 = 206.0;
+const COST_HELP: &str =
+    "What the method needs for its answer: passes through the language model, and images through the vision tower.";
+
+enum Content {
+    /// One of the two that the plots below are about.
+    Plotted(Side),
+    Other(Arrived<MethodAnswer>),
+}
+
+pub struct Row {
+    pub settings: Settings,
+    content: Content,
+    pub words: Result<Vec<Word>, Missing>,
+}
+
+impl Row {
+    /// The comparison's own two answers and, `with_others`, those of the other methods.
+    pub fn all(context: &ViewContext, comparison: &Comparison, with_others: bool) -> Vec<Self> {
+        let mut rows = Vec::new();
+        for &side in comparison.sides() {
+            let words = context.results.trace(comparison, side, TracePart::Sources).map(|trace| trace.words());
+            rows.push(Self { settings: comparison.settings_of(side), content: Content::Plotted(side), words });
+        }
+        for settings in context.editor.other_methods(comparison).into_iter().filter(|_| with_others) {
+            let answer = context.results.other_answer(comparison, &settings);
+            let words = answer.clone().map(|answer| answer.trace.words());
+            rows.push(Self { settings, content: Content::Other(answer), words });
+        }
+        rows.sort_by_key(|row| row.settings.spec.identity());
+        rows
+    }
+
+    pub fn is_plotted(&self) -> bool {
+        matches!(self.content, Content::Plotted(_))
+    }
+
+    /// `None` until it has been computed.
+    pub fn answer<'a>(&'a self, scene: &Scene<'a>) -> Option<Answer<'a>> {
+        let comparison = scene.comparison;
+        match &self.content {
+            &Content::Plotted(side) => {
+                let mut answer = Answer::plotted(comparison, side, self.words.clone().unwrap_or_default());
+                let plotted = comparison.plotted_steps(side);
+                match &scene.marked {
+                    Marked::Step(step) => {
+                        answer.selected = *step..plotted.min(step + 1);
+                        answer.later_hint = Some((
+                            plotted,
+                            "The baseline went its own way here, so the passes were not run on these words.",
+                        ));
+                    }
+                    Marked::Word(traced) => {
+                        answer.selected =
+                            traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone());
+                    }
+                }
+                Some(answer)
+            }
+            Content::Other(other) => {
+                let mut answer = Answer::other(self.settings.clone(), other.as_ref().ok()?, comparison.forced);
+                answer.later_hint = Some((0, "Click to see this method's passes."));
+                Some(answer)
+            }
+        }
+    }
+
+    /// The plain baseline's pass is among FOCUS's.
+    fn select(&self, context: &ViewContext) {
+        match (
+            self.settings.spec.method == Method::BASELINE && !self.settings.spec.labels,
+            context.editor.settings().spec.labels,
+        ) {
+            (true, true) => context.send(Command::SelectMethod(context.editor.plain_focus())),
+            (true, false) => {}
+            (false, _) => context.send(Command::SelectMethod(self.settings.spec.clone())),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct AnswerRows {
+    /// For each plotted answer, the selected tokens that were last scrolled into view.
+    revealed: [Range<usize>; 2],
+}
+
+/// What the frame marks, which is what the view below is about.
+pub enum Marked {
+    Step(usize),
+    Word(Option<(Side, Word)>),
+}
+
+/// What the rows of one frame have in common.
+pub struct Scene<'a> {
+    pub comparison: &'a Comparison,
+    pub asked: &'a [usize],
+    pub marked: Marked,
+    /// Each row has its L and its cost, and can be selected or removed.
+    pub compares: bool,
+}
+
+impl AnswerRows {
+    pub fn show(&mut self, ui: &mut Ui, context: &ViewContext, rows: &[Row], scene: &Scene) {
+        let name_width = rows.iter().map(|row| text_width(ui, &row.settings.spec.label())).fold(60.0, f32::max) + 18.0;
+        let figures_width = if scene.compares { FIGURES_WIDTH } else { 0.0 };
+        let text_width = (ui.available_width() - name_width - figures_width - 16.0).max(120.0);
+        for row in rows {
+            ui.horizontal_top(|ui| {
+                let cell = |ui: &mut Ui, width: f32, layout: Layout, content: &mut dyn FnMut(&mut Ui)| {
+                    ui.allocate_ui_with_layout(vec2(width, HEIGHT), layout, |ui| {
+                        ui.set_width(width);
+                        content(ui);
+                    });
+                };
+                cell(ui, name_width, Layout::left_to_right(Align::Center), &mut |ui| name(ui, context, row, scene));
+                cell(ui, text_width, Layout::top_down(Align::LEFT), &mut |ui| {
+                    let area = ScrollArea::vertical()
+                        .id_salt(row.settings.spec.label())
+                        .max_height(ANSWER_HEIGHT)
+                        .min_scrolled_height(ANSWER_HEIGHT);
+                    area.auto_shrink([false, true]).show(ui, |ui| self.answer(ui, context, row, scene));
+                });
+                if scene.compares {
+                    cell(ui, figures_width, Layout::left_to_right(Align::Center), &mut |ui| {
+                        figures(ui, context, row, scene)
+                    });
+                }
+            });
+        }
+    }
+
+    fn answer(&mut self, ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
+        let Some(answer) = row.answer(scene) else {
+            return match &row.words {
+                Err(Missing::Failed(cause)) => warning(ui, format!("{} failed: {cause}", row.settings.spec.label())),
+                _ => {
+                    _ = ui.weak(if context.runner.is_live {
+                        "Waiting for its turn…"
+                    } else {
+                        "Press Run for its answer."
+                    })
+                }
+            };
+        };
+        let drawn = draw(ui, context, &answer.clickable_text(scene.asked));
+        if let Content::Plotted(side) = row.content {
+            let revealed = &mut self.revealed[usize::from(side == Side::Method)];
+            if std::mem::replace(revealed, answer.selected.clone()) != answer.selected && !answer.selected.is_empty() {
+                let first = drawn.0.iter().find(|(target, _)| *target == Target::Token(answer.selected.start));
+                if let Some((_, token)) = first {
+                    token.scroll_to_me(None);
+                }
+            }
+        }
+        let Some(Target::Token(step)) = drawn.clicked() else { return };
+        let (step, traced) = match row.content {
+            Content::Plotted(side) => (step.min(scene.comparison.plotted_steps(side) - 1), Some((side, step))),
+            Content::Other(_) => {
+                row.select(context);
+                (step, None)
+            }
+        };
+        context.send(Command::Select(Selection { step: Some(step), traced, ..context.screen.selection }));
+    }
+}
+
+fn name(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
+    let label = row.settings.spec.label();
+    let help = format!("{}\n{}", row.settings.summary(), row.settings.spec.credit());
+    if !scene.compares {
+        ui.strong(label).on_hover_text(help);
+        return;
+    }
+    let is_selected = row.settings.spec.identity() == context.editor.spec().identity();
+    let button = ui.add(Button::selectable(is_selected, RichText::new(&label).strong()));
+    if named(button, Role::Button, format!("Show the passes of {label}")).on_hover_text(help).clicked() {
+        row.select(context);
+    }
+}
+
+fn figures(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
+    let comparison = scene.comparison;
+    let label = row.settings.spec.label();
+    ui.spacing_mut().item_spacing.x = 5.0;
+    let (share, help) = match context.results.leak_of(comparison, &row.settings, Demand::Peek) {
+        _ if comparison.request.pictures.len() < 2 => ("none".into(), "L needs two images.".into()),
+        Ok(leak) => (
+            share_text(leak.share()),
+            format!("0 is no leak, 50 ignores which image is asked for, and below 0 overcorrects. {L_HELP}"),
+        ),
+        Err(Missing::Failed(cause)) => ("none".into(), cause),
+        Err(Missing::Waiting) => ("…".into(), "L has not been computed yet.".into()),
+    };
+    let leak = ui.add_sized([52.0, HEIGHT], egui::Label::new(format!("L {share}")));
+    named(leak, Role::Label, format!("{label} has L {share}")).on_hover_text(help);
+    let request = context.editor.judged(&comparison.request).with(row.settings.clone());
+    let cost = request.answer_cost().map_or(String::new(), |cost| cost.to_string());
+    named(note(ui, &cost), Role::Label, format!("{label} costs {cost}")).on_hover_text(COST_HELP);
+    let spec = &row.settings.spec;
+    // The plain baseline and FOCUS always have a row.
+    let is_permanent = !spec.labels && [Method::BASELINE, Method::FOCUS].contains(&spec.method);
+    if !is_permanent && context.editor.methods().iter().any(|own| own.identity() == spec.identity()) {
+        let remove = named(ui.small_button("×"), Role::Button, format!("Remove {label}"));
+        if remove.on_hover_text("Remove this answer.").clicked() {
+            context.send(Command::RemoveMethod(spec.clone()));
+        }
+    }
+}

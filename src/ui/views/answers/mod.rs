@@ -1,0 +1,8 @@
+//! The answers with their verdict, and one step's distributions.
+
+pub mod answer_rows;
+pub mod distribution;
+pub mod early_baseline;
+pub mod finding;
+pub mod panel;
+pub mod provenance;

@@ -1,0 +1,147 @@
+//! Where the model runs: in the model menu, and beside it.
+
+use crate::service::Remote;
+use crate::ui::command::Command;
+use crate::ui::context::ViewContext;
+use crate::ui::drawing::widgets::{choice, field, note, warning, was_entered};
+use egui::{Button, Response, TextEdit, Ui};
+use strum::{Display, VariantArray};
+
+/// In less, the tabs need the place. The answers name the device too.
+const ROOM_FOR_DEVICE: f32 = 980.0;
+const ROOM_FOR_MACHINE: f32 = 1090.0;
+const MAX_NAME_CHARACTERS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Display, VariantArray)]
+enum Kind {
+    #[strum(to_string = "This machine")]
+    Here,
+    #[strum(to_string = "SSH host")]
+    Host,
+    #[strum(to_string = "Remote command")]
+    Command,
+}
+
+/// What is being typed. It counts from Connect on.
+#[derive(Default)]
+pub struct PlacePicker {
+    kind: Option<Kind>,
+    host: String,
+    command: String,
+    refusal: Option<String>,
+}
+
+impl PlacePicker {
+    fn start_from(&mut self, remote: Option<&Remote>) -> Kind {
+        match remote {
+            None => Kind::Here,
+            Some(Remote::Host(host)) => {
+                self.host.clone_from(host);
+                Kind::Host
+            }
+            Some(Remote::Command(line)) => {
+                self.command.clone_from(line);
+                Kind::Command
+            }
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
+        let mut kind = self.kind.unwrap_or_else(|| self.start_from(context.editor.preferences.remote.as_ref()));
+        ui.horizontal(|ui| {
+            ui.label("Runs on");
+            if choice(ui, &mut kind, Kind::VARIANTS, |kind| kind.to_string()) {
+                self.refusal = None;
+                if kind == Kind::Here {
+                    context.send(Command::Connect(None));
+                }
+            }
+        });
+        self.kind = Some(kind);
+        let (text, hint, name, remote): (_, _, _, fn(String) -> Remote) = match kind {
+            Kind::Here => return,
+            Kind::Host => (&mut self.host, "user@server, or a Host of your ssh config", "Host name", Remote::Host),
+            Kind::Command => {
+                (&mut self.command, "ssh login srun --gpus=1 leakscope serve", "Shell line", Remote::Command)
+            }
+        };
+        ui.horizontal(|ui| {
+            let typed = field(ui, TextEdit::singleline(text).hint_text(hint).desired_width(420.0), name);
+            let remote = remote(text.trim().to_owned());
+            if context.runner.service.may_connect() && context.editor.preferences.remote.as_ref() == Some(&remote) {
+                if ui.button("Disconnect").on_hover_text("Frees the far machine. The results stay.").clicked() {
+                    context.send(Command::Disconnect);
+                }
+            } else if ui.button("Connect").clicked() || was_entered(ui, &typed) {
+                self.refusal = remote.check().err().map(|refusal| refusal.to_string());
+                if self.refusal.is_none() {
+                    context.send(Command::Connect(Some(remote)));
+                }
+            }
+        });
+        match &self.refusal {
+            Some(refusal) => warning(ui, refusal),
+            None if context.editor.preferences.remote.is_none() => {
+                _ = note(ui, "That machine needs the same leakscope. Until you connect, the model runs on this one.")
+            }
+            None => {
+                _ = note(ui, format!("{}. Folders of models and adapters are that machine's.", long_label(context)))
+            }
+        }
+    }
+}
+
+fn long_label(context: &ViewContext) -> String {
+    match &context.runner.machine {
+        _ if !context.runner.service.may_connect() => "Not connected; Run connects".into(),
+        _ if context.runner.service.is_connecting() => "Connecting".into(),
+        None => "Connected, but its device did not start".into(),
+        Some(machine) => format!("{} on {}", machine.device, machine.name.as_deref().unwrap_or("the remote machine")),
+    }
+}
+
+/// The device, and the machine if that is another one.
+pub fn label(ui: &mut Ui, context: &ViewContext) {
+    let fallback = context.runner.machine.as_ref().and_then(|machine| machine.fallback.as_ref());
+    let (text, help) = match (&context.editor.preferences.remote, &context.runner.machine) {
+        (None, _) if fallback.is_none() && ui.available_width() < ROOM_FOR_DEVICE => return,
+        (None, _) => (context.runner.device(), "Where the model runs. Change it in the model menu.".into()),
+        (Some(remote), machine) => {
+            let name =
+                machine.as_ref().and_then(|machine| machine.name.as_deref()).and_then(|name| name.split('.').next());
+            let text = match name {
+                _ if !context.runner.service.may_connect() => "Not connected".into(),
+                _ if context.runner.service.is_connecting() => "Connecting…".into(),
+                Some(name) if ui.available_width() >= ROOM_FOR_MACHINE => {
+                    format!("{} on {name:.MAX_NAME_CHARACTERS$}", context.runner.device())
+                }
+                _ => "Remote".into(),
+            };
+            (text, format!("{}\n{}", long_label(context), remote.flag().1))
+        }
+    };
+    match fallback {
+        Some(reason) => {
+            ui.colored_label(ui.visuals().warn_fg_color, text).on_hover_text(format!("Note that {reason}."))
+        }
+        None => ui.weak(text).on_hover_text(help),
+    };
+}
+
+/// Starts a long run, which needs the model beside its files.
+pub fn long_run_button(ui: &mut Ui, context: &ViewContext, name: &str) -> Response {
+    let is_free = context.runner.service.background.is_none() && context.editor.preferences.remote.is_none();
+    ui.add_enabled(is_free, Button::new(name))
+}
+
+pub fn long_run_note(ui: &mut Ui, context: &ViewContext, command: &str) {
+    if context.editor.preferences.remote.is_some() {
+        warning(
+            ui,
+            format!(
+                "The model is on another machine, and long runs stay there: run `leakscope {command}` on it, and open the \
+                 results here."
+            ),
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! Progress with Cancel, and messages.
+
+use crate::service::{Query, Running};
+use crate::ui::command::Command;
+use crate::ui::context::ViewContext;
+use crate::ui::drawing::widgets::{named, shortcut};
+use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
+
+pub fn show(ui: &mut Ui, context: &ViewContext) {
+    ui.add_space(2.0);
+    ui.horizontal(|ui| {
+        // A light query is worth showing only while it waits for a link.
+        let is_connecting = context.runner.service.is_connecting();
+        let is_heavy = |running: &&Running| is_connecting || running.order.job.query().is_none_or(Query::needs_weights);
+        let Some(running) = context.runner.service.running().filter(is_heavy) else {
+            ui.weak(match () {
+                () if context.is_disk_busy && context.screen.shown.is_none() => "Reading files…".into(),
+                () if context.runner.is_live => "Ready. The results follow the sliders.".into(),
+                () => format!("Press Run ({}) to compute.", shortcut(ui, "Enter")),
+            });
+            return;
+        };
+        if context.runner.service.is_ahead() {
+            let what =
+                context.runner.service.running_lambda().map_or("sources".into(), |lambda| format!("λ {lambda:.2}"));
+            ui.weak(match &running.progress {
+                _ if context.runner.is_live => format!("Ready. Computing {what} ahead of time."),
+                Some(progress) => format!("Press Run at any time. Meanwhile: {}.", progress.stage),
+                None => "Press Run at any time.".into(),
+            });
+            return context
+                .edit_preferences(|own| own.precompute &= !ui.small_button("Stop computing ahead").clicked());
+        }
+        let (stage, fraction) =
+            running.progress.as_ref().map_or(("Starting", 0.0), |progress| (&progress.stage, progress.fraction));
+        if ui.button("Cancel").on_hover_text("Esc").clicked() {
+            context.send(Command::Stop);
+        }
+        ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
+        ui.label(stage);
+        if let Some(progress) = context.runner.study.as_ref().and_then(|study| study.progress.as_ref()) {
+            ui.separator();
+            ui.label(progress);
+        }
+    });
+}
+
+pub fn notices(ui: &mut Ui, context: &ViewContext) {
+    ScrollArea::vertical().id_salt("notices").max_height(130.0).min_scrolled_height(130.0).show(ui, |ui| {
+        for (index, notice) in context.notices.0.iter().enumerate() {
+            let tone =
+                if notice.problem.is_some() { ui.visuals().error_fg_color } else { ui.visuals().hyperlink_color };
+            let frame =
+                Frame::new().fill(tone.gamma_multiply(0.12)).stroke((1.0, tone)).corner_radius(3).inner_margin(5);
+            let row = |ui: &mut Ui| {
+                if named(ui.small_button("×"), Role::Button, "Dismiss").clicked() {
+                    context.send(Command::Dismiss(index));
+                }
+                ui.add(egui::Label::new(RichText::new(&notice.text)).wrap());
+            };
+            frame.show(ui, |ui| ui.horizontal_top(row));
+        }
+    });
+}

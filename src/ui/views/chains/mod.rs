@@ -1,0 +1,4 @@
+//! The chain, and the data that it is trained on.
+
+pub mod chain;
+pub mod synthesis;

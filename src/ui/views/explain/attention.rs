@@ -1,0 +1,76 @@
+//! Where the model looked when it chose the selected token.
+
+use crate::analysis::Attention;
+use crate::figure::Figure;
+use crate::method::{Layers, Pass};
+use crate::report::CommandLine;
+use crate::report::figures::attention_chart;
+use crate::service::{Demand, MapAttention, Missing};
+use crate::ui::context::ViewContext;
+use crate::ui::drawing::drawn::present_figure;
+use crate::ui::drawing::widgets::missing;
+use crate::ui::views::answers::distribution::step_picker;
+use egui::{Button, DragValue, Ui};
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct AttentionView {
+    /// The figure, with the attention that it shows and the token that its heading names.
+    drawn: Option<(Arc<Attention>, u32, Figure)>,
+    /// The first and the last layer; `None` is all.
+    layers: Option<[usize; 2]>,
+}
+
+impl AttentionView {
+    fn choose_layers(&mut self, ui: &mut Ui, depth: usize) -> Range<usize> {
+        let all = [0, depth.saturating_sub(1)];
+        let [mut first, mut last] = self.layers.unwrap_or(all).map(|layer| layer.min(all[1]));
+        let label = ui.label("From layer");
+        ui.add(DragValue::new(&mut first).range(0..=all[1]).speed(0.1)).labelled_by(label.id);
+        last = last.max(first);
+        let label = ui.label("to layer");
+        ui.add(DragValue::new(&mut last).range(0..=all[1]).speed(0.1)).labelled_by(label.id);
+        first = first.min(last);
+        let resets = ui.add_enabled(self.layers.is_some(), Button::new("All layers")).clicked();
+        self.layers = Some([first, last]).filter(|&layers| layers != all && !resets);
+        first..last + 1
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, context: &ViewContext, pass: &Pass) {
+        let Some((shown, step)) = context.screen.shown_step().filter(|_| context.results.is_current()) else {
+            return missing(ui, context, Missing::Waiting, "the attention");
+        };
+        let comparison = &shown.comparison;
+        let Some(depth) = context.runner.service.loaded().map(|model| model.depth) else {
+            return missing(ui, context, Missing::Waiting, "the attention");
+        };
+        let layers = ui
+            .horizontal_wrapped(|ui| {
+                step_picker(ui, context, shown, step);
+                ui.separator();
+                self.choose_layers(ui, depth)
+            })
+            .inner;
+        let query = MapAttention {
+            request: comparison.request.for_passes(),
+            prefix: comparison.tokens()[..step].to_vec(),
+            pass: pass.clone(),
+            layers: layers.clone(),
+        };
+        let attention = match context.results.ask(query, Demand::Need) {
+            Ok(attention) => attention,
+            Err(why) => return missing(ui, context, why, "the attention"),
+        };
+        let token = comparison.steps[step].token;
+        self.drawn.take_if(|(drawn, named, _)| !Arc::ptr_eq(drawn, &attention) || *named != token);
+        let figure =
+            || Figure::default().with("attention", attention_chart(comparison, step, pass, &layers, &attention));
+        let (.., figure) = self.drawn.get_or_insert_with(|| (attention.clone(), token, figure()));
+        present_figure(ui, context, figure.clone());
+        let command = CommandLine::answering("explain", &context.editor.judged(&comparison.request), &comparison.model)
+            .with("step", step + 1);
+        let layers = Layers { first: layers.start, last: layers.end - 1 };
+        context.sheet().commands.push(command.with("attention", &pass.name).with("attention-layers", layers));
+    }
+}

@@ -1,0 +1,8 @@
+//! The panel on the left: images, prompt, method and settings.
+
+pub mod images;
+pub mod method_menu;
+pub mod recipe;
+pub mod settings;
+pub mod sidebar;
+pub mod sliders;

@@ -27,8 +27,8 @@ pub use crate::picture::{Picture, image_files};
 pub use crate::receipts::Receipts;
 pub use crate::report::{CommandLine, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
-    AnswerCache, Ask, BaselineReply, Client, CompareOptions, Decode, Describe, EstimateCost, Host, Listed, Load,
-    LongRun, MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, RunControls, ScoreWord, ShowPixels,
+    AnswerCache, BaselineReply, Client, CompareOptions, Decode, Describe, EstimateCost, Host, Listed, Load, LongRun,
+    MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, RunControls, ScoreWord, ShowPixels,
     SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
 };
 pub use crate::store::{Run, View, Workspace};

@@ -1,7 +1,6 @@
 //! The window's one store of results: the model's answers, and those of the opened run, under the same queries.
 //! Beyond a limit, the model's answers that were on screen longest ago are dropped.
 
-use super::ask::Ask;
 use super::query::{Answer, Listed, Query};
 use super::recorded::answers_in;
 use crate::analysis::{Comparison, Request};
@@ -94,7 +93,7 @@ impl AnswerCache {
 
     pub fn insert(&mut self, query: Query, answer: Result<Answer, String>) {
         self.forget(&query);
-        let bytes = answer.as_ref().map_or(0, Query::size_bytes).max(LEAST_BYTES);
+        let bytes = answer.as_ref().map_or(0, Answer::size_bytes).max(LEAST_BYTES);
         self.entries.push(Entry { query, answer, bytes, last_frame: self.frame.into() });
         self.trim();
     }

@@ -1,6 +1,5 @@
 //! A front's way to its model, in this program or on another machine.
 
-use super::ask::{Ask, Call};
 use super::host::Host;
 use super::query::{Answer, Listed, Query};
 use super::wire::{CompareOptions, FarHost, Remote};
@@ -65,7 +64,7 @@ impl Client {
     pub fn answer(&mut self, query: &Query, control: &Control, on_step: &mut dyn FnMut(&Comparison)) -> Result<Answer> {
         let (kind, began): (&str, _) = (query.into(), Instant::now());
         let answer = match self {
-            Self::Near(host) => query.answer(Call { host, control, on_step }),
+            Self::Near(host) => host.answer(query, control, on_step),
             Self::Far(host) => host.answer(query, control, on_step),
         };
         let outcome = answer.as_ref().map_or_else(Error::to_string, |_| "done".into());

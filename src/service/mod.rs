@@ -2,7 +2,6 @@
 
 mod ahead;
 mod answers;
-mod ask;
 mod asking;
 mod client;
 mod composed;
@@ -20,7 +19,6 @@ mod worker;
 
 pub use ahead::{MainView, lambda_at};
 pub use answers::{AnswerCache, Arrived, Missing};
-pub use ask::Ask;
 pub use asking::Demand;
 pub use client::{Client, Overrides};
 pub use composed::{ReplyToTrace, TraceOrder};

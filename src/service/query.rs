@@ -1,24 +1,30 @@
 //! Any query and any answer, for queues, caches and JSON.
 
-use super::ask::{Ask, Call};
 use super::queries::{
-    BaselineReply, Decode, Describe, Diagnose, EstimateCost, Load, MapAttention, NextLogits, Preload, Prepare,
-    RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer,
+    BaselineReply, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, FullLogits, Load, Machine,
+    MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
+    Survey, TracedAnswer,
 };
-use crate::analysis::{ChainRequest, LeakRequest, ProbeRequest, Request, SweepRun, TraceRequest};
+use crate::analysis::{
+    Attention, Chain, ChainRequest, Comparison, Continuation, Controls, LeakCurve, LeakRequest, MethodAnswer, Probe,
+    ProbeRequest, Request, SweepReading, SweepRun, Trace, TraceRequest,
+};
 use crate::error::{Context, Result};
 use crate::picture::Picture;
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// A query of the list below, which knows its own kind of `Answer`.
-pub trait Listed: Ask + Into<Query> {
+/// A request with a typed answer. It holds all that its answer depends on but the model, so it is its own cache key.
+pub trait Listed: Into<Query> {
+    type Answer;
+
     fn own(answer: &Answer) -> Option<Arc<Self::Answer>>;
 }
 
-/// An attribute says how that answer crosses the wire.
+/// Pairs each query with its answer. An attribute says how that answer crosses the wire.
 macro_rules! list {
-    ($($(#[$crossing:meta])? $name:ident($query:ty),)*) => {
+    ($($(#[$crossing:meta])? $name:ident($query:ty) -> $answer:ty,)*) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
         #[serde(rename_all = "snake_case")]
         pub enum Query {
@@ -28,40 +34,12 @@ macro_rules! list {
         #[derive(Clone, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Answer {
-            $($(#[$crossing])? $name(Arc<<$query as Ask>::Answer>),)*
+            $($(#[$crossing])? $name(Arc<$answer>),)*
         }
 
         impl Query {
             pub fn takes(&self, answer: &Answer) -> bool {
                 matches!((self, answer), $((Self::$name(_), Answer::$name(_)))|*)
-            }
-
-            pub fn needs_weights(&self) -> bool {
-                match self {
-                    $(Self::$name(_) => <$query>::NEEDS_WEIGHTS,)*
-                }
-            }
-        }
-
-        impl Ask for Query {
-            type Answer = Answer;
-
-            fn answer(&self, call: Call) -> Result<Answer> {
-                match self {
-                    $(Self::$name(query) => Ok(Answer::$name(query.answer(call)?.into())),)*
-                }
-            }
-
-            fn pictures(&self) -> &[Picture] {
-                match self {
-                    $(Self::$name(query) => query.pictures(),)*
-                }
-            }
-
-            fn size_bytes(answer: &Answer) -> usize {
-                match answer {
-                    $(Answer::$name(answer) => <$query>::size_bytes(answer),)*
-                }
             }
         }
 
@@ -73,6 +51,8 @@ macro_rules! list {
             }
 
             impl Listed for $query {
+                type Answer = $answer;
+
                 fn own(answer: &Answer) -> Option<Arc<Self::Answer>> {
                     if let Answer::$name(own) = answer { Some(own.clone()) } else { None }
                 }
@@ -82,38 +62,78 @@ macro_rules! list {
 }
 
 list! {
-    Survey(Survey),
-    Diagnose(Diagnose),
-    Describe(Describe),
-    Load(Load),
-    Preload(Preload),
-    Prepare(Prepare),
-    Estimate(EstimateCost),
+    Survey(Survey) -> Machine,
+    Diagnose(Diagnose) -> Diagnosis,
+    Describe(Describe) -> ModelFacts,
+    Load(Load) -> ModelFacts,
+    Preload(Preload) -> ModelFacts,
+    Prepare(Prepare) -> (),
+    Estimate(EstimateCost) -> Forecast,
     #[serde(with = "super::encoded::tiles")]
-    Pixels(ShowPixels),
-    SplitWord(SplitWord),
-    SplitReply(SplitReply),
-    Decode(Decode),
+    Pixels(ShowPixels) -> Vec<Vec<RgbImage>>,
+    SplitWord(SplitWord) -> Vec<u32>,
+    SplitReply(SplitReply) -> Vec<u32>,
+    Decode(Decode) -> String,
     // The two that hold logits have messages of their own, in `wire/sparse.rs`.
     #[serde(skip)]
-    Compare(Request),
+    Compare(Request) -> Comparison,
     #[serde(skip)]
-    ScoreWord(ScoreWord),
-    NextLogits(NextLogits),
-    BaselineReply(BaselineReply),
-    Traced(TracedAnswer),
-    Probe(ProbeRequest),
-    Leak(LeakRequest),
-    Trace(TraceRequest),
-    Chain(ChainRequest),
-    Controls(RunControls),
-    Sweep(SweepRun),
-    Attention(MapAttention),
+    ScoreWord(ScoreWord) -> Continuation,
+    NextLogits(NextLogits) -> FullLogits,
+    BaselineReply(BaselineReply) -> Vec<u32>,
+    Traced(TracedAnswer) -> MethodAnswer,
+    Probe(ProbeRequest) -> Probe,
+    Leak(LeakRequest) -> LeakCurve,
+    Trace(TraceRequest) -> Trace,
+    Chain(ChainRequest) -> Chain,
+    Controls(RunControls) -> Controls,
+    Sweep(SweepRun) -> Vec<SweepReading>,
+    Attention(MapAttention) -> Attention,
 }
 
 impl Query {
     /// `pictures` must hold those that it names.
     pub fn from_json(json: &serde_json::Value, pictures: &[Picture]) -> Result<Self> {
         Picture::among(pictures, || Self::deserialize(json)).context(|| "cannot read the query")
+    }
+
+    pub fn needs_weights(&self) -> bool {
+        !matches!(self, Self::Survey(_) | Self::Diagnose(_) | Self::Estimate(_) | Self::Pixels(_))
+    }
+
+    /// The pictures that the query names by digest.
+    pub fn pictures(&self) -> &[Picture] {
+        match self {
+            Self::Survey(_) | Self::Diagnose(_) | Self::Describe(_) | Self::Load(_) | Self::Preload(_) => &[],
+            Self::SplitWord(_) | Self::SplitReply(_) | Self::Decode(_) => &[],
+            Self::Compare(request)
+            | Self::Prepare(Prepare(request))
+            | Self::Estimate(EstimateCost(request))
+            | Self::BaselineReply(BaselineReply(request))
+            | Self::Traced(TracedAnswer(request))
+            | Self::Pixels(ShowPixels { request, .. })
+            | Self::ScoreWord(ScoreWord { request, .. })
+            | Self::NextLogits(NextLogits { request, .. })
+            | Self::Trace(TraceRequest { request, .. })
+            | Self::Controls(RunControls { request, .. })
+            | Self::Sweep(SweepRun { request, .. })
+            | Self::Attention(MapAttention { request, .. }) => &request.pictures,
+            Self::Probe(probe) => &probe.pictures,
+            Self::Leak(leak) => &leak.pictures,
+            Self::Chain(chain) => &chain.pictures,
+        }
+    }
+}
+
+impl Answer {
+    /// The size of an answer that can be large, and 0 for the others.
+    pub fn size_bytes(&self) -> usize {
+        match self {
+            Self::Compare(comparison) => comparison.size_bytes(),
+            Self::ScoreWord(word) => word.steps.iter().map(|step| step.size_bytes()).sum(),
+            Self::NextLogits(logits) => logits.rows.0.len(),
+            Self::Pixels(images) => images.iter().flatten().map(|tile| tile.len()).sum(),
+            _ => 0,
+        }
     }
 }

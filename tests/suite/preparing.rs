@@ -15,9 +15,9 @@ fn what_was_prepared_leaves_only_the_question_to_read() {
         let (mut host, control) = (Host::new(spec(tiny(family)), in_memory()), Control::default());
         let request = request().with(request().settings.with_length(1));
         let untyped = Request { prompt: String::new(), ..request.clone() };
-        host.ask(&Prepare::baseline(&untyped), &control).unwrap();
+        host.answer(&Prepare::baseline(&untyped).into(), &control, &mut |_| {}).unwrap();
         assert_eq!(host.session(&control).unwrap().engine.work.encodings, 2);
-        host.ask(&Prepare::every_pass(&untyped), &control).unwrap();
+        host.answer(&Prepare::every_pass(&untyped).into(), &control, &mut |_| {}).unwrap();
 
         let prepared = host.session(&control).unwrap();
         let before = prepared.engine.work;

@@ -56,14 +56,14 @@ fn queries_survive_json_with_pictures_as_digests() {
         assert!(text.len() < 1500, "{text}");
         let read = Query::from_json(&json!(query), query.pictures()).unwrap();
         assert_eq!(read, query);
-        host.ask(&read, &Control::default()).unwrap();
+        host.answer(&read, &Control::default(), &mut |_| {}).unwrap();
     }
     assert_says(Query::from_json(&json!(Query::from(request())), &[picture("wide.png")]), &["picture", "is unknown"]);
 }
 
 fn ask_into(answers: &mut AnswerCache, host: &mut Host, query: impl Into<Query>) {
     let query = query.into();
-    let answer = host.ask(&query, &Control::default()).unwrap();
+    let answer = host.answer(&query, &Control::default(), &mut |_| {}).unwrap();
     answers.insert(query, Ok(answer));
 }
 
@@ -124,11 +124,11 @@ fn a_long_run_keeps_the_interactive_caches_and_goes_on_without_reading_again() {
     let (mut host, control) = (host(), Control::default());
     long_run("whole").advance(&settings, &mut host, &control).unwrap();
 
-    host.ask(&request(), &control).unwrap();
+    host.answer(&request().into(), &control, &mut |_| {}).unwrap();
     let run = long_run("interrupted");
     assert_eq!(run.advance(&settings, &mut host, &cancelling_at("Row 4")), Err(Error::Cancelled));
     let before = host.session(&control).unwrap().engine.work;
-    host.ask(&request(), &control).unwrap();
+    host.answer(&request().into(), &control, &mut |_| {}).unwrap();
     assert_eq!(host.session(&control).unwrap().engine.work, before);
 
     // Hashing the data, or the image of a row that is done, would now fail.

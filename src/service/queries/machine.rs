@@ -3,7 +3,6 @@
 use crate::compute::{Backend, DeviceChoice, OpCheck};
 use crate::error::Result;
 use crate::model::{Listing, ModelSpec, Room, list_models};
-use crate::service::ask::{Ask, Call};
 use crate::system::variable;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -40,15 +39,6 @@ impl Machine {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Survey;
 
-impl Ask for Survey {
-    type Answer = Machine;
-    const NEEDS_WEIGHTS: bool = false;
-
-    fn answer(&self, Call { host, .. }: Call) -> Result<Self::Answer> {
-        Machine::here(&host.spec)
-    }
-}
-
 /// What a bug report needs. It names no user, machine or file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
@@ -81,12 +71,9 @@ pub struct CheckedDevice {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Diagnose;
 
-impl Ask for Diagnose {
-    type Answer = Diagnosis;
-    const NEEDS_WEIGHTS: bool = false;
-
-    fn answer(&self, Call { host, .. }: Call) -> Result<Self::Answer> {
-        let backend = Backend::unchecked(host.spec.device);
+impl Diagnosis {
+    pub fn of(choice: DeviceChoice) -> Self {
+        let backend = Backend::unchecked(choice);
         let failure = backend.as_ref().map_or_else(|cause| Some(cause.to_string()), |backend| backend.fallback.clone());
         let device = backend.ok().map(|backend| CheckedDevice {
             name: backend.label(),
@@ -99,7 +86,7 @@ impl Ask for Diagnose {
         });
         let processors = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
         let flash = cfg!(feature = "flash-attn").then(|| "flash-attn".to_owned());
-        Ok(Diagnosis {
+        Self {
             version: env!("CARGO_PKG_VERSION").into(),
             features: DeviceChoice::gpus().map(|gpu| gpu.to_string()).chain(flash).collect(),
             system: format!("{} on {}", System::long_os_version().unwrap_or_default(), std::env::consts::ARCH),
@@ -109,6 +96,6 @@ impl Ask for Diagnose {
             passed: failure.is_none() && device.iter().flat_map(|device| &device.checks).all(|check| check.passed),
             device,
             failure,
-        })
+        }
     }
 }

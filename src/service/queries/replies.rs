@@ -1,83 +1,22 @@
-//! Those that have the model answer.
+//! The queries that have the model write a reply, or read along one.
 
-use crate::analysis::{
-    Chain, ChainRequest, Comparison, Controls, MethodAnswer, Probe, ProbeRequest, Request, SweepReading, SweepRun,
-};
+use crate::analysis::{Comparison, ProbeRequest, Request, Session};
+use crate::control::Control;
 use crate::error::Result;
-use crate::picture::Picture;
-use crate::service::ask::{Ask, Call};
+use crate::method::{Parameter, Pass, Recipe};
+use crate::service::encoded::Bytes;
 use serde::{Deserialize, Serialize};
-
-impl Ask for Request {
-    type Answer = Comparison;
-
-    fn answer(&self, Call { host, control, on_step }: Call) -> Result<Self::Answer> {
-        match host.baseline_first {
-            true => host.session(control)?.compare_baseline_first(self, control, on_step),
-            false => host.session(control)?.compare(self, control, on_step),
-        }
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.pictures
-    }
-
-    fn size_bytes(answer: &Self::Answer) -> usize {
-        answer.size_bytes()
-    }
-}
-
-impl Ask for SweepRun {
-    type Answer = Vec<SweepReading>;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.sweep(self, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.request.pictures
-    }
-}
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
 /// The method's answer with its words' sources, from only the passes that it weighs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TracedAnswer(pub Request);
 
-impl Ask for TracedAnswer {
-    type Answer = MethodAnswer;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.answer(&self.0, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.0.pictures
-    }
-}
-
-impl Ask for ProbeRequest {
-    type Answer = Probe;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.probe(self, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.pictures
-    }
-}
-
-impl Ask for ChainRequest {
-    type Answer = Chain;
-
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.chain(self, control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.pictures
-    }
-}
+/// The baseline's own reply, without its end token. No other pass is run, so no masked image is encoded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BaselineReply(pub Request);
 
 /// `pair` is two of the pictures, for the ordinal test.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,32 +25,64 @@ pub struct RunControls {
     pub pair: Option<ProbeRequest>,
 }
 
-impl Ask for RunControls {
-    type Answer = Controls;
+/// `tokens` as the continuation of the reply `prefix`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScoreWord {
+    pub request: Request,
+    /// The plan of the comparison that the word is plotted in.
+    pub recipe: Arc<Recipe>,
+    pub prefix: Vec<u32>,
+    pub tokens: Vec<u32>,
+}
 
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        host.session(control)?.controls(&self.request, self.pair.as_ref(), control)
-    }
-
-    fn pictures(&self) -> &[Picture] {
-        &self.request.pictures
+impl ScoreWord {
+    pub fn at_step(comparison: &Comparison, step: usize, tokens: Vec<u32>) -> Self {
+        // α plays no part, but for a remote model it is the one at which `f_final` is exact.
+        let alpha = comparison.steps[step].logits.exact_alpha().unwrap_or(0.0);
+        let request = comparison.request.with(comparison.settings().with(Parameter::Alpha, alpha)).for_answering();
+        Self { request, recipe: comparison.recipe.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens }
     }
 }
 
-/// The baseline's own reply, without its end token. No other pass is run, so no masked image is encoded.
+/// The whole vocabulary's logits after the reply `prefix`, for a script that chooses tokens itself.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct BaselineReply(pub Request);
+pub struct NextLogits {
+    pub request: Request,
+    pub prefix: Vec<u32>,
+}
 
-impl Ask for BaselineReply {
-    type Answer = Vec<u32>;
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FullLogits {
+    pub passes: Vec<String>,
+    /// Little-endian f32: a row for each pass, and then `f_final`.
+    pub rows: Bytes,
+    /// The tokens that end a reply.
+    pub stop: BTreeSet<u32>,
+    /// The text of the prefix.
+    pub text: String,
+}
 
-    fn answer(&self, Call { host, control, .. }: Call) -> Result<Self::Answer> {
-        let request = self.0.with(self.0.settings.baseline());
-        request.check()?;
-        Ok(host.session(control)?.describe(&request, control)?.token_ids)
+impl NextLogits {
+    pub fn read(&self, session: &mut Session, control: &Control) -> Result<FullLogits> {
+        let recipe = self.request.plan()?;
+        let rows = session.logits_after(&self.request, &recipe, &self.prefix, control)?;
+        let mixed = recipe.mix(&rows, self.request.settings.alpha());
+        let values = rows.iter().flat_map(|row| row.iter()).chain(&mixed);
+        let vocabulary = &session.checkpoint().tokenizer.vocabulary;
+        Ok(FullLogits {
+            passes: recipe.pass_names().collect(),
+            rows: Bytes(values.flat_map(|value| value.to_le_bytes()).collect()),
+            stop: vocabulary.stop.clone(),
+            text: vocabulary.decode(&self.prefix),
+        })
     }
+}
 
-    fn pictures(&self) -> &[Picture] {
-        &self.0.pictures
-    }
+/// Where `pass` looked for the token after the reply `prefix`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MapAttention {
+    pub request: Request,
+    pub prefix: Vec<u32>,
+    pub pass: Pass,
+    pub layers: Range<usize>,
 }

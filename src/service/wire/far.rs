@@ -10,7 +10,6 @@ use crate::control::Control;
 use crate::error::{Context, Error, Result};
 use crate::model::ModelSpec;
 use crate::picture::{MAX_PICTURES, Picture};
-use crate::service::ask::Ask;
 use crate::service::queries::ScoreWord;
 use crate::service::query::{Answer, Query};
 use lru::LruCache;

@@ -41,13 +41,11 @@ pub enum Arrival {
     LongRun(PathBuf, Result<()>),
 }
 
+#[derive(PartialEq)]
 enum ModelState {
     Unloaded,
     Loading,
-    Loaded(Arc<ModelFacts>),
-    /// It was loaded on a machine that is no longer connected. Its answers stay.
-    Lost(Arc<ModelFacts>),
-    Reloading(Arc<ModelFacts>),
+    Ready,
 }
 
 /// Only the user opens a link, since a remote command may claim a GPU.
@@ -69,6 +67,8 @@ pub struct Scheduler {
     remote: Option<Remote>,
     link: LinkState,
     model: ModelState,
+    /// The model as it was last loaded. These facts and its answers outlive a lost link.
+    facts: Option<Arc<ModelFacts>>,
     /// The user has asked for this model, which may also be loaded ahead of that.
     is_asked_for: bool,
     worker: Worker,
@@ -85,6 +85,7 @@ impl Scheduler {
         Self {
             spec,
             model: ModelState::Unloaded,
+            facts: None,
             is_asked_for: false,
             worker: Worker::spawn(wake, limits, remote.clone()),
             remote,
@@ -100,6 +101,7 @@ impl Scheduler {
     pub fn set_model(&mut self, spec: ModelSpec) {
         self.spec = spec;
         self.model = ModelState::Unloaded;
+        self.facts = None;
         self.is_asked_for = false;
         self.answers.clear();
     }
@@ -128,7 +130,7 @@ impl Scheduler {
         self.link = LinkState::Closed;
         self.worker.restart(self.remote.clone());
         self.answers.forget(&Survey.into());
-        self.model = self.loaded().map_or(ModelState::Unloaded, |facts| ModelState::Lost(facts.clone().into()));
+        self.model = ModelState::Unloaded;
     }
 
     pub fn spec(&self) -> &ModelSpec {
@@ -136,19 +138,16 @@ impl Scheduler {
     }
 
     pub fn loaded(&self) -> Option<&ModelFacts> {
-        match &self.model {
-            ModelState::Loaded(facts) | ModelState::Lost(facts) | ModelState::Reloading(facts) => Some(facts),
-            ModelState::Unloaded | ModelState::Loading => None,
-        }
+        self.facts.as_deref()
     }
 
     /// It can answer now.
     pub fn is_ready(&self) -> bool {
-        matches!(self.model, ModelState::Loaded(_))
+        self.model == ModelState::Ready
     }
 
     pub fn is_loading(&self) -> bool {
-        matches!(self.model, ModelState::Loading | ModelState::Reloading(_))
+        self.model == ModelState::Loading
     }
 
     pub fn is_asked_for(&self) -> bool {
@@ -159,18 +158,14 @@ impl Scheduler {
     pub fn load(&mut self) {
         self.is_asked_for = true;
         self.connect();
-        match &self.model {
-            ModelState::Unloaded => self.model = ModelState::Loading,
-            ModelState::Lost(facts) => self.model = ModelState::Reloading(facts.clone()),
-            _ => {}
+        if !self.is_ready() {
+            self.model = ModelState::Loading;
         }
     }
 
     pub fn stop_loading(&mut self) {
-        match &self.model {
-            ModelState::Loading => self.model = ModelState::Unloaded,
-            ModelState::Reloading(facts) => self.model = ModelState::Lost(facts.clone()),
-            _ => {}
+        if self.is_loading() {
+            self.model = ModelState::Unloaded;
         }
     }
 
@@ -236,7 +231,8 @@ impl Scheduler {
                 if self.loaded().is_some_and(|before| before.info != facts.info) {
                     self.answers.clear();
                 }
-                self.model = ModelState::Loaded(facts.clone());
+                self.model = ModelState::Ready;
+                self.facts = Some(facts.clone());
                 self.answers.forget(&Survey.into());
                 self.answers.forget_failures();
                 Some(Arrival::Loaded(facts))

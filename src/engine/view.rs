@@ -57,7 +57,7 @@ impl View {
         if let Some(masking) = self.masking.filter(Masking::acts_on_source) {
             masking.apply_to_source(source.to_mut());
         }
-        let normalisation = checkpoint.family.normalisation();
+        let normalisation = checkpoint.normalisation;
         let tiles = checkpoint.family.tiles(&source, &self.layout).into_iter().enumerate();
         tiles.map(|(index, tile)| Masking::normalise(self.masking, &tile, index * tile.len(), &normalisation)).collect()
     }

@@ -8,12 +8,14 @@ use super::known_settings::check_settings;
 use super::text_config::TextConfig;
 use super::weights::Weights;
 use crate::error::{Result, fail};
+use crate::picture::Normalisation;
 use std::path::Path;
 
 pub struct Architecture {
     pub model_type: String,
     pub entry: &'static FamilyEntry,
     pub family: Box<dyn Family>,
+    pub normalisation: Normalisation,
     pub text: TextConfig,
     /// Of each weight in the files, if config.json is right.
     pub value_bytes: u64,
@@ -69,6 +71,9 @@ impl Architecture {
         }
         processor.value.sort_all_objects();
         let family = (entry.parse)(&model_type, &config, &processor)?;
+        // Every release of InternVL has ImageNet's, and its authors' script for merging an adapter saves no preprocessor.
+        let is_stated = entry.reads_images && !processor.value.is_null();
+        let normalisation = if is_stated { processor.normalisation()? } else { Normalisation::IMAGENET };
         let text = TextConfig::parse(&config, entry.ties)?;
         let mut warnings = Vec::new();
         check_settings(&config, &mut warnings)?;
@@ -76,7 +81,7 @@ impl Architecture {
         let preprocessor_digest = short_digest(&processor.value.to_string());
         let is_f32 = ["dtype", "torch_dtype"].iter().any(|name| config.value[name] == "float32");
         let value_bytes = if is_f32 { 4 } else { 2 };
-        Ok(Self { model_type, entry, family, text, value_bytes, preprocessor_digest, warnings })
+        Ok(Self { model_type, entry, family, normalisation, text, value_bytes, preprocessor_digest, warnings })
     }
 
     /// Asks a sharded checkpoint's index for every tensor that loading will read.

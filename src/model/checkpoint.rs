@@ -14,6 +14,7 @@ use crate::compute::Backend;
 use crate::control::Control;
 use crate::error::{Context, Result};
 use crate::hub::Hub;
+use crate::picture::Normalisation;
 use crate::system::read_file;
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Seek, SeekFrom};
@@ -42,6 +43,7 @@ pub struct Checkpoint {
     pub processing: Processing,
     pub adapter: Option<std::sync::Arc<Adapter>>,
     pub family: Box<dyn Family>,
+    pub normalisation: Normalisation,
     pub text: TextConfig,
     pub tokenizer: Tokenizer,
     pub(super) template: ChatTemplate,
@@ -95,8 +97,9 @@ impl Checkpoint {
         Architecture::check(&folder, needs_vision)?;
         let adapter = Adapter::of_model(&folder, adapter)?;
         let adapter_folder = adapter.as_ref().map(|adapter| adapter.folder.as_path());
-        let Architecture { model_type, entry, family, mut text, preprocessor_digest, mut warnings, .. } =
-            Architecture::read_with(&folder, adapter_folder)?;
+        let Architecture {
+            model_type, entry, family, normalisation, mut text, preprocessor_digest, mut warnings, ..
+        } = Architecture::read_with(&folder, adapter_folder)?;
         warnings.extend(adapter.as_ref().and_then(|adapter| adapter.warning.clone()));
         text.vocab_size = adapter.as_ref().and_then(|adapter| adapter.vocab_size).unwrap_or(text.vocab_size);
         // An adapter was trained with the tokenizer and the template that were saved beside it.
@@ -139,6 +142,7 @@ impl Checkpoint {
             processing,
             adapter: adapter.map(Into::into),
             family,
+            normalisation,
             text,
             tokenizer,
             template,

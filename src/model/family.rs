@@ -5,7 +5,6 @@ use super::weights::Weights;
 use crate::compute::Backend;
 use crate::control::Control;
 use crate::error::Result;
-use crate::picture::Normalisation;
 use candle_core::Tensor;
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
@@ -122,7 +121,6 @@ impl Conventions {
 /// A family's configuration and preprocessing.
 pub trait Family: Send + Sync {
     fn conventions(&self) -> Conventions;
-    fn normalisation(&self) -> Normalisation;
     /// `alone` says that this is the prompt's only image.
     fn layout(&self, size: Size, detail: Detail, alone: bool) -> Layout;
     /// The layout's tiles, in the order of transformers' processor.

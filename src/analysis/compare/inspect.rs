@@ -100,7 +100,7 @@ impl Request {
         let message = self.message();
         let passes = std::slice::from_ref(pass);
         let prompt = message.estimate(checkpoint, &self.settings, passes)?.prompt;
-        let normalisation = checkpoint.family.normalisation();
+        let normalisation = checkpoint.normalisation;
         let tiles = |view: &View| {
             let displayable = |tile: Vec<f32>| {
                 let levels = tile.into_iter().enumerate().map(|(index, value)| normalisation.level(index, value));

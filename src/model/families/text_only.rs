@@ -5,7 +5,6 @@ use crate::error::{Result, fail};
 use crate::model::conversation::Role;
 use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower};
 use crate::model::weights::Weights;
-use crate::picture::Normalisation;
 use image::RgbImage;
 
 /// Its images have no tiles and no tokens, so a prompt with one is refused.
@@ -14,10 +13,6 @@ pub struct TextOnly;
 impl Family for TextOnly {
     fn conventions(&self) -> Conventions {
         Conventions { string_roles: &[Role::System, Role::User, Role::Assistant], ..Conventions::QWEN2 }
-    }
-
-    fn normalisation(&self) -> Normalisation {
-        Normalisation { mean: [0.0; 3], std: [1.0; 3] }
     }
 
     fn layout(&self, size: Size, _: Detail, _: bool) -> Layout {

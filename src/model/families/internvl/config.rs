@@ -4,13 +4,10 @@ use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::families::vit::{TileConfig, TileDefaults};
 use crate::model::family::Size;
-use crate::picture::{Filter, Normalisation};
+use crate::picture::Filter;
 
 /// The pixel shuffle's factor.
 pub const MERGE: usize = 2;
-
-/// Every release has it, and its authors' script for merging an adapter saves no preprocessor.
-const IMAGENET: Normalisation = Normalisation { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
 
 #[derive(Clone)]
 pub struct InternVl {
@@ -18,7 +15,6 @@ pub struct InternVl {
     pub original: bool,
     pub tile_counts: std::ops::RangeInclusive<usize>,
     pub filter: Filter,
-    pub normalisation: Normalisation,
 }
 
 impl InternVl {
@@ -54,13 +50,7 @@ impl InternVl {
         }
         let fewest = processor.size_or("min_patches", config.size_or("min_dynamic_patch", 1)?)?;
         let most = processor.size_or("max_patches", config.size_or("max_dynamic_patch", 12)?)?;
-        Ok(Self {
-            vision,
-            original,
-            tile_counts: fewest..=most.min(256),
-            filter: processor.filter(Filter::Bicubic)?,
-            normalisation: if processor.value.is_null() { IMAGENET } else { processor.normalisation()? },
-        })
+        Ok(Self { vision, original, tile_counts: fewest..=most.min(256), filter: processor.filter(Filter::Bicubic)? })
     }
 
     /// The grid nearest the image's shape. Among equals, a larger one wins if the image can half fill it.

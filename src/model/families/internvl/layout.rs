@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::model::conversation::Role;
 use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
 use crate::model::weights::Weights;
-use crate::picture::Normalisation;
 use image::RgbImage;
 
 impl Family for InternVl {
@@ -22,10 +21,6 @@ impl Family for InternVl {
             string_roles: &[Role::System],
             ..Conventions::QWEN2
         }
-    }
-
-    fn normalisation(&self) -> Normalisation {
-        self.normalisation
     }
 
     fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::families::vit::{TileConfig, TileDefaults};
 use crate::model::family::Size;
-use crate::picture::{Filter, Normalisation};
+use crate::picture::Filter;
 
 #[derive(Clone)]
 pub struct OneVision {
@@ -13,7 +13,8 @@ pub struct OneVision {
     /// A grid of more tokens than this many tiles hold is scaled down.
     pub max_tiles: usize,
     pub filter: Filter,
-    pub normalisation: Normalisation,
+    /// The colour that pads an image to a square.
+    pub grey: [u8; 3],
 }
 
 /// Of a canvas. The least wins.
@@ -46,7 +47,7 @@ impl OneVision {
             pinpoints: pinpoints.into_iter().map(|[height, width]| Size { width, height }).collect(),
             max_tiles: max_tiles.ok_or_else(|| config.problem("vision_aspect_ratio", "must be anyres_max_N"))?,
             filter: processor.filter(Filter::Bicubic)?,
-            normalisation: processor.normalisation()?,
+            grey: processor.normalisation()?.mean.map(|mean| (mean * 255.0) as u8),
         })
     }
 

@@ -5,7 +5,7 @@ use super::tower::OneVisionTower;
 use crate::error::Result;
 use crate::model::family::{Conventions, Detail, Family, Layout, Region, Size, Tower, WHOLE, cut, divide, resize};
 use crate::model::weights::Weights;
-use crate::picture::{Normalisation, shrink_to_fit};
+use crate::picture::shrink_to_fit;
 use image::RgbImage;
 
 /// Padding a longer strip to a square would take gigabytes, so it is scaled down first.
@@ -31,10 +31,6 @@ impl Family for OneVision {
         Conventions::QWEN2
     }
 
-    fn normalisation(&self) -> Normalisation {
-        self.normalisation
-    }
-
     fn layout(&self, size: Size, detail: Detail, alone: bool) -> Layout {
         let split = (alone && detail == Detail::Native).then(|| self.best_grid(size));
         let token_grid = split.map(|grid| self.unpadded(size, grid));
@@ -58,8 +54,7 @@ impl Family for OneVision {
     fn tiles(&self, image: &RgbImage, layout: &Layout) -> Vec<RgbImage> {
         let Some(grid) = layout.split else {
             let image = shrink_to_fit(image, MAX_SQUARE_EDGE);
-            let grey = self.normalisation.mean.map(|mean| (mean * 255.0) as u8);
-            let square = centred(&image, Size::square(image.width().max(image.height()) as usize), grey);
+            let square = centred(&image, Size::square(image.width().max(image.height()) as usize), self.grey);
             return vec![resize(&square, layout.tile, self.filter)];
         };
         let size = Size::of(image);

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::families::vit::BlockConfig;
 use crate::model::family::Size;
-use crate::picture::{Filter, Normalisation};
+use crate::picture::Filter;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Generation {
@@ -30,7 +30,6 @@ pub struct QwenVl {
     pub min_pixels: usize,
     pub max_pixels: usize,
     pub filter: Filter,
-    pub normalisation: Normalisation,
 }
 
 #[derive(Clone)]
@@ -105,7 +104,6 @@ impl QwenVl {
             min_pixels: limit("min_pixels", "shortest_edge", 56 * 56)?.max(1),
             max_pixels: limit("max_pixels", "longest_edge", 28 * 28 * 1280)?.max(1),
             filter: processor.filter(Filter::Bicubic)?,
-            normalisation: processor.normalisation()?,
         })
     }
 

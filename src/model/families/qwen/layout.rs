@@ -5,7 +5,6 @@ use super::tower::QwenTower;
 use crate::error::Result;
 use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, divide, resize};
 use crate::model::weights::Weights;
-use crate::picture::Normalisation;
 use image::RgbImage;
 
 const LOW_TOKENS: usize = 256;
@@ -22,10 +21,6 @@ impl Family for QwenVl {
             delimiters: &["<|vision_start|>", "<|vision_end|>"],
             ..Conventions::QWEN2
         }
-    }
-
-    fn normalisation(&self) -> Normalisation {
-        self.normalisation
     }
 
     fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::families::vit::{TileConfig, TileDefaults};
 use crate::model::family::Size;
-use crate::picture::{Filter, Normalisation};
+use crate::picture::Filter;
 
 pub const MAX_EDGE: usize = 4096;
 
@@ -15,7 +15,6 @@ pub struct SmolVlm {
     pub longest_edge: usize,
     pub do_image_splitting: bool,
     pub filter: Filter,
-    pub normalisation: Normalisation,
 }
 
 impl SmolVlm {
@@ -31,7 +30,6 @@ impl SmolVlm {
             longest_edge: processor.required_section("size")?.size("longest_edge")?.min(MAX_EDGE),
             do_image_splitting: processor.or("do_image_splitting", true)?,
             filter: processor.filter(Filter::Lanczos)?,
-            normalisation: processor.normalisation()?,
         })
     }
 

@@ -5,7 +5,6 @@ use super::tower::SmolTower;
 use crate::error::Result;
 use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower, WHOLE, cut, divide, resize};
 use crate::model::weights::Weights;
-use crate::picture::Normalisation;
 use image::RgbImage;
 
 const FRAME: &str = "<fake_token_around_image>";
@@ -19,10 +18,6 @@ impl Family for SmolVlm {
             delimiters: &[FRAME],
             ..Conventions::QWEN2
         }
-    }
-
-    fn normalisation(&self) -> Normalisation {
-        self.normalisation
     }
 
     fn layout(&self, size: Size, detail: Detail, _alone: bool) -> Layout {

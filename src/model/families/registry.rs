@@ -2,7 +2,7 @@
 
 use super::internvl::InternVl;
 use super::onevision::OneVision;
-use super::qwen::{Generation, QwenVl};
+use super::qwen::QwenVl;
 use super::smolvlm::SmolVlm;
 use super::text_only::TextOnly;
 use crate::error::Result;
@@ -34,23 +34,12 @@ pub const FAMILIES: &[FamilyEntry] = &[
         parse: |_, config, processor| Ok(Box::new(SmolVlm::parse(config, processor)?)),
     },
     FamilyEntry {
-        name: "Qwen2-VL, Qwen2.5-VL",
-        model_types: &["qwen2_vl", "qwen2_5_vl"],
+        name: "Qwen2-VL, Qwen2.5-VL, Qwen3-VL",
+        model_types: &["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
         reads_images: true,
         needs_preprocessor: true,
         ties: true,
-        parse: |kind, config, processor| {
-            let generation = if kind == "qwen2_5_vl" { Generation::Qwen2_5 } else { Generation::Qwen2 };
-            Ok(Box::new(QwenVl::parse(config, processor, generation)?))
-        },
-    },
-    FamilyEntry {
-        name: "Qwen3-VL",
-        model_types: &["qwen3_vl"],
-        reads_images: true,
-        needs_preprocessor: true,
-        ties: true,
-        parse: |_, config, processor| Ok(Box::new(QwenVl::parse(config, processor, Generation::Qwen3)?)),
+        parse: |kind, config, processor| Ok(Box::new(QwenVl::parse(config, processor, kind)?)),
     },
     FamilyEntry {
         name: "InternVL3, InternVL3.5",

@@ -21,8 +21,9 @@ pub struct QwenVl {
     pub patch_size: usize,
     pub spatial_merge_size: usize,
     pub temporal_patch_size: usize,
-    /// Qwen2.5-VL only.
-    pub windows: Option<Windows>,
+    /// The edge of an attention window, in merged tokens. Except in Qwen2.5-VL, one window holds the whole picture.
+    pub window_edge: usize,
+    pub fullatt_block_indexes: Vec<usize>,
     /// Qwen3-VL only: the edge of its square of learned positions.
     pub position_side: Option<usize>,
     /// Qwen3-VL only: the blocks whose outputs go to the decoder's first layers.
@@ -30,13 +31,6 @@ pub struct QwenVl {
     pub min_pixels: usize,
     pub max_pixels: usize,
     pub filter: Filter,
-}
-
-#[derive(Clone)]
-pub struct Windows {
-    /// In merged tokens.
-    pub edge: usize,
-    pub fullatt_block_indexes: Vec<usize>,
 }
 
 fn parse_block(vision: &Config, generation: Generation) -> Result<BlockConfig> {
@@ -71,17 +65,20 @@ fn deep_blocks(vision: &Config, depth: usize) -> Result<Vec<usize>> {
 }
 
 impl QwenVl {
-    pub fn parse(config: &Config, processor: &Config, generation: Generation) -> Result<Self> {
+    pub fn parse(config: &Config, processor: &Config, model_type: &str) -> Result<Self> {
+        let generation = match model_type {
+            "qwen3_vl" => Generation::Qwen3,
+            "qwen2_5_vl" => Generation::Qwen2_5,
+            _ => Generation::Qwen2,
+        };
         let vision = config.required_section("vision_config")?;
         let is_qwen3 = generation == Generation::Qwen3;
         let patch_size = vision.size_or("patch_size", if is_qwen3 { 16 } else { 14 })?;
         let spatial_merge_size = vision.size_or("spatial_merge_size", 2)?;
         let depth = vision.size_or("depth", if is_qwen3 { 27 } else { 32 })?;
         let block = parse_block(&vision, generation)?;
-        let windows = Windows {
-            edge: (vision.size_or("window_size", 112)? / patch_size / spatial_merge_size).max(1),
-            fullatt_block_indexes: vision.or("fullatt_block_indexes", vec![7, 15, 23, 31])?,
-        };
+        let window_edge = (vision.size_or("window_size", 112)? / patch_size / spatial_merge_size).max(1);
+        let fullatt_block_indexes = vision.or("fullatt_block_indexes", vec![7, 15, 23, 31])?;
         let temporal_patch_size = vision.size_or("temporal_patch_size", 2)?;
         processor.expect("patch_size", patch_size)?;
         processor.expect("merge_size", spatial_merge_size)?;
@@ -98,7 +95,8 @@ impl QwenVl {
             patch_size,
             spatial_merge_size,
             temporal_patch_size,
-            windows: (generation == Generation::Qwen2_5).then_some(windows),
+            window_edge: if generation == Generation::Qwen2_5 { window_edge } else { usize::MAX },
+            fullatt_block_indexes,
             position_side: is_qwen3.then(|| position_side(&vision)).transpose()?,
             deepstack_visual_indexes: if is_qwen3 { deep_blocks(&vision, depth)? } else { Vec::new() },
             min_pixels: limit("min_pixels", "shortest_edge", 56 * 56)?.max(1),

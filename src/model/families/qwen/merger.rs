@@ -8,13 +8,6 @@ use crate::model::families::vit::load_projector;
 use crate::model::weights::Scope;
 use candle_core::Tensor;
 
-/// What a merger's norm is taken over.
-#[derive(Clone, Copy)]
-pub enum Normed {
-    Patches,
-    Tokens,
-}
-
 pub struct Merger {
     norm: Norm,
     norm_width: usize,
@@ -23,16 +16,13 @@ pub struct Merger {
 }
 
 impl Merger {
-    pub fn load(scope: &Scope, config: &QwenVl, text_width: usize, normed: Normed) -> Result<Self> {
+    /// The norm is taken over `norm_width` values: those of a patch, or those of a token's patches.
+    pub fn load(scope: &Scope, config: &QwenVl, text_width: usize, norm_width: usize) -> Result<Self> {
         let [norm, up, down] = match config.generation {
             Generation::Qwen2 | Generation::Qwen2_5 => ["ln_q", "mlp.0", "mlp.2"],
             Generation::Qwen3 => ["norm", "linear_fc1", "linear_fc2"],
         };
         let joined_width = config.block.width * config.spatial_merge_size.pow(2);
-        let norm_width = match normed {
-            Normed::Patches => config.block.width,
-            Normed::Tokens => joined_width,
-        };
         Ok(Self {
             norm: scope.norm(norm, norm_width, 1e-6, config.generation != Generation::Qwen2_5)?,
             norm_width,

@@ -6,4 +6,4 @@ mod merger;
 mod positions;
 mod tower;
 
-pub use config::{Generation, QwenVl};
+pub use config::QwenVl;

@@ -2,7 +2,7 @@
 //! positions and the outputs of inner blocks.
 
 use super::config::{Generation, QwenVl};
-use super::merger::{Merger, Normed};
+use super::merger::Merger;
 use super::positions::LearnedPositions;
 use crate::compute::kernels::Grain;
 use crate::compute::ops::{Linear, Rotation};
@@ -45,8 +45,9 @@ impl QwenTower {
             Generation::Qwen2_5 => &QWEN2_5,
             Generation::Qwen3 => &QWEN3,
         };
+        let token_width = width * config.spatial_merge_size.pow(2);
         let deep_merger =
-            |level| Merger::load(&scope.at("deepstack_merger_list").at(level), config, text_width, Normed::Tokens);
+            |level| Merger::load(&scope.at("deepstack_merger_list").at(level), config, text_width, token_width);
         Ok(Self {
             config: config.clone(),
             backend: scope.backend().clone(),
@@ -58,7 +59,7 @@ impl QwenTower {
             )?,
             positions: config.position_side.map(|side| LearnedPositions::load(&scope, side, width)).transpose()?,
             blocks: Block::load_all(&scope.at("blocks"), config.depth, &config.block, names)?,
-            merger: Merger::load(&scope.at("merger"), config, text_width, Normed::Patches)?,
+            merger: Merger::load(&scope.at("merger"), config, text_width, width)?,
             deepstack_merger_list: (0..config.deepstack_visual_indexes.len())
                 .map(deep_merger)
                 .collect::<Result<_>>()?,
@@ -68,13 +69,12 @@ impl QwenTower {
 
 impl Tower for QwenTower {
     fn encode(&self, tiles: &[Vec<f32>], layout: &Layout, control: &Control) -> Result<Tensor> {
-        let QwenVl { block, patch_size, spatial_merge_size: merge, temporal_patch_size: frames, windows, .. } =
+        let QwenVl { block, patch_size, spatial_merge_size: merge, temporal_patch_size: frames, window_edge, .. } =
             &self.config;
         let grid =
             Size { width: layout.tile.width / (patch_size * merge), height: layout.tile.height / (patch_size * merge) };
         // Tokens go window by window, so that each window is one run; those at the edges are smaller.
-        let edge = windows.as_ref().map_or(usize::MAX, |windows| windows.edge);
-        let window_of = |&(column, row): &(usize, usize)| (row / edge, column / edge);
+        let window_of = |&(column, row): &(usize, usize)| (row / window_edge, column / window_edge);
         let mut tokens: Vec<_> = grid.cells().collect();
         tokens.sort_by_key(window_of);
         let lengths: Vec<usize> =
@@ -95,7 +95,7 @@ impl Tower for QwenTower {
         let mut hidden = self.patch_embed.fused(&pixels, Grain::Fine, None, positions.as_ref())?;
         let mut levels = Vec::new();
         for (index, block) in self.blocks.iter().enumerate() {
-            let is_full = windows.as_ref().is_none_or(|windows| windows.fullatt_block_indexes.contains(&index));
+            let is_full = self.config.fullatt_block_indexes.contains(&index);
             hidden = block.forward(&hidden, if is_full { &whole } else { &lengths }, Some(&rotation), control)?;
             if self.config.deepstack_visual_indexes.contains(&index) {
                 levels.push(self.deepstack_merger_list[levels.len()].forward(&hidden)?);

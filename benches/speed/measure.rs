@@ -49,7 +49,7 @@ pub fn session_on_avx2(precision: Precision) -> Option<Session> {
     let isa = Isa::available().into_iter().find(|isa| isa.name() == "AVX2")?;
     let dot_isa = DotIsa::available().into_iter().skip(1).find(|isa| isa.name() == "AVX2")?;
     let backend = Backend { dot_isa: (precision == Precision::Int8).then_some(dot_isa), ..Backend::cpu(isa) };
-    let checkpoint = Checkpoint::open(DEFAULT_MODEL, &backend, true, &Control::default()).unwrap();
+    let checkpoint = Checkpoint::open(DEFAULT_MODEL, None, true, &backend, true, &Control::default()).unwrap();
     let limits = CacheLimits { folder: None, ..CacheLimits::default() };
     Some(Session::load(checkpoint, backend, &limits, &Control::default()).unwrap())
 }

@@ -13,7 +13,6 @@ use std::path::Path;
 
 pub struct Architecture {
     pub model_type: String,
-    pub entry: &'static FamilyEntry,
     pub family: Box<dyn Family>,
     pub normalisation: Normalisation,
     pub text: TextConfig,
@@ -23,13 +22,6 @@ pub struct Architecture {
     pub warnings: Vec<String>,
 }
 
-/// config.json, once it is known to be of a model that leakscope runs.
-pub struct Supported {
-    config: Config,
-    model_type: String,
-    entry: &'static FamilyEntry,
-}
-
 /// It has no fields if `folder` has none.
 fn preprocessor(folder: &Path) -> Result<Config> {
     let nested = Config::read_optional(&folder.join("processor_config.json"))?.section(&["image_processor"]);
@@ -37,8 +29,8 @@ fn preprocessor(folder: &Path) -> Result<Config> {
 }
 
 impl Architecture {
-    /// Refuses from config.json alone what leakscope cannot run.
-    pub fn check(folder: &Path, needs_vision: bool) -> Result<Supported> {
+    /// The family of the model in `folder`. What leakscope cannot run is refused from config.json alone.
+    pub fn check(folder: &Path, needs_vision: bool) -> Result<&'static FamilyEntry> {
         let config = Config::read(&folder.join("config.json"))?;
         if let Some(quantisation) = config.section(&["quantization_config", "quantization"]) {
             let method: String = quantisation.or("quant_method", "unnamed".into())?;
@@ -54,16 +46,14 @@ impl Architecture {
                 names.join(", ")
             );
         };
-        Ok(Supported { config, model_type, entry })
-    }
-
-    pub fn read(folder: &Path) -> Result<Self> {
-        Self::read_with(folder, None)
+        Ok(entry)
     }
 
     /// An `adapter`'s folder may have preprocessor settings of its own, with which it was trained.
-    pub fn read_with(folder: &Path, adapter: Option<&Path>) -> Result<Self> {
-        let Supported { config, model_type, entry } = Self::check(folder, false)?;
+    pub fn read(folder: &Path, adapter: Option<&Path>) -> Result<Self> {
+        let entry = Self::check(folder, false)?;
+        let config = Config::read(&folder.join("config.json"))?;
+        let model_type: String = config.or("model_type", String::new())?;
         let own = adapter.map(preprocessor).transpose()?.filter(|own| !own.value.is_null());
         let mut processor = own.map_or_else(|| preprocessor(folder), Ok)?;
         if processor.value.is_null() && entry.needs_preprocessor {
@@ -81,7 +71,7 @@ impl Architecture {
         let preprocessor_digest = short_digest(&processor.value.to_string());
         let is_f32 = ["dtype", "torch_dtype"].iter().any(|name| config.value[name] == "float32");
         let value_bytes = if is_f32 { 4 } else { 2 };
-        Ok(Self { model_type, entry, family, normalisation, text, value_bytes, preprocessor_digest, warnings })
+        Ok(Self { model_type, family, normalisation, text, value_bytes, preprocessor_digest, warnings })
     }
 
     /// Asks a sharded checkpoint's index for every tensor that loading will read.

@@ -67,17 +67,9 @@ fn template_of_adapter(
 }
 
 impl Checkpoint {
-    /// Also takes a chat model that reads no images.
-    pub fn open_for_text(name: &str, backend: &Backend, control: &Control) -> Result<Self> {
-        Self::open_as(name, None, false, backend, true, control)
-    }
-
     /// Opens a folder, or a hub id from the cache. With `may_download`, what the cache lacks is fetched.
-    pub fn open(name: &str, backend: &Backend, may_download: bool, control: &Control) -> Result<Self> {
-        Self::open_as(name, None, true, backend, may_download, control)
-    }
-
-    pub(super) fn open_as(
+    /// Without `needs_vision`, a chat model that reads no images is taken too.
+    pub fn open(
         name: &str,
         adapter: Option<Adapter>,
         needs_vision: bool,
@@ -90,16 +82,15 @@ impl Checkpoint {
         } else {
             let mut hub = Hub::from_environment();
             hub.offline |= !may_download;
-            let folder = hub.fetch_as(name, needs_vision, Room::on(backend), control)?;
+            let folder = hub.fetch(name, needs_vision, Room::on(backend), control)?;
             let commit = folder.file_name().map(|commit| commit.to_string_lossy().into_owned());
             (folder, commit)
         };
-        Architecture::check(&folder, needs_vision)?;
+        let entry = Architecture::check(&folder, needs_vision)?;
         let adapter = Adapter::of_model(&folder, adapter)?;
         let adapter_folder = adapter.as_ref().map(|adapter| adapter.folder.as_path());
-        let Architecture {
-            model_type, entry, family, normalisation, mut text, preprocessor_digest, mut warnings, ..
-        } = Architecture::read_with(&folder, adapter_folder)?;
+        let Architecture { model_type, family, normalisation, mut text, preprocessor_digest, mut warnings, .. } =
+            Architecture::read(&folder, adapter_folder)?;
         warnings.extend(adapter.as_ref().and_then(|adapter| adapter.warning.clone()));
         text.vocab_size = adapter.as_ref().and_then(|adapter| adapter.vocab_size).unwrap_or(text.vocab_size);
         // An adapter was trained with the tokenizer and the template that were saved beside it.

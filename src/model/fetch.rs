@@ -42,7 +42,7 @@ impl Hub {
         let snapshot = repository.join("snapshots").join(commit);
         let has = |name: &str| snapshot.join(name).exists();
         let is_usable = has("config.json")
-            && (has("preprocessor_config.json") || Architecture::read(&snapshot).is_ok())
+            && (has("preprocessor_config.json") || Architecture::read(&snapshot, None).is_ok())
             && has("tokenizer_config.json")
             && (has("tokenizer.json") || TOKENIZER_PARTS.into_iter().all(has))
             && template_source(&snapshot).is_ok_and(|source| source.is_some())
@@ -62,13 +62,9 @@ impl Hub {
         })
     }
 
-    /// The snapshot folder of `id`. A cached one is used without asking the network, unless it may lack a small file.
+    /// The snapshot folder of `name`. A cached one is used without asking the network, unless it may lack a small file.
     /// What leakscope cannot run, or `room` cannot hold, is refused before the weights are fetched.
-    pub fn fetch(&self, name: &str, room: Room, control: &Control) -> Result<PathBuf> {
-        self.fetch_as(name, true, room, control)
-    }
-
-    pub fn fetch_as(&self, name: &str, needs_vision: bool, room: Room, control: &Control) -> Result<PathBuf> {
+    pub fn fetch(&self, name: &str, needs_vision: bool, room: Room, control: &Control) -> Result<PathBuf> {
         let Some(snapshot) = self.cached(name) else {
             return self.download(name, needs_vision, room, control);
         };
@@ -93,7 +89,7 @@ impl Hub {
         if !folder.join("tokenizer.json").exists() {
             snapshot.download(name, &snapshot.look_up(&TOKENIZER_PARTS)?, control)?;
         }
-        let architecture = Architecture::read(&folder)?;
+        let architecture = Architecture::read(&folder, None)?;
         let mut weights = snapshot.look_up(&[SINGLE_FILE])?;
         if weights.is_empty() {
             snapshot.download(name, &snapshot.look_up(&[INDEX_FILE])?, control)?;

@@ -44,7 +44,7 @@ impl ModelSpec {
     pub fn checkpoint(&self, backend: &Backend, may_download: bool, control: &Control) -> Result<Checkpoint> {
         // First, so that a wrong adapter costs no download.
         let adapter = self.adapter.as_ref().map(|folder| Adapter::open(Path::new(folder), &self.name)).transpose()?;
-        Checkpoint::open_as(&self.name, adapter, true, backend, may_download, control)
+        Checkpoint::open(&self.name, adapter, true, backend, may_download, control)
     }
 
     /// Whether `model` is this one, on any device.

@@ -45,7 +45,8 @@ pub fn cpu() -> Backend {
 }
 
 pub fn load(folder: impl AsRef<Path>, backend: Backend, limits: &CacheLimits) -> Result<Session, leakscope::Error> {
-    let checkpoint = Checkpoint::open(folder.as_ref().to_str().unwrap(), &backend, false, &Control::default())?;
+    let checkpoint =
+        Checkpoint::open(folder.as_ref().to_str().unwrap(), None, true, &backend, false, &Control::default())?;
     Session::load(checkpoint, backend, limits, &Control::default())
 }
 

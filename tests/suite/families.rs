@@ -262,10 +262,10 @@ fn released_configs_parse_and_their_indexes_have_our_tensors() {
             }
             std::fs::copy(config.path(), copy.path().join("config.json")).unwrap();
             if read_json(config.path())["model_type"] == "llava" {
-                assert_says(Architecture::read(copy.path()), &["llava-hf"]);
+                assert_says(Architecture::read(copy.path(), None), &["llava-hf"]);
                 continue;
             }
-            let architecture = Architecture::read(copy.path()).unwrap();
+            let architecture = Architecture::read(copy.path(), None).unwrap();
             parsed += 1;
             if copy.path().join("model.safetensors.index.json").exists() {
                 architecture.check_index(copy.path()).unwrap();

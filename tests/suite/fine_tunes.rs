@@ -62,7 +62,8 @@ fn a_template_gets_what_transformers_gives_it() {
 #[test]
 fn added_words_are_tokens() {
     let model = overlaid("qwen2_5_vl", "models/added-tokens/tokenizer.json");
-    let checkpoint = Checkpoint::open(model.path().to_str().unwrap(), &cpu(), false, &Control::default()).unwrap();
+    let checkpoint =
+        Checkpoint::open(model.path().to_str().unwrap(), None, true, &cpu(), false, &Control::default()).unwrap();
     let request = Request {
         pictures: ["a", "b"]
             .map(|name| Picture::open(case(&format!("models/added-tokens/{name}.png")).as_ref()).unwrap())
@@ -141,7 +142,7 @@ fn model_settings_that_are_not_implemented_are_refused() {
     let with = |model, file, section, name: &str, value: Value| {
         let copy = copy_of(model);
         edit_json(copy.path().join(file), |config| config.pointer_mut(section).unwrap()[name] = value);
-        Architecture::read(copy.path())
+        Architecture::read(copy.path(), None)
     };
     for (model, file, section, name, value) in [
         ("qwen2_vl", "config.json", "", "final_logit_softcapping", json!(30.0)),

@@ -138,7 +138,7 @@ impl Server {
     }
 
     fn fetch(&self) -> Result<PathBuf, leakscope::Error> {
-        self.hub.fetch(ID, room(u64::MAX), &Control::default())
+        self.hub.fetch(ID, true, room(u64::MAX), &Control::default())
     }
 
     fn repository(&self) -> PathBuf {
@@ -199,7 +199,7 @@ fn a_cancelled_download_resumes_even_if_the_server_starts_over() {
         let partial = server.repository().join(format!("blobs/{}.incomplete", hash(&weights())));
         let half = weights().len() / 2;
         std::thread::scope(|scope| {
-            let fetch = scope.spawn(|| server.hub.fetch(ID, room(u64::MAX), &control));
+            let fetch = scope.spawn(|| server.hub.fetch(ID, true, room(u64::MAX), &control));
             while !fetch.is_finished() && !partial.metadata().is_ok_and(|file| file.len() == half as u64) {
                 std::thread::sleep(Duration::from_millis(5));
             }
@@ -255,7 +255,7 @@ fn a_full_disk_is_explained() {
 #[test]
 fn a_model_that_cannot_fit_is_refused_before_its_weights_are_fetched() {
     let server = Server::new(Fault::None);
-    assert_says(server.hub.fetch(ID, room(1000), &Control::default()), &["needs about", "smaller model"]);
+    assert_says(server.hub.fetch(ID, true, room(1000), &Control::default()), &["needs about", "smaller model"]);
     assert!(server.log.lock().unwrap().offsets.is_empty());
 }
 

@@ -205,7 +205,7 @@ fn the_gpu_code_path_gives_the_oracles_answers_in_f32_and_f16() {
     let request = Request { pictures, prompt: FIRST.into(), settings, ..Request::default() };
     for dtype in [DType::F32, DType::F16, DType::BF16] {
         let backend = Backend::plain_cpu(dtype);
-        let checkpoint = Checkpoint::open(DEFAULT_MODEL, &backend, true, &Control::default()).unwrap();
+        let checkpoint = Checkpoint::open(DEFAULT_MODEL, None, true, &backend, true, &Control::default()).unwrap();
         let mut session = Session::load(checkpoint, backend, &in_memory(), &Control::default()).unwrap();
         let actual = compare(&mut session, &request);
         let mut worst = 0f32;

@@ -139,7 +139,8 @@ fn changed_weights_of_the_same_size_and_time_are_other_weights() {
     let (after, uncached) = (run(model.path(), &limits), in_memory());
     assert!(after == run(model.path(), &uncached) && after.0 != before.0);
     // In a large model the samples would miss the change.
-    let samples = Checkpoint::open(eval[4], &cpu(), false, &Control::default()).unwrap().content_hash().unwrap();
+    let samples =
+        Checkpoint::open(eval[4], None, true, &cpu(), false, &Control::default()).unwrap().content_hash().unwrap();
     edit_json(cache.path().join("out/eval.json"), |plan| plan["model_hash"] = samples.into());
     assert_fails(cache.path(), &eval, &["other weights", eval[4]]);
 }

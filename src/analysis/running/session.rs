@@ -46,7 +46,9 @@ impl Session {
     /// A second model for text alone, on the device of `beside`.
     pub fn open_for_text(name: &str, beside: &Self, control: &Control) -> Result<Self> {
         let backend = beside.engine.model.backend.clone();
-        Self::load(Checkpoint::open_for_text(name, &backend, control)?, backend, &CacheLimits::default(), control)
+        let (needs_vision, may_download) = (false, true);
+        let checkpoint = Checkpoint::open(name, None, needs_vision, &backend, may_download, control)?;
+        Self::load(checkpoint, backend, &CacheLimits::default(), control)
     }
 
     pub fn load(checkpoint: Checkpoint, backend: Backend, limits: &CacheLimits, control: &Control) -> Result<Self> {

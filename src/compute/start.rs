@@ -27,13 +27,11 @@ impl DeviceChoice {
 }
 
 impl Backend {
-    pub fn new(choice: DeviceChoice) -> Result<Self> {
-        Self::first_that_starts(choice, DeviceChoice::gpus(), |gpu| Self::gpu(gpu)?.checked())
-    }
-
-    pub fn with_precision(choice: DeviceChoice, precision: Precision) -> Result<Self> {
+    pub fn new(choice: DeviceChoice, precision: Precision) -> Result<Self> {
         match (precision, choice) {
-            (Precision::Exact, _) => Self::new(choice),
+            (Precision::Exact, _) => {
+                Self::first_that_starts(choice, DeviceChoice::gpus(), |gpu| Self::gpu(gpu)?.checked())
+            }
             (Precision::Int8, DeviceChoice::Auto | DeviceChoice::Cpu) => Ok(Self::int8(DotIsa::best())),
             (Precision::Int8, gpu) => {
                 misuse!("int8 runs only on the CPU, and the device is {gpu}; choose the cpu device, or exact precision")
@@ -162,7 +160,7 @@ mod tests {
         let backend = auto(Backend::gpu);
         assert!(!backend.is_gpu());
         assert!(backend.fallback.unwrap().starts_with("the model runs on the CPU: this build has no cuda support"));
-        assert_eq!(Backend::new(DeviceChoice::Cpu).unwrap().fallback, None);
+        assert_eq!(Backend::new(DeviceChoice::Cpu, Precision::Exact).unwrap().fallback, None);
     }
 
     /// A CPU has no fused kernel, as a GPU may lack one.

@@ -38,7 +38,7 @@ impl Default for ModelSpec {
 
 impl ModelSpec {
     pub fn backend(&self) -> Result<Backend> {
-        Ok(Backend { checks_memory: self.checks_memory, ..Backend::with_precision(self.device, self.precision)? })
+        Ok(Backend { checks_memory: self.checks_memory, ..Backend::new(self.device, self.precision)? })
     }
 
     pub fn checkpoint(&self, backend: &Backend, may_download: bool, control: &Control) -> Result<Checkpoint> {

@@ -132,8 +132,9 @@ impl Weights {
 
     /// The first of `prefixes` under which the tensor `probe` exists. Releases of transformers name tensors differently.
     pub fn find(&self, prefixes: &[&str], probe: &str) -> Result<Scope<'_>> {
-        let mut scopes = prefixes.iter().map(|prefix| Scope { weights: self, prefix: prefix.to_string() });
-        scopes.find(|scope| scope.has(probe)).ok_or_else(|| self.missing(&format!("{}{probe}", prefixes[0])))
+        let found = prefixes.iter().find(|prefix| self.entries.contains_key(&format!("{prefix}{probe}")));
+        let prefix = found.ok_or_else(|| self.missing(&format!("{}{probe}", prefixes[0])))?;
+        Ok(Scope { weights: self, prefix: prefix.to_string() })
     }
 
     fn missing(&self, name: &str) -> Error {
@@ -192,10 +193,6 @@ impl Scope<'_> {
 
     pub fn at(&self, name: impl std::fmt::Display) -> Self {
         Self { weights: self.weights, prefix: format!("{}{name}.", self.prefix) }
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.weights.entries.contains_key(&format!("{}{name}", self.prefix))
     }
 
     /// Reads each name's rows and stacks them.

@@ -41,7 +41,7 @@ pub fn in_memory() -> CacheLimits {
 }
 
 pub fn cpu() -> Backend {
-    Backend::new(DeviceChoice::Cpu).unwrap()
+    Backend::new(DeviceChoice::Cpu, Precision::Exact).unwrap()
 }
 
 pub fn load(folder: impl AsRef<Path>, backend: Backend, limits: &CacheLimits) -> Result<Session, leakscope::Error> {

@@ -23,7 +23,7 @@ pub struct Machine {
 
 impl Machine {
     pub fn here(spec: &ModelSpec) -> Result<Self> {
-        let backend = Backend::with_precision(spec.device, spec.precision)?;
+        let backend = Backend::new(spec.device, spec.precision)?;
         let room = Room::on(&backend);
         Ok(Self {
             name: System::host_name(),

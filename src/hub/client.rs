@@ -41,7 +41,7 @@ pub struct Client {
     agent: Agent,
     hub: Hub,
     id: String,
-    control: Control,
+    pub control: Control,
 }
 
 /// A response body that arrives block by block.

@@ -13,89 +13,82 @@ use std::time::Duration;
 /// Attempts in a row that may bring nothing new.
 const ATTEMPTS: u32 = 3;
 
-/// Puts the file at `place` in its snapshot. Without links that moves the blob, so the lock is held to the end.
-pub fn fetch_file(
-    client: &Client,
-    remote: &Remote,
-    repository: &Path,
-    place: &Path,
-    report: &dyn Fn(u64),
-    control: &Control,
-) -> Result<()> {
-    let _lock = lock(repository, &remote.etag, control)?;
-    if place.exists() {
-        return Ok(());
+impl Client {
+    /// Puts the file at `place` in its snapshot. Without links that moves the blob, so the lock is held to the end.
+    pub fn fetch_file(&self, remote: &Remote, repository: &Path, place: &Path, report: &dyn Fn(u64)) -> Result<()> {
+        let _lock = lock(repository, &remote.etag, &self.control)?;
+        if place.exists() {
+            return Ok(());
+        }
+        log::info!("downloading {}", place.display());
+        self.fetch_blob(remote, repository, report)?;
+        // A link whose blob was deleted.
+        let _ = std::fs::remove_file(place);
+        #[cfg(unix)]
+        if std::os::unix::fs::symlink(Path::new("../../blobs").join(&remote.etag), place).is_ok() || place.exists() {
+            return Ok(());
+        }
+        let blob = repository.join("blobs").join(&remote.etag);
+        std::fs::rename(blob, place).context(|| format!("cannot create {}", place.display()))
     }
-    log::info!("downloading {}", place.display());
-    fetch_blob(client, remote, repository, report, control)?;
-    // A link whose blob was deleted.
-    let _ = std::fs::remove_file(place);
-    #[cfg(unix)]
-    if std::os::unix::fs::symlink(Path::new("../../blobs").join(&remote.etag), place).is_ok() || place.exists() {
-        return Ok(());
-    }
-    let blob = repository.join("blobs").join(&remote.etag);
-    std::fs::rename(blob, place).context(|| format!("cannot create {}", place.display()))
-}
 
-fn fetch_blob(
-    client: &Client,
-    remote: &Remote,
-    repository: &Path,
-    report: &dyn Fn(u64),
-    control: &Control,
-) -> Result<()> {
-    create_folder(&repository.join("blobs"))?;
-    let blob = repository.join("blobs").join(&remote.etag);
-    if blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
-        return Ok(());
-    }
-    let partial = blob.with_extension("incomplete");
-    let unwritable =
-        || format!("cannot write {}; free some disk space or set HF_HOME, and the download resumes", partial.display());
-    let mut file =
-        File::options().create(true).truncate(false).read(true).write(true).open(&partial).context(unwritable)?;
-    let mut length = file.metadata().context(unwritable)?.len();
-    let mut failures = 0;
-    let mut furthest = length;
-    while length < remote.size {
-        let stream = client.open(remote, length)?;
-        let mut receive = || -> Result<std::io::Result<()>> {
-            length = stream.start;
-            let mut written = file.seek(std::io::SeekFrom::Start(length)).map(drop);
-            while written.is_ok() && length < remote.size {
-                let block = client.next_block(&stream)?;
-                written = file.write_all(&block);
-                length += block.len() as u64;
-                report(length.min(remote.size));
-            }
-            Ok(written)
+    fn fetch_blob(&self, remote: &Remote, repository: &Path, report: &dyn Fn(u64)) -> Result<()> {
+        create_folder(&repository.join("blobs"))?;
+        let blob = repository.join("blobs").join(&remote.etag);
+        if blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
+            return Ok(());
+        }
+        let partial = blob.with_extension("incomplete");
+        let unwritable = || {
+            format!("cannot write {}; free some disk space or set HF_HOME, and the download resumes", partial.display())
         };
-        match receive() {
-            Ok(written) => written.context(unwritable)?,
-            Err(error) => {
-                failures = if length > furthest { 0 } else { failures + 1 };
-                furthest = furthest.max(length);
-                if error == Error::Cancelled || failures == ATTEMPTS {
-                    return Err(error);
+        let mut file =
+            File::options().create(true).truncate(false).read(true).write(true).open(&partial).context(unwritable)?;
+        let mut length = file.metadata().context(unwritable)?.len();
+        let mut failures = 0;
+        let mut furthest = length;
+        while length < remote.size {
+            let stream = self.open(remote, length)?;
+            let mut receive = || -> Result<std::io::Result<()>> {
+                length = stream.start;
+                let mut written = file.seek(std::io::SeekFrom::Start(length)).map(drop);
+                while written.is_ok() && length < remote.size {
+                    let block = self.next_block(&stream)?;
+                    written = file.write_all(&block);
+                    length += block.len() as u64;
+                    report(length.min(remote.size));
                 }
-                std::thread::sleep(Duration::from_millis(100) * failures);
+                Ok(written)
+            };
+            match receive() {
+                Ok(written) => written.context(unwritable)?,
+                Err(error) => {
+                    failures = if length > furthest { 0 } else { failures + 1 };
+                    furthest = furthest.max(length);
+                    if error == Error::Cancelled || failures == ATTEMPTS {
+                        return Err(error);
+                    }
+                    std::thread::sleep(Duration::from_millis(100) * failures);
+                }
             }
         }
+        file.sync_all().and_then(|()| file.rewind()).context(unwritable)?;
+        let intact = length == remote.size && has_its_hash(&mut file, remote, &self.control)?;
+        drop(file);
+        if !intact {
+            let _ = std::fs::remove_file(&partial);
+            fail!("{} arrived damaged and was discarded; try again", remote.name);
+        }
+        std::fs::rename(&partial, &blob).context(unwritable)
     }
-    file.sync_all().and_then(|()| file.rewind()).context(unwritable)?;
-    let intact = length == remote.size
-        && match remote.etag.len() {
-            64 => digest(sha2::Sha256::new(), &mut file, control)? == remote.etag,
-            40 => digest(sha1::Sha1::new_with_prefix(format!("blob {length}\0")), &mut file, control)? == remote.etag,
-            _ => true,
-        };
-    drop(file);
-    if !intact {
-        let _ = std::fs::remove_file(&partial);
-        fail!("{} arrived damaged and was discarded; try again", remote.name);
-    }
-    std::fs::rename(&partial, &blob).context(unwritable)
+}
+
+fn has_its_hash(file: &mut File, remote: &Remote, control: &Control) -> Result<bool> {
+    Ok(match remote.etag.len() {
+        64 => digest(sha2::Sha256::new(), file, control)? == remote.etag,
+        40 => digest(sha1::Sha1::new_with_prefix(format!("blob {}\0", remote.size)), file, control)? == remote.etag,
+        _ => true,
+    })
 }
 
 fn digest(mut hasher: impl Digest, file: &mut File, control: &Control) -> Result<String> {

@@ -1,7 +1,6 @@
 //! One commit of one repository in the cache, and the downloads that fill it.
 
 use super::client::{Client, Lookup, Remote};
-use super::download::fetch_file;
 use super::settings::Hub;
 use crate::control::Control;
 use crate::error::{Result, fail};
@@ -31,7 +30,7 @@ impl Hub {
         }
         let snapshot = self.begin(name, control)?;
         let found = snapshot.look_up(files)?;
-        snapshot.download(name, &found[..found.len().min(1)], control)?;
+        snapshot.download(name, &found[..found.len().min(1)])?;
         snapshot.finish()
     }
 
@@ -58,7 +57,7 @@ impl Hub {
             commit: config.commit.clone(),
             revision: revision.into(),
         };
-        snapshot.download(name, &[config], control)?;
+        snapshot.download(name, &[config])?;
         Ok(snapshot)
     }
 }
@@ -113,19 +112,19 @@ impl Snapshot {
         Ok(found)
     }
 
-    pub fn download(&self, model: &str, files: &[Remote], control: &Control) -> Result<()> {
+    pub fn download(&self, model: &str, files: &[Remote]) -> Result<()> {
         let total: u64 = files.iter().map(|file| file.size).sum();
         let mut finished = 0;
         for file in files {
             let report = |bytes: u64| {
                 let stage =
                     format!("Downloading {model}: {} of {}", format_bytes(finished + bytes), format_bytes(total));
-                control.report(stage, ((finished + bytes) >> 10) as usize, (total >> 10) as usize);
+                self.client.control.report(stage, ((finished + bytes) >> 10) as usize, (total >> 10) as usize);
             };
             let place = self.folder().join(&file.name);
             if !place.exists() {
                 create_folder(&self.folder())?;
-                fetch_file(&self.client, file, &self.repository, &place, &report, control)?;
+                self.client.fetch_file(file, &self.repository, &place, &report)?;
             }
             finished += file.size;
         }

@@ -25,14 +25,14 @@ const SETTINGS_FILES: [&str; 8] = [
 const TOKENIZER_PARTS: [&str; 2] = ["vocab.json", "merges.txt"];
 
 /// With the adapter that a repository may hold beside its weights.
-fn fetch_settings(snapshot: &Snapshot, name: &str, control: &Control) -> Result<()> {
+fn fetch_settings(snapshot: &Snapshot, name: &str) -> Result<()> {
     let mut files = snapshot.look_up(&SETTINGS_FILES)?;
     if files.iter().any(|file| file.name == ADAPTER_SETTINGS) {
         // First, so that a download that breaks off leaves no snapshot that looks whole without them.
         let adapter = snapshot.look_up(&ADAPTER_FILES)?.into_iter().take(1);
         files.splice(..0, snapshot.look_up(&SIDE_FILES)?.into_iter().chain(adapter));
     }
-    snapshot.download(name, &files, control)
+    snapshot.download(name, &files)
 }
 
 impl Hub {
@@ -72,9 +72,7 @@ impl Hub {
             let id = name.split('@').next().unwrap_or(name);
             let pinned = format!("{id}@{}", snapshot.file_name().unwrap_or_default().display());
             // Without the hub, what is there will do, as it does in Python.
-            if self.begin(&pinned, control).and_then(|pinned| fetch_settings(&pinned, name, control))
-                == Err(Error::Cancelled)
-            {
+            if self.begin(&pinned, control).and_then(|pinned| fetch_settings(&pinned, name)) == Err(Error::Cancelled) {
                 return Err(Error::Cancelled);
             }
         }
@@ -85,14 +83,14 @@ impl Hub {
         let snapshot = self.begin(name, control)?;
         let folder = snapshot.folder();
         Architecture::check(&folder, needs_vision)?;
-        fetch_settings(&snapshot, name, control)?;
+        fetch_settings(&snapshot, name)?;
         if !folder.join("tokenizer.json").exists() {
-            snapshot.download(name, &snapshot.look_up(&TOKENIZER_PARTS)?, control)?;
+            snapshot.download(name, &snapshot.look_up(&TOKENIZER_PARTS)?)?;
         }
         let architecture = Architecture::read(&folder, None)?;
         let mut weights = snapshot.look_up(&[SINGLE_FILE])?;
         if weights.is_empty() {
-            snapshot.download(name, &snapshot.look_up(&[INDEX_FILE])?, control)?;
+            snapshot.download(name, &snapshot.look_up(&[INDEX_FILE])?)?;
             let shards = shard_names(&folder)?;
             weights = snapshot.look_up(&shards)?;
             if weights.len() < shards.len() {
@@ -102,7 +100,7 @@ impl Hub {
         }
         let weight_bytes = room.weight_bytes(weights.iter().map(|file| file.size).sum(), architecture.value_bytes);
         room.check_fits(name, weight_bytes, architecture.text.head_values())?;
-        snapshot.download(name, &weights, control)?;
+        snapshot.download(name, &weights)?;
         snapshot.finish()
     }
 }

@@ -33,7 +33,7 @@ impl Control {
         Self { cancelled: self.cancelled.clone(), listener: None }
     }
 
-    /// For the part `index`, from 0, of a job of `parts`. What it reports becomes the progress of the whole.
+    /// The control of part `index`, from 0, of a job of `parts`. What it reports becomes the progress of the whole.
     pub fn for_part(&self, job: &str, index: usize, parts: usize) -> Self {
         let whole = self.clone();
         let heading = format!("{job}, part {} of {parts}", index + 1);

@@ -12,7 +12,7 @@ pub enum Replace {
     /// Only what leakscope wrote, if it is unchanged and not read-only.
     #[default]
     OnlyOurs,
-    /// On `--force` or a dialog's yes. An input is still spared.
+    /// Any file but an input, on `--force` or a dialog's yes.
     Anything,
 }
 
@@ -23,13 +23,13 @@ pub struct Outputs {
     inputs: Vec<PathBuf>,
 }
 
-/// The same for every name of one file, whether or not it exists.
+/// A path that is the same for every name of one file, whether or not it exists.
 fn real_place(path: &Path) -> Option<PathBuf> {
     let target = std::path::absolute(link_target(path)).ok()?;
     Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
 }
 
-/// For all of a command's files.
+/// Refuses two of a command's outputs that are one file.
 pub fn check_distinct(paths: &[impl AsRef<Path>]) -> Result<()> {
     let places: Vec<_> = paths.iter().map(|path| real_place(path.as_ref())).collect();
     match (0..places.len()).find(|&index| places[..index].contains(&places[index])) {
@@ -47,14 +47,14 @@ impl Outputs {
         Self { receipts, ..self.clone() }
     }
 
-    /// It will never replace one of `inputs`, under any name.
+    /// Outputs that never replace one of `inputs`, under any name.
     pub fn sparing(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let mut sparing = self.clone();
         sparing.inputs.extend(inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()));
         sparing
     }
 
-    /// For all of a command's files, before its work.
+    /// Checks all of a command's files, before its work.
     pub fn check_all(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
         let paths = Vec::from_iter(paths);
         paths.iter().try_for_each(|path| self.check(path.as_ref()))?;

@@ -23,7 +23,7 @@ pub fn create_parent(entry: &Path) -> Result<()> {
     system::create_folder(parent).map(|()| tighten(parent))
 }
 
-/// For `WORKSPACES_FOLDER` and `ENCODINGS_FOLDER`.
+/// Creates `WORKSPACES_FOLDER` or `ENCODINGS_FOLDER`.
 pub fn create_folder(folder: &Path) -> Result<()> {
     system::create_folder(folder)?;
     create_parent(folder)

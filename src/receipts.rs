@@ -7,7 +7,7 @@ use blake3::Hash;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// Beyond it, the older half of the receipts is dropped.
+/// Beyond this size, the older half of the receipts is dropped.
 const MAX_BYTES: u64 = 8_000_000;
 const IN_RESULTS_FOLDER: &str = ".written";
 

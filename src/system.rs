@@ -19,12 +19,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Who may read a file that is written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {
-    /// Those who could read the file that it replaces, or else those whom the umask allows.
+    /// The users who could read the file that it replaces, or else those whom the umask allows.
     AsBefore,
     Owner,
 }
 
-/// The same for more than fits in memory. An error among the pieces leaves the old file.
+/// Like `write_atomically`, for more than fits in memory. An error among the pieces leaves the old file.
 pub fn write_pieces_atomically(
     path: &Path,
     pieces: impl IntoIterator<Item = Result<impl AsRef<[u8]>>>,
@@ -145,7 +145,7 @@ pub fn format_bytes(bytes: u64) -> String {
     }
 }
 
-/// In lower case, and empty if it has none.
+/// The extension in lower case, or nothing if `path` has none.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

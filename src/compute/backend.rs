@@ -33,11 +33,11 @@ pub enum Precision {
 #[derive(Debug, Clone)]
 pub struct Backend {
     pub device: Device,
-    /// Of activations, and of weights too under candle's own ops.
+    /// The type of activations, and of weights too under candle's own ops.
     pub dtype: DType,
     /// Our kernels' instruction set. `None` selects candle's own ops.
     pub isa: Option<Isa>,
-    /// With it, linear layers are quantised as they are loaded.
+    /// The instruction set for 8-bit products. With one, linear layers are quantised as they are loaded.
     pub dot_isa: Option<DotIsa>,
     /// The device's own kernel does attention where nothing is cut.
     pub fuses_attention: bool,

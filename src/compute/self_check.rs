@@ -102,7 +102,7 @@ fn relative_error(actual: &Tensor, expected: &Tensor) -> Result<f32> {
     Ok(actual.iter().zip(expected).map(|(a, b)| (a - b).abs() / largest).fold(0.0, f32::max))
 }
 
-/// From −1 to 1, and exact in every type.
+/// Numbers from −1 to 1, which are exact in every type.
 fn numbers(count: usize, seed: u8) -> Vec<f32> {
     let mut bytes = vec![0; count];
     blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
@@ -138,7 +138,7 @@ fn norm(backend: &Backend, bias: Option<Tensor>) -> Result<Tensor> {
     Norm { weight, bias, epsilon: 1e-5, tuned: backend.isa.is_some() }.forward(&input(backend)?)
 }
 
-/// With the head sizes of the families' towers.
+/// Attention with the head sizes of the families' towers.
 fn tower_attention(backend: &Backend) -> Result<Tensor> {
     let of_size = |size: usize| {
         let heads = Heads { query: 2, key_value: 2, size };

@@ -20,7 +20,7 @@ impl DeviceChoice {
         }
     }
 
-    /// Those that this build has, in the order in which `auto` tries them.
+    /// The GPUs that this build supports, in the order in which `auto` tries them.
     pub fn gpus() -> impl Iterator<Item = Self> {
         [Self::Cuda, Self::Metal].into_iter().filter(|gpu| gpu.is_compiled())
     }
@@ -39,7 +39,7 @@ impl Backend {
         }
     }
 
-    /// For `leakscope doctor`, which reports a wrong GPU where `new` refuses it.
+    /// A back end for `leakscope doctor`, which reports a wrong GPU where `new` refuses it.
     pub fn unchecked(choice: DeviceChoice) -> Result<Self> {
         Self::first_that_starts(choice, DeviceChoice::gpus(), Self::gpu)
     }

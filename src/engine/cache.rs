@@ -18,7 +18,7 @@ impl Key {
         Self(hasher.finalize().into())
     }
 
-    /// Of a named key type, by its fields' names and values.
+    /// The key of a named key type, by its fields' names and values.
     pub fn of_fields(fields: &impl Serialize) -> Self {
         Self::of(&[&serde_json::to_vec(fields).expect("a key type holds only plain data")])
     }

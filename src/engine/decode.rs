@@ -29,12 +29,12 @@ pub struct Decoding<'a> {
 
 /// One writer's token at one step.
 pub struct Written {
-    /// Its place among the writers.
+    /// The writer's place among the writers.
     pub writer: usize,
     pub token: u32,
-    /// Those of its rows, from which the token was chosen.
+    /// The logits of the writer's rows, from which the token was chosen.
     pub logits: Vec<Arc<[f32]>>,
-    /// It is a stop token, or the last that `max_tokens` allows.
+    /// The token is a stop token, or the last that `max_tokens` allows.
     pub is_last: bool,
 }
 

@@ -88,7 +88,7 @@ impl Engine {
             .any(|view| !is_in_first(view) && !self.caches.encodings.contains(&view.key))
     }
 
-    /// Those of the pieces that are not cached, each once.
+    /// The views of the pieces that are not cached, each once.
     fn needed_views<'a>(&mut self, pieces: &[Vec<Piece<'a>>]) -> Vec<&'a View> {
         let mut needed: Vec<&View> = Vec::new();
         for piece in pieces.iter().flatten() {

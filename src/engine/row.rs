@@ -8,7 +8,7 @@ use crate::model::{Effects, Position};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Cloning forks it.
+/// A pass at one point of its text. Cloning forks it.
 #[derive(Clone, Default)]
 pub struct Row {
     pub(super) key: Key,
@@ -17,7 +17,7 @@ pub struct Row {
     pub(super) last_token: u32,
     pub(super) last_position: u32,
     pub(super) ends_in_reply: bool,
-    /// For the next token.
+    /// The logits for the next token.
     pub logits: Arc<[f32]>,
 }
 
@@ -30,12 +30,12 @@ pub struct Features<'a> {
 
 /// What a piece holds.
 pub struct Tokens<'a> {
-    /// Their places in the row.
+    /// The tokens' places in the row.
     pub range: Range<usize>,
     pub ids: &'a [u32],
     pub positions: Vec<Position>,
     pub features: Option<Features<'a>>,
-    /// They are part of a reply, written now or in an earlier turn.
+    /// The tokens are part of a reply, written now or in an earlier turn.
     pub is_reply: bool,
 }
 

@@ -41,7 +41,7 @@ pub struct Work {
 #[derive(Clone)]
 pub struct Node {
     pub segment: Tensor,
-    /// After its last token, if they were wanted.
+    /// The logits after the piece's last token, if they were wanted.
     pub logits: Option<Arc<[f32]>>,
 }
 

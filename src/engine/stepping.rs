@@ -3,7 +3,7 @@
 use super::cache::Key;
 use crate::compute::ops::BatchedCache;
 
-/// Each by the keys of its rows.
+/// Batched caches, each with the keys of its rows.
 #[derive(Default)]
 pub struct Stepping(Vec<(Vec<Key>, BatchedCache)>);
 
@@ -13,7 +13,7 @@ impl Stepping {
         self.0.retain(|(rows, _)| batches.contains(rows));
     }
 
-    /// That of `rows`, if it has room for `tokens` in all.
+    /// The cache of `rows`, if it has room for `tokens` in all.
     pub fn take(&mut self, rows: &[Key], tokens: usize) -> Option<BatchedCache> {
         let place = self.0.iter().position(|(own, _)| own == rows)?;
         Some(self.0.swap_remove(place).1).filter(|cache| tokens <= cache.capacity_tokens)

@@ -13,9 +13,9 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 const MAX_REDIRECTS: usize = 8;
-/// Of one request. A wait in vain counts as three, since it is long.
+/// The most attempts at one request. A wait in vain counts as three, since it is long.
 const ATTEMPTS: u32 = 5;
-/// It doubles after each attempt.
+/// The pause doubles after each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 /// The hub's limits on requests last this long.
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
@@ -55,7 +55,7 @@ fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-/// Given in seconds, or as a date.
+/// The pause that a server asks for, in seconds or as a date.
 fn retry_after(response: &Response<Body>) -> Option<Duration> {
     let text = header(response, "retry-after")?.trim();
     let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
@@ -119,7 +119,7 @@ impl Client {
         self.wait(&receiver)?.ok_or_else(|| self.unreachable("no answer"))?.map_err(|cause| self.unreachable(cause))
     }
 
-    /// Again while the connection fails or the server is busy.
+    /// Sends `request`, and again while the connection fails or the server is busy.
     fn send(&self, request: &Request<()>) -> Result<Response<Body>> {
         let mut attempts = 0;
         loop {

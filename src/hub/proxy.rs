@@ -4,7 +4,7 @@ use crate::system::variable;
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
 
-/// That of the address's own scheme, as in Python. Otherwise any other, an HTTP proxy before a SOCKS one.
+/// The proxy of the address's own scheme, as in Python. Otherwise any other, an HTTP proxy before a SOCKS one.
 pub fn proxy_for(address: &Uri) -> Option<Proxy> {
     // Only ureq's own choice knows `no_proxy`.
     if Proxy::try_from_env()?.is_no_proxy(address) {

@@ -20,7 +20,7 @@ impl Hub {
         Some((self.repository(id), commit.trim().to_owned()))
     }
 
-    /// Of a model that needs only its config.json and the first of `files` that it has.
+    /// The snapshot folder of a model that needs only its config.json and the first of `files` that it has.
     pub fn fetch_one_of(&self, name: &str, files: &[&str], control: &Control) -> Result<PathBuf> {
         let cached = self.local(name).map(|(repository, commit)| repository.join("snapshots").join(commit));
         if let Some(folder) = cached
@@ -95,7 +95,7 @@ impl Snapshot {
         self.repository.join("snapshots").join(&self.commit)
     }
 
-    /// Those of `names` that exist.
+    /// The files among `names` that exist.
     pub fn look_up(&self, names: &[impl AsRef<str>]) -> Result<Vec<Remote>> {
         let mut found = Vec::new();
         for name in names.iter().map(AsRef::as_ref) {

@@ -30,7 +30,7 @@ const WRAPPERS: [&str; 9] = [
 /// A layer's output gains `up · down · input`.
 pub struct Update {
     pub down: Tensor,
-    /// With the adapter's scale in it.
+    /// The second matrix, with the adapter's scale in it.
     pub up: Tensor,
     /// In DoRA, the length that each row of the updated weight is given.
     pub magnitude: Option<Tensor>,
@@ -38,9 +38,9 @@ pub struct Update {
 
 pub struct Adapter {
     pub folder: PathBuf,
-    /// Those of its weights.
+    /// The files of the adapter's weights.
     pub files: Vec<PathBuf>,
-    /// It lies in the model's own folder, and so is part of that model.
+    /// The adapter lies in the model's own folder, and so is part of that model.
     pub is_inside: bool,
     pub settings: AdapterSettings,
     pub warning: Option<String>,

@@ -5,14 +5,14 @@ use super::known_settings::{is_listed, is_off};
 use crate::error::{Result, fail};
 use std::path::Path;
 
-/// They are read below, or the tensors show their effect, or they matter only in training.
+/// The settings that are read below, or whose effect the tensors show, or that matter only in training.
 const KNOWN: &str = "auto_mapping base_model_name_or_path bias corda_config ensure_weight_tying eva_config exclude_modules \
     inference_mode init_lora_weights layers_pattern layers_to_transform loftq_config lora_alpha lora_dropout lora_dtype \
     lorap_emb_lr lorap_lr_ratio megatron_core modules_to_save peft_type peft_version qalora_group_size r rank_pattern \
     revision runtime_config target_modules task_type use_dora use_rslora";
 /// The starts that leave the model's own weights as they are.
 const HARMLESS_STARTS: &str = "gaussian eva orthogonal mica nora";
-/// Of the quantised copies on which unsloth trains.
+/// How the names end of the quantised copies on which unsloth trains.
 const COPY_ENDINGS: [&str; 3] = ["-unsloth-bnb-4bit", "-bnb-4bit", "-bnb-8bit"];
 
 pub struct AdapterSettings {

@@ -16,13 +16,13 @@ pub struct Architecture {
     pub family: Box<dyn Family>,
     pub normalisation: Normalisation,
     pub text: TextConfig,
-    /// Of each weight in the files, if config.json is right.
+    /// The size of each weight in the files, if config.json is right.
     pub value_bytes: u64,
     pub preprocessor_digest: String,
     pub warnings: Vec<String>,
 }
 
-/// It has no fields if `folder` has none.
+/// The preprocessor's settings, which have no fields if `folder` has none.
 fn preprocessor(folder: &Path) -> Result<Config> {
     let nested = Config::read_optional(&folder.join("processor_config.json"))?.section(&["image_processor"]);
     nested.map_or_else(|| Config::read_optional(&folder.join("preprocessor_config.json")), Ok)

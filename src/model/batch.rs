@@ -16,7 +16,7 @@ pub struct Batch<'a> {
     pub embeddings: Tensor,
     pub positions: &'a [Position],
     pub caches: &'a [KvCache],
-    /// For each row.
+    /// The effects on each row.
     pub effects: &'a [Effects],
     /// The tokens are a reply, and get the bits that writing them one by one gives.
     pub is_stepwise: bool,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Blocks along each edge of a picture.
 const SIDE: usize = 4;
 
-/// It holds the tokens whose centres lie in it, from every tile. Both count from 0.
+/// A block holds the tokens whose centres lie in it, from every tile. Its column and row count from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub column: usize,

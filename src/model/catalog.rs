@@ -12,7 +12,7 @@ const RANDOM: &str = "random weights only";
 
 struct Known {
     id: &'static str,
-    /// Of weights. Beyond SmolVLM's, two bytes for each parameter of the published architecture.
+    /// The weights' size. Beyond SmolVLM's, two bytes for each parameter of the published architecture.
     megabytes: u64,
     /// Its vocabulary times its hidden size.
     head_values: u64,

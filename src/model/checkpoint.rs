@@ -141,7 +141,7 @@ impl Checkpoint {
         })
     }
 
-    /// In its own folder and its adapter's. A hub's snapshot is left alone, since other programs fill it too.
+    /// Checks the model's folder and its adapter's. A hub's snapshot is left alone, since other programs fill it too.
     pub(super) fn check_no_file_is_unused(&self, control: &Control) -> Result<()> {
         let own = Some(self.folder.as_path()).filter(|_| self.revision.is_none());
         let of_adapter = self.adapter.iter().map(|adapter| adapter.folder.as_path());
@@ -171,7 +171,7 @@ impl Checkpoint {
         Ok(hasher.finalize().to_hex()[..32].to_owned())
     }
 
-    /// Of an image token's features: its embedding, and then what is added to it after each of the first layers.
+    /// The width of an image token's features: its embedding, and then what is added after each of the first layers.
     pub fn feature_width(&self) -> usize {
         self.text.hidden_size * (1 + self.family.deep_levels())
     }

@@ -5,7 +5,7 @@ use crate::markers::unescaped;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {
     Text(String),
-    /// From 0.
+    /// An image's number, from 0.
     Image(usize),
 }
 
@@ -38,7 +38,7 @@ pub struct Turn {
     pub parts: Vec<Part>,
 }
 
-/// It ends in a user's turn, which the model answers.
+/// A conversation ends in a user's turn, which the model answers.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Conversation {
     pub turns: Vec<Turn>,

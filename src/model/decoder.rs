@@ -18,7 +18,7 @@ pub enum Wanted {
     CacheOnly,
     /// Each row's logits after its last token.
     LastLogits,
-    /// Those after each token: the first row's, then the second's.
+    /// The logits after each token: the first row's, then the second's.
     AllLogits,
     /// For each layer, the attention of one row's one token, averaged over the heads.
     Attention,
@@ -41,12 +41,12 @@ impl Wanted {
 pub struct Output {
     /// `[rows, layers, tokens, keys and values]`
     keys_and_values: Tensor,
-    /// As `Wanted` says.
+    /// The values that `Wanted` names.
     pub values: Vec<Vec<f32>>,
 }
 
 impl Output {
-    /// To push onto the row's cache. It gets storage of its own, so that evicting it frees its memory.
+    /// A segment to push onto the row's cache. It gets storage of its own, so that evicting it frees its memory.
     pub fn segment(&self, row: usize, tokens: Range<usize>) -> Result<Tensor> {
         Ok(self.keys_and_values.get(row)?.narrow(1, tokens.start, tokens.len())?.force_contiguous()?)
     }
@@ -110,7 +110,7 @@ impl Decoder {
         BatchedCache::gather(&self.backend, caches, &plan)
     }
 
-    /// Of the widest tensor that a pass over `new_tokens` makes.
+    /// Checks the widest tensor that a pass over `new_tokens` makes.
     fn check_indexable(&self, new_tokens: usize, wanted: Wanted) -> Result<()> {
         let logits = if wanted == Wanted::AllLogits { self.config.vocab_size } else { 0 };
         ops::check_indexable(new_tokens * self.config.cache_width().max(2 * self.config.intermediate_size).max(logits))

@@ -24,7 +24,7 @@ const SETTINGS_FILES: [&str; 8] = [
 /// Stand in for a missing tokenizer.json.
 const TOKENIZER_PARTS: [&str; 2] = ["vocab.json", "merges.txt"];
 
-/// With the adapter that a repository may hold beside its weights.
+/// Fetches the settings, with the adapter that a repository may hold beside its weights.
 fn fetch_settings(snapshot: &Snapshot, name: &str) -> Result<()> {
     let mut files = snapshot.look_up(&SETTINGS_FILES)?;
     if files.iter().any(|file| file.name == ADAPTER_SETTINGS) {

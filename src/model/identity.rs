@@ -62,7 +62,7 @@ pub struct ModelInfo {
     #[serde(default)]
     pub precision: Precision,
     pub adapter: Option<String>,
-    /// It is a thinking model, and was made to answer without its reasoning.
+    /// The model is a thinking one, and was made to answer without its reasoning.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub thinking_closed: bool,
 }
@@ -80,18 +80,18 @@ impl ModelInfo {
         }
     }
 
-    /// For what users share: a folder's absolute path may name its owner or their project.
+    /// The model as shared files name it: a folder's absolute path may name its owner or their project.
     pub fn without_folders(&self) -> Self {
         let name = hub_name(&self.name).unwrap_or_else(|| without_folders(&self.name).into());
         Self { name, adapter: self.adapter.as_deref().map(|folder| without_folders(folder).into()), ..self.clone() }
     }
 
-    /// On any device.
+    /// Whether `other` is this model, on any device.
     pub fn is_same_model(&self, other: &Self) -> bool {
         (&self.name, &self.adapter, self.precision) == (&other.name, &other.adapter, other.precision)
     }
 
-    /// With the adapter, if there is one.
+    /// The name with the adapter, if there is one.
     pub fn full_name(&self) -> String {
         self.adapter.as_ref().map_or(self.name.clone(), |adapter| format!("{} with the adapter {adapter}", self.name))
     }

@@ -18,7 +18,7 @@ fn ordinal(image: usize) -> String {
 }
 
 impl Conversation {
-    /// With all of `images` placed, and each after its label.
+    /// The conversation with all of `images` placed, and each after its label.
     pub fn labelled(&self, images: usize) -> Self {
         let placed = self.placed_images();
         let unplaced = (0..images).filter(|image| !placed.contains(image)).count();

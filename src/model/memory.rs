@@ -13,7 +13,7 @@ pub const OVERRIDE_ADVICE: &str = "To try anyway, give --no-memory-check, or unt
 #[derive(Debug, Clone, Copy)]
 pub struct Room {
     pub free_bytes: u64,
-    /// As under candle's ops, which keep the output head a second time, in f32.
+    /// The output head is kept a second time, in f32, as candle's ops need.
     pub has_f32_head: bool,
     pub precision: Precision,
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ChunkKind {
     Text,
-    /// It ends with the last token of this entry of `Prompt::images`.
+    /// The chunk ends with the last token of this entry of `Prompt::images`.
     Image(usize),
     /// One token of an earlier answer, which is cached just as it was when the model wrote it.
     Answer,
@@ -29,11 +29,11 @@ pub struct Chunk {
 /// An image where it stands in the prompt.
 #[derive(Debug, Clone)]
 pub struct PlacedImage {
-    /// From 0.
+    /// The image's number, from 0.
     pub image: usize,
     /// The tokens that its features replace.
     pub tokens: Vec<usize>,
-    /// Those, with the markers around and among them.
+    /// The image's tokens, with the markers around and among them.
     pub span: Range<usize>,
     pub delimiters: Vec<usize>,
 }
@@ -45,7 +45,7 @@ pub struct Prompt {
     pub ids: Vec<u32>,
     pub positions: Vec<Position>,
     pub chunks: Vec<Chunk>,
-    /// In the order of the text.
+    /// The images in the order of the text.
     pub images: Vec<PlacedImage>,
     /// By image number, not by place in the text.
     pub layouts: Vec<Arc<Layout>>,

@@ -22,7 +22,7 @@ pub struct TemplateTurn {
 }
 
 impl TemplateTurn {
-    /// To try a template with.
+    /// A turn to try a template with.
     fn question() -> Self {
         Self { role: Role::User, leading_images: 1, text: "?".into(), is_string: false }
     }
@@ -44,7 +44,7 @@ pub struct ChatTemplate {
     pub closes_thinking: bool,
 }
 
-/// From the places that transformers tries, in its order. tokenizer_config.json is the last resort.
+/// The template, from the places that transformers tries, in its order. tokenizer_config.json is the last resort.
 pub fn template_source(folder: &Path) -> Result<Option<String>> {
     if let Some(source) = Config::read_optional(&folder.join("processor_config.json"))?.get("chat_template")? {
         return Ok(Some(source));
@@ -121,7 +121,7 @@ impl ChatTemplate {
         self.render(&[TemplateTurn::question()]).is_ok_and(|text| text.contains(placeholder))
     }
 
-    /// Up to the start of the reply.
+    /// The prompt's text, up to the start of the reply.
     pub fn render(&self, turns: &[TemplateTurn]) -> Result<String> {
         let mut context = self.tokens.clone();
         context.insert("messages".into(), turns.iter().map(TemplateTurn::message).collect());

@@ -29,7 +29,7 @@ pub struct Entry {
 #[derive(Clone)]
 enum Place {
     Bytes(Range<usize>),
-    /// With its name there.
+    /// A pickle, with the tensor's name in it.
     Pickle(Arc<PthTensors>, String),
 }
 
@@ -86,7 +86,7 @@ fn pickled_entries(path: &Path) -> Result<Entries> {
 }
 
 impl Entry {
-    /// One that is only known by name.
+    /// An entry for a tensor that is only known by name.
     pub fn empty() -> Self {
         Self { dtype: Dtype::F32, shape: vec![0], file: PathBuf::new(), place: Place::Bytes(0..0) }
     }
@@ -112,7 +112,7 @@ impl Entry {
         Ok(())
     }
 
-    /// Of an entry that `is_weight`.
+    /// The values of an entry that `is_weight`.
     pub fn read(&self) -> Result<Values> {
         match self.dtype {
             Dtype::BF16 => self.read_as().map(Values::Bf16),
@@ -121,7 +121,7 @@ impl Entry {
         }
     }
 
-    /// In f32, on the CPU.
+    /// The tensor in f32, on the CPU.
     pub fn read_tensor(&self) -> Result<Tensor> {
         Ok(Tensor::from_vec(self.read()?.into_f32(), &self.shape[..], &Device::Cpu)?)
     }

@@ -33,12 +33,12 @@ pub struct Tokenizer {
     plain: tokenizers::Tokenizer,
     /// The model's id of each added word, by the one that `plain` gave it.
     word_ids: HashMap<u32, u32>,
-    /// Longest first.
+    /// The control tokens with their ids, longest first.
     control: Vec<(String, u32)>,
-    /// The first bytes of those, so that most letters need no search.
+    /// The first bytes of the control tokens, so that most letters need no search.
     control_starts: BTreeSet<u8>,
     pub vocabulary: Arc<Vocabulary>,
-    /// Of all that decides how text is split, and where a reply stops.
+    /// The digest of all that decides how text is split, and where a reply stops.
     pub digest: String,
 }
 
@@ -105,7 +105,7 @@ impl Tokenizer {
                 .any(|own| *own == text)
         };
         words.retain(|id, word| !vocabulary.special.contains(id) && !marks_a_prompt(&word.content));
-        // Those that a fine-tuner added. Earlier releases split them, and their results are not to be mixed with ours.
+        // The words that a fine-tuner added. Earlier releases split them, and their results are not to be mixed with ours.
         let own_words: String =
             words.values().filter(|word| word.normalized).map(|word| word.content.as_str()).collect();
         let splitting = json!([control, vocabulary.special, vocabulary.stop]).to_string();

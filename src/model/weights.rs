@@ -57,7 +57,7 @@ pub struct Weights {
     adapter: Option<Arc<Adapter>>,
     /// The linear layers that were loaded, as adapters name them.
     layers: RefCell<BTreeSet<String>>,
-    /// Of each tensor that was read.
+    /// The digest of each tensor that was read.
     digests: RefCell<BTreeMap<String, blake3::Hash>>,
 }
 
@@ -111,7 +111,7 @@ impl Weights {
         }
     }
 
-    /// After loading: of every value that was read, whatever its file's name, size and time.
+    /// After loading, the digest of every value that was read, whatever its file's name, size and time.
     pub fn digest(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for (name, digest) in &*self.digests.borrow() {

@@ -48,7 +48,7 @@ impl MainView {
         Some(leak.into()).filter(|leak| !answers.has(leak))
     }
 
-    /// For the nearest λ that is not ready: every step close by, and every other step beyond.
+    /// The next query for the nearest λ that is not ready: every step close by, and every other step beyond.
     /// L takes longer than all the rest, so it waits until the rest is there for every λ.
     pub fn next_ahead(&self, answers: &AnswerCache) -> Option<Query> {
         if !self.request.settings.spec.takes(Parameter::Lambda) || !answers.has_room_ahead() {

@@ -30,7 +30,7 @@ impl Scheduler {
         self.own_or_recorded::<Q>(query.into(), demand, self.answers.recorded(|model| self.spec().is(model)))
     }
 
-    /// The same for the model that gave a result on screen, which may not be the chosen one.
+    /// Like `ask`, for the model that gave a result on screen, which may not be the chosen one.
     pub fn ask_of<Q: Listed>(&self, model: &ModelInfo, query: Q, demand: Demand) -> Arrived<Q::Answer> {
         let recorded = self.answers.recorded(|own| own == model);
         if self.spec().is(model) {

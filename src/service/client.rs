@@ -44,7 +44,7 @@ impl Client {
         }
     }
 
-    /// For the comparisons to come. A model in this program gives every token's logits anyway.
+    /// Sets the options of the comparisons to come. A model in this program gives every token's logits anyway.
     pub fn keep(&mut self, kept: CompareOptions) {
         match self {
             Self::Near(host) => host.baseline_first = kept.baseline_first,
@@ -52,7 +52,7 @@ impl Client {
         }
     }
 
-    /// For long runs, which read and write their files beside the model.
+    /// The model in this program, for long runs, which read and write their files beside it.
     pub fn here(&mut self) -> Result<&mut Host> {
         match self {
             Self::Near(host) => Ok(host),

@@ -14,10 +14,10 @@ use crate::model::{Checkpoint, ModelSpec};
 
 pub struct Host {
     pub spec: ModelSpec,
-    /// As `CompareOptions` has it.
+    /// The choice of `CompareOptions::baseline_first`, for the comparisons to come.
     pub baseline_first: bool,
     limits: CacheLimits,
-    /// Until the weights are loaded.
+    /// The model without its weights, until those are loaded.
     opened: Option<(Checkpoint, Backend)>,
     session: Option<Session>,
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
 enum Stage {
-    /// Its data is being read and hashed, on a thread that no query interrupts.
+    /// The run's data is being read and hashed, on a thread that no query interrupts.
     Reading(Receiver<Result<Stage>>),
     Evaluation(Box<Evaluation>, DerivedFiles),
     Scoring(Box<Scoring>, DerivedFiles),

@@ -24,7 +24,7 @@ pub struct Agenda {
     pub is_answered: bool,
     /// The model follows the inputs.
     pub is_live: bool,
-    /// It does not yet, but is likely to.
+    /// The model does not follow the inputs yet, but is likely to.
     pub expects_run: bool,
     pub chain: Option<ChainRequest>,
     pub computes_ahead: bool,
@@ -141,7 +141,7 @@ impl Scheduler {
         self.facts.as_deref()
     }
 
-    /// It can answer now.
+    /// Whether the model can answer now.
     pub fn is_ready(&self) -> bool {
         self.model == ModelState::Ready
     }

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 const MAX_HELD_PICTURES: usize = 4 * MAX_PICTURES;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const ALIVE_INTERVAL: Duration = Duration::from_secs(ALIVE_SECONDS);
-/// For the model's thread to stop, and to close a link of its own.
+/// The time that the model's thread gets to stop, and to close a link of its own.
 const STOP_GRACE: Duration = Duration::from_secs(8);
 
 struct Received {

@@ -12,7 +12,7 @@ use crate::model::ModelSpec;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::sync::Arc;
 
-/// On a core that they share, the window's thread then gets nine tenths.
+/// At this niceness, the window's thread gets nine tenths of a core that it shares with the model.
 #[cfg(target_os = "linux")]
 const NICENESS: i32 = 10;
 
@@ -72,7 +72,7 @@ pub struct Worker {
     messages: Receiver<News>,
     wake: Wake,
     limits: CacheLimits,
-    /// For the jobs to come.
+    /// The options of the jobs to come.
     pub kept: CompareOptions,
     pub running: Option<Running>,
     pub orders_given: u64,

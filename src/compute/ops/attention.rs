@@ -18,7 +18,7 @@ const MAX_SCORES: usize = 1 << 26;
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     pub caches: &'a [KvCache],
-    /// The same for candle's ops, with room for the new tokens, which attention writes there.
+    /// The caches as candle's ops read them, with room for the new tokens, which attention writes there.
     pub batched: Option<&'a BatchedCache>,
 }
 
@@ -26,7 +26,7 @@ pub struct Past<'a> {
 pub struct Causal<'a> {
     pub past: Past<'a>,
     pub layer: usize,
-    /// For each row.
+    /// The cuts of each row.
     pub cuts: &'a [Vec<Cut>],
     pub is_stepwise: bool,
 }

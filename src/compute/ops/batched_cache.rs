@@ -25,7 +25,7 @@ pub struct KeysAndValues {
 }
 
 impl KeysAndValues {
-    /// From `[rows, tokens, keys and values]`.
+    /// Splits `[rows, tokens, keys and values]`.
     pub fn split(both: &Tensor, heads: Heads) -> Result<Self> {
         let (rows, tokens, _) = both.dims3()?;
         let both = both.reshape((rows, tokens, (), heads.size))?.transpose(1, 2)?;

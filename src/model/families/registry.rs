@@ -9,15 +9,15 @@ use crate::error::Result;
 use crate::model::config::Config;
 use crate::model::family::Family;
 
-/// From config.json's `model_type`, that file, and the preprocessor's settings.
+/// Makes a family from config.json's `model_type`, that file, and the preprocessor's settings.
 type Parse = fn(&str, &Config, &Config) -> Result<Box<dyn Family>>;
 
 pub struct FamilyEntry {
-    /// As users know it.
+    /// The name that users know.
     pub name: &'static str,
     pub model_types: &'static [&'static str],
     pub reads_images: bool,
-    /// Its releases differ in their preprocessing, so a checkpoint must bring its own.
+    /// The family's releases differ in their preprocessing, so a checkpoint must bring its own.
     pub needs_preprocessor: bool,
     /// Some of its released models tie the output head to the embeddings.
     pub ties: bool,

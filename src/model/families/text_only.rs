@@ -7,7 +7,7 @@ use crate::model::family::{Conventions, Detail, Family, Layout, Size, Tower};
 use crate::model::weights::Weights;
 use image::RgbImage;
 
-/// Its images have no tiles and no tokens, so a prompt with one is refused.
+/// A family whose images have no tiles and no tokens, so that a prompt with one is refused.
 pub struct TextOnly;
 
 impl Family for TextOnly {

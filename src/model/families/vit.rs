@@ -166,7 +166,7 @@ impl TileConfig {
         self.image_size / self.patch_size
     }
 
-    /// The first tile's, then the second's.
+    /// The first tile's patches, then the second's.
     pub fn patches(&self, backend: &Backend, tiles: &[Vec<f32>]) -> Result<Tensor> {
         let order = Size::square(self.side()).cells();
         let of_tile = |tile: &Vec<f32>| patch_rows(backend, tile, self.image_size, self.patch_size, 1, order.clone());

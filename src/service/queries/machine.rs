@@ -1,4 +1,4 @@
-//! About the machine that would run the model. They open none.
+//! The queries about the machine that would run the model. They open no model.
 
 use crate::compute::{Backend, DeviceChoice, OpCheck};
 use crate::error::Result;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-/// Those that bear on a GPU's numbers.
+/// The environment variables that bear on a GPU's numbers.
 const VARIABLES: [&str; 3] = ["LEAKSCOPE_GPU_DTYPE", "LEAKSCOPE_FUSED_ATTENTION", "CUDA_VISIBLE_DEVICES"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! About the model, and what it would be given.
+//! The queries about the model, and about what it would be given.
 
 use crate::analysis::{Request, Settings};
 use crate::compute::Backend;
@@ -15,7 +15,7 @@ pub struct ModelFacts {
     pub depth: usize,
     /// Why it runs on the CPU, where a GPU was tried.
     pub fallback: Option<String>,
-    /// About its files.
+    /// Warnings about the model's files.
     pub warnings: Vec<String>,
 }
 
@@ -41,15 +41,15 @@ pub struct Load;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
-    /// As the chat template rendered it.
+    /// The prompt as the chat template rendered it.
     pub prompt: String,
     pub prompt_tokens: usize,
-    /// For each image.
+    /// The number of tokens of each image.
     pub image_tokens: Vec<usize>,
     pub context_tokens: usize,
     pub passes: usize,
     pub encodings: usize,
-    /// Beyond the weights, if the reply reaches its full length.
+    /// The memory needed beyond the weights, if the reply reaches its full length.
     pub memory_bytes: u64,
 }
 

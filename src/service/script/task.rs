@@ -32,7 +32,7 @@ pub struct ScriptTask {
     system: Option<String>,
     #[serde(default)]
     turns: Vec<Exchange>,
-    /// From 1.
+    /// The images that the question is about, from 1.
     #[serde(default)]
     asked: Vec<usize>,
 }

@@ -15,7 +15,7 @@ use crate::service::query::{Answer, Query};
 use lru::LruCache;
 use std::sync::Arc;
 
-/// Beyond either, the server is told to forget the pictures that were used longest ago.
+/// Beyond either limit, the server is told to forget the pictures that were used longest ago.
 const HELD_PICTURES: usize = 2 * MAX_PICTURES;
 const HELD_BYTES: usize = 2 << 30;
 
@@ -30,9 +30,9 @@ struct Connection {
     link: Link,
     /// The pictures that the server has, by digest.
     held: LruCache<[u8; 32], Held>,
-    /// It cannot change while the link lasts, and a script needs it for every token.
+    /// The answer to `Describe`, which cannot change while the link lasts. A script needs it for every token.
     described: Option<(ModelSpec, Answer)>,
-    /// Of slots and jobs.
+    /// The last number that a slot or a job got.
     last_number: u64,
 }
 
@@ -46,7 +46,7 @@ impl FarHost {
         Self { spec, kept: CompareOptions::default(), remote, connection: None }
     }
 
-    /// Since it last connected.
+    /// What has crossed the link since it last connected.
     pub fn traffic(&self) -> Traffic {
         self.connection.as_ref().map(|connection| connection.link.traffic()).unwrap_or_default()
     }
@@ -127,7 +127,7 @@ impl FarHost {
         }
     }
 
-    /// Of the link as it is now.
+    /// A warning about the present link's login banner.
     pub fn warning(&self) -> Option<String> {
         let banner = self.connection.as_ref()?.link.banner.as_ref().filter(|banner| !banner.trim().is_empty())?;
         Some(format!(
@@ -155,7 +155,7 @@ impl Connection {
         Ok(())
     }
 
-    /// Sends those that the server lacks.
+    /// The slots of `pictures`. Those that the server lacks are sent.
     fn slots_of(&mut self, pictures: &[Picture], control: &Control) -> Result<Vec<u64>> {
         let mut slots = Vec::new();
         for picture in pictures {

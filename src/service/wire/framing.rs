@@ -110,7 +110,7 @@ pub fn line(message: &impl Serialize, limit_bytes: u64) -> Result<Vec<u8>> {
     Ok(line)
 }
 
-/// One that cannot be sent becomes its job's failure, so that the link stays.
+/// A reply that cannot be sent becomes its job's failure, so that the link stays.
 pub fn reply_line(reply: &Reply) -> Vec<u8> {
     let failure = |cause: Error| line(&Reply { id: reply.id, news: cause.into() }, u64::MAX);
     line(reply, MAX_REPLY_BYTES).or_else(failure).unwrap_or_default()

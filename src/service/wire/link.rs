@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
 const SILENCE_SECONDS: u64 = 60;
-/// For the command to end by itself, which lets `srun` give its node back.
+/// The time that the command gets to end by itself, which lets `srun` give its node back.
 const GRACE: Duration = Duration::from_secs(3);
 const KEPT_STDERR_BYTES: usize = 2000;
 
@@ -30,7 +30,7 @@ pub struct Traffic {
 }
 
 enum Heard {
-    /// With what came before it.
+    /// The greeting has come, after this banner.
     Greeting(String),
     Reply(Reply),
     Fault(Error),
@@ -98,7 +98,7 @@ impl Link {
         })
     }
 
-    /// It has no time limit, since a queue or a password can take long. After a cancel it can be waited for again.
+    /// The wait has no time limit, since a queue or a password can take long. After a cancel it can be taken up again.
     pub fn wait_for_greeting(&mut self, control: &Control) -> Result<()> {
         let mut shown = None;
         while self.banner.is_none() {
@@ -164,7 +164,7 @@ impl Link {
         })
     }
 
-    /// Once the output has ended.
+    /// The error for an output that has ended.
     fn ending(&mut self) -> Error {
         self.outbox = None;
         wait_until(|| self.stderr_reader.is_finished() && !self.is_running());
@@ -224,7 +224,7 @@ impl Drop for Link {
     }
 }
 
-/// Or for `GRACE`.
+/// Waits until `holds`, but no longer than `GRACE`.
 fn wait_until(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() && start.elapsed() < GRACE {

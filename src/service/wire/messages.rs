@@ -32,22 +32,22 @@ pub enum Order {
     Cancel,
 }
 
-/// A new one cancels the one before it.
+/// A new job cancels the one before it.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub id: u64,
     pub model: ModelSpec,
-    /// The slots of those that it needs.
+    /// The slots of the pictures that the job needs.
     pub pictures: Vec<u64>,
     #[serde(default)]
     pub kept: CompareOptions,
-    /// It can be read only among its pictures.
+    /// The query or the task, which can be read only among its pictures.
     pub body: Value,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
-    /// Of its job. A sign of life has none.
+    /// The id of the reply's job. A sign of life has none.
     pub id: Option<u64>,
     pub news: News,
 }

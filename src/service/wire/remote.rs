@@ -58,7 +58,7 @@ impl Remote {
 
     /// Why it ended before the greeting, and what to do.
     pub(super) fn diagnosis(&self, exit_code: Option<i32>, printed: &str) -> String {
-        /// Of a POSIX shell, and of cmd.
+        /// The exit codes for a missing program, of a POSIX shell and of cmd.
         const NOT_FOUND: [i32; 2] = [127, 9009];
         const SSH_FAILED: i32 = 255;
         // A CUDA build on a machine without the driver ends with the same code.

@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// What a front needs of a comparison: the tokens whose logits it shows, beyond those that a run file keeps, and the order.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompareOptions {
-    /// This many of the best of `f_final`.
+    /// How many of the best tokens of `f_final` are shown.
     pub top: usize,
     pub tokens: Vec<u32>,
     /// Watched words, which the server splits.
@@ -57,7 +57,7 @@ struct Opening {
 /// What a comparison has gained.
 #[derive(Serialize, Deserialize)]
 pub struct Growth {
-    /// Only the first growth has it.
+    /// Only the first growth has an opening.
     opening: Option<Opening>,
     baseline: Vec<u32>,
     steps: Vec<SparseStep>,

@@ -17,7 +17,7 @@ pub struct OneVision {
     pub grey: [u8; 3],
 }
 
-/// Of a canvas. The least wins.
+/// How well a canvas suits an image. The least rank wins.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     lost_pixels: usize,

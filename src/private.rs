@@ -31,13 +31,17 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 
 /// Earlier releases left these folders open to other users.
 pub fn tighten_own_folders() {
-    [config_folder(), cache_folder()].iter().flatten().for_each(|folder| tighten(folder));
+    for folder in [config_folder(), cache_folder()].iter().flatten() {
+        tighten(folder);
+    }
 }
 
 fn tighten(folder: &Path) {
     for own in OWN_ENTRIES.map(|name| folder.join(name)) {
         if close_to_others(&own) {
-            entries(&own).for_each(|file| _ = close_to_others(&file));
+            for file in entries(&own) {
+                close_to_others(&file);
+            }
         }
     }
     // A variable may name a folder that serves others too, such as /tmp. There only our entries are closed.

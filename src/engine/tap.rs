@@ -33,7 +33,9 @@ impl Engine {
         self.check_tokens(reply)?;
         let Some((_, earlier)) = reply.split_last() else { return Ok(vec![Vec::new(); rows.len()]) };
         let mut logits = self.feed(&mut rows.to_vec(), earlier, control)?;
-        logits.iter_mut().zip(rows).for_each(|(logits, row)| logits.insert(0, row.logits.clone()));
+        for (logits, row) in logits.iter_mut().zip(rows) {
+            logits.insert(0, row.logits.clone());
+        }
         Ok(logits)
     }
 

@@ -37,13 +37,6 @@ pub struct Record {
     pub tapped: Vec<Tensor>,
 }
 
-impl Record {
-    fn tap(&mut self, site: Site, read: impl FnOnce() -> Result<Tensor>) -> Result<()> {
-        self.tapped.extend((self.site == Some(site)).then(read).transpose()?);
-        Ok(())
-    }
-}
-
 pub struct Layer {
     index: usize,
     input_layernorm: Norm,
@@ -99,15 +92,10 @@ impl Layer {
         let qkv = input.rotation.apply(&self.project(hidden, heads, batch.grain)?)?;
         let new = qkv.narrow(1, heads.query_width(), heads.key_value_width())?.contiguous()?;
         record.keys_and_values.push(new.reshape((batch.caches.len(), 1, batch.positions.len(), ()))?);
-        record.tap(Site::Attention, || {
-            ops::last_token_attention(
-                &qkv,
-                heads,
-                &batch.caches[0],
-                self.index,
-                &[batch.effects[0].cuts_in(self.index)],
-            )
-        })?;
+        if record.site == Some(Site::Attention) {
+            let cuts = [batch.effects[0].cuts_in(self.index)];
+            record.tapped.push(ops::last_token_attention(&qkv, heads, &batch.caches[0], self.index, &cuts)?);
+        }
         Ok(qkv)
     }
 
@@ -127,7 +115,9 @@ impl Layer {
         if let Some(more) = batch.level(self.index + 1, hidden.dim(1)?)? {
             hidden = (hidden + more)?;
         }
-        record.tap(Site::Output, || Ok(hidden.flatten_all()?))?;
+        if record.site == Some(Site::Output) {
+            record.tapped.push(hidden.flatten_all()?);
+        }
         Ok(hidden)
     }
 }

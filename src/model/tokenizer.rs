@@ -78,7 +78,9 @@ impl Tokenizer {
         for (id, token) in configured.map(|(id, token)| (id.parse().ok(), token)).chain(listed) {
             if let (Some(id), Some(text)) = (id, token["content"].as_str().filter(|text| !text.is_empty())) {
                 control.insert(text.to_owned(), id as u32);
-                vocabulary.special.extend(Some(id as u32).filter(|_| token["special"] == true));
+                if token["special"] == true {
+                    vocabulary.special.insert(id as u32);
+                }
                 words.insert(id as u32, added_word(text, token));
             }
         }

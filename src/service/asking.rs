@@ -51,7 +51,9 @@ impl Scheduler {
             return own;
         }
         let stand_in = find::<Q>(recorded, &query);
-        self.needs.borrow_mut().extend((demand == Demand::Need).then_some(query));
+        if demand == Demand::Need {
+            self.needs.borrow_mut().push(query);
+        }
         stand_in
     }
 

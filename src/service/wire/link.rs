@@ -118,7 +118,9 @@ impl Link {
     pub fn send(&mut self, message: Vec<u8>) {
         self.sent.sent_messages += 1;
         self.sent.sent_bytes += message.len() as u64;
-        let _ = self.outbox.as_ref().map(|outbox| outbox.send(message));
+        if let Some(outbox) = &self.outbox {
+            let _ = outbox.send(message);
+        }
     }
 
     /// Time is counted in polls and beats, so that a suspension of this program is not held against the link.

@@ -38,8 +38,11 @@ impl Family for OneVision {
         let mut regions: Vec<_> = divide(base, Size::square(self.vision.side())).map(Some).collect();
         // A newline token ends each row of the grid, or else the image.
         match token_grid.map(|tokens| self.within_budget(tokens)) {
-            Some(tokens) => divide(WHOLE, Size { width: 1, ..tokens })
-                .for_each(|row| regions.extend(divide(row, Size { height: 1, ..tokens }).map(Some).chain([None]))),
+            Some(tokens) => {
+                for row in divide(WHOLE, Size { width: 1, ..tokens }) {
+                    regions.extend(divide(row, Size { height: 1, ..tokens }).map(Some).chain([None]));
+                }
+            }
             None => regions.push(None),
         }
         Layout {

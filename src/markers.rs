@@ -19,13 +19,8 @@ fn all_markers(text: &str) -> impl Iterator<Item = Marker> {
         let number = if ["image", "imagehere", "image_placeholder"].contains(&name.as_str()) {
             None
         } else {
-            Some(
-                name.strip_prefix("image")
-                    .or(name.strip_prefix("img"))?
-                    .trim_start_matches([' ', '_', '-'])
-                    .parse()
-                    .ok()?,
-            )
+            let digits = name.strip_prefix("image").or(name.strip_prefix("img"))?;
+            Some(digits.trim_start_matches([' ', '_', '-']).parse().ok()?)
         };
         Some(Marker { place: start..start + length + 1, number, is_escaped: text[..start].ends_with('\\') })
     };

@@ -184,11 +184,7 @@ impl Checkpoint {
 
     /// Ids from here up are padding in the output head, or tokens that the model has no row for.
     pub fn vocabulary_size(&self) -> usize {
-        self.tokenizer
-            .vocabulary
-            .pieces
-            .last_key_value()
-            .map_or(0, |(&id, _)| id as usize + 1)
-            .min(self.text.vocab_size)
+        let known = self.tokenizer.vocabulary.pieces.last_key_value().map_or(0, |(&id, _)| id as usize + 1);
+        known.min(self.text.vocab_size)
     }
 }

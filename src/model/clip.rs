@@ -87,11 +87,7 @@ impl Clip {
             square.iter().enumerate().map(|(at, &level)| (f32::from(level) / 255.0 - MEAN[at % 3]) / DEVIATION[at % 3]);
         let pixels =
             Tensor::from_iter(values, &Device::Cpu)?.reshape((1, self.edge as usize, (), 3))?.permute((0, 3, 1, 2))?;
-        Ok(pixels
-            .contiguous()?
-            .apply(&self.tower)
-            .and_then(|pooled| self.projection.forward(&pooled))?
-            .flatten_all()?
-            .to_vec1()?)
+        let pooled = self.tower.forward(&pixels.contiguous()?)?;
+        Ok(self.projection.forward(&pooled)?.flatten_all()?.to_vec1()?)
     }
 }

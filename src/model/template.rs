@@ -99,14 +99,12 @@ impl ChatTemplate {
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().context(unusable)?);
         python_methods::add_to(&mut environment);
         environment.add_template_owned("chat", source.clone()).context(unusable)?;
-        let tokens = settings
-            .value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, token)| name.ends_with("_token") && !token.is_null());
-        let tokens =
-            tokens.map(|(name, token)| (name.clone(), token.get("content").unwrap_or(token).clone())).collect();
+        let mut tokens = serde_json::Map::new();
+        for (name, token) in settings.value.as_object().into_iter().flatten() {
+            if name.ends_with("_token") && !token.is_null() {
+                tokens.insert(name.clone(), token.get("content").unwrap_or(token).clone());
+            }
+        }
         let mut template = Self { environment, tokens, digest: String::new(), closes_thinking: false };
         let question = [TemplateTurn::question()];
         let usual = template.render(&question).ok();

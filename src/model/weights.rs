@@ -123,11 +123,10 @@ impl Weights {
     /// After loading. An adapter that acted only in part would give another model than the user trained.
     pub fn check_adapter_was_used(&self) -> Result<()> {
         let Some(adapter) = &self.adapter else { return Ok(()) };
-        adapter
-            .layers
-            .keys()
-            .find(|&name| !self.layers.borrow().contains(name))
-            .map_or(Ok(()), |name| Err(adapter.misfit(name)))
+        match adapter.layers.keys().find(|&name| !self.layers.borrow().contains(name)) {
+            Some(unused) => Err(adapter.misfit(unused)),
+            None => Ok(()),
+        }
     }
 
     /// The first of `prefixes` under which the tensor `probe` exists. Releases of transformers name tensors differently.

@@ -215,15 +215,12 @@ impl Siglip {
     ) -> Result<Tensor> {
         in_batches(&self.backend, tiles, |batch| {
             let positions = self.position_embedding.repeat((batch.len(), 1))?;
-            let hidden = self.patch_embedding.fused(
-                &self.config.patches(&self.backend, batch)?,
-                Grain::Fine,
-                None,
-                Some(&positions),
-            )?;
+            let patches = self.config.patches(&self.backend, batch)?;
+            let mut hidden = self.patch_embedding.fused(&patches, Grain::Fine, None, Some(&positions))?;
             let windows = vec![self.config.side().pow(2); batch.len()];
-            let hidden =
-                self.layers.iter().try_fold(hidden, |hidden, layer| layer.forward(&hidden, &windows, None, control))?;
+            for layer in &self.layers {
+                hidden = layer.forward(&hidden, &windows, None, control)?;
+            }
             project(&hidden)
         })
     }

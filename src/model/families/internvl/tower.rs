@@ -104,11 +104,8 @@ impl Tower for InternTower {
                 hidden = layer.forward(&hidden, &vec![1 + side * side; batch.len()], None, control)?;
             }
             let patches = hidden.reshape((batch.len(), (), width))?.narrow(1, 1, side * side)?.flatten_to(1)?;
-            self.projector.forward(
-                &self.projector_norm.forward(&pixel_shuffle(&patches, side, MERGE)?)?,
-                Grain::Fine,
-                None,
-            )
+            let tokens = self.projector_norm.forward(&pixel_shuffle(&patches, side, MERGE)?)?;
+            self.projector.forward(&tokens, Grain::Fine, None)
         })
     }
 }

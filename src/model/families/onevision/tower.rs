@@ -71,11 +71,8 @@ fn interpolate(input: &Tensor, axis: usize, length: usize) -> Result<Tensor> {
 
 impl Tower for OneVisionTower {
     fn encode(&self, tiles: &[Vec<f32>], layout: &Layout, control: &Control) -> Result<Tensor> {
-        let features = self.vision_tower.encode(
-            tiles,
-            |hidden| self.multi_modal_projector.forward(hidden, Grain::Fine, None),
-            control,
-        )?;
+        let project = |hidden: &Tensor| self.multi_modal_projector.forward(hidden, Grain::Fine, None);
+        let features = self.vision_tower.encode(tiles, project, control)?;
         let features = features.chunk(tiles.len(), 0)?;
         let rest = match layout.split.zip(layout.token_grid) {
             // A sliver of a picture can lose its whole grid to the padding.

@@ -40,6 +40,7 @@ impl QwenTower {
         let scope = weights.find(&["visual.", "model.visual."], "patch_embed.proj.weight")?;
         let width = config.block.width;
         let patch_values = 3 * config.temporal_patch_size * config.patch_size.pow(2);
+        let has_patch_bias = config.generation == Generation::Qwen3;
         let names = match config.generation {
             Generation::Qwen2 => &QWEN2,
             Generation::Qwen2_5 => &QWEN2_5,
@@ -51,12 +52,7 @@ impl QwenTower {
         Ok(Self {
             config: config.clone(),
             backend: scope.backend().clone(),
-            patch_embed: scope.linear(
-                "patch_embed.proj",
-                width,
-                patch_values,
-                config.generation == Generation::Qwen3,
-            )?,
+            patch_embed: scope.linear("patch_embed.proj", width, patch_values, has_patch_bias)?,
             positions: config.position_side.map(|side| LearnedPositions::load(&scope, side, width)).transpose()?,
             blocks: Block::load_all(&scope.at("blocks"), config.depth, &config.block, names)?,
             merger: Merger::load(&scope.at("merger"), config, text_width, width)?,

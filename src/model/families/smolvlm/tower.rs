@@ -21,16 +21,12 @@ impl SmolTower {
         let vision = weights.find(&["model.vision_model."], Siglip::PROBE)?;
         let connector = weights.find(&["model.connector.modality_projection."], "proj.weight")?;
         let block = config.vision.block;
+        let token_width = block.width * config.scale_factor.pow(2);
         Ok(Self {
             config: config.clone(),
             vision_model: Siglip::load(&vision, &config.vision)?,
             post_layernorm: vision.norm("post_layernorm", block.width, block.epsilon, true)?,
-            modality_projection: connector.linear(
-                "proj",
-                text_width,
-                block.width * config.scale_factor.pow(2),
-                false,
-            )?,
+            modality_projection: connector.linear("proj", text_width, token_width, false)?,
         })
     }
 }
@@ -39,11 +35,8 @@ impl Tower for SmolTower {
     fn encode(&self, tiles: &[Vec<f32>], _layout: &Layout, control: &Control) -> Result<Tensor> {
         let project = |hidden: &Tensor| {
             let hidden = self.post_layernorm.forward(hidden)?;
-            self.modality_projection.forward(&pixel_shuffle(
-                &hidden,
-                self.config.vision.side(),
-                self.config.scale_factor,
-            )?)
+            let tokens = pixel_shuffle(&hidden, self.config.vision.side(), self.config.scale_factor)?;
+            self.modality_projection.forward(&tokens)
         };
         self.vision_model.encode(tiles, project, control)
     }

@@ -11,15 +11,9 @@ const GUTTER: f32 = 16.0;
 /// In less, nothing stands side by side.
 const WIDE: f32 = 600.0;
 
-struct TracePart {
-    /// Stands to its left.
-    heading: Option<String>,
-    chart: Box<dyn Chart>,
-}
-
-/// One under the other.
+/// Charts one under the other, each with an optional heading to its left.
 #[derive(Default)]
-pub struct Stack(Vec<TracePart>);
+pub struct Stack(Vec<(Option<String>, Box<dyn Chart>)>);
 
 impl Stack {
     pub fn of(chart: impl Chart + 'static) -> Self {
@@ -31,12 +25,12 @@ impl Stack {
     }
 
     pub fn and_all(mut self, charts: impl IntoIterator<Item = impl Chart + 'static>) -> Self {
-        self.0.extend(charts.into_iter().map(|chart| TracePart { heading: None, chart: Box::new(chart) }));
+        self.0.extend(charts.into_iter().map(|chart| (None, Box::new(chart) as Box<dyn Chart>)));
         self
     }
 
     pub fn and_headed(mut self, heading: impl Into<String>, chart: impl Chart + 'static) -> Self {
-        self.0.push(TracePart { heading: Some(heading.into()), chart: Box::new(chart) });
+        self.0.push((Some(heading.into()), Box::new(chart)));
         self
     }
 
@@ -47,9 +41,9 @@ impl Stack {
 
 impl Chart for Stack {
     fn draw(&self, canvas: &mut Canvas) {
-        let widest = canvas.widest(self.0.iter().filter_map(|part| part.heading.as_ref()), Style::BOLD);
+        let widest = canvas.widest(self.0.iter().filter_map(|(heading, _)| heading.as_ref()), Style::BOLD);
         let indent = widest.max(58.0).min(0.23 * canvas.width) + 8.0;
-        for (index, TracePart { heading, chart }) in self.0.iter().enumerate() {
+        for (index, (heading, chart)) in self.0.iter().enumerate() {
             canvas.y += if index == 0 { 0.0 } else { GAP };
             let Some(heading) = heading else {
                 chart.draw(canvas);
@@ -65,7 +59,7 @@ impl Chart for Stack {
 
     fn values(&self) -> Vec<Value> {
         let mut values = Vec::new();
-        for TracePart { heading, chart } in &self.0 {
+        for (heading, chart) in &self.0 {
             let headed = |value: Value| match heading {
                 Some(heading) => Value { row: heading.clone(), column: value.row.clone() + &value.column, ..value },
                 None => value,

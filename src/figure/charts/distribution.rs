@@ -1,5 +1,6 @@
 //! Every pass's distribution on shared token rows: bars where there is room for them, and else a heat table.
 
+use super::paragraph::Paragraph;
 use crate::figure::canvas::{Canvas, Spot, Target};
 use crate::figure::colours::{Rgb, Shade};
 use crate::figure::mark::{Mark, Series};
@@ -256,8 +257,7 @@ impl Chart for Distribution {
             ""
         };
         let note = format!("{scale} The chosen token is framed; · before a token is a space.{emblems}{stored}");
-        let rect = canvas.lines(&note, Style::NOTE);
-        canvas.name(rect, note);
+        Paragraph::note(note).draw(canvas);
     }
 
     fn values(&self) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! Photos in even lines, each with its number, and with a title or heat if it has one.
 
+use super::paragraph::Paragraph;
 use crate::figure::canvas::Canvas;
 use crate::figure::key::Swatch;
 use crate::figure::panels::{Chart, Value};
@@ -41,6 +42,12 @@ pub struct Gallery {
     pub scale: Option<[String; 2]>,
 }
 
+fn draw_title(canvas: &mut Canvas, item: &GalleryItem) {
+    if !item.title.is_empty() {
+        Paragraph(item.title.clone(), Style::SMALL).draw(canvas);
+    }
+}
+
 fn draw_photo(canvas: &mut Canvas, GalleryItem { photo, blocks, .. }: &GalleryItem) {
     let room = canvas.take(0.0);
     let rect = canvas.numbered_photo(Rect::from_min_size(room.min, vec2(room.width(), 0.72 * room.width())), photo);
@@ -64,18 +71,12 @@ impl Chart for Gallery {
         let pitch = ((canvas.width + GAP) / per_line as f32).min(self.widths.max + GAP);
         for line in self.items.chunks(per_line) {
             // Titles first, so that the photos of a line start level.
-            let draw_title = |canvas: &mut Canvas, item: &GalleryItem| {
-                if !item.title.is_empty() {
-                    let rect = canvas.lines(&item.title, Style::SMALL);
-                    canvas.name(rect, &item.title);
+            for draw in [draw_title, draw_photo] {
+                let mut bottom = canvas.y;
+                for (index, item) in line.iter().enumerate() {
+                    bottom = bottom.max(canvas.column(pitch * index as f32, pitch - GAP, |canvas| draw(canvas, item)));
                 }
-            };
-            for draw in [&draw_title as &dyn Fn(&mut Canvas, &GalleryItem), &draw_photo] {
-                let ends = line
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| canvas.column(pitch * index as f32, pitch - GAP, |canvas| draw(canvas, item)));
-                canvas.y = ends.fold(f32::MIN, f32::max);
+                canvas.y = bottom;
             }
             canvas.y += 4.0;
         }

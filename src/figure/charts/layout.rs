@@ -1,5 +1,6 @@
 //! Charts made of other charts.
 
+use super::paragraph::Paragraph;
 use crate::figure::canvas::Canvas;
 use crate::figure::panels::{Chart, Value};
 use crate::figure::photo::Photo;
@@ -49,10 +50,7 @@ impl Chart for Stack {
                 chart.draw(canvas);
                 continue;
             };
-            let heading_end = canvas.column(0.0, indent - 8.0, |canvas| {
-                let rect = canvas.lines(heading, Style::BOLD);
-                canvas.name(rect, heading);
-            });
+            let heading_end = canvas.column(0.0, indent - 8.0, |canvas| Paragraph::bold(heading).draw(canvas));
             canvas.y = heading_end.max(canvas.column(indent, canvas.width - indent, |canvas| chart.draw(canvas)));
         }
     }

@@ -63,7 +63,7 @@ fn readable(scan: &Scan) -> String {
         scan.summary(),
         table(&rows, 5),
         Scan::HOW_TO_READ,
-        Scan::page_in(&scan.folder).display(),
+        scan.folder.join(Scan::PAGE_NAME).display(),
         scan.folder.display()
     )
 }

@@ -3,7 +3,7 @@
 use super::colours::{Rgb, heat_colour, mix};
 use crate::method::Masking;
 use crate::picture::Picture;
-use emath::{Rect, Vec2, vec2};
+use emath::{Vec2, vec2};
 use image::{Pixel, RgbImage};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,10 +60,6 @@ impl Photo {
         let Source::Picture(picture) = &self.source else { return room };
         let size = vec2(picture.thumbnail.width() as f32, picture.thumbnail.height() as f32);
         (size * (room / size).min_elem()).max(Vec2::splat(5.0))
-    }
-
-    pub fn centred_in(&self, room: Rect) -> Rect {
-        Rect::from_center_size(room.center(), self.size_within(room.size()))
     }
 
     /// Puts its mask and heat on `pixels`, which are its source at any size.

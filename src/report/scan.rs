@@ -9,14 +9,14 @@ use crate::overwrite::Replace;
 use crate::picture::{Picture, shrink_to_fit};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-const PAGE_NAME: &str = "scan.html";
 /// The page shows this many pairs. The JSON and the window have all.
 const PAGE_PAIRS: usize = 100;
 const THUMBNAIL_EDGE: u32 = 160;
 
 impl Scan {
+    pub const PAGE_NAME: &str = "scan.html";
     pub const HOW_TO_READ: &str = "L is the baseline's leak share: 0 is no leak, and 50 ignores which photo was asked for. \
         A pair has none if its captions, which the model drafted, do not tell the photos apart.";
 
@@ -43,14 +43,10 @@ impl Scan {
         result
     }
 
-    pub fn page_in(folder: &Path) -> PathBuf {
-        folder.join(PAGE_NAME)
-    }
-
     /// Where the page of a scan into `folder` will go. It is checked now, before the work.
     pub fn files_in(folder: &Path, replace: Replace) -> Result<DerivedFiles> {
         let files = DerivedFiles::in_folder(folder, Self::is_at(folder), replace);
-        files.check([PAGE_NAME]).map(|()| files)
+        files.check([Self::PAGE_NAME]).map(|()| files)
     }
 
     pub fn write_page(&self, files: &DerivedFiles) -> Result<()> {
@@ -72,8 +68,8 @@ impl Scan {
             "pairs": pairs,
             "left_out": self.pairs.len().saturating_sub(PAGE_PAIRS),
         });
-        let text = render_page(PAGE_NAME, include_str!("scan.html"), &page)?;
-        files.write(PAGE_NAME, text.as_bytes())
+        let text = render_page(Self::PAGE_NAME, include_str!("scan.html"), &page)?;
+        files.write(Self::PAGE_NAME, text.as_bytes())
     }
 }
 

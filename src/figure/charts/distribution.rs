@@ -167,7 +167,7 @@ impl Distribution {
         for (index, photo) in photos.iter().enumerate() {
             let shift = pitch * (index as f32 - (photos.len() - 1) as f32 / 2.0);
             let place = Rect::from_center_size(room.center() + vec2(shift, 0.0), vec2(pitch - 2.0, room.height()));
-            canvas.photo(photo.centred_in(place), photo);
+            canvas.photo(Rect::from_center_size(place.center(), photo.size_within(place.size())), photo);
         }
         if grid.has_bars {
             canvas.text_within(room, Align::Center, &column.remark, Style::NOTE.sized(10.5));

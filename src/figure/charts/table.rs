@@ -35,10 +35,6 @@ impl Entry {
         Self { text: text.trim().into(), style, number: None, photo: None, name: None }
     }
 
-    pub fn showing(photo: Photo) -> Self {
-        Self { photo: Some(photo.clone()), ..Self::of(&photo.name()) }
-    }
-
     fn width(&self, canvas: &Canvas) -> f32 {
         if self.photo.is_some() { PHOTO.x } else { canvas.text_width(&self.text, self.style) }
     }

@@ -42,7 +42,12 @@ pub fn controls_figure(ControlsRun { request, controls, model, .. }: &ControlsRu
         .and_all(notes.into_iter().flatten().map(Paragraph::note));
     let each_image =
         request.pictures.iter().zip(&controls.images).enumerate().map(|(image, (picture, [alone, targeted]))| {
-            vec![Entry::showing(Photo::of(picture, image)), Entry::of(alone), Entry::of(targeted)]
+            let photo = Photo::of(picture, image);
+            vec![
+                Entry { photo: Some(photo.clone()), ..Entry::of(&photo.name()) },
+                Entry::of(alone),
+                Entry::of(targeted),
+            ]
         });
     let columns = ["", "Baseline, with this image alone", "Targeted at this image (a control, not FOCUS)"];
     Figure::default()

@@ -104,15 +104,19 @@ impl<'a> Answer<'a> {
     }
 
     pub fn text(&self, asked: &[usize]) -> TintedText {
-        self.text_of(&self.vocabulary.spell(&self.tokens), asked)
+        let spelled = self.vocabulary.spell(&self.tokens);
+        let mut pieces: Vec<Piece> =
+            spelled.iter().enumerate().map(|(step, part)| self.piece(step, part, asked)).collect();
+        pieces.extend(self.is_cut.then(|| Piece::of(" [cut at the length limit]", Tone::Weak)));
+        pieces.extend(pieces.is_empty().then(|| Piece::of("(no words)", Tone::Weak)));
+        TintedText { pieces, size: SIZE }
     }
 
     /// Each token has a name and a hint.
     pub fn clickable_text(&self, asked: &[usize]) -> TintedText {
         let name = self.settings.spec.label();
-        let spelled = self.vocabulary.spell(&self.tokens);
-        let mut text = self.text_of(&spelled, asked);
-        for (step, (piece, part)) in text.pieces.iter_mut().zip(&spelled).enumerate() {
+        let mut text = self.text(asked);
+        for (step, (piece, part)) in text.pieces.iter_mut().zip(self.vocabulary.spell(&self.tokens)).enumerate() {
             let source = piece.tint.map_or(String::new(), |tint| {
                 format!(", {}from image {}", if tint.is_leaked { "leaked " } else { "" }, tint.image + 1)
             });
@@ -120,14 +124,6 @@ impl<'a> Answer<'a> {
             piece.hint = self.hint(step, self.word_at(step));
         }
         text
-    }
-
-    fn text_of(&self, spelled: &[String], asked: &[usize]) -> TintedText {
-        let mut pieces: Vec<Piece> =
-            spelled.iter().enumerate().map(|(step, part)| self.piece(step, part, asked)).collect();
-        pieces.extend(self.is_cut.then(|| Piece::of(" [cut at the length limit]", Tone::Weak)));
-        pieces.extend(pieces.is_empty().then(|| Piece::of("(no words)", Tone::Weak)));
-        TintedText { pieces, size: SIZE }
     }
 }
 

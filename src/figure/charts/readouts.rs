@@ -17,6 +17,12 @@ pub struct Readout {
     pub help: &'static str,
 }
 
+impl Readout {
+    pub fn new(name: &str, number: Option<f64>, shown: String, help: &'static str) -> Self {
+        Self { name: name.into(), number, shown, doubt: None, help }
+    }
+}
+
 pub struct Readouts {
     pub readouts: Vec<Readout>,
     pub size: f32,

@@ -134,11 +134,10 @@ pub fn answers_chart(comparison: &Comparison, answers: &[Answer], asked: &[usize
         if !compares {
             return stack.and_headed(answer.settings.spec.label(), text);
         }
-        let readout = |name: &str, number, shown| Readout { name: name.into(), number, shown, doubt: None, help: "" };
-        let share = answer.leak.map(|leak| readout("L", leak.share(), share_text(leak.share())));
+        let share = answer.leak.map(|leak| Readout::new("L", leak.share(), share_text(leak.share()), ""));
         let cost = comparison.request.with(answer.settings.clone()).answer_cost();
         let costs = cost.iter().flat_map(|cost| [("passes", cost.passes), ("encodings", cost.encodings)]);
-        let costs = costs.map(|(name, count)| readout(name, Some(count as f64), count.to_string()));
+        let costs = costs.map(|(name, count)| Readout::new(name, Some(count as f64), count.to_string(), ""));
         let figures = Readouts { readouts: share.into_iter().chain(costs).collect(), size: Style::BODY.size };
         stack.and_headed(answer.settings.spec.label(), Beside::new(text, figures, 0.69))
     })

@@ -56,14 +56,8 @@ fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in
         ),
         leak_bar(settings.spec.label(), of_method.map(|(_, leak)| leak), pass_colour(None), stand_in),
     ];
-    let readout = |(name, bar): (String, &Bar)| Readout {
-        name,
-        number: bar.value.clone().ok(),
-        shown: bar.shown.clone(),
-        doubt: None,
-        help: L_HELP,
-    };
-    let readouts = ["L".into(), settings.spec.symbol("L")].into_iter().zip(&bars).map(readout).collect();
+    let readout = |name: &str, bar: &Bar| Readout::new(name, bar.value.clone().ok(), bar.shown.clone(), L_HELP);
+    let readouts = vec![readout("L", &bars[0]), readout(&settings.spec.symbol("L"), &bars[1])];
     let rounding = of_method.filter(|(own, _)| own != alpha).map(|(own, _)| Paragraph::note(format!("at α {own}")));
     let shares = bars.iter().filter_map(|bar| Some(*bar.value.as_ref().ok()? as f32));
     let axis =
@@ -82,15 +76,12 @@ fn scores(MeasuredPair { probe, alpha, .. }: &MeasuredPair) -> Stack {
     let score = probe.leakage(*alpha, None);
     let of_method = |name| probe.settings.spec.symbol(name);
     let points = |name: &str, number: f64, doubt: Option<Doubt>, help| Readout {
-        name: name.into(),
-        number: Some(number),
-        shown: format!("{number:+.1}"),
         doubt: doubt.map(|doubt| doubt.to_string()),
-        help,
+        ..Readout::new(name, Some(number), format!("{number:+.1}"), help)
     };
     let merged = |name, tally: Tally, help| {
         let share = tally.shares().merged;
-        Readout { shown: format!("{share:.1}"), ..points(name, share, None, help) }
+        Readout::new(name, Some(share), format!("{share:.1}"), help)
     };
     let main = vec![
         points("C", score.c(), probe.doubt(), C_HELP),

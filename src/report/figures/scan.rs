@@ -14,8 +14,7 @@ pub fn scan_heading(scan: &Scan) -> Stack {
 pub fn scanned_pair(scan: &Scan, rank: usize) -> Illustrated {
     let ScannedPair { candidate, leak, answers } = &scan.pairs[rank];
     let name = format!("Pair {} ({}): L", rank + 1, candidate.distance);
-    let share =
-        Readout { name, number: leak.share(), shown: share_text(leak.share()), doubt: None, help: Scan::HOW_TO_READ };
+    let share = Readout::new(&name, leak.share(), share_text(leak.share()), Scan::HOW_TO_READ);
     let mut body = Stack::of(Readouts { readouts: vec![share], size: 15.0 });
     for (ordinal, answer) in ["first", "second"].into_iter().zip(answers) {
         let words = &answer.leaked_words;

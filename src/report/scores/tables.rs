@@ -14,21 +14,6 @@ impl Results {
         points(figure, gain || metric.is_difference())
     }
 
-    /// A row for each method, or for each but the baseline.
-    fn by_method(
-        &self,
-        skip: usize,
-        cells: impl Fn(Approach, &Totals) -> Vec<Option<Cell>>,
-    ) -> Vec<(String, Vec<Option<Cell>>)> {
-        self.summary
-            .all
-            .methods
-            .iter()
-            .skip(skip)
-            .map(|(&approach, totals)| (approach.label(), cells(approach, totals)))
-            .collect()
-    }
-
     pub fn similarity_name(&self) -> String {
         match self.plan.similarity_source() {
             Some(TOWER) | None => "Similarity (the model's own tower, not CLIP)".into(),
@@ -108,19 +93,27 @@ impl Results {
             let official = summary.official(&self.plan, approach, gain).map(|(_, figure)| points(figure, gain));
             scores.iter().map(|&score| self.cell(totals, score, gain)).chain(official).collect()
         };
-        let mut tables =
-            vec![Table::new("Scores", &columns, self.by_method(0, |approach, totals| cells(approach, totals, false)))];
+        // Text asks about single images, where every method is the baseline.
+        let skip = usize::from(self.plan.task == Task::Match);
+        let mut scored = Vec::new();
+        let mut gains = Vec::new();
+        let mut costs = Vec::new();
+        for (&approach, totals) in &summary.all.methods {
+            scored.push((approach.label(), cells(approach, totals, false)));
+            if approach != Approach::BASELINE {
+                let changed = [count(totals.fixed, n), count(totals.broke, n)];
+                gains.push((approach.label(), [&cells(approach, totals, true)[skip..], &changed].concat()));
+            }
+            let per_row = [totals.cost.passes, totals.cost.tokens].map(|total| count((total + n / 2) / n, n));
+            costs.push((approach.label(), per_row.into()));
+        }
+        let mut tables = vec![Table::new("Scores", &columns, scored)];
         if self.plan.task == Task::Leakage {
             let alone = Metric::CHOICES_ALONE.map(|metric| self.cell(baseline, metric, false)).into();
             tables[0].title = "Shares of choices".into();
             tables[0].rows.insert(0, ("Each image alone".into(), alone));
             tables.insert(0, self.leakage_table());
         }
-        // Text asks about single images, where every method is the baseline.
-        let skip = usize::from(self.plan.task == Task::Match);
-        let gains = self.by_method(1, |approach, totals| {
-            [&cells(approach, totals, true)[skip..], &[count(totals.fixed, n), count(totals.broke, n)]].concat()
-        });
         // Most of a description's scores are better when they fall.
         let is_describing = self.plan.task == Task::Describe;
         let title = if is_describing { "Change from the baseline" } else { "Gain over the baseline" };
@@ -136,9 +129,6 @@ impl Results {
             "number of images",
             summary.by_images.iter().map(|(images, group)| (images.to_string(), group)),
         ));
-        let costs = self.by_method(0, |_, totals| {
-            [totals.cost.passes, totals.cost.tokens].map(|total| count((total + n / 2) / n, n)).into()
-        });
         tables.push(Table::new("Cost of a row, before caching", &["Passes", "Tokens"], costs));
         tables
     }

@@ -71,6 +71,13 @@ impl Results {
         warnings
     }
 
+    /// The names of the methods whose totals `hold`. `None` if there is no such method.
+    fn methods_where(&self, hold: impl Fn(&Totals) -> bool) -> Option<String> {
+        let methods = self.summary.all.methods.iter().filter(|(_, totals)| hold(totals));
+        let names: Vec<String> = methods.map(|(approach, _)| approach.label()).collect();
+        (!names.is_empty()).then(|| names.join("; "))
+    }
+
     fn at_chance(&self) -> Option<String> {
         let task = self.plan.task;
         let methods = &self.summary.all.methods;
@@ -82,11 +89,8 @@ impl Results {
                 format!("Acc_s is not clearly above chance ({CAPTION_CHANCE:.1}), so C says little here. Read pooled C and L.")
             }),
             Task::Match => {
-                let guessing = methods.iter().filter(|(_, totals)| may_be_chance(totals, Metric::Image, IMAGE_CHANCE));
-                let names: Vec<String> = guessing.map(|(approach, _)| approach.label()).collect();
-                (!names.is_empty()).then(|| {
-                    format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {}. A gain that ends there is no skill.", names.join("; "))
-                })
+                let names = self.methods_where(|totals| may_be_chance(totals, Metric::Image, IMAGE_CHANCE))?;
+                Some(format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {names}. A gain that ends there is no skill."))
             }
             Task::Describe | Task::Qa => None,
         }
@@ -98,22 +102,17 @@ impl Results {
             let intervals = Metric::CHOICES.map(|metric| totals.figure(Task::Leakage, metric, false).interval);
             intervals.iter().all(|ends| ends.is_some_and(|[low, high]| (low..=high).contains(&CAPTION_CHANCE)))
         };
-        let guessing = self.summary.all.methods.iter().filter(|(_, totals)| may_be_even(totals));
-        let names: Vec<String> = guessing.map(|(approach, _)| approach.label()).collect();
-        (self.plan.task == Task::Leakage && !names.is_empty()).then(|| {
-            format!(
-                "With both images, the choices cannot be told from guessing, so C is at chance for: {}.",
-                names.join("; ")
-            )
-        })
+        let names = self.methods_where(may_be_even).filter(|_| self.plan.task == Task::Leakage)?;
+        Some(format!("With both images, the choices cannot be told from guessing, so C is at chance for: {names}."))
     }
 
     fn rows_without_scores(&self) -> Vec<String> {
         let task = self.plan.task;
         let rows = self.summary.all.rows;
-        let methods = self.summary.all.methods.iter();
-        let with_l =
-            methods.map(|(approach, totals)| (approach.label(), totals.figure(task, Metric::LeakShare, false).n));
+        let methods = &self.summary.all.methods;
+        let with_l = methods
+            .iter()
+            .map(|(approach, totals)| (approach.label(), totals.figure(task, Metric::LeakShare, false).n));
         let lacking: Vec<String> =
             with_l.filter(|&(_, n)| n < rows).map(|(name, n)| format!("{n} for {name}")).collect();
         let mut warnings = Vec::new();
@@ -123,12 +122,7 @@ impl Results {
 counted(rows, "row"), lacking.join(", ")
             ));
         }
-        let judged = self
-            .summary
-            .all
-            .methods
-            .get(&Approach::BASELINE)
-            .map_or(0, |totals| totals.figure(task, Metric::Right, false).n);
+        let judged = methods.get(&Approach::BASELINE).map_or(0, |totals| totals.figure(task, Metric::Right, false).n);
         if task == Task::Describe && judged < rows {
             warnings.push(format!(
                 "Rows without words_0 and words_1, whose answers are not judged as right, merged, other or neither: {} of {rows}.",

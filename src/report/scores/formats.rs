@@ -128,9 +128,8 @@ impl Report {
         })
     }
 
-    /// In the format that the extension names.
+    /// Writes the format that the extension names. `path` must have passed `check_format`.
     pub fn write(&self, path: &Path, outputs: &Outputs) -> Result<()> {
-        Self::check_format(path)?;
         outputs.write(path, &self.encode(&extension(path))?)
     }
 

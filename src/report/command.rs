@@ -218,22 +218,17 @@ impl CommandLine {
 
     pub fn chain(chain: &Chain, pictures: &[Picture]) -> Self {
         let steps = chain.steps.len();
-        let command = Self::on("chain", pictures)
+        let max_steps = if chain.reached_limit { steps } else { chain.request(pictures).max_steps.max(steps + 1) };
+        let mut command = Self::on("chain", pictures)
             .with("prompt", &chain.question)
             .each("system", &chain.system)
-            .with(
-                "max-steps",
-                if chain.reached_limit { steps } else { chain.request(pictures).max_steps.max(steps + 1) },
-            )
+            .with("max-steps", max_steps)
             .with("max-tokens", chain.settings.options.max_tokens)
             .method(&chain.model, &chain.settings);
-        let is_edited = chain.steps.iter().any(|step| step.edited || step.answer_edited);
-        Self {
-            caveat: is_edited
-                .then_some("It lacks your changes to the steps; a run file keeps those.")
-                .or(command.caveat),
-            ..command
+        if chain.steps.iter().any(|step| step.edited || step.answer_edited) {
+            command.caveat = Some("It lacks your changes to the steps; a run file keeps those.");
         }
+        command
     }
 
     pub fn report(folder: &Path) -> Self {

@@ -1,6 +1,6 @@
 //! The flags that say how pairs among a prompt's images are probed.
 
-use crate::analysis::{Captions, PairsRequest, ProbeRequest, Request};
+use crate::analysis::{Captions, PairsRequest, Request};
 use crate::error::{Result, misuse};
 
 #[derive(clap::Args)]
@@ -16,15 +16,6 @@ pub struct CaptionArguments {
     fixed_order: bool,
 }
 
-#[derive(clap::Args)]
-pub struct PairArguments {
-    /// The two images that the leakage questions are about [default: 1,2]
-    #[arg(long, value_name = "K,K")]
-    pair: Option<String>,
-    #[command(flatten)]
-    captions: CaptionArguments,
-}
-
 /// From 0.
 fn image(text: &str, flag: &str, images: usize) -> Result<usize> {
     match text.trim().parse::<usize>() {
@@ -33,7 +24,7 @@ fn image(text: &str, flag: &str, images: usize) -> Result<usize> {
     }
 }
 
-fn pair(text: &str, flag: &str, images: usize) -> Result<[usize; 2]> {
+pub fn pair(text: &str, flag: &str, images: usize) -> Result<[usize; 2]> {
     match text.split(',').map(|part| image(part, flag, images)).collect::<Result<Vec<_>>>()?[..] {
         [first, second] if first != second => Ok([first, second]),
         _ => misuse!("{flag} takes two different images, such as 1,2"),
@@ -41,35 +32,22 @@ fn pair(text: &str, flag: &str, images: usize) -> Result<[usize; 2]> {
 }
 
 impl CaptionArguments {
-    /// With the pictures, the system prompt and the settings of `request`.
+    /// The pairs take the pictures, the system prompt and the settings of `request`.
     pub fn pairs(&self, request: &Request) -> Result<PairsRequest> {
         let images = request.pictures.len();
-        let own = self
-            .caption_of
-            .as_chunks()
-            .0
-            .iter()
-            .map(|[number, text]| Ok((image(number, "--caption-of", images)?, text.clone())));
-        let merged = self
-            .merged_of
-            .as_chunks()
-            .0
-            .iter()
-            .map(|[numbers, text]| Ok((pair(numbers, "--merged-of", images)?, text.clone())));
+        let mut captions = Captions::default();
+        for [number, text] in self.caption_of.as_chunks().0 {
+            captions.own.insert(image(number, "--caption-of", images)?, text.clone());
+        }
+        for [numbers, text] in self.merged_of.as_chunks().0 {
+            captions.merged.push((pair(numbers, "--merged-of", images)?, text.clone()));
+        }
         Ok(PairsRequest {
             pictures: request.pictures.clone(),
             system: request.system.clone(),
-            captions: Captions { own: own.collect::<Result<_>>()?, merged: merged.collect::<Result<_>>()? },
+            captions,
             fixed_order: self.fixed_order,
             settings: request.settings.clone(),
         })
-    }
-}
-
-impl PairArguments {
-    /// `None` with one image.
-    pub fn probe(&self, request: &Request) -> Result<Option<([usize; 2], ProbeRequest)>> {
-        let pair = self.pair.as_ref().map_or(Ok([0, 1]), |text| pair(text, "--pair", request.pictures.len()))?;
-        Ok(self.captions.pairs(request)?.probe(pair).map(|probe| (pair, probe)))
     }
 }

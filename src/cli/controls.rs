@@ -10,14 +10,14 @@ use crate::service::{CompareOptions, RunControls};
 use crate::store::{ControlsRun, Run};
 
 pub fn run(study: &StudyArguments) -> Result<()> {
-    let StudyArguments { pair, answering, .. } = study;
+    let answering = &study.answering;
     let request = study.request()?;
-    pair.probe(&request)?;
+    study.probe(&request)?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, comparison) = answering.compare(&request, CompareOptions::default(), &terminal)?;
     // Again, now with the model's defaults.
-    let pair = pair.probe(&comparison.request)?;
+    let pair = study.probe(&comparison.request)?;
     let query = RunControls { request: comparison.request.clone(), pair: pair.clone().map(|(_, probe)| probe) };
     let controls = client.ask(&query, control)?.into();
     let result = ControlsRun { request: query.request, pair, model: comparison.model.clone(), controls };

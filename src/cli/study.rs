@@ -1,9 +1,9 @@
 //! What `sweep` and `controls` share: their flags, and the files that they write.
 
 use super::answering::AnsweringArguments;
-use super::captions::PairArguments;
+use super::captions::{CaptionArguments, pair};
 use super::figures::FigureArguments;
-use crate::analysis::Request;
+use crate::analysis::{ProbeRequest, Request};
 use crate::control::Control;
 use crate::error::Result;
 use crate::figure::Figure;
@@ -14,8 +14,11 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct StudyArguments {
+    /// The two images that the leakage questions are about [default: 1,2]
+    #[arg(long, value_name = "K,K")]
+    pair: Option<String>,
     #[command(flatten)]
-    pub pair: PairArguments,
+    captions: CaptionArguments,
     #[command(flatten)]
     figure: FigureArguments,
     /// Also write a run file, which the window opens with these results
@@ -31,6 +34,12 @@ impl StudyArguments {
         let request = self.answering.request()?;
         self.figure.check(&request.pictures, self.save.as_ref())?;
         Ok(request)
+    }
+
+    /// The probe of the chosen pair. `None` with one image.
+    pub fn probe(&self, request: &Request) -> Result<Option<([usize; 2], ProbeRequest)>> {
+        let pair = self.pair.as_ref().map_or(Ok([0, 1]), |text| pair(text, "--pair", request.pictures.len()))?;
+        Ok(self.captions.pairs(request)?.probe(pair).map(|probe| (pair, probe)))
     }
 
     /// `result` under its question, and the run file. Each is written even if the other fails.

@@ -29,9 +29,9 @@ pub struct SweepArguments {
 }
 
 pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Result<()> {
-    let StudyArguments { pair, answering, .. } = study;
+    let answering = &study.answering;
     let request = study.request()?;
-    let probe = pair.probe(&request)?.filter(|_| *leakage);
+    let probe = study.probe(&request)?.filter(|_| *leakage);
     if *leakage && probe.is_none() {
         misuse!("--leakage needs two images; give another");
     }

@@ -5,11 +5,10 @@ use super::figures::WidthArgument;
 use super::force::ForceArgument;
 use super::method::ParameterArguments;
 use super::names::variant;
-use super::parameters::GridArguments;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Choices, Settings, Wording};
-use crate::batch::eval::{Approach, EvalRequest, Evaluation, Results, Shard, Task, TuneRequest, Tuning};
+use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
@@ -98,7 +97,7 @@ pub struct TuneArguments {
     #[arg(long, value_name = "DATA")]
     validation: Option<PathBuf>,
     #[command(flatten)]
-    grid: GridArguments,
+    grid: Grid,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -198,7 +197,7 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let TuneArguments { data, out, force, validation, grid, run } = arguments;
     run.refuse_remote("tune")?;
-    let grid = grid.0.clone();
+    let grid = grid.clone();
     let request = TuneRequest { eval: data.request(out, run, Shard::WHOLE)?, validation: validation.clone(), grid };
     let files = Report::files_for(&request.eval, force.replace())?;
     let terminal = Terminal::new();

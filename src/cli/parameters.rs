@@ -12,9 +12,6 @@ pub type AnswerValues = ValueArguments<{ Scope::Answer as u8 }>;
 /// A flag for each parameter of one scope.
 pub struct ValueArguments<const SCOPE: u8>(pub Values);
 
-/// For each parameter that `tune` searches, a flag that lists its values.
-pub struct GridArguments(pub Grid);
-
 fn flag(name: String, domain: Domain) -> Arg {
     let parse = move |text: &str| domain.parse(text);
     let flag = Arg::new(&name).long(name).value_parser(parse);
@@ -82,7 +79,8 @@ impl<const SCOPE: u8> clap::FromArgMatches for ValueArguments<SCOPE> {
     }
 }
 
-impl clap::Args for GridArguments {
+/// For each parameter that `tune` searches, a flag that lists its values.
+impl clap::Args for Grid {
     fn augment_args(command: Command) -> Command {
         command.args(searched().map(|(parameter, (name, stops))| {
             let list = flag(name.into(), parameter.domain()).action(ArgAction::Append).value_delimiter(',');
@@ -95,10 +93,10 @@ impl clap::Args for GridArguments {
     }
 }
 
-impl clap::FromArgMatches for GridArguments {
+impl clap::FromArgMatches for Grid {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |(parameter, (name, _))| Some((parameter, matches.get_many(name)?.copied().collect()));
-        Ok(Self(Grid(searched().filter_map(given).collect())))
+        Ok(Self(searched().filter_map(given).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

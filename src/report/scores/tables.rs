@@ -121,7 +121,7 @@ impl Results {
             (!gains.is_empty()).then(|| Table::new(title, &[&columns[skip..], &["Fixed", "Broke"]].concat(), gains)),
         );
         if is_describing {
-            tables.extend(tracing_tables(&summary.all));
+            tables.extend(tracing_tables(&summary.all, baseline));
         }
         tables
             .extend(self.breakdown("category", summary.by_category.iter().map(|(name, group)| (name.clone(), group))));

@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Table, count, points};
 use crate::analysis::Reader;
-use crate::batch::eval::{Approach, Group, Subject};
+use crate::batch::eval::{Figure, Group, Subject, Totals};
 use strum::VariantArray;
 
 pub const TRACING_NOTE: &str = "A leaked word loses 2 nats or more when the reply cannot attend to the other image. \
@@ -10,7 +10,7 @@ pub const TRACING_NOTE: &str = "A leaked word loses 2 nats or more when the repl
     chosen by the cut from the reply, and so favours that cut.";
 
 /// Those that have something to show.
-pub fn tracing_tables(all: &Group) -> Vec<Table> {
+pub fn tracing_tables(all: &Group, baseline: &Totals) -> Vec<Table> {
     let mut marked = Vec::new();
     for (approach, totals) in &all.methods {
         for &subject in Subject::VARIANTS {
@@ -26,20 +26,14 @@ pub fn tracing_tables(all: &Group) -> Vec<Table> {
             marked.push((format!("{} names {name}", approach.label()), cells));
         }
     }
-    let route = |(name, source): (&str, Option<usize>)| {
-        let marking = &all.methods.get(&Approach::BASELINE)?.marking;
-        let answers = marking.loss(source, Reader::Reply)?.n;
-        let cell =
-            |&reader: &Reader| marking.loss(source, reader).map(|figure| Cell { figure, signed: false, decimals: 2 });
-        Some((
-            name.to_owned(),
-            [count(answers, answers)].into_iter().chain(Reader::VARIANTS.iter().map(cell)).collect(),
-        ))
-    };
-    let routes = [("Image 1 leaks", Some(0)), ("Image 2 leaks", Some(1)), ("Either", None)]
-        .into_iter()
-        .filter_map(route)
-        .collect();
+    let mut routes = Vec::new();
+    for (name, source) in [("Image 1 leaks", Some(0)), ("Image 2 leaks", Some(1)), ("Either", None)] {
+        let loss = |reader| baseline.marking.loss(source, reader);
+        let Some(Figure { n: answers, .. }) = loss(Reader::Reply) else { continue };
+        let cell = |&reader: &Reader| loss(reader).map(|figure| Cell { figure, signed: false, decimals: 2 });
+        let cells = [count(answers, answers)].into_iter().chain(Reader::VARIANTS.iter().map(cell));
+        routes.push((name.to_owned(), cells.collect()));
+    }
     let tables = [
         Table::new("Answers that are marked as leaked", &["Answers", "Marked", "Share"], marked),
         Table::new(

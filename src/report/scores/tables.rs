@@ -7,6 +7,7 @@ use super::tracing::{TRACING_NOTE, tracing_tables};
 use crate::analysis::{TOWER, Wording};
 use crate::batch::eval::{Approach, Group, Metric, Results, Task, Totals};
 use crate::system::counted;
+use std::collections::BTreeMap;
 
 impl Results {
     fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
@@ -39,9 +40,8 @@ impl Results {
         Table::new("Leakage", &["Value"], rows)
     }
 
-    fn breakdown<'a>(&self, by: &str, groups: impl Iterator<Item = (String, &'a Group)>) -> Vec<Table> {
-        let (groups, task): (Vec<_>, _) = (groups.collect(), self.plan.task);
-        let scores: &[(&str, Metric)] = match task {
+    fn breakdown<Key: ToString>(&self, by: &str, groups: &BTreeMap<Key, Group>) -> Vec<Table> {
+        let scores: &[(&str, Metric)] = match self.plan.task {
             Task::Leakage => &[("Accuracy", Metric::Accuracy), ("C", Metric::C), ("L", Metric::LeakShare)],
             Task::Describe => {
                 &[("Right", Metric::Right), ("Leaked word", Metric::LeakedWord), ("L", Metric::LeakShare)]
@@ -50,9 +50,9 @@ impl Results {
             Task::Qa => &[("Accuracy", Metric::Accuracy)],
         };
         let table = |&(label, score): &(&str, Metric)| {
-            let row = |(name, group): &(String, &Group)| {
+            let row = |(key, group): (&Key, &Group)| {
                 let cells = group.methods.values().map(|totals| self.cell(totals, score, false));
-                (name.clone(), [count(group.rows, group.rows)].into_iter().chain(cells).collect())
+                (key.to_string(), [count(group.rows, group.rows)].into_iter().chain(cells).collect())
             };
             let labels: Vec<String> = self.plan.methods.iter().map(|approach| approach.label()).collect();
             let columns: Vec<&str> = ["n"].into_iter().chain(labels.iter().map(String::as_str)).collect();
@@ -123,12 +123,8 @@ impl Results {
         if is_describing {
             tables.extend(tracing_tables(&summary.all, baseline));
         }
-        tables
-            .extend(self.breakdown("category", summary.by_category.iter().map(|(name, group)| (name.clone(), group))));
-        tables.extend(self.breakdown(
-            "number of images",
-            summary.by_images.iter().map(|(images, group)| (images.to_string(), group)),
-        ));
+        tables.extend(self.breakdown("category", &summary.by_category));
+        tables.extend(self.breakdown("number of images", &summary.by_images));
         tables.push(Table::new("Cost of a row, before caching", &["Passes", "Tokens"], costs));
         tables
     }

@@ -21,6 +21,11 @@ impl Stack {
         Self::default().and(chart)
     }
 
+    /// `None` if there are no `charts`.
+    pub fn of_any(charts: impl IntoIterator<Item = impl Chart + 'static>) -> Option<Self> {
+        Some(Self::default().and_all(charts)).filter(|stack| !stack.0.is_empty())
+    }
+
     pub fn and(self, chart: impl Chart + 'static) -> Self {
         self.and_all([chart])
     }
@@ -33,10 +38,6 @@ impl Stack {
     pub fn and_headed(mut self, heading: impl Into<String>, chart: impl Chart + 'static) -> Self {
         self.0.push((Some(heading.into()), Box::new(chart)));
         self
-    }
-
-    pub fn unless_empty(self) -> Option<Self> {
-        Some(self).filter(|stack| !stack.0.is_empty())
     }
 }
 

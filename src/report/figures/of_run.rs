@@ -44,10 +44,7 @@ fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares:
         .with_any("answers", sampling_chart(comparison))
         .with("answers", answers_chart(comparison, &answers, &run.asked_images(), compares))
         .with("answers", answers_key(comparison, &methods, compares && run.leaks.baseline.is_some()))
-        .with_any(
-            "pins",
-            Stack::default().and_all(run.pins.iter().map(|pin| pin_chart(pin, comparison))).unless_empty(),
-        )
+        .with_any("pins", Stack::of_any(run.pins.iter().map(|pin| pin_chart(pin, comparison))))
 }
 
 fn leakage(measured: Option<&MeasuredPair>, beside: Option<&Comparison>) -> Figure {

@@ -84,7 +84,7 @@ fn main_tables(results: &Results) -> usize {
 
 pub fn scores_figure(results: &Results, report: &Report, rows: &[RowResult]) -> Figure {
     let baseline = results.summary.all.methods.get(&Approach::BASELINE).filter(|_| results.plan.task == Task::Leakage);
-    let tables = Stack::default().and_all(report.tables.iter().take(main_tables(results)).map(table));
+    let tables = Stack::of_any(report.tables.iter().take(main_tables(results)).map(table));
     let notes =
         Stack::of(Paragraph::note(report.notes.join(" "))).and_all(report.warnings.iter().map(Paragraph::warning));
     Figure::default()
@@ -93,11 +93,11 @@ pub fn scores_figure(results: &Results, report: &Report, rows: &[RowResult]) -> 
             "plots",
             baseline.map(|baseline| Beside::new(choices(results, baseline), scatter(results, rows), 0.58)),
         )
-        .with_any("tables", tables.unless_empty())
+        .with_any("tables", tables)
         .with("notes", notes)
 }
 
 pub fn further_tables(results: &Results, report: &Report) -> Figure {
-    let tables = Stack::default().and_all(report.tables.iter().skip(main_tables(results)).map(table));
-    Figure::default().with_any("more-tables", tables.unless_empty())
+    let tables = Stack::of_any(report.tables.iter().skip(main_tables(results)).map(table));
+    Figure::default().with_any("more-tables", tables)
 }

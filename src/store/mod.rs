@@ -1,7 +1,6 @@
 //! Run files and workspaces.
 
 mod archive;
-mod example;
 mod manifest;
 mod origins;
 mod run;
@@ -11,7 +10,6 @@ mod studies;
 mod view;
 mod workspace;
 
-pub use example::example_run;
 pub use run::{OtherAnswer, Run};
 pub use run_file::EXTENSION;
 pub use steps::StoredStep;

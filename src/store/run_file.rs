@@ -28,6 +28,11 @@ impl Run {
         extension(path) == EXTENSION
     }
 
+    /// The first launch's example, recorded from the real model by `cargo run --release --example record_example`.
+    pub fn example() -> Result<Self> {
+        Self::from_bytes(include_bytes!("../../assets/example.leakscope"))
+    }
+
     /// The file holds no path and no image's metadata, since it is made to be shared.
     pub fn save(&self, path: &Path, outputs: &Outputs) -> Result<()> {
         let unsaved = || format!("cannot save {}", path.display());

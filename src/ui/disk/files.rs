@@ -16,7 +16,7 @@ use crate::picture::Picture;
 use crate::receipts::Receipts;
 use crate::report::export;
 use crate::service::Machine;
-use crate::store::{Run, Workspace, example_run};
+use crate::store::{Run, Workspace};
 use crate::system::extension;
 use crate::ui::drawing::textures::preview;
 use crate::ui::state::notices::Topic;
@@ -220,7 +220,7 @@ fn switch_to(
         report.send(Event::Workspace(workspace.into(), occasion));
     } else if occasion == Occasion::Start || path.is_none() {
         workspaces.as_mut().map_or(Ok(()), |workspaces| workspaces.set_aside())?;
-        report.send(Event::Run(example_run()?.into(), Origin::Example));
+        report.send(Event::Run(Run::example()?.into(), Origin::Example));
     }
     list_earlier(workspaces, report);
     Ok(())

@@ -1,8 +1,7 @@
 //! One self-contained report: no scripts, and nothing fetched.
 
-use super::markup::render_page;
 use crate::analysis::{Column, Comparison, Leaks, Probe, Side, StepTable};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::figure::data_url;
 use crate::method::{Choice, Tally};
 use crate::picture::{Picture, shrink_to_fit};
@@ -14,6 +13,12 @@ use strum::VariantArray;
 
 const TABLE_ROWS: usize = 8;
 const PICTURE_EDGE: u32 = 512;
+
+/// `name` must end in .html, so that minijinja escapes every value that is not marked safe.
+pub fn render_page(name: &str, template: &str, values: &Value) -> Result<String> {
+    let page = minijinja::Environment::new().render_named_str(name, template, minijinja::value::Serde(values));
+    page.context(|| format!("cannot make {name}"))
+}
 
 fn leakage(probe: &Probe, leaks: &Leaks, alpha: f64) -> Value {
     let row = |(name, tally): (String, Tally)| json!({"name": name, "cells": tally.shares().values().map(|share| format!("{share:.1}"))});

@@ -1,10 +1,10 @@
 //! The JSON of `compare`, `probe`, `trace` and `chain`. Fields may be added, never renamed or removed.
 
-use super::number::{number, numbers};
-use super::trace_json::{numbered, trace_json};
+use super::trace_json::{numbered, numbers, trace_json};
 use crate::analysis::{
     Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Request, Settings, Side, Step, TracedReply,
 };
+use crate::figure::widened;
 use crate::method::{Leak, Leakage, Parameter, PassName};
 use crate::model::ModelInfo;
 use crate::picture::Picture;
@@ -29,18 +29,18 @@ pub fn settings_json(settings: &Settings, model: &ModelInfo) -> Value {
 }
 
 /// The paper's passes have fields of their own, and `passes` holds the others. `focused` has null for an image without a pass.
-fn add_passes<'a>(fields: &mut Value, passes: impl Iterator<Item = (&'a PassName, Value)>) {
+fn add_passes<'a>(fields: &mut Value, passes: impl Iterator<Item = (&'a PassName, impl Into<Value>)>) {
     for (name, logits) in passes {
         match name {
-            PassName::Baseline => fields["baseline"] = logits,
+            PassName::Baseline => fields["baseline"] = logits.into(),
             PassName::Focused(image) => {
                 let mut focused = fields["focused"].as_array().cloned().unwrap_or_default();
                 focused.resize(focused.len().max(image + 1), Value::Null);
-                focused[*image] = logits;
+                focused[*image] = logits.into();
                 fields["focused"] = focused.into();
             }
-            PassName::Noise => fields["noise"] = logits,
-            PassName::Other(name) => fields["passes"][name] = logits,
+            PassName::Noise => fields["noise"] = logits.into(),
+            PassName::Other(name) => fields["passes"][name] = logits.into(),
         }
     }
 }
@@ -72,7 +72,7 @@ pub fn comparison_json(comparison: &Comparison, top: usize) -> Value {
             let mut fields = json!({"id": id, "text": vocabulary.text(id)});
             let names = recipe.terms.iter().map(|term| &term.pass.name);
             add_passes(&mut fields, names.zip(numbers(&logits.logits_of(id)?)));
-            fields["final"] = number(mixed[logits.column(id)?]);
+            fields["final"] = widened(mixed[logits.column(id)?]).into();
             Some(fields)
         };
         json!({"token_id": token, "candidates": logits.top_tokens(&mixed, top).into_iter().filter_map(candidate).collect::<Vec<_>>()})
@@ -173,7 +173,7 @@ pub fn leak_json(leak: Leak) -> Value {
 pub fn probe_json(probe: &Probe, leaks: &Leaks, alpha: f64, model: &ModelInfo) -> Value {
     let questions = probe.questions.iter().map(|question| {
         let mut logits = json!({});
-        add_passes(&mut logits, question.letters.logits.iter().map(|(name, row)| (name, numbers(row).into())));
+        add_passes(&mut logits, question.letters.logits.iter().map(|(name, row)| (name, numbers(row))));
         if question.together {
             logits["final"] = numbers(&probe.mixed(question, alpha)).into();
         }
@@ -183,7 +183,7 @@ pub fn probe_json(probe: &Probe, leaks: &Leaks, alpha: f64, model: &ModelInfo) -
             "order": question.order,
             "prompt_ids": question.letters.prompt_ids,
             "logits": logits,
-            "letter_mass": number(question.letters.mass),
+            "letter_mass": widened(question.letters.mass),
         })
     });
     let mut result = leakage_json(&probe.leakage(alpha, None));

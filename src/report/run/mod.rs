@@ -3,15 +3,13 @@
 mod export;
 mod html;
 mod json;
-mod markup;
-mod number;
 mod table;
 mod trace_json;
 
 pub use export::{ExportOptions, export};
+pub use html::render_page;
 pub use json::{
     add_system, chain_json, comparison_json, leak_json, names, probe_json, question_json, run_json, settings_json,
     traced_json,
 };
-pub use markup::render_page;
 pub use trace_json::trace_json;

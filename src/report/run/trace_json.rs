@@ -1,10 +1,14 @@
 //! The JSON of `trace`. Fields may be added, never renamed or removed. Images count from 1, and tokens and layers from 0.
 
-use super::number::{number, numbers};
 use crate::analysis::{Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace, Word};
+use crate::figure::widened;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use strum::VariantArray;
+
+pub fn numbers(values: &[f32]) -> Vec<f64> {
+    values.iter().copied().map(widened).collect()
+}
 
 fn knockout_json(knockout: &Knockout) -> Value {
     let layers = [knockout.layers.start, knockout.layers.end.saturating_sub(1)];
@@ -27,7 +31,7 @@ pub fn numbered(images: &[usize]) -> Vec<usize> {
 /// With what `trace` has, which in a run file may be only a part.
 pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
     let named = |token: u32| json!({"id": token, "text": trace.vocabulary.text(token)});
-    let token = |(&id, &log_probability): (&u32, &f32)| json!({"id": id, "text": trace.vocabulary.text(id), "log_probability": number(log_probability)});
+    let token = |(&id, &log_probability): (&u32, &f32)| json!({"id": id, "text": trace.vocabulary.text(id), "log_probability": widened(log_probability)});
     let effect = |knockout: &Knockout| {
         let mut fields = knockout_json(knockout);
         fields["change"] = numbers(trace.change(knockout)?).into();
@@ -38,13 +42,13 @@ pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
             "text": word.text,
             "tokens": [word.tokens.start, word.tokens.end - 1],
             "key_token": word.key_token,
-            "loss": number(word.loss_nats),
+            "loss": widened(word.loss_nats),
             "source": word.source().map(|image| image + 1),
             "leaked": word.is_leaked(asked),
         })
     };
     let standing =
-        |standing: Standing| json!({"rank": standing.rank, "log_probability": number(standing.log_probability)});
+        |standing: Standing| json!({"rank": standing.rank, "log_probability": widened(standing.log_probability)});
     let layer = |layer: &LensLayer| json!({"token": standing(layer.token), "rival": standing(layer.rival), "best": named(layer.best)});
     let lens = |lens: &Lens| json!({"token": lens.step, "rival": named(lens.rival), "layers": lens.layers.iter().map(layer).collect::<Value>()});
     let regions = |Regions { image, blocks }: &Regions| {

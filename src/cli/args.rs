@@ -8,6 +8,9 @@ use crate::analysis::{Choices, Settings};
 use crate::compute::{DeviceChoice, Precision};
 use crate::error::{Result, misuse};
 use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
+use crate::overwrite::{Outputs, Replace};
+use crate::picture::Picture;
+use crate::receipts::Receipts;
 use crate::service::{Client, Describe};
 use clap::Args;
 
@@ -51,6 +54,24 @@ pub struct SystemArgument {
     /// A system prompt [default: the chat template's own]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub system: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ForceArgument {
+    /// Replace an output file although it is not an unchanged one of leakscope's, or is read-only
+    #[arg(long)]
+    force: bool,
+}
+
+impl ForceArgument {
+    pub fn replace(&self) -> Replace {
+        if self.force { Replace::Anything } else { Replace::OnlyOurs }
+    }
+
+    /// The outputs never replace the file of one of `pictures`.
+    pub fn outputs(&self, pictures: &[Picture]) -> Outputs {
+        Outputs::new(Receipts::of_user(), self.replace()).sparing(Picture::paths(pictures))
+    }
 }
 
 impl RunArguments {

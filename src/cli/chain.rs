@@ -1,7 +1,6 @@
 //! `leakscope chain`
 
-use super::args::{RunArguments, SystemArgument};
-use super::force::ForceArgument;
+use super::args::{ForceArgument, RunArguments, SystemArgument};
 use super::method::MethodArguments;
 use super::terminal::{Terminal, one_line};
 use crate::analysis::{Chain, ChainRequest, Choices, DecodingOptions, Settings};

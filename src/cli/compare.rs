@@ -1,7 +1,7 @@
 //! `leakscope compare`
 
 use super::answering::{AnsweringArguments, chosen_step};
-use super::force::ForceArgument;
+use super::args::ForceArgument;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Comparison, Continuation, Side, StepTable, Watch};
 use crate::control::Control;

@@ -1,8 +1,7 @@
 //! `leakscope eval`, `tune` and `report`
 
-use super::args::{RunArguments, SystemArgument};
+use super::args::{ForceArgument, RunArguments, SystemArgument};
 use super::figures::WidthArgument;
-use super::force::ForceArgument;
 use super::method::ParameterArguments;
 use super::names::variant;
 use super::preview;

@@ -1,7 +1,7 @@
 //! `leakscope export`
 
+use super::args::ForceArgument;
 use super::figures::WidthArgument;
-use super::force::ForceArgument;
 use super::names::one_of;
 use crate::error::Result;
 use crate::report::figures::Scale;

@@ -1,6 +1,6 @@
 //! A command's figure: as files, and as text.
 
-use super::force::ForceArgument;
+use super::args::ForceArgument;
 use super::names::variant;
 use super::terminal::{one_line, table};
 use crate::error::Result;

@@ -13,7 +13,6 @@ mod eval;
 mod explain;
 mod export;
 mod figures;
-mod force;
 mod logging;
 mod machine;
 mod matrix;

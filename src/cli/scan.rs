@@ -1,7 +1,6 @@
 //! `leakscope scan`
 
-use super::args::{RunArguments, SystemArgument};
-use super::force::ForceArgument;
+use super::args::{ForceArgument, RunArguments, SystemArgument};
 use super::terminal::{Terminal, one_line, table};
 use crate::batch::scan::{Scan, ScanRequest, ScannedPair};
 use crate::error::Result;

@@ -1,7 +1,6 @@
 //! `leakscope synth`
 
-use super::args::RunArguments;
-use super::force::ForceArgument;
+use super::args::{ForceArgument, RunArguments};
 use super::terminal::{Terminal, one_line};
 use crate::analysis::{Session, Settings};
 use crate::batch::synth::SynthRequest;

@@ -1,7 +1,6 @@
 //! `leakscope trace`
 
-use super::args::RunArguments;
-use super::force::ForceArgument;
+use super::args::{ForceArgument, RunArguments};
 use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};

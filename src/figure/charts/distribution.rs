@@ -18,15 +18,17 @@ const TITLE: f32 = 19.0;
 const GLOSS: f32 = 14.0;
 const NUMBER: Style = Style { size: 11.5, ..Style::BODY };
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum TokenKind {
     Chosen,
+    #[default]
     Candidate,
     /// All the tokens that have no row.
     Others,
     Watched,
 }
 
+#[derive(Default)]
 pub struct TokenRow {
     pub label: String,
     pub kind: TokenKind,

@@ -86,12 +86,7 @@ impl StepView<'_> {
             let hint = format!("{label}: click to continue from it, or right-click for more.");
             TokenRow { action: format!("Continue from {label}"), label, kind, hint }
         };
-        let others = TokenRow {
-            label: "all others".into(),
-            kind: TokenKind::Others,
-            action: String::new(),
-            hint: String::new(),
-        };
+        let others = TokenRow { label: "all others".into(), kind: TokenKind::Others, ..TokenRow::default() };
         self.table.tokens.iter().map(row).chain([others]).chain(self.watched.iter().map(WatchedWord::row)).collect()
     }
 

@@ -84,13 +84,11 @@ pub fn table(rows: &[Vec<String>], text_columns: usize) -> String {
     };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate();
-        let cells = cells.map(
-            |(column, (cell, &width))| {
-                if column < text_columns { format!("{cell:width$}") } else { format!("{cell:>width$}") }
-            },
-        );
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+        let mut line = String::new();
+        for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
+            line += &if column < text_columns { format!("{cell:width$}  ") } else { format!("{cell:>width$}  ") };
+        }
+        line.trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

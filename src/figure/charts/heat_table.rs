@@ -147,9 +147,8 @@ impl Chart for HeatTable {
     fn values(&self) -> Vec<Value> {
         let mut values = Vec::new();
         for (row, (_, cells)) in self.rows.iter().enumerate() {
-            for (heading, cell) in
-                self.columns.iter().zip(cells).filter_map(|(heading, cell)| Some((heading, cell.as_ref()?)))
-            {
+            for (heading, cell) in self.columns.iter().zip(cells) {
+                let Some(cell) = cell else { continue };
                 let column = heading_name(heading.photo.as_ref(), &heading.text);
                 let value = Value::new(&self.row_name(row), &column, cell.number, &cell.shown);
                 values.push(Value { detail: cell.name.clone(), ..value });

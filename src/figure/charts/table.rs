@@ -107,9 +107,9 @@ impl Chart for Table {
                 let mut indent = 2.0;
                 let mut bottom = canvas.y;
                 for (&column, &width) in band.iter().zip(&widths) {
-                    bottom = bottom.max(canvas.column(indent, width, |canvas| {
-                        row.get(column).into_iter().for_each(|entry| entry.draw(canvas))
-                    }));
+                    if let Some(entry) = row.get(column) {
+                        bottom = bottom.max(canvas.column(indent, width, |canvas| entry.draw(canvas)));
+                    }
                     indent += width + GUTTER;
                 }
                 canvas.y = bottom + 1.0;
@@ -125,10 +125,9 @@ impl Chart for Table {
     fn values(&self) -> Vec<Value> {
         let mut values = Vec::new();
         for row in &self.0[1..] {
-            let entries = self.0[0].iter().zip(row).skip(1).filter(|(_, entry)| !entry.text.is_empty());
-            values.extend(
-                entries.map(|(column, entry)| Value::new(&row[0].text, &column.text, entry.number, &entry.text)),
-            );
+            for (column, entry) in self.0[0].iter().zip(row).skip(1).filter(|(_, entry)| !entry.text.is_empty()) {
+                values.push(Value::new(&row[0].text, &column.text, entry.number, &entry.text));
+            }
         }
         values
     }

@@ -31,23 +31,14 @@ pub fn clusters(tokens: &[&str], direction: Level) -> Vec<Cluster> {
     let mut clusters: Vec<Cluster> = Vec::new();
     let mut at = 0;
     for (index, token) in tokens.iter().enumerate() {
-        match clusters
-            .last_mut()
-            .filter(|_| tokens[index - 1].trim().is_empty() || is_within_a_letter(at) || is_within_a_word(at))
+        if let Some(cluster) = clusters.last_mut()
+            && (tokens[index - 1].trim().is_empty() || is_within_a_letter(at) || is_within_a_word(at))
         {
-            Some(cluster) => {
-                cluster.tokens.end += 1;
-                cluster.text += token;
-            }
-            None => {
-                let level = level_at(at + usize::from(token.len() > 1 && token.starts_with(' ')));
-                clusters.push(Cluster {
-                    tokens: index..index + 1,
-                    text: (*token).into(),
-                    level,
-                    lead_level: level_at(at),
-                });
-            }
+            cluster.tokens.end += 1;
+            cluster.text += token;
+        } else {
+            let level = level_at(at + usize::from(token.len() > 1 && token.starts_with(' ')));
+            clusters.push(Cluster { tokens: index..index + 1, text: (*token).into(), level, lead_level: level_at(at) });
         }
         at += token.len();
     }

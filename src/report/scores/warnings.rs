@@ -26,22 +26,17 @@ impl Results {
                 "Bad rows, which are not scored: {}. rows.jsonl has each with its cause.",
                 summary.bad_rows
             ));
-            let named = summary.named_bad_rows.values().take(10);
-            warnings.extend(
-                named.map(|row| {
-                    format!("Row {} (id {}) in {}", row.row, row.id, row.error.as_deref().unwrap_or_default())
-                }),
-            );
+            for row in summary.named_bad_rows.values().take(10) {
+                let cause = row.error.as_deref().unwrap_or_default();
+                warnings.push(format!("Row {} (id {}) in {cause}", row.row, row.id));
+            }
         }
         for (approach, totals) in summary.all.methods.iter().filter(|(_, totals)| totals.unreadable > 0) {
-            warnings.push(format!(
-                "{}: {} as wrong.",
-                approach.label(),
-                match totals.unreadable {
-                    1 => "1 reply was unreadable, and counts".into(),
-                    count => format!("{count} replies were unreadable, and count"),
-                }
-            ));
+            let name = approach.label();
+            warnings.push(match totals.unreadable {
+                1 => format!("{name}: 1 reply was unreadable, and counts as wrong."),
+                count => format!("{name}: {count} replies were unreadable, and count as wrong."),
+            });
         }
         if summary.weak_rows > 0 {
             warnings.push(format!(

@@ -8,7 +8,7 @@ use super::{
 use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
 use crate::private;
-use crate::service::{Overrides, Remote, serve};
+use crate::service::{Overrides, serve};
 use clap::{CommandFactory, Parser};
 use log::LevelFilter;
 use std::io::Write;
@@ -39,7 +39,9 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
                 misuse!("a command's flags go after it; start with `leakscope {}`", command.display());
             }
             let remote = remote.remote();
-            remote.as_ref().map(Remote::check).transpose()?;
+            if let Some(remote) = &remote {
+                remote.check()?;
+            }
             open_window(
                 paths,
                 Overrides { model, adapter, device, precision, remote, skips_memory_check: no_memory_check },

@@ -13,7 +13,9 @@ pub fn run(arguments: &MachineArguments) -> Result<()> {
     let diagnosis = client.ask(&Diagnose, &terminal.control)?;
     let mut link = "";
     if let Client::Far(host) = &client {
-        host.warning().inspect(|warning| terminal.warn(warning));
+        if let Some(warning) = host.warning() {
+            terminal.warn(&warning);
+        }
         link = "The link works. This is the remote machine:\n";
     }
     terminal.finish(if arguments.json {

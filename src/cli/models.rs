@@ -22,7 +22,9 @@ pub fn run(ModelsArguments { machine, precision }: &ModelsArguments) -> Result<(
     let terminal = Terminal::new();
     let Machine { device, fallback, free_bytes: free, models, .. } =
         machine.client(*precision).ask(&Survey, &terminal.control)?;
-    fallback.inspect(|reason| terminal.warn(reason));
+    if let Some(reason) = fallback {
+        terminal.warn(&reason);
+    }
     if machine.json {
         return terminal.finish(
             serde_json::json!({"default": DEFAULT_MODEL, "device": device, "precision": precision, "free_bytes": free, "models": models}),

@@ -35,10 +35,12 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     if *leakage && probe.is_none() {
         misuse!("--leakage needs two images; give another");
     }
-    if word.as_ref().is_some_and(|word| word.trim().is_empty()) {
-        misuse!("--word is empty; give a word, or leave it out to sweep the answer");
+    if let Some(word) = word {
+        if word.trim().is_empty() {
+            misuse!("--word is empty; give a word, or leave it out to sweep the answer");
+        }
+        Watch::check(word)?;
     }
-    word.iter().try_for_each(|word| Watch::check(word))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, comparison) = answering.compare(&request, CompareOptions::default(), &terminal)?;

@@ -64,7 +64,9 @@ impl Photo {
 
     /// Puts its mask and heat on `pixels`, which are its source at any size.
     pub fn develop(&self, mut pixels: RgbImage) -> RgbImage {
-        self.masking.inspect(|masking| masking.preview(&mut pixels));
+        if let Some(masking) = self.masking {
+            masking.preview(&mut pixels);
+        }
         if let Some(heat) = &self.heat {
             let (width, height) = pixels.dimensions();
             let cell = |at: u32, length: u32| at as usize * HEAT_SIDE / length as usize;

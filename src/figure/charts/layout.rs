@@ -124,7 +124,9 @@ impl Chart for Illustrated {
     fn values(&self) -> Vec<Value> {
         let names: Vec<String> = self.photos.iter().map(Photo::name).collect();
         let mut values = self.body.values();
-        values.iter_mut().for_each(|value| value.detail = names.join("; "));
+        for value in &mut values {
+            value.detail = names.join("; ");
+        }
         values
     }
 }

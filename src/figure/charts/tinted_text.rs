@@ -194,7 +194,9 @@ impl Chart for TintedText {
                 self.add_spots(canvas, cluster, rect);
             }
         }
-        selection.inspect(|rect| canvas.frame(rect.expand2(vec2(1.0, 0.0)).translate(vec2(1.0, 0.0))));
+        if let Some(rect) = selection {
+            canvas.frame(rect.expand2(vec2(1.0, 0.0)).translate(vec2(1.0, 0.0)));
+        }
         canvas.y += height;
         if !is_whole || self.pieces.iter().all(|piece| piece.name.is_empty()) {
             // First, so that it lies under the tokens.

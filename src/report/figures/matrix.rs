@@ -80,6 +80,8 @@ pub fn matrix_figure(matrix: &Matrix, selected: Option<[usize; 2]>) -> Figure {
         .and(Paragraph::note(explanation(request.measure)))
         .and_all(limit.map(Paragraph::warning));
     let mut source = settings_figure(&matrix.model, &settings.summary());
-    source.panels.iter_mut().for_each(|panel| panel.name = "matrix");
+    for panel in &mut source.panels {
+        panel.name = "matrix";
+    }
     Figure::default().with("matrix", chart).and(source)
 }

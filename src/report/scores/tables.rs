@@ -186,7 +186,9 @@ impl Results {
                 plan.settings.options.max_tokens
             ));
         }
-        self.tuning.iter().for_each(|(best, search)| search.add_to(&mut report, plan.task, best));
+        if let Some((best, search)) = &self.tuning {
+            search.add_to(&mut report, plan.task, best);
+        }
         report
     }
 }

@@ -38,7 +38,7 @@ impl AnsweringArguments {
             .resolve(defaults)
     }
 
-    /// Checked, and still without the model's defaults.
+    /// The request, checked, and still without the model's defaults.
     pub fn request(&self) -> Result<Request> {
         let start = ReplyStart { tokens: self.reply_tokens.clone(), text: self.reply_start.clone() };
         Ok(Request { start, ..self.question.request(self.settings(&Settings::default())?)? })

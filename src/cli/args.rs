@@ -80,7 +80,7 @@ impl RunArguments {
         Choices { values: self.values.0, seed, temperature, detail, ..Choices::default() }
     }
 
-    /// For a long run, before it looks for its files.
+    /// Refuses a remote model for a long run, before it looks for its files.
     pub fn refuse_remote(&self, command: &str) -> Result<()> {
         if let Some(remote) = self.remote.remote() {
             let flag = remote.flag().0;

@@ -16,7 +16,7 @@ pub struct CaptionArguments {
     fixed_order: bool,
 }
 
-/// From 0.
+/// The image that `text` numbers, from 0.
 fn image(text: &str, flag: &str, images: usize) -> Result<usize> {
     match text.trim().parse::<usize>() {
         Ok(number) if (1..=images).contains(&number) => Ok(number - 1),

@@ -27,7 +27,7 @@ pub struct FigureArguments {
 }
 
 impl FigureArguments {
-    /// Before the work. `save` is the command's run file, which must be another than these.
+    /// Checks the outputs before the work. `save` is the command's run file, which must differ from them.
     pub fn check(&self, inputs: &[Picture], save: Option<&PathBuf>) -> Result<()> {
         self.out.iter().try_for_each(|path| Format::of_destination(path).map(drop))?;
         self.force.outputs(inputs).check_all(self.out.iter().chain(save))
@@ -67,7 +67,7 @@ fn as_table(values: &[Value]) -> String {
     table(&rows, if has_numbers { 1 } else { usize::MAX })
 }
 
-/// Its sentences as they are, and its other values as tables.
+/// A figure's sentences as they are, and its other values as tables.
 pub fn as_text(figure: &Figure) -> String {
     let is_sentence = |value: &Value| value.row.is_empty() && value.column.is_empty();
     let block = |values: &[Value]| match is_sentence(&values[0]) {

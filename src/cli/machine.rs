@@ -26,7 +26,7 @@ impl RemoteArguments {
     }
 }
 
-/// Of the commands that open no model.
+/// The flags of the commands that open no model.
 #[derive(clap::Args)]
 pub struct MachineArguments {
     /// The device that is checked, or whose free memory the models are held against

@@ -60,8 +60,8 @@ impl Drop for Terminal {
     }
 }
 
-/// With what would steer a terminal, or reorder its text, spelt as in JSON, which therefore stays valid. Line breaks and
-/// tabs are kept.
+/// `text`, with what would steer a terminal or reorder its text spelt as in JSON, which therefore stays valid. Line
+/// breaks and tabs are kept.
 pub fn harmless(text: &str) -> String {
     let steers = |letter: char| {
         (letter.is_control() && !matches!(letter, '\n' | '\t'))
@@ -71,7 +71,7 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
-/// For a user's or a model's text within a line of ours.
+/// A user's or a model's text, made safe for use within a line of ours.
 pub fn one_line(text: &str) -> String {
     harmless(text).replace('\n', "\\n").replace('\t', "\\t")
 }

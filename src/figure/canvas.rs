@@ -96,7 +96,7 @@ impl<'a> Canvas<'a> {
         self.directed_text(at, align, text, style, direction);
     }
 
-    /// For a part of a paragraph that runs in `direction`.
+    /// Draws a part of a paragraph that runs in `direction`.
     pub fn directed_text(&mut self, mut at: Pos2, align: Align, text: String, style: Style, direction: Level) {
         if direction.is_ltr() && !has_right_to_left(&text) {
             return self.marks.extend((!text.is_empty()).then_some(Mark::Text { at, align, text, style }));
@@ -206,7 +206,7 @@ impl<'a> Canvas<'a> {
         self.marks.push(Mark::Frame(rect, Stroke::new(1.5, self.palette.strong)));
     }
 
-    /// Framed in its image's colour.
+    /// Draws a photo, framed in its image's colour.
     pub fn photo(&mut self, rect: Rect, photo: &Photo) {
         let width = if photo.masking.is_some() || rect.size().min_elem() < 30.0 { 1.0 } else { 2.0 };
         // Inset, since PDF viewers round a photo's edges outwards.
@@ -214,7 +214,7 @@ impl<'a> Canvas<'a> {
         self.marks.extend(photo.image.map(|image| Mark::Frame(rect, Stroke::new(width, image_colour(image)))));
     }
 
-    /// From the corner of `room`, with its number beside it, or above it where the room is narrow. Gives its place.
+    /// Draws a photo from the corner of `room`, with its number beside it, or above if narrow. Gives its place.
     pub fn numbered_photo(&mut self, room: Rect, photo: &Photo) -> Rect {
         let mut corner = room.min;
         if let Some(image) = photo.image {

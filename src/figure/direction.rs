@@ -11,7 +11,7 @@ pub fn has_right_to_left(text: &str) -> bool {
     text.contains(is_right_to_left)
 }
 
-/// That of most of its letters. By the first letter, a sentence of ours that opens with a quoted word would be reversed.
+/// The direction of most letters. By the first one, a sentence of ours that opens with a quoted word would be reversed.
 pub fn main_direction(text: &str) -> Level {
     let balance = |letter: char| if is_right_to_left(letter) { 1 } else { -i64::from(letter.is_alphabetic()) };
     if text.chars().map(balance).sum::<i64>() > 0 { Level::rtl() } else { Level::ltr() }

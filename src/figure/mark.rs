@@ -33,7 +33,7 @@ impl Marker {
     }
 }
 
-/// In a plot's own units, with y upwards.
+/// A plot's data in its own units, with y upwards.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Series {
     /// Each reaches from x = 0 to its point.

@@ -29,7 +29,7 @@ pub fn widened(value: f32) -> f64 {
 }
 
 pub trait Chart: Send + Sync {
-    /// Within the canvas's width, whatever that is.
+    /// Draws within the canvas's width, whatever that is.
     fn draw(&self, canvas: &mut Canvas);
 
     fn values(&self) -> Vec<Value>;
@@ -37,7 +37,7 @@ pub trait Chart: Send + Sync {
 
 #[derive(Clone)]
 pub struct Panel {
-    /// What a user chooses it by. Several may share one.
+    /// What a user chooses the panel by. Several may share one.
     pub name: &'static str,
     pub chart: Arc<dyn Chart>,
 }
@@ -62,7 +62,7 @@ impl Figure {
         self
     }
 
-    /// Each once, from the top.
+    /// The panels' names, each once, from the top.
     pub fn names(&self) -> Vec<&'static str> {
         let mut names = Vec::new();
         for panel in &self.panels {

@@ -55,7 +55,7 @@ impl Photo {
         self.image.map_or(file.clone(), |image| format!("Image {}: {file}", image + 1))
     }
 
-    /// As large as fits. A file's shape is not known yet, so it takes all the room.
+    /// The largest size that fits. A file's shape is not known yet, so it takes all the room.
     pub fn size_within(&self, room: Vec2) -> Vec2 {
         let Source::Picture(picture) = &self.source else { return room };
         let size = vec2(picture.thumbnail.width() as f32, picture.thumbnail.height() as f32);

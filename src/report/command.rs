@@ -43,9 +43,9 @@ fn whole_file(pictures: &[Picture]) -> Option<(&Path, usize)> {
 #[derive(Debug, Clone)]
 pub struct CommandLine {
     words: Vec<String>,
-    /// It can use a model on another machine.
+    /// The command can use a model on another machine.
     pub takes_remote: bool,
-    /// What it needs, or cannot do.
+    /// What the command needs, or cannot do.
     pub caveat: Option<&'static str>,
 }
 
@@ -75,14 +75,14 @@ impl CommandLine {
         Self { caveat, takes_remote: true, ..Self::on_paths(name, paths) }
     }
 
-    /// Once for each of `values`. With `=`, a value may start with a hyphen.
+    /// Adds `flag` once for each of `values`. With `=`, a value may start with a hyphen.
     pub fn each(mut self, flag: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
         self.words
             .extend(values.into_iter().map(|value| Shell::NATIVE.word(&format!("--{flag}="), &value.to_string())));
         self
     }
 
-    /// Left out if `value` is empty.
+    /// Adds `flag`, unless `value` is empty.
     pub fn with(self, flag: &str, value: impl Display) -> Self {
         self.each(flag, Some(value.to_string()).filter(|value| !value.is_empty()))
     }

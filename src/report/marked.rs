@@ -2,7 +2,7 @@
 
 use crate::analysis::Trace;
 
-/// Such as "a [cat]1 and a [cup]2".
+/// The reply with its words' sources, such as "a [cat]1 and a [cup]2".
 pub fn with_sources(trace: &Trace) -> String {
     let parts = trace.vocabulary.spell(&trace.reply);
     let marked = trace.words().into_iter().map(|word| {

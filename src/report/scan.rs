@@ -43,7 +43,7 @@ impl Scan {
         result
     }
 
-    /// Where the page of a scan into `folder` will go. It is checked now, before the work.
+    /// Where the page of a scan into `folder` will go. The place is checked now, before the work.
     pub fn files_in(folder: &Path, replace: Replace) -> Result<DerivedFiles> {
         let files = DerivedFiles::in_folder(folder, Self::is_at(folder), replace);
         files.check([Self::PAGE_NAME]).map(|()| files)

@@ -26,11 +26,11 @@ pub struct Manifest {
     pub prompt: String,
     pub start: ReplyStart,
     pub settings: Settings,
-    /// Its passes, by name, in the order of their logits.
+    /// The run's passes, by name, in the order of their logits.
     pub recipe: Arc<Recipe>,
     pub prompt_ids: Vec<u32>,
     pub baseline: Vec<u32>,
-    /// Their logits are in `logits.f32`.
+    /// The steps' logits are in `logits.f32`.
     pub steps: Vec<StoredStep>,
     pub forced: usize,
     pub finished: bool,

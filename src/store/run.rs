@@ -106,7 +106,7 @@ impl Run {
         self.trace(side).filter(|trace| trace.has(&TracePart::Sources)).map(|trace| trace.words())
     }
 
-    /// Those of `others` that have been computed.
+    /// The other methods' answers that have been computed.
     pub fn other_answers(&self) -> impl Iterator<Item = (&OtherAnswer, &MethodAnswer)> {
         self.others.iter().filter_map(|other| Some((other, other.answer.as_deref()?)))
     }

@@ -44,7 +44,7 @@ impl Run {
         outputs.sparing(Picture::paths(pictures)).write_with_note(path, &bytes, &origins)
     }
 
-    /// With the paths of its images and models, if `receipts` say that it was saved here.
+    /// Opens a run, with the paths of its images and models, if `receipts` say that it was saved here.
     pub fn open(path: &Path, receipts: &Receipts) -> Result<Self> {
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             fail!("{} is over the limit of 2 GB for a run file; save it again with smaller images", path.display());
@@ -57,7 +57,7 @@ impl Run {
         Ok(run)
     }
 
-    /// With its paths, and its images' files as they are. For a workspace, which is private and written often.
+    /// The run with its paths, and its images' files as they are. For a workspace, which is private and written often.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.pack(self.comparison.request.pictures.iter().map(|picture| &picture.file[..]).collect())
     }

@@ -5,7 +5,7 @@ use crate::method::{Recipe, StepLogits};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Its logits are stored apart: for each pass, one little-endian f32 for each of `ids`.
+/// A step whose logits are stored apart: for each pass, one little-endian f32 for each of `ids`.
 #[derive(Serialize, Deserialize)]
 pub struct StoredStep {
     pub token: u32,

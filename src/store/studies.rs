@@ -15,7 +15,7 @@ pub struct ControlsRun {
     pub controls: Arc<Controls>,
 }
 
-/// Each holds what it was made from, which may differ from the comparison's. The latest of a kind comes last.
+/// Each study holds what it was made from, which may differ from the comparison's. The latest of a kind comes last.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Studies {
     /// One for each subject.

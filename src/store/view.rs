@@ -24,7 +24,7 @@ pub enum View {
 }
 
 impl View {
-    /// Those whose results a run file can hold.
+    /// The views whose results a run file can hold.
     pub const OF_RUNS: [Self; 7] =
         [Self::Compare, Self::Trace, Self::Margin, Self::Leakage, Self::Sweep, Self::Controls, Self::Chain];
 }

@@ -79,7 +79,7 @@ impl WorkspaceInputs {
 }
 
 impl Workspace {
-    /// Its prompt and its images' names, without reading the rest.
+    /// A workspace's prompt and its images' names, without reading the rest.
     pub fn title(path: &Path) -> Option<String> {
         let header = Archive::new(std::fs::File::open(path).ok()?).ok()?.entry(HEADER).ok()?;
         Some(serde_json::from_slice::<Header>(&header).ok()?.title)

@@ -13,9 +13,9 @@ const PHOTO_WIDTH: f32 = 62.0;
 pub struct Bar {
     pub name: String,
     pub photo: Option<Photo>,
-    /// Or what stands in for it.
+    /// The number, or the text that stands in for it.
     pub value: Result<f64, String>,
-    /// Beside the name.
+    /// The value as it is printed beside the name.
     pub shown: String,
     pub exact: String,
     pub colour: Rgb,
@@ -25,7 +25,7 @@ pub struct Bar {
 pub struct Tick {
     pub at: f32,
     pub text: String,
-    /// It has a line through the bars.
+    /// The tick has a line through the bars.
     pub is_ruled: bool,
 }
 

@@ -36,7 +36,7 @@ impl From<Photo> for GalleryItem {
 
 pub struct Gallery {
     pub items: Vec<GalleryItem>,
-    /// Of each item.
+    /// The least and the greatest width of an item.
     pub widths: Rangef,
     /// What the ends of the heat's scale mean.
     pub scale: Option<[String; 2]>,

@@ -9,7 +9,7 @@ use emath::{Rect, Vec2, pos2, vec2};
 
 const GAP: f32 = 3.0;
 const GUTTER: f32 = 16.0;
-/// In less, nothing stands side by side.
+/// In less than this width, nothing stands side by side.
 const WIDE: f32 = 600.0;
 
 /// Charts one under the other, each with an optional heading to its left.
@@ -69,7 +69,7 @@ impl Chart for Stack {
     }
 }
 
-/// Side by side where there is room.
+/// Two charts, side by side where there is room.
 pub struct Beside {
     left: Box<dyn Chart>,
     right: Box<dyn Chart>,

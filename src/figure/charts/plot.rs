@@ -20,7 +20,7 @@ pub struct PlotAxis {
 }
 
 impl PlotAxis {
-    /// With round ticks, none closer than `least_step`, and a margin around `values`.
+    /// An axis with round ticks, none closer than `least_step`, and a margin around `values`.
     pub fn around(name: impl Into<String>, values: impl Iterator<Item = f32> + Clone, least_step: f32) -> Self {
         let values = values.filter(|value| value.is_finite());
         let low = values.clone().reduce(f32::min).unwrap_or(0.0);

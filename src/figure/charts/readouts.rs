@@ -12,7 +12,7 @@ pub struct Readout {
     pub name: String,
     pub number: Option<f64>,
     pub shown: String,
-    /// Why not to take it at face value. It is then dimmed.
+    /// Why not to take the number at face value. It is then dimmed.
     pub doubt: Option<String>,
     pub help: &'static str,
 }

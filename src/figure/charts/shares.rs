@@ -9,11 +9,11 @@ use crate::method::Choice;
 use emath::{Align, Rect};
 use strum::VariantArray;
 
-/// Apart from each other in lightness too.
+/// The choices' colours, which differ in lightness too.
 const COLOURS: [Rgb; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
 const MEANINGS: [&str; 3] = ["its own caption", "the other image's", "both joined"];
 
-/// In percent.
+/// Each condition's name, and its shares in percent.
 pub struct Shares(pub Vec<(String, [f64; 3])>);
 
 impl Chart for Shares {

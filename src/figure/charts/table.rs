@@ -11,7 +11,7 @@ use emath::{Rect, Vec2, pos2, vec2};
 const GUTTER: f32 = 12.0;
 /// A column is wrapped to no less.
 const LEAST_WIDTH: f32 = 76.0;
-/// Nor is a column of sentences, whose longest is over `PROSE` wide.
+/// The least width of a column of sentences, whose longest is over `PROSE` wide.
 const LEAST_PROSE_WIDTH: f32 = 140.0;
 const PROSE: f32 = 350.0;
 const PHOTO: Vec2 = vec2(76.0, 44.0);

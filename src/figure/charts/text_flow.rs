@@ -12,7 +12,7 @@ pub struct Cluster {
     pub text: String,
     /// Unicode's level of its first letter, which is odd from right to left.
     pub level: Level,
-    /// That of a space before it, which belongs to the surrounding text.
+    /// The level of a space before it, which belongs to the surrounding text.
     pub lead_level: Level,
 }
 

@@ -13,7 +13,7 @@ use unicode_bidi::Level;
 
 /// The parting bar has room of its own, so that it hides no comma.
 const BAR_ROOM: f32 = 9.0;
-/// Beyond the space before a word, so that a frame or a tint touches no neighbour.
+/// The room beyond the space before a word, so that a frame or a tint touches no neighbour.
 const WORD_ROOM: f32 = 1.5;
 
 #[derive(Debug, Clone, Copy)]
@@ -36,13 +36,13 @@ pub enum Parting {
 pub struct Piece {
     /// Empty for a token whose character the next one completes.
     pub text: String,
-    /// `None` is that of an answer's words.
+    /// `None` is the tone of an answer's words.
     pub tone: Option<Tone>,
     pub tint: Option<Tint>,
     pub parting: Option<Parting>,
     pub is_forced: bool,
     pub is_selected: bool,
-    /// With one, it can be clicked.
+    /// A piece with a name can be clicked.
     pub name: String,
     pub hint: String,
 }
@@ -142,7 +142,7 @@ impl TintedText {
     }
 }
 
-/// At the start of `room`.
+/// Draws the parting bar at the start of `room`.
 fn draw_bar(canvas: &mut Canvas, parting: Parting, room: Rect, level: Level) {
     let stroke = match parting {
         Parting::Favourite => Stroke::new(3.0, LEAK_COLOUR),

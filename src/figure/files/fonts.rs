@@ -69,7 +69,7 @@ fn shaped_ems(face: &Face, text: &str) -> f32 {
     ems_of(face, rustybuzz::shape(face, &[], buffer).glyph_positions().iter().map(|glyph| glyph.x_advance).sum())
 }
 
-/// For browsers, which would otherwise set the text in a font of other widths.
+/// The fonts as CSS for browsers, which would otherwise set the text in a font of other widths.
 pub fn font_faces() -> String {
     let face = |weight: &str, bytes: &[u8]| {
         let source = format!("url(data:font/ttf;base64,{})", BASE64_STANDARD.encode(bytes));
@@ -78,7 +78,7 @@ pub fn font_faces() -> String {
     face("normal", notosans::REGULAR_TTF) + &face("bold", notosans::BOLD_TTF)
 }
 
-/// With its text set. The system's fonts serve only for letters that the bundled ones lack.
+/// The SVG with its text set. The system's fonts serve only for letters that the bundled ones lack.
 pub fn typeset(svg: &str) -> Result<usvg::Tree> {
     let mut options = usvg::Options::default();
     let fonts = options.fontdb_mut();

@@ -23,7 +23,7 @@ impl Format {
         extension(path).parse().ok()
     }
 
-    /// Also for a check before the work that the figure is to show.
+    /// The format that `path` names. Also serves as a check before the work that the figure is to show.
     pub fn of_destination(path: &Path) -> Result<Self> {
         let Some(format) = Self::of(path) else {
             misuse!("cannot tell a format from {}; end its name in .pdf, .svg, .png or .csv", path.display());

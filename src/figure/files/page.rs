@@ -17,7 +17,7 @@ pub enum Width {
 }
 
 impl Width {
-    /// Of a column, or of both, on a usual two-column page.
+    /// The width of a column, or of both, on a usual two-column page.
     pub fn inches(self) -> f32 {
         match self {
             Self::OneColumn => 3.25,
@@ -25,7 +25,7 @@ impl Width {
         }
     }
 
-    /// What the charts have.
+    /// The width that the charts have.
     pub fn inner_points(self) -> f32 {
         self.inches() * POINTS_PER_INCH - 2.0 * PAGE_MARGIN
     }

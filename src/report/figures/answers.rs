@@ -15,7 +15,7 @@ pub struct Answer<'a> {
     /// Empty until their sources are known.
     words: Vec<Word>,
     forced: usize,
-    /// It ended at the length limit.
+    /// The answer ended at the length limit.
     is_cut: bool,
     parting: Option<(usize, Parting)>,
     pub selected: Range<usize>,
@@ -25,7 +25,7 @@ pub struct Answer<'a> {
 }
 
 impl<'a> Answer<'a> {
-    /// One of the two that the plots are about.
+    /// One of the two answers that the plots are about.
     pub fn plotted(comparison: &'a Comparison, side: Side, words: Vec<Word>) -> Self {
         let tokens = comparison.answer(side);
         let parting = if comparison.shared_favourite().is_some() { Parting::Draw } else { Parting::Favourite };
@@ -127,7 +127,7 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// With each method's L and cost, if it `compares` them.
+/// The answers, with each method's L and cost if the chart `compares` them.
 pub fn answers_chart(comparison: &Comparison, answers: &[Answer], asked: &[usize], compares: bool) -> Stack {
     answers.iter().fold(Stack::default(), |stack, answer| {
         let text = TintedText { size: Style::BODY.size, ..answer.text(asked) };

@@ -47,7 +47,7 @@ fn explanation(measure: Measure) -> String {
     format!("How much the column's image leaks into questions about the row's, with just those two shown. {scale}")
 }
 
-/// Its rows are the asked images.
+/// The matrix's rows are the asked images.
 pub fn matrix_figure(matrix: &Matrix, selected: Option<[usize; 2]>) -> Figure {
     let request = &matrix.request;
     let settings = request.essence().pairs.settings;

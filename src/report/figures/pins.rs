@@ -4,7 +4,7 @@ use crate::analysis::{Comparison, Side};
 use crate::figure::{Paragraph, Piece, Stack, TintedText, Tone};
 use crate::store::Pin;
 
-/// Coloured from where it differs. Models split text differently, so it is compared by words.
+/// The pinned text, coloured from where it differs. Models split text differently, so words are compared.
 fn against(pinned: &str, current: &str) -> TintedText {
     let agreed =
         pinned.split_whitespace().zip(current.split_whitespace()).take_while(|(own, other)| own == other).count();

@@ -12,7 +12,7 @@ use crate::method::Parameter;
 use emath::vec2;
 use strum::VariantArray;
 
-/// Its colour, and its word in a cell.
+/// A grade's colour, and its word in a cell.
 fn look(grade: Grade) -> (Shade, &'static str) {
     match grade {
         Grade::Leaked => (Shade::solid(LEAK_COLOUR), "leak"),

@@ -146,7 +146,7 @@ pub fn chain_json(chain: &Chain) -> Value {
     result
 }
 
-/// In points.
+/// The leakage scores, in points.
 fn leakage_json(leakage: &Leakage) -> Value {
     let alone = leakage.alone.shares();
     let together = leakage.together.shares();

@@ -28,7 +28,7 @@ pub fn numbered(images: &[usize]) -> Vec<usize> {
     images.iter().map(|image| image + 1).collect()
 }
 
-/// With what `trace` has, which in a run file may be only a part.
+/// The JSON of what `trace` has, which in a run file may be only a part.
 pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
     let named = |token: u32| json!({"id": token, "text": trace.vocabulary.text(token)});
     let token = |(&id, &log_probability): (&u32, &f32)| json!({"id": id, "text": trace.vocabulary.text(id), "log_probability": widened(log_probability)});

@@ -106,7 +106,7 @@ impl Report {
         Ok(writer.into_inner()?)
     }
 
-    /// For a check before the work that is to be reported.
+    /// Checks that `path` names a format, before the work that is to be reported.
     pub fn check_format(path: &Path) -> Result<()> {
         if !FORMATS.contains(&extension(path).as_str()) {
             misuse!(
@@ -133,7 +133,7 @@ impl Report {
         outputs.write(path, &self.encode(&extension(path))?)
     }
 
-    /// Where the reports of `request` will go. It is checked now, before the work.
+    /// Where the reports of `request` will go. The place is checked now, before the work.
     pub fn files_for(request: &EvalRequest, replace: Replace) -> Result<DerivedFiles> {
         let is_started = EvalPlan::is_at(&request.out);
         let files = DerivedFiles::in_folder(&request.out, is_started, replace).sparing(&request.data);
@@ -145,7 +145,7 @@ impl Report {
     }
 }
 
-/// In a results folder.
+/// A report's name in a results folder.
 fn file_name(format: &str) -> String {
     format!("report.{format}")
 }

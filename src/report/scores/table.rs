@@ -12,7 +12,7 @@ pub struct Cell {
 #[derive(Debug, Clone)]
 pub struct Table {
     pub title: String,
-    /// After the column of the rows' names.
+    /// The columns' names, after the column of the rows' names.
     pub columns: Vec<String>,
     pub rows: Vec<(String, Vec<Option<Cell>>)>,
 }

@@ -129,7 +129,7 @@ impl Results {
         tables
     }
 
-    /// For a method that the run's settings do not describe: its own, and whose method it is.
+    /// The settings and the credit of a method that the run's settings do not describe.
     fn own_settings(&self, approach: Approach) -> Option<String> {
         let is_the_papers = [Approach::BASELINE, Approach::FOCUS, Approach::VCD, Approach::CHAIN].contains(&approach);
         let settings = self.plan.settings_of(approach);

@@ -9,7 +9,7 @@ pub const TRACING_NOTE: &str = "A leaked word loses 2 nats or more when the repl
     The marked shares and the route count answers, not rows. The route is of each answer's most leaked word, which is \
     chosen by the cut from the reply, and so favours that cut.";
 
-/// Those that have something to show.
+/// The tables that have something to show.
 pub fn tracing_tables(all: &Group, baseline: &Totals) -> Vec<Table> {
     let mut marked = Vec::new();
     for (approach, totals) in &all.methods {

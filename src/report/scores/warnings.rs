@@ -3,7 +3,7 @@
 use crate::batch::eval::{Approach, Metric, Results, Task, Totals};
 use crate::system::counted;
 
-/// In points: one caption of three, and two choices between two images.
+/// Chance levels in points: one caption of three, and two choices between two images.
 const CAPTION_CHANCE: f64 = 100.0 / 3.0;
 const IMAGE_CHANCE: f64 = 25.0;
 

@@ -18,15 +18,10 @@ impl Session {
         let chain = Chain {
             system: request.system.clone(),
             question: request.question.clone(),
-            steps: Vec::new(),
-            answer: String::new(),
-            picked: None,
             images: request.pictures.len(),
-            fallback: false,
-            reached_limit: false,
             settings: request.settings.effective(),
             model: self.info.clone(),
-            cost: Cost::default(),
+            ..Chain::default()
         };
         let mut walk = Walk { session: self, request, control, chain };
         control.report("Splitting the question", 0, 1);

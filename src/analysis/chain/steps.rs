@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 /// Steps that the default limit allows beyond one for each image.
 const SPARE_STEPS: usize = 3;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChainRequest {
     pub pictures: Vec<Picture>,
     /// For everything that the chain asks.
@@ -47,7 +47,7 @@ pub struct ChainStep {
     pub answer_edited: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Chain {
     pub system: Option<String>,
     pub question: String,
@@ -70,14 +70,7 @@ impl ChainRequest {
     pub fn new(pictures: Vec<Picture>, question: &str, settings: Settings) -> Self {
         let Request { pictures, prompt, .. } =
             Request { pictures, prompt: question.into(), ..Request::default() }.with_markers_numbered();
-        Self {
-            max_steps: pictures.len() + SPARE_STEPS,
-            pictures,
-            system: None,
-            question: prompt,
-            settings,
-            given: Vec::new(),
-        }
+        Self { max_steps: pictures.len() + SPARE_STEPS, pictures, question: prompt, settings, ..Self::default() }
     }
 
     pub fn check(&self) -> Result<()> {

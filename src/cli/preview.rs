@@ -36,8 +36,8 @@ fn as_json(preview: &Preview) -> Value {
         })
     };
     json!({
-        "task": preview.task,
-        "data": {"layout": preview.layout, "files": preview.files},
+        "task": preview.plan.task,
+        "data": {"layout": preview.plan.layout, "files": preview.plan.files},
         "rows": {"planned": preview.survey.rows, "bad": preview.survey.bad_rows()},
         "unused_columns": preview.survey.unused_columns,
         "warnings": preview.warnings(),
@@ -66,8 +66,8 @@ fn row_lines(RowContent { pictures, system, questions }: &RowContent) -> Vec<Str
 
 fn readable(preview: &Preview) -> String {
     let rows = counted(preview.survey.rows, "row");
-    let heading =
-        format!("{}: {rows} ({}), for the {} task.", preview.files.join(", "), preview.layout.name(), preview.task);
+    let plan = &preview.plan;
+    let heading = format!("{}: {rows} ({}), for the {} task.", plan.files.join(", "), plan.layout.name(), plan.task);
     let row = |row: &RowPreview| {
         let lines = match &row.content {
             Ok(content) => row_lines(content),

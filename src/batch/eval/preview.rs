@@ -5,19 +5,16 @@ use super::plan::EvalPlan;
 use super::request::{EvalRequest, Task};
 use super::survey::Survey;
 use crate::control::Control;
-use crate::dataset::{Layout, Row};
+use crate::dataset::Row;
 use crate::error::Result;
 use crate::picture::Picture;
 
 pub const PREVIEW_ROWS: usize = 5;
 
 pub struct Preview {
-    pub layout: Layout,
-    pub files: Vec<String>,
-    pub task: Task,
+    pub plan: EvalPlan,
     /// Of all the rows that the request selects.
     pub survey: Survey,
-    data_warnings: Vec<String>,
     pub rows: Vec<RowPreview>,
 }
 
@@ -52,14 +49,7 @@ impl Preview {
             Ok(RowPreview { number, id, category, place, content })
         };
         let rows = plan.select_shard(&dataset).take(shown_rows).map(preview).collect::<Result<_>>()?;
-        Ok(Self {
-            layout: plan.layout,
-            files: plan.files,
-            task: plan.task,
-            survey,
-            data_warnings: plan.data_warnings,
-            rows,
-        })
+        Ok(Self { plan, survey, rows })
     }
 
     /// What the rows' questions leave unsaid.
@@ -69,15 +59,15 @@ impl Preview {
         let rotation =
             "Each question is also asked of its image alone, and with its options rotated unless the order is fixed.";
         let notes = [
-            (self.task == Task::Qa).then(|| placing.into()),
-            (self.task == Task::Leakage).then(|| rotation.into()),
+            (self.plan.task == Task::Qa).then(|| placing.into()),
+            (self.plan.task == Task::Leakage).then(|| rotation.into()),
             (!unused.is_empty()).then(|| format!("Columns that are not used: {}.", unused.join(", "))),
         ];
         notes.into_iter().flatten().collect()
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.survey.bad_rows_warning().into_iter().chain(self.data_warnings.clone()).collect()
+        self.survey.bad_rows_warning().into_iter().chain(self.plan.data_warnings.clone()).collect()
     }
 }
 

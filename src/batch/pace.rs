@@ -25,9 +25,10 @@ impl Pace<'_> {
         format!("{} {} of {}{}", self.stage, self.done + 1, self.total, left.unwrap_or_default())
     }
 
-    /// Before a row. The caller counts it as done.
+    /// Announces the row that starts now, and counts it as done for the next call.
     pub fn next_row(&mut self, control: &Control) -> Result<()> {
         control.report(self.text(), self.done, self.total);
+        self.done += 1;
         control.check()
     }
 }

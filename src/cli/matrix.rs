@@ -65,7 +65,6 @@ pub fn run(arguments: &MatrixArguments) -> Result<()> {
         let probe = client.ask(&probe, &control.quiet())?;
         let curve = request.leak_request(pair, &probe).map(|leak| client.ask(&leak, &control.quiet())).transpose()?;
         readings.push((pair, request.read(&probe, curve.as_ref())));
-        pace.done += 1;
     }
     let matrix = Matrix { request, model: client.ask(&Describe, control)?.info, readings };
     let figure = matrix_figure(&matrix, None);

@@ -54,7 +54,6 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
     while let Some((row, next)) = sweep.next_run() {
         pace.next_row(control)?;
         sweep.rows[row].extend(client.ask(&next, &control.quiet())?);
-        pace.done += 1;
     }
     let mut run = Run::new(comparison);
     let asked = run.asked_images();

@@ -85,7 +85,6 @@ impl Scoring {
             self.journal.append(&self.result_of(row, session, control)?)?;
             self.current = None;
             self.done += 1;
-            pace.done = self.done;
         }
         self.mend(session, control)?;
         Results::read(std::slice::from_ref(&self.out), drop)

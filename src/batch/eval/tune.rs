@@ -182,7 +182,6 @@ impl Tuning {
                 error: result.clone().err(),
                 scores: result.unwrap_or_default(),
             })?;
-            pace.done += 1;
         }
         Ok(())
     }

@@ -8,7 +8,6 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 const LOCK_FILE: &str = ".lock";
@@ -83,45 +82,38 @@ pub fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item
     }))
 }
 
-/// Keeps other runs out for as long as it lives.
-pub struct Lock {
-    _file: File,
+/// Keeps other runs out of `folder` for as long as the returned file is open.
+pub fn lock_folder(folder: &Path) -> Result<File> {
+    take_lock(&folder.join(LOCK_FILE), folder)
 }
 
-impl Lock {
-    pub fn of_folder(folder: &Path) -> Result<Self> {
-        Self::take(&folder.join(LOCK_FILE), folder)
+fn take_lock(path: &Path, guarded: &Path) -> Result<File> {
+    create_folder(path.parent().unwrap_or(path))?;
+    let file = File::options().create(true).truncate(false).write(true).open(path);
+    let file = file.context(|| format!("cannot write {}", guarded.display()))?;
+    // Some clusters' file systems have no locks, which is no reason to refuse.
+    if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        fail!("another run is writing {}; wait for it, or give each run a folder of its own", guarded.display());
     }
-
-    fn take(path: &Path, guarded: &Path) -> Result<Self> {
-        create_folder(path.parent().unwrap_or(path))?;
-        let file = File::options().create(true).truncate(false).write(true).open(path);
-        let file = file.context(|| format!("cannot write {}", guarded.display()))?;
-        // Some clusters' file systems have no locks, which is no reason to refuse.
-        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            fail!("another run is writing {}; wait for it, or give each run a folder of its own", guarded.display());
-        }
-        Ok(Self { _file: file })
-    }
+    Ok(file)
 }
 
 /// Windows cannot read a locked file, replace an open one, or shorten one that was opened for appending.
 /// So the lock is on a file beside it, and each change opens it anew.
-pub struct Journal<T> {
-    _lock: Lock,
+pub struct Journal {
+    _lock: File,
     path: PathBuf,
-    entries: PhantomData<T>,
 }
 
-impl<T: Serialize + DeserializeOwned> Journal<T> {
+impl Journal {
     /// Locks the file against other runs.
     pub fn lock(path: &Path) -> Result<Self> {
         let beside = path.with_file_name(format!(".{}.lock", path.file_name().unwrap_or_default().display()));
-        Ok(Self { _lock: Lock::take(&beside, path)?, path: path.to_owned(), entries: PhantomData })
+        Ok(Self { _lock: take_lock(&beside, path)?, path: path.to_owned() })
     }
 
     /// Hands over what is there, and drops a line that was cut off.
-    pub fn replay(&mut self, mut each: impl FnMut(T) -> Result<()>) -> Result<()> {
+    pub fn replay<T: DeserializeOwned>(&mut self, mut each: impl FnMut(T) -> Result<()>) -> Result<()> {
         let mut whole = 0;
         for line in read_lines(&self.path)? {
             let (entry, length) = line?;
@@ -142,15 +134,15 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     }
 
     /// Replaces the whole file in one step. `entries` may read the old one.
-    pub fn replace(&self, entries: impl Iterator<Item = Result<T>>) -> Result<()> {
+    pub fn replace(&self, entries: impl Iterator<Item = Result<impl Serialize>>) -> Result<()> {
         write_pieces_atomically(&self.path, entries.map(|entry| self.line(&entry?)), Readers::AsBefore)
     }
 
-    fn line(&self, entry: &T) -> Result<String> {
+    fn line(&self, entry: &impl Serialize) -> Result<String> {
         Ok(serde_json::to_string(entry).context(|| format!("cannot write {}", self.path.display()))? + "\n")
     }
 
-    pub fn append(&mut self, entry: &T) -> Result<()> {
+    pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
         let unwritable = || format!("cannot write {}; free some disk space, and the run resumes", self.path.display());
         let line = self.line(entry)?;
         let mut file = File::options().create(true).append(true).open(&self.path).context(unwritable)?;
@@ -164,8 +156,8 @@ pub fn read_entries<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
 }
 
 /// Replaces all of a journal's entries in one step.
-pub fn write_entries<T: Serialize + DeserializeOwned + Clone>(path: &Path, entries: &[T]) -> Result<()> {
-    Journal::lock(path)?.replace(entries.iter().cloned().map(Ok))
+pub fn write_entries(path: &Path, entries: &[impl Serialize]) -> Result<()> {
+    Journal::lock(path)?.replace(entries.iter().map(Ok))
 }
 
 /// Before another entry of a stage whose lines count by their place. If the `next` stage has begun, one was lost.

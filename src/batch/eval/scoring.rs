@@ -22,7 +22,7 @@ pub struct Scoring {
     out: PathBuf,
     dataset: Dataset,
     similarity: Option<Similarity>,
-    journal: Journal<RowResult>,
+    journal: Journal,
     /// The results of earlier sittings whose images are still to be checked.
     unchecked: Stream<RowResult>,
     rows: Stream<Row>,
@@ -41,7 +41,7 @@ impl Evaluation {
         self.set_model(session)?;
         let EvalRequest { out, similarity, .. } = &self.request;
         let mut plan = self.plan.clone();
-        let mut journal = Journal::<RowResult>::lock(&out.join(ROWS_FILE))?;
+        let mut journal = Journal::lock(&out.join(ROWS_FILE))?;
         // A resumed run keeps its measure, even if CLIP has come within reach since.
         let earlier = EvalPlan::started_in(out)?.and_then(|plan| plan.similarity);
         let choice = earlier.as_ref().filter(|_| similarity == "auto").unwrap_or(similarity);
@@ -50,7 +50,7 @@ impl Evaluation {
         plan.claim(out)?;
         let mut done = 0;
         let mut last_bad_row = None;
-        journal.replay(|old| {
+        journal.replay(|old: RowResult| {
             done += 1;
             last_bad_row = old.error.map(|_| old.row).or(last_bad_row);
             control.check()

@@ -148,7 +148,7 @@ impl Tuning {
         let grids = self.grids(session.checkpoint().text.num_hidden_layers)?;
         let plan = &self.search.plan;
         let out = &self.rest.request.out;
-        let mut journal = Journal::<SearchRow>::lock(&out.join(SEARCH_ROWS_FILE))?;
+        let mut journal = Journal::lock(&out.join(SEARCH_ROWS_FILE))?;
         let identity =
             json!({"version": EVAL_VERSION, "plan": plan.identity(), "grids": grids, "rows": self.split.keys});
         if out.join(SEARCH_FILE).exists() {
@@ -164,7 +164,7 @@ impl Tuning {
         // Once the other rows are being scored, the choice must stand.
         let may_retry = !out.join(PLAN_FILE).exists();
         let mut done = BTreeSet::new();
-        journal.replay(|old| {
+        journal.replay(|old: SearchRow| {
             done.extend((old.error.is_none() || !may_retry).then_some(old.row));
             Ok(())
         })?;

@@ -4,7 +4,8 @@ use super::pairs::candidates;
 use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, SCAN_VERSION, Scan, ScanPlan, ScannedPair};
 use crate::analysis::{DecodingOptions, LeakRequest, Request, Session, Settings, Wording};
 use crate::batch::journal::{
-    Lock, check_owned, check_unfinished, read_entries, read_versioned, run_pairs, run_stage, write_entries, write_json,
+    check_owned, check_unfinished, lock_folder, read_entries, read_versioned, run_pairs, run_stage, write_entries,
+    write_json,
 };
 use crate::batch::pace::Pace;
 use crate::batch::photos::Photos;
@@ -71,7 +72,7 @@ impl Scanner {
             system: self.request.system.clone(),
             pairs: None,
         };
-        let _lock = Lock::of_folder(out)?;
+        let _lock = lock_folder(out)?;
         if Scan::is_at(out) {
             let started: ScanPlan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
             let subjects =

@@ -7,7 +7,7 @@ use super::store::{Connection, PLAN_FILE, Profile, Relations, SYNTH_VERSION, Syn
 use super::{graph, store, training};
 use crate::analysis::{DecodingOptions, Session, Settings};
 use crate::batch::journal::{
-    Lock, check_unfinished, check_writable_folder, run_pairs, run_stage, write_entries, write_json,
+    check_unfinished, check_writable_folder, lock_folder, run_pairs, run_stage, write_entries, write_json,
 };
 use crate::batch::photos::Photos;
 use crate::batch::resuming::{Subjects, check_resumable};
@@ -97,7 +97,7 @@ impl Synthesiser {
             template: training::template_name(viewer.checkpoint()).map(String::from),
             settings: settings.clone(),
         };
-        let _lock = Lock::of_folder(&request.out)?;
+        let _lock = lock_folder(&request.out)?;
         request.claim(&mut plan, viewer, control)?;
         let mut writers = Writers {
             viewer,

@@ -5,7 +5,6 @@ use crate::system::{Readers, check_writable, create_folder, read_file, write_ato
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -155,11 +154,6 @@ pub fn read_entries<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     read_lines(path)?.map(|line| line.map(|(entry, _)| entry)).collect()
 }
 
-/// Replaces all of a journal's entries in one step.
-pub fn write_entries(path: &Path, entries: &[impl Serialize]) -> Result<()> {
-    Journal::lock(path)?.replace(entries.iter().map(Ok))
-}
-
 /// Before another entry of a stage whose lines count by their place. If the `next` stage has begun, one was lost.
 pub fn check_unfinished(stage: &Path, next: &Path) -> Result<()> {
     if has_content(next) {
@@ -168,34 +162,32 @@ pub fn check_unfinished(stage: &Path, next: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Goes on from the journal's saved entries until `next` has no more. It sees the entries so far.
-pub fn run_stage<T: Serialize + DeserializeOwned>(
-    path: &Path,
-    mut next: impl FnMut(&[T]) -> Result<Option<T>>,
-) -> Result<Vec<T>> {
-    let mut journal = Journal::lock(path)?;
-    let mut entries = Vec::new();
-    journal.replay(|entry| {
-        entries.push(entry);
-        Ok(())
-    })?;
-    while let Some(entry) = next(&entries)? {
-        journal.append(&entry)?;
-        entries.push(entry);
-    }
-    Ok(entries)
+/// A journal whose entries are also in memory.
+pub struct Stage<T> {
+    journal: Journal,
+    pub entries: Vec<T>,
 }
 
-/// The same for a stage with an entry for each of `pairs` of images. `work` also gets the number that are done.
-pub fn run_pairs<T: Serialize + DeserializeOwned>(
-    path: &Path,
-    mut pairs: impl Iterator<Item = [usize; 2]>,
-    pair_of: impl Fn(&T) -> [usize; 2],
-    mut work: impl FnMut([usize; 2], usize) -> Result<T>,
-) -> Result<Vec<T>> {
-    let mut saved: Option<BTreeSet<[usize; 2]>> = None;
-    run_stage(path, |done: &[T]| {
-        let saved = saved.get_or_insert_with(|| done.iter().map(&pair_of).collect());
-        pairs.find(|pair| !saved.contains(pair)).map(|pair| work(pair, done.len())).transpose()
-    })
+impl<T: Serialize + DeserializeOwned> Stage<T> {
+    /// Goes on from the saved entries.
+    pub fn resume(path: &Path) -> Result<Self> {
+        let mut journal = Journal::lock(path)?;
+        let mut entries = Vec::new();
+        journal.replay(|entry| {
+            entries.push(entry);
+            Ok(())
+        })?;
+        Ok(Self { journal, entries })
+    }
+
+    pub fn push(&mut self, entry: T) -> Result<()> {
+        self.journal.append(&entry)?;
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Replaces the file in one step, after `entries` were changed.
+    pub fn rewrite(&self) -> Result<()> {
+        self.journal.replace(self.entries.iter().map(Ok))
+    }
 }

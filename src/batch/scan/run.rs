@@ -4,8 +4,7 @@ use super::pairs::candidates;
 use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, SCAN_VERSION, Scan, ScanPlan, ScannedPair};
 use crate::analysis::{DecodingOptions, LeakRequest, Request, Session, Settings, Wording};
 use crate::batch::journal::{
-    check_owned, check_unfinished, lock_folder, read_entries, read_versioned, run_pairs, run_stage, write_entries,
-    write_json,
+    Stage, check_owned, check_unfinished, lock_folder, read_entries, read_versioned, write_json,
 };
 use crate::batch::pace::Pace;
 use crate::batch::photos::Photos;
@@ -15,7 +14,7 @@ use crate::error::{Error, Result, fail};
 use crate::method::{Method, MethodSpec};
 use crate::picture::Picture;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// A description names its subject well within this.
@@ -85,15 +84,15 @@ impl Scanner {
         }
         write_json(&out.join(PLAN_FILE), &plan)?;
         let quiet = control.quiet();
-        let mut pace = Pace { stage: "Photo", done: 0, total: plan.photos.paths.len(), since: None };
-        let mut photos = run_stage(&out.join(PHOTOS_FILE), |done: &[Photo]| {
-            let Some(path) = plan.photos.paths.get(done.len()) else { return Ok(None) };
+        let mut photos = Stage::<Photo>::resume(&out.join(PHOTOS_FILE))?;
+        let mut pace = Pace { stage: "Photo", done: photos.entries.len(), total: plan.photos.paths.len(), since: None };
+        for path in plan.photos.paths.iter().skip(photos.entries.len()) {
             check_unfinished(&out.join(PHOTOS_FILE), &out.join(PAIRS_FILE))?;
-            pace.done = done.len();
             pace.next_row(control)?;
-            session.with_empty_caches(|session| read_photo(session, path, &plan, &quiet)).map(Some)
-        })?;
+            photos.push(session.with_empty_caches(|session| read_photo(session, path, &plan, &quiet))?)?;
+        }
         self.read_mended(session, &mut photos, &plan, &quiet)?;
+        let photos = photos.entries;
         let mut pairs = candidates(&photos);
         if pairs.is_empty() {
             let causes: String =
@@ -106,19 +105,13 @@ impl Scanner {
         pairs.truncate(self.request.pairs.unwrap_or(usize::MAX));
         plan.pairs = Some(pairs.len());
         write_json(&out.join(PLAN_FILE), &plan)?;
-        let mut pace = Pace { stage: "Pair", done: 0, total: pairs.len(), since: None };
-        let by_photos: BTreeMap<[usize; 2], Candidate> = pairs.iter().map(|&pair| (pair.photos, pair)).collect();
-        let wanted = pairs.iter().map(|pair| pair.photos);
-        run_pairs(
-            &out.join(PAIRS_FILE),
-            wanted,
-            |done: &ScannedPair| done.candidate.photos,
-            |pair, done| {
-                pace.done = done;
-                pace.next_row(control)?;
-                session.with_empty_caches(|session| try_pair(session, by_photos[&pair], &photos, &plan, &quiet))
-            },
-        )?;
+        let mut scanned = Stage::<ScannedPair>::resume(&out.join(PAIRS_FILE))?;
+        let saved: BTreeSet<_> = scanned.entries.iter().map(|pair| pair.candidate.photos).collect();
+        let mut pace = Pace { stage: "Pair", done: scanned.entries.len(), total: pairs.len(), since: None };
+        for pair in pairs.into_iter().filter(|pair| !saved.contains(&pair.photos)) {
+            pace.next_row(control)?;
+            scanned.push(session.with_empty_caches(|session| try_pair(session, pair, &photos, &plan, &quiet))?)?;
+        }
         Scan::read(out)
     }
 
@@ -127,26 +120,28 @@ impl Scanner {
     fn read_mended(
         &self,
         session: &mut Session,
-        photos: &mut [Photo],
+        photos: &mut Stage<Photo>,
         plan: &ScanPlan,
         control: &Control,
     ) -> Result<()> {
         let mut is_mended = false;
-        for (photo, path) in photos.iter_mut().zip(&plan.photos.paths).filter(|(photo, _)| photo.error.is_some()) {
-            *photo = session.with_empty_caches(|session| read_photo(session, path, plan, control))?;
-            is_mended |= photo.error.is_none();
+        for (photo, path) in photos.entries.iter_mut().zip(&plan.photos.paths) {
+            if photo.error.is_some() {
+                *photo = session.with_empty_caches(|session| read_photo(session, path, plan, control))?;
+                is_mended |= photo.error.is_none();
+            }
         }
         if is_mended {
-            let out = &self.request.out;
-            let scanned: Vec<ScannedPair> = read_entries(&out.join(PAIRS_FILE))?;
-            let most = self.request.pairs.map_or(usize::MAX, |wanted| wanted.max(scanned.len()));
+            let mut scanned = Stage::<ScannedPair>::resume(&self.request.out.join(PAIRS_FILE))?;
+            let most = self.request.pairs.map_or(usize::MAX, |wanted| wanted.max(scanned.entries.len()));
             let chosen: BTreeMap<_, _> =
-                candidates(photos).into_iter().take(most).map(|pair| (pair.photos, pair)).collect();
+                candidates(&photos.entries).into_iter().take(most).map(|pair| (pair.photos, pair)).collect();
             let renewed =
                 |old: ScannedPair| Some(ScannedPair { candidate: *chosen.get(&old.candidate.photos)?, ..old });
+            scanned.entries = scanned.entries.into_iter().filter_map(renewed).collect();
             // The pairs come first, so that after a kill between the two the photo is still to be mended.
-            write_entries(&out.join(PAIRS_FILE), &Vec::from_iter(scanned.into_iter().filter_map(renewed)))?;
-            write_entries(&out.join(PHOTOS_FILE), photos)?;
+            scanned.rewrite()?;
+            photos.rewrite()?;
         }
         Ok(())
     }

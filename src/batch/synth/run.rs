@@ -6,9 +6,7 @@ use super::stages::Writers;
 use super::store::{Connection, PLAN_FILE, Profile, Relations, SYNTH_VERSION, SynthPlan, Synthesis};
 use super::{graph, store, training};
 use crate::analysis::{DecodingOptions, Session, Settings};
-use crate::batch::journal::{
-    check_unfinished, check_writable_folder, lock_folder, run_pairs, run_stage, write_entries, write_json,
-};
+use crate::batch::journal::{Stage, check_unfinished, check_writable_folder, lock_folder, write_json};
 use crate::batch::photos::Photos;
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
@@ -16,6 +14,7 @@ use crate::error::{Result, fail};
 use crate::overwrite::Replace;
 use crate::picture::Picture;
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// Paths that may be tried for each record that is wanted.
@@ -109,64 +108,58 @@ impl Synthesiser {
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
         };
-        let [profiles_file, connections, relations, records] = store::STAGE_FILES.map(|name| request.out.join(name));
-        let mut profiles = run_stage(&profiles_file, |done: &[Profile]| {
-            report("Stage 1 of 4: profile", done.len(), plan.photos.paths.len());
-            if done.len() >= plan.photos.paths.len() {
-                return Ok(None);
-            }
-            check_unfinished(&profiles_file, &connections)?;
-            writers.profile(done.len()).map(Some)
-        })?;
+        let [profiles_file, connections_file, relations_file, records_file] =
+            store::STAGE_FILES.map(|name| request.out.join(name));
+        let images = plan.photos.paths.len();
+        let mut profiles = Stage::<Profile>::resume(&profiles_file)?;
+        report("Stage 1 of 4: profile", profiles.entries.len(), images);
+        for image in profiles.entries.len()..images {
+            check_unfinished(&profiles_file, &connections_file)?;
+            profiles.push(writers.profile(image)?)?;
+            report("Stage 1 of 4: profile", profiles.entries.len(), images);
+        }
         // An unreadable image may have been mended since. Its pairs then join those that are done.
-        for image in 0..profiles.len() {
-            if profiles[image].error.is_some()
+        for image in 0..profiles.entries.len() {
+            if profiles.entries[image].error.is_some()
                 && let mended @ Profile { error: None, .. } = writers.profile(image)?
             {
-                profiles[image] = mended;
-                write_entries(&profiles_file, &profiles)?;
+                profiles.entries[image] = mended;
+                profiles.rewrite()?;
             }
         }
-        let pairs = graph::shortlist(&profiles, control)?;
-        let connections = run_pairs(
-            &connections,
-            pairs.keys().copied(),
-            |done: &Connection| done.pair,
-            |pair, done| {
-                report("Stage 2 of 4: pair", done, pairs.len());
-                writers.connect(pair, pairs[&pair], &profiles)
-            },
-        )?;
-        let mut edges: Vec<[usize; 2]> =
-            connections.iter().filter(|connection| connection.connected).map(|connection| connection.pair).collect();
+        let pairs = graph::shortlist(&profiles.entries, control)?;
+        let mut connections = Stage::<Connection>::resume(&connections_file)?;
+        let saved: BTreeSet<_> = connections.entries.iter().map(|done| done.pair).collect();
+        for (&pair, &similarity) in pairs.iter().filter(|(pair, _)| !saved.contains(*pair)) {
+            report("Stage 2 of 4: pair", connections.entries.len(), pairs.len());
+            connections.push(writers.connect(pair, similarity, &profiles.entries)?)?;
+        }
+        let connected = connections.entries.iter().filter(|connection| connection.connected);
+        let mut edges: Vec<[usize; 2]> = connected.map(|connection| connection.pair).collect();
         edges.sort_unstable();
-        let relations = run_pairs(
-            &relations,
-            edges.iter().copied(),
-            |done: &Relations| done.pair,
-            |pair, done| {
-                report("Stage 3 of 4: relations", done, edges.len());
-                writers.relate(pair)
-            },
-        )?;
+        let mut relations = Stage::<Relations>::resume(&relations_file)?;
+        let saved: BTreeSet<_> = relations.entries.iter().map(|done| done.pair).collect();
+        for &pair in edges.iter().filter(|pair| !saved.contains(*pair)) {
+            report("Stage 3 of 4: relations", relations.entries.len(), edges.len());
+            relations.push(writers.relate(pair)?)?;
+        }
         // Rejected records are replaced.
-        let wanted = request
-            .count
-            .unwrap_or(plan.photos.paths.len())
-            .saturating_add(Synthesis::read(&request.out)?.rejected.len());
-        run_stage(&records, |done: &[Record]| {
-            if done.iter().zip(1..).any(|(record, id)| record.id != id) {
-                fail!("{} has lost a line; restore it, or delete the lines after it too", records.display());
-            }
+        let wanted = request.count.unwrap_or(images).saturating_add(Synthesis::read(&request.out)?.rejected.len());
+        let mut records = Stage::<Record>::resume(&records_file)?;
+        if records.entries.iter().zip(1..).any(|(record, id)| record.id != id) {
+            fail!("{} has lost a line; restore it, or delete the lines after it too", records_file.display());
+        }
+        loop {
+            let done = &records.entries;
             let kept = done.iter().filter(|record| record.dropped.is_none()).count();
             report("Stage 4 of 4: record", kept, wanted);
-            let goes_on = kept < wanted && done.len() < wanted.saturating_mul(TRIES_PER_RECORD) && !edges.is_empty();
-            if !goes_on {
-                return Ok(None);
+            if kept >= wanted || done.len() >= wanted.saturating_mul(TRIES_PER_RECORD) || edges.is_empty() {
+                break;
             }
             let path = graph::path(&edges, settings.options.seed, done.len());
-            writers.record(&Material { path: &path, profiles: &profiles, relations: &relations }, done).map(Some)
-        })?;
+            let material = Material { path: &path, profiles: &profiles.entries, relations: &relations.entries };
+            records.push(writers.record(&material, done)?)?;
+        }
         let synthesis = Synthesis::read(&request.out)?;
         synthesis.write_training_files(request.replace).map(|()| synthesis)
     }

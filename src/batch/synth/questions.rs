@@ -185,7 +185,7 @@ impl Writers<'_> {
 
     /// The path ends at the first edge for which no step passes. If that is its first, the record is dropped.
     pub fn record(&mut self, material: &Material, earlier: &[Record]) -> Result<Record> {
-        let seed = step_seed(!self.settings.options.seed, earlier.len());
+        let seed = step_seed(!self.plan.settings.options.seed, earlier.len());
         let pictures = self.open(material.path)?;
         let mut record = Record { id: earlier.len() + 1, ..Record::default() };
         for place in 0..material.path.len() - 1 {

@@ -83,7 +83,6 @@ impl Synthesiser {
     /// `writer` takes the text-only stages, if they have a model of their own.
     pub fn run(&self, viewer: &mut Session, writer: Option<&mut Session>, control: &Control) -> Result<Synthesis> {
         let request = &self.request;
-        let settings = request.settings.plain().with_length(DecodingOptions::default().max_tokens);
         let text_model = writer.as_deref().unwrap_or(viewer);
         let mut plan = SynthPlan {
             version: SYNTH_VERSION,
@@ -94,17 +93,11 @@ impl Synthesiser {
             weights: Some([viewer.weights_digest(), text_model.weights_digest()]),
             processing: Some(viewer.checkpoint().processing.clone()),
             template: training::template_name(viewer.checkpoint()).map(String::from),
-            settings: settings.clone(),
+            settings: request.settings.plain().with_length(DecodingOptions::default().max_tokens),
         };
         let _lock = lock_folder(&request.out)?;
         request.claim(&mut plan, viewer, control)?;
-        let mut writers = Writers {
-            viewer,
-            writer,
-            images: &plan.photos.paths,
-            settings: settings.clone(),
-            control: control.quiet(),
-        };
+        let mut writers = Writers { viewer, writer, plan: &plan, control: control.quiet() };
         let report = |stage: &str, done: usize, total: usize| {
             control.report(format!("{stage} {} of {total}", (done + 1).min(total)), done, total)
         };
@@ -156,7 +149,7 @@ impl Synthesiser {
             if kept >= wanted || done.len() >= wanted.saturating_mul(TRIES_PER_RECORD) || edges.is_empty() {
                 break;
             }
-            let path = graph::path(&edges, settings.options.seed, done.len());
+            let path = graph::path(&edges, plan.settings.options.seed, done.len());
             let material = Material { path: &path, profiles: &profiles.entries, relations: &relations.entries };
             records.push(writers.record(&material, done)?)?;
         }

@@ -1,13 +1,12 @@
 //! What the models are asked about the images and their pairs.
 
 use super::checks::{are_connected, content_words};
-use super::store::{Connection, Profile, Relations};
+use super::store::{Connection, Profile, Relations, SynthPlan};
 use crate::analysis::{Message, Session, Settings, first_sentence};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::method::{Method, MethodSpec};
 use crate::picture::Picture;
-use std::path::PathBuf;
 
 const SENTENCE_TOKENS: usize = 48;
 
@@ -17,15 +16,14 @@ const COLOURS: &str = "red orange yellow green blue purple pink brown black whit
 pub struct Writers<'a> {
     pub viewer: &'a mut Session,
     pub writer: Option<&'a mut Session>,
-    pub images: &'a [PathBuf],
-    pub settings: Settings,
+    pub plan: &'a SynthPlan,
     pub control: Control,
 }
 
 impl Writers<'_> {
     /// Several images are labelled and decoded with order contrast, which keeps a small model from mixing them up.
     pub fn settings_for(&self, images: usize) -> Settings {
-        let plain = self.settings.with_length(SENTENCE_TOKENS);
+        let plain = self.plan.settings.with_length(SENTENCE_TOKENS);
         if images > 1 { plain.with_spec(MethodSpec::of(Method::CONTRAST).with_labels(true)) } else { plain }
     }
 
@@ -38,18 +36,18 @@ impl Writers<'_> {
         let session = self.writer.as_deref_mut().unwrap_or(self.viewer);
         let reply_start = if start.is_empty() { String::new() } else { session.reply_opening(start) };
         let message = Message { reply_start: &reply_start, ..Message::plain(None, &[], &prompt) };
-        let rest =
-            session.generate_until(&message, &self.settings.with_length(SENTENCE_TOKENS), wanted, &self.control)?;
+        let settings = self.plan.settings.with_length(SENTENCE_TOKENS);
+        let rest = session.generate_until(&message, &settings, wanted, &self.control)?;
         Ok(format!("{start} {rest}").trim().to_owned())
     }
 
     pub fn open(&self, images: &[usize]) -> Result<Vec<Picture>> {
-        images.iter().map(|&image| Picture::reopen(&self.images[image])).collect()
+        images.iter().map(|&image| Picture::reopen(&self.plan.photos.paths[image])).collect()
     }
 
     /// An unreadable image is noted, and takes no further part.
     pub fn profile(&mut self, image: usize) -> Result<Profile> {
-        let pictures = match Picture::open(&self.images[image]) {
+        let pictures = match Picture::open(&self.plan.photos.paths[image]) {
             Err(Error::Failed(cause)) => return Ok(Profile { error: Some(cause), ..Profile::default() }),
             picture => [picture?],
         };
@@ -59,7 +57,7 @@ impl Writers<'_> {
             attributes: self.look(&pictures, "Describe the color and shape of the main objects in one sentence.")?,
             interactions: self
                 .look(&pictures, "Describe where the main objects are and what they are doing, in one sentence.")?,
-            embedding: self.viewer.embedding(&pictures[0], self.settings.options.detail, &self.control)?,
+            embedding: self.viewer.embedding(&pictures[0], self.plan.settings.options.detail, &self.control)?,
             error: None,
         })
     }
@@ -74,13 +72,8 @@ impl Writers<'_> {
         let question = format!(
             "Image 1: {first}\nImage 2: {second}\nDo the two images show the same kind of object, or related events?"
         );
-        let yes_odds = self.writer.as_deref_mut().unwrap_or(self.viewer).yes_or_no(
-            None,
-            &[],
-            &question,
-            &self.settings,
-            &self.control,
-        )?;
+        let session = self.writer.as_deref_mut().unwrap_or(self.viewer);
+        let yes_odds = session.yes_or_no(None, &[], &question, &self.plan.settings, &self.control)?;
         let connected = are_connected(pair.map(|image| &profiles[image]), &shared, yes_odds > 0.0);
         Ok(Connection { pair, similarity, yes_odds, shared, connected })
     }

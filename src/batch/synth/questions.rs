@@ -72,7 +72,8 @@ fn evidence_of(trace: &Trace, step: &ChainStep) -> Vec<Evidence> {
 
 /// What a record is written from.
 pub struct Material<'a> {
-    pub path: &'a [usize],
+    pub path: Vec<usize>,
+    pub pictures: Vec<Picture>,
     pub profiles: &'a [Profile],
     pub relations: &'a [Relations],
 }
@@ -119,13 +120,7 @@ impl Writers<'_> {
     }
 
     /// The step that follows `earlier`.
-    fn attempt(
-        &mut self,
-        material: &Material,
-        pictures: &[Picture],
-        earlier: &[ChainStep],
-        (start, needed): Start,
-    ) -> Result<Attempt> {
+    fn attempt(&mut self, material: &Material, earlier: &[ChainStep], (start, needed): Start) -> Result<Attempt> {
         let place = earlier.len();
         let question = match start.ends_with('?') {
             true => start.to_owned(),
@@ -142,30 +137,22 @@ impl Writers<'_> {
         if let Some(fault) = question_fault(&step.question, &profiles, earlier, images) {
             return Ok(Attempt { step, evidence: Vec::new(), fault: Some(fault) });
         }
-        let evidence = self.answer(&mut step, pictures)?;
+        let evidence = self.answer(&mut step, &material.pictures)?;
         Ok(Attempt { fault: answer_fault(&step, &evidence, images), step, evidence })
     }
 
     /// The first attempt that passes, or else the first of all.
-    fn step(
-        &mut self,
-        material: &Material,
-        pictures: &[Picture],
-        earlier: &[ChainStep],
-        draw: usize,
-    ) -> Result<Attempt> {
+    fn step(&mut self, material: &Material, earlier: &[ChainStep], draw: usize) -> Result<Attempt> {
         let own = |offset: usize| QUESTION_STARTS[(draw % QUESTION_STARTS.len() + offset) % QUESTION_STARTS.len()];
-        let first = self.attempt(material, pictures, earlier, own(0))?;
-        if first.fault.is_none() {
-            return Ok(first);
-        }
-        for start in (1..TRIES_PER_STEP).map(own).chain([PLAIN_QUESTIONS[draw % PLAIN_QUESTIONS.len()]]) {
-            let attempt = self.attempt(material, pictures, earlier, start)?;
+        let mut failed = Vec::new();
+        for start in (0..TRIES_PER_STEP).map(own).chain([PLAIN_QUESTIONS[draw % PLAIN_QUESTIONS.len()]]) {
+            let attempt = self.attempt(material, earlier, start)?;
             if attempt.fault.is_none() {
                 return Ok(attempt);
             }
+            failed.push(attempt);
         }
-        Ok(first)
+        Ok(failed.remove(0))
     }
 
     /// One question that needs every step. Where the model's leaves one out or adds to them, the steps' own are joined.
@@ -186,10 +173,9 @@ impl Writers<'_> {
     /// The path ends at the first edge for which no step passes. If that is its first, the record is dropped.
     pub fn record(&mut self, material: &Material, earlier: &[Record]) -> Result<Record> {
         let seed = step_seed(!self.plan.settings.options.seed, earlier.len());
-        let pictures = self.open(material.path)?;
         let mut record = Record { id: earlier.len() + 1, ..Record::default() };
         for place in 0..material.path.len() - 1 {
-            let attempt = self.step(material, &pictures, &record.steps, step_seed(seed, place) as usize)?;
+            let attempt = self.step(material, &record.steps, step_seed(seed, place) as usize)?;
             if attempt.fault.is_none() || place == 0 {
                 record.steps.push(attempt.step);
                 record.evidence.push(attempt.evidence);

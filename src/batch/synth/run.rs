@@ -150,7 +150,8 @@ impl Synthesiser {
                 break;
             }
             let path = graph::path(&edges, plan.settings.options.seed, done.len());
-            let material = Material { path: &path, profiles: &profiles.entries, relations: &relations.entries };
+            let pictures = writers.open(&path)?;
+            let material = Material { path, pictures, profiles: &profiles.entries, relations: &relations.entries };
             records.push(writers.record(&material, done)?)?;
         }
         let synthesis = Synthesis::read(&request.out)?;

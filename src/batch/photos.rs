@@ -43,10 +43,6 @@ impl Photos {
         Ok(Self { paths, image_hashes, images_hash: whole.finalize().to_hex()[..32].to_owned() })
     }
 
-    pub fn folder(&self) -> &Path {
-        self.paths.first().and_then(|path| path.parent()).unwrap_or(Path::new(""))
-    }
-
     /// The first releases hashed only the whole folder. So a photo of `started` gets the hash of its namesake among
     /// these if that still has the embedding in `used`.
     fn with_hashes_for(

@@ -75,7 +75,7 @@ impl Scanner {
         if Scan::is_at(out) {
             let started: ScanPlan = read_versioned(&out.join(PLAN_FILE), SCAN_VERSION)?;
             let subjects =
-                Subjects { data: self.photos.folder(), model: &plan.model, other_model: Some(&started.model) };
+                Subjects { data: &self.request.folder, model: &plan.model, other_model: Some(&started.model) };
             check_resumable(out, &started.identity(), &plan.identity(), &subjects)?;
             let read: Vec<Photo> = read_entries(&out.join(PHOTOS_FILE))?;
             let used = Vec::from_iter(read.into_iter().map(|photo| photo.error.is_none().then_some(photo.embedding)));

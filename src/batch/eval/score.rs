@@ -27,10 +27,11 @@ pub struct Scorer<'a> {
     pub session: &'a mut Session,
     pub plan: &'a EvalPlan,
     pub approach: Approach,
-    /// The approach's own.
+    /// The approach's own settings, made effective.
     pub settings: Settings,
-    /// The row's.
-    pub system: Option<String>,
+    /// The row's system prompt.
+    pub system: &'a Option<String>,
+    pub pictures: &'a [Picture],
     pub alphas: &'a [f64],
     pub control: &'a Control,
 }
@@ -39,21 +40,20 @@ pub struct Scorer<'a> {
 type Choices = (Vec<usize>, Option<f32>);
 
 impl Scorer<'_> {
-    pub fn score(&mut self, case: &Case, pictures: &[Picture]) -> Result<Vec<Verdict>> {
-        self.settings = self.settings.effective();
+    pub fn score(&mut self, case: &Case) -> Result<Vec<Verdict>> {
         self.session.cost = Cost::default();
         let verdicts = match case {
-            Case::Pair(pair) if self.plan.task == Task::Leakage => self.leakage(pair, pictures),
-            Case::Pair(pair) if self.plan.task == Task::Describe => self.describing(pair, pictures),
-            Case::Pair(pair) => self.matching(pair, pictures),
-            Case::Question(question) => self.question(question, pictures),
+            Case::Pair(pair) if self.plan.task == Task::Leakage => self.leakage(pair),
+            Case::Pair(pair) if self.plan.task == Task::Describe => self.describing(pair),
+            Case::Pair(pair) => self.matching(pair),
+            Case::Question(question) => self.question(question),
         };
         Ok(verdicts?.into_iter().map(|verdict| Verdict { cost: self.session.cost, ..verdict }).collect())
     }
 
-    fn leakage(&mut self, pair: &Pair, pictures: &[Picture]) -> Result<Vec<Verdict>> {
+    fn leakage(&mut self, pair: &Pair) -> Result<Vec<Verdict>> {
         let request = ProbeRequest {
-            pictures: [pictures[0].clone(), pictures[1].clone()],
+            pictures: [self.pictures[0].clone(), self.pictures[1].clone()],
             system: self.system.clone(),
             captions: pair.captions.clone().map(Some),
             merged: pair.merged.clone(),
@@ -89,17 +89,12 @@ impl Scorer<'_> {
     }
 
     /// The question about one image of a pair.
-    pub fn description_request(&self, image: usize, pictures: &[Picture], alpha: f64) -> Request {
-        Request::describing(
-            image,
-            pictures,
-            self.system.clone(),
-            &self.plan.wording,
-            self.settings.with(Parameter::Alpha, alpha),
-        )
+    pub fn description_request(&self, image: usize, alpha: f64) -> Request {
+        let settings = self.settings.with(Parameter::Alpha, alpha);
+        Request::describing(image, self.pictures, self.system.clone(), &self.plan.wording, settings)
     }
 
-    fn describing(&mut self, pair: &Pair, pictures: &[Picture]) -> Result<Vec<Verdict>> {
+    fn describing(&mut self, pair: &Pair) -> Result<Vec<Verdict>> {
         let has_words = pair.words.each_ref().map(|words| !words.is_empty());
         if has_words[0] != has_words[1] {
             fail!("it has only one of words_0 and words_1; give both, or neither");
@@ -108,8 +103,7 @@ impl Scorer<'_> {
         for &alpha in self.alphas {
             let mut verdict = Verdict::default();
             for image in 0..2 {
-                let described =
-                    self.session.describe(&self.description_request(image, pictures, alpha), self.control)?;
+                let described = self.session.describe(&self.description_request(image, alpha), self.control)?;
                 let names =
                     has_words[0].then(|| Naming::of(&described.text, &pair.words[image], &pair.words[1 - image]));
                 verdict.free_answers.push(FreeAnswer { described, names });
@@ -135,27 +129,24 @@ impl Scorer<'_> {
         Ok((self.alphas.iter().map(chosen).collect(), has_baseline.then_some(letters.mass)))
     }
 
-    fn chain_request(&self, pictures: &[Picture], question: &str, settings: &Settings) -> ChainRequest {
-        ChainRequest { system: self.system.clone(), ..ChainRequest::new(pictures.to_vec(), question, settings.plain()) }
+    fn chain_request(&self, question: &str, settings: &Settings) -> ChainRequest {
+        let request = ChainRequest::new(self.pictures.to_vec(), question, settings.plain());
+        ChainRequest { system: self.system.clone(), ..request }
     }
 
-    fn matching(&mut self, pair: &Pair, pictures: &[Picture]) -> Result<Vec<Verdict>> {
+    fn matching(&mut self, pair: &Pair) -> Result<Vec<Verdict>> {
         let wording = &self.plan.wording;
         let mut questions = Vec::new();
-        for picture in pictures.chunks(1) {
+        for picture in self.pictures.chunks(1) {
             let text = wording.choice(&wording.caption(None), &pair.captions);
             questions.push(self.choose(picture, vec![Part::Text(text)], 2, self.settings.plain())?);
         }
         for caption in &pair.captions {
             let question = wording.image(caption);
+            let text = wording.choice(&question, &IMAGE_OPTIONS);
             questions.push(match self.approach == Approach::CHAIN {
-                true => self.choose_by_chain(pictures, &question, &IMAGE_OPTIONS.map(String::from), 2)?,
-                false => self.choose(
-                    pictures,
-                    vec![Part::Text(wording.choice(&question, &IMAGE_OPTIONS))],
-                    2,
-                    self.settings.clone(),
-                )?,
+                true => self.choose_by_chain(&question, &IMAGE_OPTIONS.map(String::from), 2)?,
+                false => self.choose(self.pictures, vec![Part::Text(text)], 2, self.settings.clone())?,
             });
         }
         let verdict = |alpha: usize| {
@@ -176,9 +167,9 @@ impl Scorer<'_> {
         Ok((0..self.alphas.len()).map(verdict).collect())
     }
 
-    fn question(&mut self, question: &Question, pictures: &[Picture]) -> Result<Vec<Verdict>> {
+    fn question(&mut self, question: &Question) -> Result<Vec<Verdict>> {
         let asked = loosened(&self.plan.asked(question));
-        let mut parts = place_images(&self.plan.prompt(question), pictures.len());
+        let mut parts = place_images(&self.plan.prompt(question), self.pictures.len());
         for part in &mut parts {
             if let Part::Text(text) = part {
                 *text = text.replace(GUARDED_BRACE, "{");
@@ -194,8 +185,8 @@ impl Scorer<'_> {
         match &question.answer {
             Answer::Letter { right, count } => {
                 let (chosen, letter_mass) = match self.approach == Approach::CHAIN {
-                    true => self.choose_by_chain(pictures, &asked, &options, *count)?,
-                    false => self.choose(pictures, parts, *count, self.settings.clone())?,
+                    true => self.choose_by_chain(&asked, &options, *count)?,
+                    false => self.choose(self.pictures, parts, *count, self.settings.clone())?,
                 };
                 let judged = |chosen: usize| {
                     let is_right = right.contains(&chosen);
@@ -205,14 +196,14 @@ impl Scorer<'_> {
                 Ok(chosen.into_iter().map(judged).collect())
             }
             Answer::Text { accepted, kind } => {
-                let message = Message::new(self.system.as_deref(), pictures, parts);
+                let message = Message::new(self.system.as_deref(), self.pictures, parts);
                 let max_tokens = self.reply_tokens(accepted)?;
                 let alphas = self.alphas;
                 let reply = |&alpha: &f64| {
                     let settings = self.settings.with(Parameter::Alpha, alpha).with_length(max_tokens);
                     let reply = match self.approach == Approach::CHAIN {
                         true => {
-                            let request = self.chain_request(pictures, &asked, &settings);
+                            let request = self.chain_request(&asked, &settings);
                             self.session.chain_reply(&request, &self.plan.wording_for(question), self.control)?
                         }
                         false => self.session.generate(&message, &settings, self.control)?,
@@ -234,14 +225,8 @@ impl Scorer<'_> {
         Ok((longest + SPARE_TOKENS).clamp(SHORT_ANSWER_TOKENS, LONG_ANSWER_TOKENS))
     }
 
-    fn choose_by_chain(
-        &mut self,
-        pictures: &[Picture],
-        question: &str,
-        options: &[String],
-        count: usize,
-    ) -> Result<Choices> {
-        let request = self.chain_request(pictures, question, &self.settings);
+    fn choose_by_chain(&mut self, question: &str, options: &[String], count: usize) -> Result<Choices> {
+        let request = self.chain_request(question, &self.settings);
         let chosen = self.session.chain_choice(&request, options, count, &self.plan.wording, self.control)?;
         Ok((vec![chosen; self.alphas.len()], None))
     }

@@ -147,11 +147,8 @@ impl Scoring {
 
     fn result_of(&self, row: &Row, session: &mut Session, control: &Control) -> Result<RowResult> {
         // Rows share no text, and their images' encodings are on disk.
-        let result = attempt(row, |case| {
-            session.with_empty_caches(|session| {
-                score(session, &self.plan, self.similarity.as_ref(), case, &control.quiet())
-            })
-        })?;
+        let score = |case: &Case| session.with_empty_caches(|session| self.score(case, session, &control.quiet()));
+        let result = attempt(row, score)?;
         Ok(RowResult {
             row: row.number,
             id: row.id.clone(),
@@ -161,39 +158,35 @@ impl Scoring {
             scored: result.ok(),
         })
     }
-}
 
-fn score(
-    session: &mut Session,
-    plan: &EvalPlan,
-    similarity: Option<&Similarity>,
-    case: &Case,
-    control: &Control,
-) -> Result<Scored> {
-    let pictures = case.pictures()?;
-    let mut scored = Scored {
-        text: case.text().chars().take(TEXT_CHARACTERS).collect(),
-        images: pictures.len(),
-        images_hash: case.images_hash(),
-        similarity: None,
-        verdicts: Default::default(),
-    };
-    for &approach in &plan.methods {
-        let settings = plan.settings_of(approach);
-        let (system, alphas) = (plan.system_for(case), &[settings.alpha()]);
-        let mut scorer = Scorer { session, plan, approach, settings, system, alphas, control };
-        let mut verdict = scorer.score(case, &pictures)?.remove(0);
-        if let Case::Pair(pair) = case
-            && plan.task.asks_about_each_image()
-        {
-            scorer.add_leaks(&mut verdict, pair, &pictures)?;
+    fn score(&self, case: &Case, session: &mut Session, control: &Control) -> Result<Scored> {
+        let plan = &self.plan;
+        let pictures = &case.pictures()?;
+        let system = &plan.system_for(case);
+        let mut scored = Scored {
+            text: case.text().chars().take(TEXT_CHARACTERS).collect(),
+            images: pictures.len(),
+            images_hash: case.images_hash(),
+            similarity: None,
+            verdicts: Default::default(),
+        };
+        for &approach in &plan.methods {
+            let settings = plan.settings_of(approach);
+            let alphas = &[settings.alpha()];
+            let mut scorer = Scorer { session, plan, approach, settings, system, pictures, alphas, control };
+            let mut verdict = scorer.score(case)?.remove(0);
+            if let Case::Pair(pair) = case
+                && plan.task.asks_about_each_image()
+            {
+                scorer.add_leaks(&mut verdict, pair)?;
+            }
+            scored.verdicts.insert(approach, verdict);
         }
-        scored.verdicts.insert(approach, verdict);
+        if let Some(similarity) = &self.similarity {
+            let mut embed =
+                |image: usize| similarity.embed(session, &pictures[image], plan.settings.options.detail, control);
+            scored.similarity = Some(cosine(&embed(0)?, &embed(1)?));
+        }
+        Ok(scored)
     }
-    if let Some(similarity) = similarity {
-        let mut embed =
-            |image: usize| similarity.embed(session, &pictures[image], plan.settings.options.detail, control);
-        scored.similarity = Some(cosine(&embed(0)?, &embed(1)?));
-    }
-    Ok(scored)
 }

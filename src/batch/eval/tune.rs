@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::evaluation::Evaluation;
 use super::grid::Grid;
-use super::plan::{EVAL_VERSION, EvalPlan, PLAN_FILE};
+use super::plan::{EVAL_VERSION, PLAN_FILE};
 use super::request::EvalRequest;
 use super::results::Results;
 use super::score::Scorer;
@@ -71,40 +71,6 @@ fn tunable(eval: &EvalRequest) -> BTreeSet<Approach> {
     if named.is_empty() { [Approach::FOCUS].into() } else { named }
 }
 
-/// The main score of one row at each point of each grid.
-fn score_points(
-    session: &mut Session,
-    plan: &EvalPlan,
-    grids: &Grids,
-    case: &Case,
-    control: &Control,
-) -> Result<Vec<f64>> {
-    let pictures = case.pictures()?;
-    let mut scores = Vec::new();
-    for (&approach, grid) in grids {
-        let start = plan.settings_of(approach);
-        let alphas = &grid.alphas(start.spec.values);
-        for values in grid.runs() {
-            let mut scorer = Scorer {
-                session,
-                plan,
-                approach,
-                settings: start.with_values(values),
-                system: plan.system_for(case),
-                alphas,
-                control,
-            };
-            for verdict in scorer.score(case, &pictures)? {
-                let Some(&score) = verdict.scores.get(&plan.task.main_score()) else {
-                    fail!("it has no words_0 and words_1 to judge the answers by");
-                };
-                scores.push(score);
-            }
-        }
-    }
-    Ok(scores)
-}
-
 impl Tuning {
     pub fn prepare(
         TuneRequest { eval, validation, grid }: TuneRequest,
@@ -142,6 +108,29 @@ impl Tuning {
         Ok(self.tuned.iter().map(grid).collect())
     }
 
+    /// The main score of one row at each point of each grid.
+    fn score_points(&self, grids: &Grids, case: &Case, session: &mut Session, control: &Control) -> Result<Vec<f64>> {
+        let plan = &self.search.plan;
+        let pictures = &case.pictures()?;
+        let system = &plan.system_for(case);
+        let mut scores = Vec::new();
+        for (&approach, grid) in grids {
+            let start = plan.settings_of(approach);
+            let alphas = &grid.alphas(start.spec.values);
+            for values in grid.runs() {
+                let settings = start.with_values(values).effective();
+                let mut scorer = Scorer { session, plan, approach, settings, system, pictures, alphas, control };
+                for verdict in scorer.score(case)? {
+                    let Some(&score) = verdict.scores.get(&plan.task.main_score()) else {
+                        fail!("it has no words_0 and words_1 to judge the answers by");
+                    };
+                    scores.push(score);
+                }
+            }
+        }
+        Ok(scores)
+    }
+
     fn search(&mut self, session: &mut Session, control: &Control) -> Result<()> {
         self.search.plan.settings = self.rest.plan.settings.clone();
         self.search.set_model(session)?;
@@ -173,7 +162,7 @@ impl Tuning {
         for row in plan.select(&self.search.dataset).filter(|row| row.as_ref().map_or(true, is_to_do)) {
             let row = row?;
             pace.next_row(control)?;
-            let result = attempt(&row, |case| score_points(session, plan, &grids, case, &control.quiet()))?;
+            let result = attempt(&row, |case| self.score_points(&grids, case, session, &control.quiet()))?;
             journal.append(&SearchRow {
                 row: row.number,
                 images_hash: row.case.as_ref().ok().map(Case::images_hash),

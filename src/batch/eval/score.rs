@@ -15,7 +15,6 @@ use crate::method::{Parameter, PassName, Recipe, top_indices};
 use crate::model::{Part, place_images};
 use crate::picture::Picture;
 use std::collections::BTreeMap;
-use strum::VariantArray;
 
 const SHORT_ANSWER_TOKENS: usize = 16;
 const LONG_ANSWER_TOKENS: usize = 64;
@@ -108,10 +107,14 @@ impl Scorer<'_> {
                     has_words[0].then(|| Naming::of(&described.text, &pair.words[image], &pair.words[1 - image]));
                 verdict.free_answers.push(FreeAnswer { described, names });
             }
-            for &naming in Naming::VARIANTS.iter().filter(|_| has_words[0]) {
-                verdict
-                    .scores
-                    .insert(Metric::of(naming), verdict.share_of_answers(|answer| answer.names == Some(naming)));
+            if has_words[0] {
+                let share = |naming| verdict.share_of_answers(|answer| answer.names == Some(naming));
+                verdict.scores = BTreeMap::from([
+                    (Metric::Right, share(Naming::Right)),
+                    (Metric::Merged, share(Naming::Merged)),
+                    (Metric::Other, share(Naming::Other)),
+                    (Metric::Neither, share(Naming::Neither)),
+                ]);
             }
             verdict.answer =
                 verdict.free_answers.iter().map(|answer| &*answer.described.text).collect::<Vec<_>>().join(" | ");

@@ -45,16 +45,6 @@ impl Metric {
     pub fn is_difference(self) -> bool {
         matches!(self, Self::C | Self::SoftC | Self::PooledC)
     }
-
-    /// The share of answers that name so.
-    pub fn of(naming: Naming) -> Self {
-        match naming {
-            Naming::Right => Self::Right,
-            Naming::Merged => Self::Merged,
-            Naming::Other => Self::Other,
-            Naming::Neither => Self::Neither,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -121,7 +121,11 @@ impl EvalPlan {
 
     /// Reads the rows through, and notes what they hold.
     pub fn survey(&mut self, dataset: &Dataset, control: &Control) -> Result<Survey> {
-        let survey = Survey::of(self.select(dataset), control)?;
+        let mut survey = Survey::default();
+        for row in self.select(dataset) {
+            control.check()?;
+            survey.add(row?);
+        }
         let data = self.data.display();
         if survey.rows == 0 && !self.left_out.is_empty() {
             fail!("tuning would use every row of {data}; give more rows, or a --validation file of others");

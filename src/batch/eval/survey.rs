@@ -1,8 +1,6 @@
 //! What a reading of the rows finds, before any is scored.
 
-use crate::control::Control;
 use crate::dataset::{Answer, AnswerForm, Case, Doubt, Question, Row};
-use crate::error::Result;
 use crate::system::counted;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,16 +23,7 @@ struct Sightings {
 }
 
 impl Survey {
-    pub fn of(rows: impl Iterator<Item = Result<Row>>, control: &Control) -> Result<Self> {
-        let mut survey = Self::default();
-        for row in rows {
-            control.check()?;
-            survey.add(row?);
-        }
-        Ok(survey)
-    }
-
-    fn add(&mut self, Row { place, case, doubts, answer_form, unused_columns, .. }: Row) {
+    pub fn add(&mut self, Row { place, case, doubts, answer_form, unused_columns, .. }: Row) {
         self.rows += 1;
         self.unused_columns.extend(unused_columns);
         let cause = match &case {

@@ -1,7 +1,7 @@
 //! The frames of an animated GIF, PNG or WebP.
 
 use super::common::{MAX_PICTURES, MAX_PIXELS, check_size, damaged};
-use super::decode::{format_of, marks_of, onto_white, upright};
+use super::decode::{format_of, onto_white, orientation_of, upright};
 use crate::error::{Result, blame_panic, fail};
 use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{AnimationDecoder, ImageDecoder, ImageFormat, RgbImage};
@@ -34,7 +34,7 @@ fn read_frames<'a, D: ImageDecoder, A: AnimationDecoder<'a>>(
 ) -> Result<Vec<RgbImage>> {
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
-    let marks = marks_of(file, &mut decoder);
+    let orientation = orientation_of(file, &mut decoder);
     let most_frames = MAX_PICTURES.min((MAX_PIXELS / (u64::from(width) * u64::from(height))) as usize);
     let mut frames = Vec::new();
     for frame in animation(decoder)?.into_frames() {
@@ -44,7 +44,7 @@ fn read_frames<'a, D: ImageDecoder, A: AnimationDecoder<'a>>(
                  need as files"
             );
         }
-        frames.push(upright(onto_white(frame.map_err(damaged)?.into_buffer().into()), &marks));
+        frames.push(upright(onto_white(frame.map_err(damaged)?.into_buffer().into()), orientation));
     }
     Ok(frames)
 }

@@ -1,8 +1,9 @@
 //! From a file's bytes to upright RGB, with the pixels that Pillow gives.
 
 use super::common::{MAX_PIXELS, check_size, damaged, fits_a_byte, light_through, on_white};
-use super::orientation::Marks;
+use super::orientation;
 use crate::error::{Result, blame_panic, fail};
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use libjpeg_turbo_rs::{ColorSpace, MarkerCopyMode, PixelFormat, TransformOptions, transform_jpeg_with_options};
 use std::io::Cursor;
@@ -30,22 +31,22 @@ pub fn decode_page(file: &[u8], index: usize) -> Result<RgbImage> {
     if file.get(4..8) == Some(b"ftyp") {
         fail!("HEIC, AVIF and video files are not supported; convert it to {FORMATS}");
     }
-    let (image, marks) = blame_panic(damaged, || match format_of(file) {
+    let (image, orientation) = blame_panic(damaged, || match format_of(file) {
         Some(ImageFormat::Jpeg) => decode_jpeg(file),
         Some(ImageFormat::Tiff) => super::tiffs::decode(file, index),
         Some(format) => decode_other(file, format),
         None => fail!("it is not an image in a supported format; use {FORMATS}"),
     })?;
-    Ok(upright(image, &marks))
+    Ok(upright(image, orientation))
 }
 
-pub fn upright(image: RgbImage, marks: &Marks) -> RgbImage {
+pub fn upright(image: RgbImage, orientation: Orientation) -> RgbImage {
     let mut image = DynamicImage::from(image);
-    image.apply_orientation(marks.orientation());
+    image.apply_orientation(orientation);
     image.into_rgb8()
 }
 
-fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Marks)> {
+fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Orientation)> {
     let mut reader = ImageReader::with_format(Cursor::new(file), format);
     let mut limits = image::Limits::default();
     limits.max_alloc = Some(MAX_PIXELS * 16);
@@ -53,14 +54,14 @@ fn decode_other(file: &[u8], format: ImageFormat) -> Result<(RgbImage, Marks)> {
     let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
-    let marks = marks_of(file, &mut decoder);
-    Ok((onto_white(DynamicImage::from_decoder(decoder).map_err(damaged)?), marks))
+    let orientation = orientation_of(file, &mut decoder);
+    Ok((onto_white(DynamicImage::from_decoder(decoder).map_err(damaged)?), orientation))
 }
 
-pub fn marks_of(file: &[u8], decoder: &mut impl ImageDecoder) -> Marks {
+pub fn orientation_of(file: &[u8], decoder: &mut impl ImageDecoder) -> Orientation {
     match format_of(file) {
-        Some(ImageFormat::Png) => Marks::of_png(file),
-        _ => Marks::new(
+        Some(ImageFormat::Png) => orientation::of_png(file),
+        _ => orientation::of_metadata(
             decoder.exif_metadata().unwrap_or_default().as_deref(),
             decoder.xmp_metadata().unwrap_or_default().as_deref(),
         ),
@@ -68,7 +69,7 @@ pub fn marks_of(file: &[u8], decoder: &mut impl ImageDecoder) -> Marks {
 }
 
 /// Pillow decodes with libjpeg-turbo. Other decoders upsample colour differently, which moves logits.
-fn decode_jpeg(file: &[u8]) -> Result<(RgbImage, Marks)> {
+fn decode_jpeg(file: &[u8]) -> Result<(RgbImage, Orientation)> {
     let mut decoder = libjpeg_turbo_rs::Decoder::new(file).map_err(damaged)?;
     let width = decoder.output_width() as u32;
     let height = decoder.output_height() as u32;
@@ -78,14 +79,14 @@ fn decode_jpeg(file: &[u8]) -> Result<(RgbImage, Marks)> {
     }
     let inks = matches!(decoder.jpeg_color_space(), ColorSpace::Cmyk | ColorSpace::Ycck);
     decoder.set_output_format(if inks { PixelFormat::Cmyk } else { PixelFormat::Rgb });
-    let marks = Marks::new(decoder.exif_data(), decoder.xmp_data());
+    let orientation = orientation::of_metadata(decoder.exif_data(), decoder.xmp_data());
     let mut data = decoder.decode_image().map_err(damaged)?.data;
     if inks {
         // JPEG stores inks inverted.
         data = data.chunks_exact(4).flat_map(|p| [0, 1, 2].map(|c| light_through(p[c], p[3]))).collect();
     }
     let image = RgbImage::from_raw(width, height, data).ok_or_else(|| damaged("its size is wrong"))?;
-    Ok((image, marks))
+    Ok((image, orientation))
 }
 
 /// The same coefficients, written anew without any of the file's markers. `None` if `file` is no sound JPEG.

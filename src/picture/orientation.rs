@@ -4,43 +4,33 @@ use exif::{In, Tag};
 use image::metadata::Orientation;
 use std::io::Cursor;
 
-/// What a file says about its orientation.
-#[derive(Default)]
-pub struct Marks {
-    /// Exif's number for it.
-    pub exif: Option<u32>,
-    pub xmp: Option<Vec<u8>>,
+/// XMP counts only where Exif has no number for the orientation.
+pub fn of_tags(exif_number: Option<u32>, xmp: Option<&[u8]>) -> Orientation {
+    let number = exif_number.or_else(|| number_in_xmp(xmp?));
+    number.and_then(|number| Orientation::from_exif(number.try_into().ok()?)).unwrap_or(Orientation::NoTransforms)
 }
 
-impl Marks {
-    pub fn new(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Self {
-        Self { exif: exif.and_then(number_in_exif), xmp: xmp.map(Vec::from) }
-    }
+pub fn of_metadata(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientation {
+    of_tags(exif.and_then(number_in_exif), xmp)
+}
 
-    /// A PNG may have its marks behind its pixels, where the `image` crate does not look.
-    pub fn of_png(file: &[u8]) -> Self {
-        let Ok(mut reader) = png::Decoder::new(Cursor::new(file)).read_info() else { return Self::default() };
-        // What was read before a damaged end still counts.
-        let _ = reader.finish();
-        let info = reader.info();
-        let text = |keyword: &str| {
-            let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword);
-            let packed = info.compressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword);
-            let unicode = info.utf8_text.iter().find(|chunk| chunk.keyword == keyword);
-            let plain = plain.map(|chunk| chunk.text.clone());
-            plain.or_else(|| packed?.get_text().ok()).or_else(|| unicode?.get_text().ok())
-        };
-        let exif = info.exif_metadata.as_deref().map(Vec::from);
-        let exif = exif.or_else(|| Some(text("exif")?.chars().map(|letter| letter as u8).collect()));
-        let exif = exif.or_else(|| raw_profile(&text("Raw profile type exif")?));
-        Self::new(exif.as_deref(), text("XML:com.adobe.xmp").as_deref().map(str::as_bytes))
-    }
-
-    /// XMP counts only where Exif is silent.
-    pub fn orientation(&self) -> Orientation {
-        let number = self.exif.or_else(|| number_in_xmp(self.xmp.as_deref()?));
-        number.and_then(|number| Orientation::from_exif(number.try_into().ok()?)).unwrap_or(Orientation::NoTransforms)
-    }
+/// A PNG may have its metadata behind its pixels, where the `image` crate does not look.
+pub fn of_png(file: &[u8]) -> Orientation {
+    let Ok(mut reader) = png::Decoder::new(Cursor::new(file)).read_info() else { return Orientation::NoTransforms };
+    // What was read before a damaged end still counts.
+    let _ = reader.finish();
+    let info = reader.info();
+    let text = |keyword: &str| {
+        let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword);
+        let packed = info.compressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword);
+        let unicode = info.utf8_text.iter().find(|chunk| chunk.keyword == keyword);
+        let plain = plain.map(|chunk| chunk.text.clone());
+        plain.or_else(|| packed?.get_text().ok()).or_else(|| unicode?.get_text().ok())
+    };
+    let exif = info.exif_metadata.as_deref().map(Vec::from);
+    let exif = exif.or_else(|| Some(text("exif")?.chars().map(|letter| letter as u8).collect()));
+    let exif = exif.or_else(|| raw_profile(&text("Raw profile type exif")?));
+    of_metadata(exif.as_deref(), text("XML:com.adobe.xmp").as_deref().map(str::as_bytes))
 }
 
 fn number_in_exif(mut exif: &[u8]) -> Option<u32> {

@@ -6,11 +6,11 @@ use super::kind::{Alpha, Colours, Kind};
 use super::pages::decoder_at;
 use crate::error::Result;
 use crate::picture::common::{damaged, light_through, on_white};
-use crate::picture::orientation::Marks;
 use image::RgbImage;
+use image::metadata::Orientation;
 use tiff::tags::Tag;
 
-pub fn decode(file: &[u8], index: usize) -> Result<(RgbImage, Marks)> {
+pub fn decode(file: &[u8], index: usize) -> Result<(RgbImage, Orientation)> {
     let mut tags = decoder_at(file, index)?;
     let kind = Kind::of(&mut tags)?;
     let palette = match kind.colours {
@@ -21,7 +21,7 @@ pub fn decode(file: &[u8], index: usize) -> Result<(RgbImage, Marks)> {
     let samples = read_samples(&file, index, &kind)?;
     let pixels = samples.chunks_exact(kind.samples).flat_map(|pixel| colour(pixel, &kind, &palette)).collect();
     let image = RgbImage::from_raw(kind.width as u32, kind.height as u32, pixels);
-    Ok((image.ok_or_else(|| damaged("its size is wrong"))?, kind.marks))
+    Ok((image.ok_or_else(|| damaged("its size is wrong"))?, kind.orientation))
 }
 
 fn colour(pixel: &[u8], kind: &Kind, palette: &[u16]) -> [u8; 3] {

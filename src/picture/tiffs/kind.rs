@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::picture::common::{check_size, damaged};
-use crate::picture::orientation::Marks;
+use crate::picture::orientation;
+use image::metadata::Orientation;
 use std::io::Cursor;
 use std::ops::Range;
 use tiff::decoder::{ChunkType, Decoder};
@@ -42,7 +43,7 @@ pub struct Kind {
     pub is_bit_reversed: bool,
     /// Where the strips or tiles are in the file.
     pub chunks: Vec<Range<usize>>,
-    pub marks: Marks,
+    pub orientation: Orientation,
 }
 
 impl Colours {
@@ -102,7 +103,10 @@ impl Kind {
             is_planar: first(Tag::PlanarConfiguration) == Some(2),
             is_jpeg: first(Tag::Compression) == Some(CompressionMethod::ModernJPEG.to_u16()),
             is_bit_reversed: first(Tag::FillOrder) == Some(2),
-            marks: Marks { exif: first(Tag::Orientation).map(u32::from), xmp: decoder.get_tag_u8_vec(XMP).ok() },
+            orientation: orientation::of_tags(
+                first(Tag::Orientation).map(u32::from),
+                decoder.get_tag_u8_vec(XMP).ok().as_deref(),
+            ),
             chunks: chunk_ranges(decoder)?,
         })
     }

@@ -56,16 +56,14 @@ impl Picture {
 
     /// Where only one image has room, a file of several pages is refused.
     pub fn open(path: &Path) -> Result<Self> {
-        match <[Self; 1]>::try_from(Self::open_pages(path)?) {
-            Ok([picture]) => Ok(picture),
-            Err(pages) => {
-                fail!(
-                    "{} has {} pages or frames, where one image is needed; save the one that is meant as a file",
-                    path.display(),
-                    pages.len()
-                )
-            }
+        let mut pages = Self::open_pages(path)?;
+        let (shown, count) = (path.display(), pages.len());
+        if count != 1 {
+            fail!(
+                "{shown} has {count} pages or frames, where one image is needed; save the one that is meant as a file"
+            );
         }
+        Ok(pages.remove(0))
     }
 
     /// For a photo that a long run has accepted. Of several pages, an earlier release accepted the first.

@@ -4,7 +4,6 @@ use super::format::{DESCRIBE, findings, in_words};
 use super::steps::ChainStep;
 use super::walk::Walk;
 use crate::analysis::question::references::{IMAGE_WORDS, mentioned};
-use crate::analysis::running::writing::first_sentence;
 use crate::error::Result;
 
 /// What may stand between "which" and its verb, beside a word for an image.
@@ -102,10 +101,10 @@ impl Walk<'_> {
     pub fn ask_each_image(&mut self, concludes: bool) -> Result<()> {
         let count = self.request.pictures.len();
         let question = in_words(&self.request.question, count);
-        if let Some(search) = Search::parse(&question).filter(|_| count > 1 && mentioned(&question, count).is_empty()) {
+        let named = mentioned(&question, count);
+        if let Some(search) = Search::parse(&question).filter(|_| count > 1 && named.is_empty()) {
             return self.search(&search);
         }
-        let named = mentioned(&question, count);
         let lower = question.to_lowercase();
         let means_more = lower
             .split(|letter: char| !letter.is_alphabetic())
@@ -123,12 +122,7 @@ impl Walk<'_> {
         if concludes {
             let prompt = format!("{}\n{question}", findings(&self.chain.steps));
             let settings = self.plain(self.chain.settings.options.max_tokens);
-            self.chain.answer = self.session.generate_until(
-                &self.request.message(&[], &prompt),
-                &settings,
-                first_sentence,
-                &self.control.quiet(),
-            )?;
+            self.chain.answer = self.answer(&[], &prompt, &settings)?;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use crate::analysis::settings::resolved::Settings;
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Parameter, Value};
+use crate::picture::Picture;
 
 pub struct Walk<'a> {
     pub session: &'a mut Session,
@@ -38,38 +39,35 @@ impl Walk<'_> {
 
     /// Asked before a step that is wanted.
     pub fn has_room(&mut self) -> bool {
-        self.chain.reached_limit = self.chain.steps.len() >= self.request.max_steps;
-        self.control.report(
-            format!("Chain step {}", self.chain.steps.len() + 1),
-            self.chain.steps.len(),
-            self.request.max_steps,
-        );
+        let done = self.chain.steps.len();
+        self.chain.reached_limit = done >= self.request.max_steps;
+        self.control.report(format!("Chain step {}", done + 1), done, self.request.max_steps);
         !self.chain.reached_limit
+    }
+
+    /// The first sentence of the model's reply.
+    pub fn answer(&mut self, pictures: &[Picture], question: &str, settings: &Settings) -> Result<String> {
+        let message = self.request.message(pictures, question);
+        self.session.generate_until(&message, settings, first_sentence, &self.control.quiet())
     }
 
     /// Answers `proposed`, or the user's step in its place, from that step's images alone.
     pub fn take(&mut self, proposed: ChainStep, is_yes_or_no: bool) -> Result<()> {
         let mut step = ChainStep { stop: false, ..self.given().unwrap_or(proposed) };
         let (pictures, question) = step.alone(&self.request.pictures);
-        let control = &self.control.quiet();
         // A user may have made it another kind of question.
         let is_yes_or_no = is_yes_or_no
             && ["is ", "are ", "does ", "do ", "can "].iter().any(|start| question.to_lowercase().starts_with(start));
         if step.answer.trim().is_empty() {
             let settings = self.settings_for(&question, pictures.len());
-            step.yes_odds = is_yes_or_no
-                .then(|| {
-                    self.session.yes_or_no(self.request.system.as_deref(), &pictures, &question, &settings, control)
-                })
-                .transpose()?;
-            let answer = match step.yes_odds {
-                Some(odds) => if odds > 0.0 { "Yes" } else { "No" }.into(),
-                None => self.session.generate_until(
-                    &self.request.message(&pictures, &question),
-                    &settings,
-                    first_sentence,
-                    control,
-                )?,
+            let answer = if is_yes_or_no {
+                let system = self.request.system.as_deref();
+                let odds = self.session.yes_or_no(system, &pictures, &question, &settings, &self.control.quiet())?;
+                step.yes_odds = Some(odds);
+                if odds > 0.0 { "Yes" } else { "No" }.into()
+            } else {
+                step.yes_odds = None;
+                self.answer(&pictures, &question, &settings)?
             };
             step.answer = renumber(&answer, pictures.len(), |image| Some(step.images[image] - 1));
             step.method = settings.spec.method;

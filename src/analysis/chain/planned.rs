@@ -6,8 +6,7 @@ use super::walk::Walk;
 use crate::analysis::question::message::Message;
 use crate::analysis::running::writing::first_line;
 use crate::error::Result;
-use crate::method::FINAL;
-use crate::method::top_indices;
+use crate::method::{FINAL, top_indices};
 
 const OPENING_TOKENS: usize = 16;
 const QUESTION_TOKENS: usize = 48;
@@ -40,18 +39,17 @@ impl Walk<'_> {
         let count = self.request.pictures.len();
         let mut images = Vec::new();
         loop {
-            let later = images.last().map_or(0, |last| last + 1)..count;
-            let choices: Vec<(usize, bool)> = later
-                .flat_map(|image| [(image, true), (image, false)])
-                .filter(|&(image, ends)| ends || image + 1 < count)
-                .collect();
-            let options: Vec<String> = choices
-                .iter()
-                .map(|&(image, ends)| format!(" {}{}", image + 1, if ends { '\n' } else { ',' }))
-                .collect();
+            let mut choices = Vec::new();
+            for image in images.last().map_or(0, |last| last + 1)..count {
+                choices.push((image, '\n'));
+                if image + 1 < count {
+                    choices.push((image, ','));
+                }
+            }
+            let options: Vec<String> = choices.iter().map(|(image, end)| format!(" {}{end}", image + 1)).collect();
             let chosen = self.likeliest(&next, &options)?;
             images.push(choices[chosen].0);
-            if choices[chosen].1 {
+            if choices[chosen].1 == '\n' {
                 return Ok(images);
             }
             next += &options[chosen];
@@ -68,13 +66,8 @@ impl Walk<'_> {
             return Ok(None);
         }
         let step = ChainStep::asking(question.clone(), self.choose_images(format!("{start} {question}\nImages:"))?);
-        Ok(Some(step).filter(|step| {
-            !self
-                .chain
-                .steps
-                .iter()
-                .any(|earlier| (&earlier.question, &earlier.images) == (&step.question, &step.images))
-        }))
+        let is_repeated = self.chain.steps.iter().any(|old| old.question == step.question && old.images == step.images);
+        Ok(if is_repeated { None } else { Some(step) })
     }
 
     /// Returns false, with no step taken, if the model does not start its reply with a step of its own accord.

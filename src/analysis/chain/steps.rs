@@ -74,18 +74,16 @@ impl ChainRequest {
     }
 
     pub fn check(&self) -> Result<()> {
-        if let Some(index) =
-            self.given.iter().position(|step| step.question.trim().is_empty() || !step.fits(self.pictures.len()))
-        {
-            misuse!("step {} needs a question and at least one of the images", index + 1);
+        for (number, step) in (1..).zip(&self.given) {
+            if step.question.trim().is_empty() || !step.fits(self.pictures.len()) {
+                misuse!("step {number} needs a question and at least one of the images");
+            }
         }
         for (number, step) in (1..).zip(&self.given).filter(|(_, step)| step.edited) {
-            if let Some(image) =
-                mentioned(&step.question, self.pictures.len()).iter().find(|&image| !step.images.contains(&(image + 1)))
-            {
+            let mut named = mentioned(&step.question, self.pictures.len()).into_iter().map(|image| image + 1);
+            if let Some(image) = named.find(|image| !step.images.contains(image)) {
                 misuse!(
-                    "step {number} asks about image {}, which it is not shown; show it, or change the question",
-                    image + 1
+                    "step {number} asks about image {image}, which it is not shown; show it, or change the question"
                 );
             }
         }

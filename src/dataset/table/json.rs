@@ -13,12 +13,6 @@ fn open(file: &TextFile) -> Result<impl BufRead + Send + use<>> {
     Ok(BufReader::new(NanAsNull::new(file.open()?)))
 }
 
-fn item(value: serde_json::Result<Value>, number: usize, file: &str) -> Result<Record> {
-    let value =
-        value.context(|| format!("item {number} of {file} is not valid JSON; mend the file or download it again"));
-    Ok(Record::of_json(Ok(value?), format!("item {number}")))
-}
-
 /// A file that starts with an object: one that holds the table, one on each line, or several that are indented.
 pub fn read_objects(file: &TextFile) -> Result<Records> {
     let name = file.path.display().to_string();
@@ -39,7 +33,10 @@ pub fn read_objects(file: &TextFile) -> Result<Records> {
 }
 
 fn items(values: impl Iterator<Item = serde_json::Result<Value>> + Send + 'static, file: String) -> Records {
-    Box::new(values.zip(1..).map(move |(value, number)| item(value, number, &file)))
+    Box::new(values.zip(1usize..).map(move |(value, number)| {
+        let damaged = || format!("item {number} of {file} is not valid JSON; mend the file or download it again");
+        Ok(Record::of_json(Ok(value.context(damaged)?), format!("item {number}")))
+    }))
 }
 
 fn read_lines(file: &TextFile) -> Result<Records> {
@@ -57,10 +54,8 @@ fn read_lines(file: &TextFile) -> Result<Records> {
 
 pub fn read_array(file: &TextFile) -> Result<Records> {
     let mut reader = open(file)?;
-    let name = file.path.display().to_string();
-    let mut number = 0;
     let mut is_open = false;
-    Ok(Box::new(std::iter::from_fn(move || {
+    let values = std::iter::from_fn(move || {
         // Arrays that were appended to one file are read on.
         while let Ok(&[sign @ (b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n'), ..]) = reader.fill_buf() {
             is_open = (is_open || sign == b'[') && sign != b']';
@@ -69,7 +64,7 @@ pub fn read_array(file: &TextFile) -> Result<Records> {
         if !is_open && !matches!(reader.fill_buf(), Ok([b'{', ..])) {
             return None;
         }
-        number += 1;
-        Some(item(Value::deserialize(&mut Deserializer::from_reader(&mut reader)), number, &name))
-    })))
+        Some(Value::deserialize(&mut Deserializer::from_reader(&mut reader)))
+    });
+    Ok(items(values, file.path.display().to_string()))
 }

@@ -71,7 +71,7 @@ impl Case {
 
     /// The first of its image files that does not exist.
     pub fn missing_file(&self) -> Option<&Path> {
-        self.paths().find(|path| !path.exists())
+        self.sources().iter().filter_map(Source::path).find(|path| !path.exists())
     }
 
     pub fn pictures(&self) -> Result<Vec<Picture>> {
@@ -96,11 +96,6 @@ impl Case {
             pictures.extend(own);
         }
         Ok(pictures)
-    }
-
-    /// The files of its images.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.sources().iter().filter_map(Source::path)
     }
 
     /// Changes with an image in a file of its own, which the data set's fingerprint does not.

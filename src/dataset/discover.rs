@@ -87,10 +87,6 @@ impl Format {
             _ => Self::Other,
         }
     }
-
-    fn comes_in_shards(self) -> bool {
-        matches!(self, Self::Parquet | Self::Arrow)
-    }
 }
 
 /// A download may hold the same rows in two formats, and several splits. The least wins.
@@ -152,8 +148,8 @@ pub fn in_folder(folder: &Path, options: ReadingOptions) -> Result<Dataset> {
         file.file_stem().map(|stem| stem.to_string_lossy().split(char::is_numeric).next().map(String::from))
     };
     let belongs = |other: &Layout, file: &Path| {
-        other == layout
-            && (has_a_file_for_each_task || (best.format.comes_in_shards() && series(file) == series(first)))
+        let comes_in_shards = matches!(best.format, Format::Parquet | Format::Arrow);
+        other == layout && (has_a_file_for_each_task || (comes_in_shards && series(file) == series(first)))
     };
     if let Some((_, other)) = found[1..].iter().find(|(other, file)| !belongs(other, file)) {
         fail!(

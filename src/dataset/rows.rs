@@ -28,7 +28,7 @@ impl Layout {
             is_sheet = record.spells_null;
             let kind = record.optional("question_type");
             has_own_question_types |= kind.is_some_and(|kind| !MANTIS_QUESTION_TYPES.contains(&kind.as_str()));
-            for name in record.names() {
+            for (name, _) in record.cells {
                 columns.extend(Some(name).filter(|name| !columns.contains(name)));
             }
         }
@@ -53,15 +53,11 @@ impl Layout {
                 )
             }
             None => {
-                let usual = |names: &&'static str| first_name(names);
-                let mut lines: Vec<_> = LAYOUTS.iter().map(|entry| (entry.name, entry.columns)).collect();
-                lines.dedup_by_key(|(name, _)| *name);
-                let expected: String = lines
-                    .iter()
-                    .map(|(name, columns)| {
-                        format!("\n  {name}: {}", columns.iter().map(usual).collect::<Vec<_>>().join(", "))
-                    })
-                    .collect();
+                let mut expected = String::new();
+                for alike in LAYOUTS.chunk_by(|a, b| a.name == b.name) {
+                    let usual: Vec<&str> = alike[0].columns.iter().copied().map(first_name).collect();
+                    expected += &format!("\n  {}: {}", alike[0].name, usual.join(", "));
+                }
                 let found = columns.join(", ");
                 fail!("{} has the columns {found}, which fit no layout. Expected one of:{expected}", path.display())
             }

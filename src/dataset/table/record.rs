@@ -52,14 +52,6 @@ impl Record {
         }
     }
 
-    pub fn names(&self) -> Vec<String> {
-        self.cells.iter().map(|(name, _)| name.clone()).collect()
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.cells.iter().any(|(column, _)| column == name)
-    }
-
     /// The cells that have a value which nothing has asked for.
     pub fn unread(&self) -> impl Iterator<Item = &(String, Cell)> {
         self.cells.iter().filter(|(name, cell)| !cell.may_be_missing() && !self.read.borrow().contains(name))
@@ -104,10 +96,11 @@ impl Record {
 
     /// The names of columns that follow each other, such as "option_a" and "option_b", or "image1" and "image2".
     pub fn series(&self, stem: &str) -> Vec<String> {
+        let is_column = |name: &String| self.cells.iter().any(|(column, _)| column == name);
         let runs = [stem.to_owned(), format!("{stem}_")].into_iter().flat_map(|stem| {
             let letters = ('a'..='z').map(|letter| format!("{stem}{letter}"));
             let numbers = |first: usize| (first..).map(|number| format!("{stem}{number}"));
-            let present = |names: &mut dyn Iterator<Item = String>| names.take_while(|name| self.has(name)).collect();
+            let present = |names: &mut dyn Iterator<Item = String>| names.take_while(is_column).collect();
             [present(&mut { letters }), present(&mut numbers(0)), present(&mut numbers(1))]
         });
         runs.max_by_key(Vec::len).unwrap_or_default()

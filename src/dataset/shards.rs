@@ -4,26 +4,21 @@ use super::table::kind_of_file;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Series<'a> {
-    folder: Option<&'a Path>,
-    /// The files that it should have, if their names say so.
-    length: Option<usize>,
-}
-
-fn series(file: &Path) -> Series<'_> {
+/// The number of files that the series of `file` should have, if its name says so.
+fn series_length(file: &Path) -> Option<usize> {
     let (stem, _) = kind_of_file(file);
-    let length = stem.rsplit_once("-of-").and_then(|(_, rest)| rest.split('-').next()?.parse().ok());
-    Series { folder: file.parent(), length }
+    stem.rsplit_once("-of-").and_then(|(_, rest)| rest.split('-').next()?.parse().ok())
 }
 
-/// With a file `for_each_task`, several series are as it should be.
+/// Warns of missing shards and of several series. The latter are expected where there is a file `for_each_task`.
 pub fn warnings(files: &[PathBuf], for_each_task: bool) -> Vec<String> {
-    let mut by_series: BTreeMap<Series, Vec<&PathBuf>> = BTreeMap::new();
-    files.iter().for_each(|file| by_series.entry(series(file)).or_default().push(file));
+    let mut by_series: BTreeMap<_, Vec<&PathBuf>> = BTreeMap::new();
+    for file in files {
+        by_series.entry((file.parent(), series_length(file))).or_default().push(file);
+    }
     let name = |file: &Path| file.file_name().unwrap_or_default().display().to_string();
     let mut warnings = Vec::new();
-    for (Series { length, .. }, found) in &by_series {
+    for ((_, length), found) in &by_series {
         if let Some(length) = length.filter(|&length| found.len() < length) {
             let (first, found) = (name(found[0]), found.len());
             warnings.push(format!("Only {found} of the {length} shards of {first} are there; download the others."));

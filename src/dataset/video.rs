@@ -58,14 +58,11 @@ impl Clip {
     fn duration(&self) -> Result<f64> {
         let description = String::from_utf8_lossy(&self.ffmpeg(&[], &[])?.stderr).into_owned();
         let clock = description.split("Duration: ").nth(1).and_then(|rest| rest.split(',').next());
-        match clock.and_then(|clock| {
-            clock.split(':').try_fold(0.0, |total, part| Some(60.0 * total + part.parse::<f64>().ok()?))
-        }) {
-            Some(seconds) => Ok(seconds),
-            None => {
-                fail!("ffmpeg cannot read {}: {}", self.path.display(), description.lines().last().unwrap_or_default())
-            }
-        }
+        let add_part = |total: f64, part: &str| Some(60.0 * total + part.parse::<f64>().ok()?);
+        let Some(seconds) = clock.and_then(|clock| clock.split(':').try_fold(0.0, add_part)) else {
+            fail!("ffmpeg cannot read {}: {}", self.path.display(), description.lines().last().unwrap_or_default());
+        };
+        Ok(seconds)
     }
 
     pub fn frames(&self) -> Result<Vec<Picture>> {

@@ -112,17 +112,14 @@ impl Results {
     pub fn gaps(&self) -> Vec<String> {
         let count = self.plan.shard.count;
         let missing: Vec<String> = self.missing_shards().iter().map(|shard| format!("{shard}/{count}")).collect();
-        let missing =
-            (!missing.is_empty()).then(|| format!("Partial results. Missing shards: {}.", missing.join(", ")));
-        let name = |shard| if count == 1 { "The run".into() } else { format!("Shard {shard}/{count}") };
-        let unfinished = self.shards.iter().filter(|(_, left)| **left > 0);
-        missing
-            .into_iter()
-            .chain(
-                unfinished.map(|(shard, left)| {
-                    format!("Partial results. {} has {} to go.", name(shard), counted(*left, "row"))
-                }),
-            )
-            .collect()
+        let mut gaps = Vec::new();
+        if !missing.is_empty() {
+            gaps.push(format!("Partial results. Missing shards: {}.", missing.join(", ")));
+        }
+        for (shard, &left) in self.shards.iter().filter(|(_, left)| **left > 0) {
+            let name = if count == 1 { "The run".into() } else { format!("Shard {shard}/{count}") };
+            gaps.push(format!("Partial results. {name} has {} to go.", counted(left, "row")));
+        }
+        gaps
     }
 }

@@ -118,12 +118,8 @@ impl Search {
     }
 
     pub fn errors(&self) -> Vec<String> {
-        self.done
-            .iter()
-            .filter_map(|row| {
-                Some(format!("Not tuned on, since it is bad: {}", without_folders_in(row.error.as_ref()?)))
-            })
-            .collect()
+        let causes = self.done.iter().filter_map(|row| row.error.as_deref());
+        causes.map(|cause| format!("Not tuned on, since it is bad: {}", without_folders_in(cause))).collect()
     }
 
     /// Among equals, the data gives no reason to move from where the settings `start`.

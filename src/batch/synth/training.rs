@@ -89,12 +89,10 @@ impl Synthesis {
         });
         // JSON's values are YAML's too, but YAML 1.1 takes 1e-5 for text.
         let settings = [self.model_settings(), training];
-        let lines: String = settings
-            .iter()
-            .filter_map(Value::as_object)
-            .flatten()
-            .map(|(key, value)| format!("{key}: {value}\n"))
-            .collect();
+        let mut lines = String::new();
+        for (key, value) in settings.iter().filter_map(Value::as_object).flatten() {
+            lines += &format!("{key}: {value}\n");
+        }
         format!(
             "# llamafactory-cli train lora.yaml\n# The batch is 8 on one GPU; with more, lower gradient_accumulation_steps.\n{lines}learning_rate: 1.0e-5\n"
         )

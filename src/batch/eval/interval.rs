@@ -50,13 +50,6 @@ struct Cluster {
     squares: i128,
 }
 
-/// The totals of as many independent rows as the real ones are worth.
-struct Effective {
-    n: f64,
-    sum: f64,
-    squares: f64,
-}
-
 /// Student's 97.5% quantile, to the four decimals of printed tables, so that stored reports keep their figures.
 fn student(freedom: f64) -> f64 {
     let quantile = StudentsT::new(0.0, 1.0, freedom.max(1.0)).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975));
@@ -116,24 +109,23 @@ impl Moments {
         1.0 + excess.max(0.0)
     }
 
-    fn effective(&self) -> Effective {
+    /// The count, the sum and the squares of as many independent rows as the real ones are worth.
+    fn effective(&self) -> (f64, f64, f64) {
         let effect = self.design_effect();
-        Effective {
-            n: self.n.max(1) as f64 / effect,
-            sum: self.sum as f64 / PARTS / effect,
-            squares: self.squares as f64 / PARTS / PARTS / effect,
-        }
+        let sum = self.sum as f64 / PARTS;
+        let squares = self.squares as f64 / PARTS / PARTS;
+        (self.n.max(1) as f64 / effect, sum / effect, squares / effect)
     }
 
     /// The variance of a binary mean or gain, with two rows added so that it is never zero.
     fn adjusted_variance(&self, kind: Kind) -> f64 {
-        let Effective { n, sum, squares } = self.effective();
+        let (n, sum, squares) = self.effective();
         let total = if kind == Kind::Binary { sum + 1.0 } else { sum };
         (squares + 1.0 - total * total / (n + 2.0)) / (n + 2.0).powi(2)
     }
 
     pub fn figure(&self, kind: Kind) -> Figure {
-        let Effective { n, sum, squares } = self.effective();
+        let (n, sum, squares) = self.effective();
         let interval = match kind {
             Kind::Binary => Some((
                 (sum + Z * Z / 2.0) / (n + Z * Z),

@@ -21,7 +21,7 @@ pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
         return data_files(path, DEPTH).iter().any(|file| file.is_file() && is_undecodable(file, encoding));
     }
     let is_text = ["jsonl", "json", "csv", "tsv", "ndjson"].contains(&kind_of_file(path).1.as_str());
-    is_text && TextFile::is_undecodable(path, encoding)
+    is_text && matches!(TextFile { path: path.to_owned(), encoding }.first_undecodable_line(), Ok(Some(_)))
 }
 
 fn data_files(folder: &Path, depth: usize) -> Vec<PathBuf> {

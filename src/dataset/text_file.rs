@@ -48,7 +48,7 @@ impl From<Encoding> for String {
 pub struct TextFile {
     pub path: PathBuf,
     /// `None` is UTF-8. A byte-order mark overrules either.
-    encoding: Option<Encoding>,
+    pub encoding: Option<Encoding>,
 }
 
 /// The file's content, unpacked.
@@ -73,12 +73,8 @@ impl TextFile {
         )
     }
 
-    pub fn is_undecodable(path: &Path, encoding: Option<Encoding>) -> bool {
-        matches!(Self { path: path.to_owned(), encoding }.first_undecodable_line(), Ok(Some(_)))
-    }
-
     /// From 1. UTF-16 without its mark shows by its zero bytes, and a decoder replaces what it cannot read.
-    fn first_undecodable_line(&self) -> Result<Option<usize>> {
+    pub fn first_undecodable_line(&self) -> Result<Option<usize>> {
         let is_stray = |letter| letter == '\0' || (letter == char::REPLACEMENT_CHARACTER && self.encoding.is_some());
         // ISO-2022 is ASCII's bytes, after an escape.
         let is_garbled = |text: &str| text.contains(is_stray) || text.contains("\x1b$");

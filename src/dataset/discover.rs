@@ -1,11 +1,11 @@
-//! Finds a data set's files in the folder that a download leaves.
+//! From a path to the data set that is there: a file, or the files in the folder that a download leaves.
 
 use super::files::{Dataset, ReadingOptions};
 use super::layout::Layout;
 use super::shards;
 use super::table::{EXTENSIONS, kind_of_file};
 use super::text_file::{Encoding, TextFile};
-use crate::error::{Result, fail};
+use crate::error::{Context, Result, fail};
 use crate::system::{entries, extension};
 use std::path::{Path, PathBuf};
 
@@ -102,7 +102,21 @@ fn is_a_shard(file: &Path) -> bool {
     ending == "parquet" || (ending == "arrow" && stem.contains("-of-"))
 }
 
-pub fn in_folder(folder: &Path, options: ReadingOptions) -> Result<Dataset> {
+impl Dataset {
+    /// A file, or a folder in which one data set's files are found.
+    pub fn open(path: &Path, options: ReadingOptions) -> Result<Self> {
+        let path = std::path::absolute(path)
+            .and_then(|path| path.metadata().map(|_| path))
+            .context(|| format!("cannot read {}", path.display()))?;
+        if path.is_dir() {
+            in_folder(&path, options)
+        } else {
+            Ok(Self { layout: Layout::of(&path, options.encoding)?, files: vec![path], options, warnings: Vec::new() })
+        }
+    }
+}
+
+fn in_folder(folder: &Path, options: ReadingOptions) -> Result<Dataset> {
     let mut files = data_files(folder, DEPTH);
     files.sort();
     let mut found = Vec::new();

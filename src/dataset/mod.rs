@@ -9,7 +9,6 @@ mod layout;
 mod layouts;
 mod letters;
 mod markers;
-mod open;
 mod rows;
 mod shards;
 mod shared_images;

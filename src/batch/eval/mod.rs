@@ -5,7 +5,6 @@ mod evaluation;
 mod grid;
 mod inputs;
 mod interval;
-mod leaks;
 mod marking;
 mod naming;
 mod plan;

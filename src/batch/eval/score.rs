@@ -7,7 +7,7 @@ use super::plan::EvalPlan;
 use super::reply::{Judgement, judge};
 use super::request::Task;
 use super::verdict::{FreeAnswer, Metric, Verdict};
-use crate::analysis::{ChainRequest, Cost, Message, ProbeRequest, Request, Session, Settings};
+use crate::analysis::{ChainRequest, Cost, LeakRequest, Message, ProbeRequest, Request, Session, Settings};
 use crate::control::Control;
 use crate::dataset::{Answer, Case, GUARDED_BRACE, Pair, Question};
 use crate::error::{Result, fail};
@@ -88,7 +88,7 @@ impl Scorer<'_> {
     }
 
     /// The question about one image of a pair.
-    pub fn description_request(&self, image: usize, alpha: f64) -> Request {
+    fn description_request(&self, image: usize, alpha: f64) -> Request {
         let settings = self.settings.with(Parameter::Alpha, alpha);
         Request::describing(image, self.pictures, self.system.clone(), &self.plan.wording, settings)
     }
@@ -121,6 +121,29 @@ impl Scorer<'_> {
             verdicts.push(verdict);
         }
         Ok(verdicts)
+    }
+
+    /// Adds L, the leaked words and their route to the `verdict` that `score` gave for `pair`. Tuning needs none.
+    pub fn add_leaks(&mut self, verdict: &mut Verdict, pair: &Pair) -> Result<()> {
+        for (image, answer) in verdict.free_answers.iter_mut().enumerate() {
+            let request = self.description_request(image, self.settings.alpha());
+            if self.approach == Approach::BASELINE {
+                self.session.mark_route(&mut answer.described, &request, self.control)?;
+            } else {
+                self.session.mark_leaks(&mut answer.described, &request, self.control)?;
+            }
+        }
+        if !verdict.free_answers.is_empty() {
+            let share = verdict.share_of_answers(|answer| !answer.described.leaked_words.is_empty());
+            verdict.scores.insert(Metric::LeakedWord, share);
+        }
+        let pictures = [self.pictures[0].clone(), self.pictures[1].clone()];
+        let request =
+            LeakRequest::new(pictures, self.plan.system.clone(), pair.captions.clone(), self.settings.clone());
+        let leak = self.session.leak_at_one_alpha(&request, &self.plan.wording, self.control)?;
+        verdict.scores.extend(leak.share().map(|percent| (Metric::LeakShare, percent / 100.0)));
+        verdict.leak = Some(leak);
+        Ok(())
     }
 
     fn choose(&mut self, pictures: &[Picture], parts: Vec<Part>, count: usize, settings: Settings) -> Result<Choices> {

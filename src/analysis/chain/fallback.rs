@@ -46,7 +46,7 @@ impl Search {
         let start = ["which ", "in which ", "what ", "how many "].into_iter().find(starts)?;
         let mut rest = &question.trim()[start.len()..];
         let mut has_subject = false;
-        let (plain, inflected) = loop {
+        let (mut plain, mut inflected) = loop {
             let (word, after) = rest.trim_start().split_once(' ')?;
             let word = word.to_lowercase();
             rest = after;
@@ -56,18 +56,15 @@ impl Search {
                 break Some(verb).filter(|_| has_subject)?;
             }
             has_subject |= word != "the";
-            (IMAGE_WORDS.contains(&word.trim_end_matches('s'))
-                || word.parse::<u8>().is_ok()
-                || FILLERS.split(' ').any(|filler| filler == word))
-            .then_some(())?;
-        };
-        let (plain, inflected) = match rest.strip_prefix("there ") {
-            Some(object) => {
-                rest = object;
-                VERBS[0]
+            let is_filler = word.parse::<u8>().is_ok() || FILLERS.split(' ').any(|filler| filler == word);
+            if !is_filler && !IMAGE_WORDS.contains(&word.trim_end_matches('s')) {
+                return None;
             }
-            None => (plain, inflected),
         };
+        if let Some(object) = rest.strip_prefix("there ") {
+            rest = object;
+            (plain, inflected) = VERBS[0];
+        }
         // A quoted caption is kept whole.
         let quoted = rest.rfind('"').unwrap_or(0);
         let split = [(", and ", 6), (" and wh", 5), (" and how ", 5), ("? ", 2), ("?\n", 2)]

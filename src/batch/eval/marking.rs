@@ -26,12 +26,12 @@ impl Marking {
     /// `answers` are about the first image and the second.
     pub fn add(&mut self, answers: &[FreeAnswer], group: Option<&str>) {
         for (other_image, FreeAnswer { described, names }) in [1, 0].into_iter().zip(answers) {
-            let subject = names.map(|naming| match naming {
-                Naming::Merged | Naming::Other => Subject::Wrong,
-                Naming::Right => Subject::Right,
-                Naming::Neither => Subject::Neither,
-            });
-            if let Some(subject) = subject {
+            if let Some(naming) = names {
+                let subject = match naming {
+                    Naming::Merged | Naming::Other => Subject::Wrong,
+                    Naming::Right => Subject::Right,
+                    Naming::Neither => Subject::Neither,
+                };
                 self.marked.entry(subject).or_default().add(f64::from(!described.leaked_words.is_empty()), group);
             }
             for (&reader, &nats) in &described.route {

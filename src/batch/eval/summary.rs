@@ -176,12 +176,9 @@ impl Summary {
                 ("tasks", categories.map(|category| vec![category]).collect())
             }
             Layout::Mirb => {
-                let members = |group: &str| {
-                    categories
-                        .clone()
-                        .filter(|category| group.split(' ').any(|name| name.eq_ignore_ascii_case(category)))
-                        .collect()
-                };
+                let is_in =
+                    |group: &str, category: &str| group.split(' ').any(|name| name.eq_ignore_ascii_case(category));
+                let members = |group| categories.clone().filter(|category| is_in(group, category)).collect();
                 ("groups", MIRB_GROUPS.map(members).into())
             }
             _ => return None,

@@ -120,12 +120,9 @@ impl Synthesis {
                 BTreeSet::new()
             },
         };
-        let mut named = synthesis
-            .connections
-            .iter()
-            .flat_map(|connection| &connection.pair)
-            .chain(synthesis.records.iter().flat_map(|record| &record.images));
-        if named.any(|&image| image >= synthesis.plan.photos.paths.len()) {
+        let paired = synthesis.connections.iter().flat_map(|connection| &connection.pair);
+        let recorded = synthesis.records.iter().flat_map(|record| &record.images);
+        if paired.chain(recorded).any(|&image| image >= synthesis.plan.photos.paths.len()) {
             fail!("the files in {} do not fit each other; start again in another folder", folder.display());
         }
         Ok(synthesis)

@@ -23,12 +23,10 @@ fn check_is_read(part: &Cell, fields: &str) -> Result<()> {
     let is_lost = |(name, cell): &&(String, Cell)| {
         ![&Cell::Empty, part.field(fields)].contains(&cell) && !IDLE_FIELDS.split(' ').any(|idle| idle == name)
     };
-    match all.iter().find(is_lost) {
-        Some((name, _)) => {
-            fail!("a part of its messages has the field {name}, which is not read; use {}", first_name(fields))
-        }
-        None => Ok(()),
+    if let Some((name, _)) = all.iter().find(is_lost) {
+        fail!("a part of its messages has the field {name}, which is not read; use {}", first_name(fields));
     }
+    Ok(())
 }
 
 fn index_of_image(part: &Cell) -> Option<usize> {

@@ -105,7 +105,9 @@ impl Case {
 
     fn hash_by(&self, hash_of: fn(&Source) -> blake3::Hash) -> String {
         let mut hasher = blake3::Hasher::new();
-        self.sources().iter().for_each(|source| _ = hasher.update(hash_of(source).as_bytes()));
+        for source in self.sources() {
+            hasher.update(hash_of(source).as_bytes());
+        }
         hasher.finalize().to_hex()[..16].to_owned()
     }
 
@@ -136,7 +138,9 @@ impl Row {
                 if let Case::Question(question) = case {
                     hasher.update(question.options.join("\n").as_bytes());
                 }
-                case.sources().iter().for_each(|source| _ = hasher.update(source.key().as_bytes()));
+                for source in case.sources() {
+                    hasher.update(source.key().as_bytes());
+                }
             }
             (None, Err(_)) => _ = hasher.update(self.place.as_bytes()),
         }

@@ -97,7 +97,9 @@ impl Layout {
         let group = self.group(&id, &record);
         // Only our own questions place images by number. Elsewhere `{1}` is mathematics or code.
         if !self.has_pairs() && self != Self::Questions {
-            record.cells.iter_mut().for_each(|(_, cell)| cell.guard_braces());
+            for (_, cell) in &mut record.cells {
+                cell.guard_braces();
+            }
         }
         let task = category.clone().unwrap_or_default().to_lowercase();
         let mut reading = Reading {

@@ -30,7 +30,9 @@ impl Session {
             walk.ask_each_image(concludes)?;
         }
         let mut chain = walk.chain;
-        chain.steps.last_mut().into_iter().for_each(|step| step.stop = true);
+        if let Some(last) = chain.steps.last_mut() {
+            last.stop = true;
+        }
         chain.cost = Cost { passes: self.cost.passes - before.passes, tokens: self.cost.tokens - before.tokens };
         Ok(chain)
     }

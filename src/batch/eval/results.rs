@@ -1,7 +1,7 @@
 //! Reads results folders, and merges their shards.
 
 use super::plan::{EvalPlan, PLAN_FILE, ROWS_FILE};
-use super::row_result::{RowResult, Scored};
+use super::row_result::RowResult;
 use super::search::{SEARCH_FILE, SEARCH_ROWS_FILE, Search, TUNED_FILE, Tuned};
 use super::summary::Summary;
 use crate::batch::journal::read_lines;
@@ -79,7 +79,9 @@ impl Results {
             for line in read_lines::<RowResult>(&folder.join(ROWS_FILE))? {
                 let (mut row, _) = line?;
                 row.error = row.error.as_deref().map(without_folders_in);
-                row.scored.iter_mut().for_each(Scored::add_sums);
+                if let Some(scored) = &mut row.scored {
+                    scored.add_sums();
+                }
                 if row.row <= last {
                     fail!(
                         "{} has row {} twice or out of order; run it again in another folder",

@@ -136,7 +136,9 @@ impl Summary {
         if let Some(category) = &row.category {
             self.category(category, row.row).add(plan.task, scored, group);
         }
-        scored.similarity.inspect(|&similarity| self.similarity.add(similarity, group));
+        if let Some(similarity) = scored.similarity {
+            self.similarity.add(similarity, group);
+        }
         if let Some(verdict) = scored.verdicts.get(&Approach::BASELINE)
             && let Some(mass) = verdict.letter_mass
         {
@@ -144,8 +146,9 @@ impl Summary {
             for (&approach, verdict) in &scored.verdicts {
                 let counts = self.letters.entry(approach).or_default();
                 // The first two letters of a match are about single images.
-                let letters = verdict.answer.chars().skip(if plan.task == Task::Match { 2 } else { 0 });
-                letters.for_each(|letter| *counts.entry(letter).or_default() += 1);
+                for letter in verdict.answer.chars().skip(if plan.task == Task::Match { 2 } else { 0 }) {
+                    *counts.entry(letter).or_default() += 1;
+                }
             }
         }
         if let Some(sentence) = row.group.as_ref().filter(|_| plan.layout != Layout::MuirBench) {

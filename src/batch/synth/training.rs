@@ -126,7 +126,9 @@ impl Synthesis {
         if outputs.receipts.is_empty() {
             // Earlier releases kept no receipts, but the records say what they wrote. Version 1 named no precision.
             let mut first_source = self.source();
-            first_source.as_object_mut().map(|fields| fields.shift_remove("precision"));
+            if let Some(fields) = first_source.as_object_mut() {
+                fields.shift_remove("precision");
+            }
             for (_, text) in files.iter().chain(&self.record_files(&first_source)) {
                 outputs.receipts.add(blake3::hash(text.as_bytes()), "")?;
             }

@@ -40,14 +40,7 @@ pub struct Moments {
     sum: i128,
     squares: i128,
     /// Only rows that name a group are here.
-    groups: BTreeMap<String, Cluster>,
-}
-
-#[derive(Debug, Clone, Default)]
-struct Cluster {
-    rows: usize,
-    sum: i128,
-    squares: i128,
+    groups: BTreeMap<String, Moments>,
 }
 
 /// Student's 97.5% quantile, to the four decimals of printed tables, so that stored reports keep their figures.
@@ -77,10 +70,7 @@ impl Moments {
         self.sum += parts;
         self.squares += parts * parts;
         if let Some(group) = group {
-            let cluster = self.groups.entry(group.into()).or_default();
-            cluster.rows += 1;
-            cluster.sum += parts;
-            cluster.squares += parts * parts;
+            self.groups.entry(group.into()).or_default().add(value, None);
         }
     }
 
@@ -92,19 +82,17 @@ impl Moments {
     /// It is never under 1, so grouping never narrows an interval.
     fn design_effect(&self) -> f64 {
         let mean = self.mean();
-        let deviation = |sum: i128, rows: usize| sum as f64 / PARTS - mean * rows as f64;
-        let spread = |squares: i128, sum: i128, rows: usize| {
-            squares as f64 / PARTS / PARTS - 2.0 * mean * sum as f64 / PARTS + mean * mean * rows as f64
+        let deviation = |&Self { n, sum, .. }: &Self| sum as f64 / PARTS - mean * n as f64;
+        let spread = |&Self { n, sum, squares, .. }: &Self| {
+            squares as f64 / PARTS / PARTS - 2.0 * mean * sum as f64 / PARTS + mean * mean * n as f64
         };
-        let by_rows = spread(self.squares, self.sum, self.n);
+        let by_rows = spread(self);
         let clusters = self.groups.values();
         let excess: f64 = if by_rows < NO_SPREAD {
             // Nothing shows how alike a group's rows are, so they count as copies.
-            clusters.map(|cluster| (cluster.rows * (cluster.rows - 1)) as f64 / self.n as f64).sum()
+            clusters.map(|cluster| (cluster.n * (cluster.n - 1)) as f64 / self.n as f64).sum()
         } else {
-            let added =
-                |&Cluster { rows, sum, squares }: &Cluster| deviation(sum, rows).powi(2) - spread(squares, sum, rows);
-            clusters.map(added).sum::<f64>() / by_rows
+            clusters.map(|cluster| deviation(cluster).powi(2) - spread(cluster)).sum::<f64>() / by_rows
         };
         1.0 + excess.max(0.0)
     }

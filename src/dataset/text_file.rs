@@ -25,12 +25,6 @@ impl std::str::FromStr for Encoding {
     }
 }
 
-impl std::fmt::Display for Encoding {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.0.name())
-    }
-}
-
 impl TryFrom<String> for Encoding {
     type Error = String;
 
@@ -41,7 +35,7 @@ impl TryFrom<String> for Encoding {
 
 impl From<Encoding> for String {
     fn from(encoding: Encoding) -> Self {
-        encoding.to_string()
+        encoding.0.name().into()
     }
 }
 

@@ -30,7 +30,8 @@ pub fn menu(ui: &mut Ui, context: &ViewContext, data: &Path, current: Option<Enc
     let menu = ComboBox::from_id_salt("encoding").selected_text(current.map_or("Choose…".into(), String::from));
     let menu = menu.height(f32::INFINITY).show_ui(ui, |ui| {
         for (encoding, usage) in USUAL.iter().filter_map(|(label, usage)| Some((label.parse().ok()?, usage))) {
-            if ui.selectable_label(current == Some(encoding), format!("{usage} ({encoding})")).clicked() {
+            if ui.selectable_label(current == Some(encoding), format!("{usage} ({})", String::from(encoding))).clicked()
+            {
                 context.send(Command::Disk(DiskTask::OpenData(data.to_owned(), encoding)));
             }
         }

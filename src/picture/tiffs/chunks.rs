@@ -22,7 +22,7 @@ pub fn read_samples(file: &[u8], page: usize, kind: &Kind) -> Result<Vec<u8>> {
     let (chunk_width, chunk_height) = (chunk_width as usize, chunk_height as usize);
     let across = kind.width.div_ceil(chunk_width);
     let in_plane = across * kind.height.div_ceil(chunk_height);
-    let together = kind.samples_in_chunk();
+    let together = kind.samples_in_chunk;
     let mut samples = vec![0; kind.width * kind.height * kind.samples];
     let chunks = in_plane * (kind.samples / together);
     let is_shallow = |index| match decoder.read_chunk(index as u32) {
@@ -84,7 +84,7 @@ fn chunk(kind: &Kind, index: usize, is_shallow: bool, decoder: &mut TiffDecoder)
     let samples = match (stored, kind.colours) {
         (DecodingResult::U8(bytes), _) if kind.bits == 8 => bytes,
         (DecodingResult::U8(bytes), _) if [1, 2, 4].contains(&kind.bits) => {
-            unpacked(&bytes, width * kind.samples_in_chunk(), kind)
+            unpacked(&bytes, width * kind.samples_in_chunk, kind)
         }
         (DecodingResult::U16(words), Colours::Grey) if is_shallow => within_a_byte(words)?,
         (DecodingResult::U16(words), Colours::Grey) => {
@@ -119,7 +119,7 @@ fn jpeg_chunk(file: &[u8], kind: &Kind, index: usize, tags: &mut TiffDecoder) ->
     let mut decoder = libjpeg_turbo_rs::Decoder::new(&jpeg).map_err(damaged)?;
     let width = decoder.output_width();
     check_size(width as u32, decoder.output_height() as u32)?;
-    decoder.set_output_format(match (kind.samples_in_chunk(), kind.colours) {
+    decoder.set_output_format(match (kind.samples_in_chunk, kind.colours) {
         (1, Colours::Grey | Colours::Rgb | Colours::Cmyk) => PixelFormat::Grayscale,
         (3, _) => PixelFormat::Rgb,
         (4, _) => PixelFormat::Cmyk,

@@ -36,8 +36,9 @@ pub struct Kind {
     pub alpha: Alpha,
     /// Of a pixel: its colours, and then its alpha and any others.
     pub samples: usize,
+    /// The samples of a pixel that one chunk holds: one, if the file is in planes.
+    pub samples_in_chunk: usize,
     pub bits: usize,
-    pub is_planar: bool,
     pub is_jpeg: bool,
     /// Each byte of the chunks has its lowest bit first.
     pub is_bit_reversed: bool,
@@ -99,8 +100,8 @@ impl Kind {
             colours,
             alpha,
             samples,
+            samples_in_chunk: if first(Tag::PlanarConfiguration) == Some(2) { 1 } else { samples },
             bits: first(Tag::BitsPerSample).unwrap_or(1).into(),
-            is_planar: first(Tag::PlanarConfiguration) == Some(2),
             is_jpeg: first(Tag::Compression) == Some(CompressionMethod::ModernJPEG.to_u16()),
             is_bit_reversed: first(Tag::FillOrder) == Some(2),
             orientation: orientation::of_tags(
@@ -109,10 +110,5 @@ impl Kind {
             ),
             chunks: chunk_ranges(decoder)?,
         })
-    }
-
-    /// In one chunk's pixel.
-    pub fn samples_in_chunk(&self) -> usize {
-        if self.is_planar { 1 } else { self.samples }
     }
 }

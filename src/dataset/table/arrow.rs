@@ -7,7 +7,6 @@ use crate::error::{Error, Result, blame_panic};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{Array, RecordBatch, RecordBatchReader, downcast_dictionary_array, downcast_integer_array};
-use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType};
 use std::fs::File;
 use std::path::Path;
@@ -41,15 +40,7 @@ fn cell(array: &dyn Array, row: usize) -> Cell {
     }
 }
 
-pub fn read_stream(path: &Path) -> Result<Records> {
-    read(path, |file| StreamReader::try_new_buffered(file, None))
-}
-
-pub fn read_file(path: &Path) -> Result<Records> {
-    read(path, |file| FileReader::try_new_buffered(file, None))
-}
-
-fn read<R: RecordBatchReader + Send + 'static>(
+pub fn read<R: RecordBatchReader + Send + 'static>(
     path: &Path,
     open: fn(File) -> Result<R, ArrowError>,
 ) -> Result<Records> {

@@ -5,6 +5,7 @@ use super::{arrow, json, parquet, sheet, workbook};
 use crate::dataset::text_file::{Encoding, TextFile, open_bytes};
 use crate::error::{Context, Result, fail};
 use crate::system::extension;
+use arrow_ipc::reader::{FileReader, StreamReader};
 use std::io::Read;
 use std::path::Path;
 
@@ -26,8 +27,10 @@ pub fn read_records(path: &Path, encoding: Option<Encoding>) -> Result<Records> 
     start.context(|| format!("cannot read {name}"))?;
     match &magic[..] {
         [b'P', b'A', b'R', b'1', ..] => return parquet::read(path),
-        [0xFF, 0xFF, 0xFF, 0xFF, ..] => return arrow::read_stream(path),
-        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => return arrow::read_file(path),
+        [0xFF, 0xFF, 0xFF, 0xFF, ..] => return arrow::read(path, |file| StreamReader::try_new_buffered(file, None)),
+        start if start.starts_with(b"ARROW1") => {
+            return arrow::read(path, |file| FileReader::try_new_buffered(file, None));
+        }
         [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => return workbook::read(path),
         [b'B', b'Z', b'h', b'1'..=b'9', ..] | [0xFD, b'7', b'z', ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
             fail!("{name} is packed with bzip2, xz or Zstandard; unpack it, or pack it with gzip")

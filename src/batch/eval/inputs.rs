@@ -154,23 +154,19 @@ impl EvalPlan {
             );
         };
         let case = row.case?;
-        let mut reply_start = self.answer_prefix.clone();
+        let is_written = match &case {
+            Case::Pair(_) => self.task == Task::Describe,
+            Case::Question(question) => matches!(question.answer, Answer::Text { .. }),
+        };
+        let reply_start = if is_written { String::new() } else { self.answer_prefix.clone() };
         let pictures = case.pictures()?;
         let system = self.system_for(&case);
         let (prompt, captions, merged) = match case {
             Case::Pair(pair) => {
-                if self.task == Task::Describe {
-                    reply_start.clear();
-                }
                 let prompt = self.pair_questions(&pair).swap_remove(result.worst_described()).prompt;
                 (prompt, pair.captions.into(), pair.merged)
             }
-            Case::Question(question) => {
-                if let Answer::Text { .. } = question.answer {
-                    reply_start.clear();
-                }
-                (loosened(&self.prompt(&question)), Vec::new(), None)
-            }
+            Case::Question(question) => (loosened(&self.prompt(&question)), Vec::new(), None),
         };
         Ok(RowInputs { pictures, system, prompt, reply_start, captions, merged })
     }

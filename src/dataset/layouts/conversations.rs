@@ -78,10 +78,6 @@ impl Turn {
         }
         Ok(())
     }
-
-    fn is_of(&self, roles: [&str; 2]) -> bool {
-        roles.contains(&self.role.as_str())
-    }
 }
 
 /// Those belong to the template that a file was written for, and the model's own adds what it needs.
@@ -101,12 +97,11 @@ impl Reading<'_> {
             Some((first, rest)) if first.role == "system" => (Some(first.text.clone()), rest),
             _ => (self.record.optional("system"), &turns[..]),
         };
-        let (question, reply, later) = match exchanges {
-            [question, reply, later @ ..] if question.is_of(["user", "human"]) && reply.is_of(["assistant", "gpt"]) => {
-                (question, reply, later)
-            }
-            _ => fail!("its messages do not start with a user's question and an assistant's answer"),
-        };
+        let roles: Vec<&str> = exchanges.iter().map(|turn| turn.role.as_str()).collect();
+        if !matches!(roles[..], ["user" | "human", "assistant" | "gpt", ..]) {
+            fail!("its messages do not start with a user's question and an assistant's answer");
+        }
+        let (question, reply, later) = (&exchanges[0], &exchanges[1], &exchanges[2..]);
         if turns[0].role == "system" && !turns[0].images.is_empty() {
             fail!("its system prompt holds an image; move that to the question");
         }

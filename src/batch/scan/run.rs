@@ -91,7 +91,19 @@ impl Scanner {
             pace.next_row(control)?;
             photos.push(session.with_empty_caches(|session| read_photo(session, path, &plan, &quiet))?)?;
         }
-        self.read_mended(session, &mut photos, &plan, &quiet)?;
+        // An unreadable photo may have been mended since.
+        let mut is_mended = false;
+        for (photo, path) in photos.entries.iter_mut().zip(&plan.photos.paths) {
+            if photo.error.is_some() {
+                *photo = session.with_empty_caches(|session| read_photo(session, path, &plan, &quiet))?;
+                is_mended |= photo.error.is_none();
+            }
+        }
+        if is_mended {
+            // The pairs come first, so that after a kill between the two the photo is still to be mended.
+            self.renew_pairs(&photos.entries)?;
+            photos.rewrite()?;
+        }
         let photos = photos.entries;
         let mut pairs = candidates(&photos);
         if pairs.is_empty() {
@@ -115,35 +127,15 @@ impl Scanner {
         Scan::read(out)
     }
 
-    /// Tries the unreadable photos again. One more photo moves every similarity, so the pairs are chosen anew, and those
-    /// that were scanned are kept if they are still among them.
-    fn read_mended(
-        &self,
-        session: &mut Session,
-        photos: &mut Stage<Photo>,
-        plan: &ScanPlan,
-        control: &Control,
-    ) -> Result<()> {
-        let mut is_mended = false;
-        for (photo, path) in photos.entries.iter_mut().zip(&plan.photos.paths) {
-            if photo.error.is_some() {
-                *photo = session.with_empty_caches(|session| read_photo(session, path, plan, control))?;
-                is_mended |= photo.error.is_none();
-            }
-        }
-        if is_mended {
-            let mut scanned = Stage::<ScannedPair>::resume(&self.request.out.join(PAIRS_FILE))?;
-            let most = self.request.pairs.map_or(usize::MAX, |wanted| wanted.max(scanned.entries.len()));
-            let chosen: BTreeMap<_, _> =
-                candidates(&photos.entries).into_iter().take(most).map(|pair| (pair.photos, pair)).collect();
-            let renewed =
-                |old: ScannedPair| Some(ScannedPair { candidate: *chosen.get(&old.candidate.photos)?, ..old });
-            scanned.entries = scanned.entries.into_iter().filter_map(renewed).collect();
-            // The pairs come first, so that after a kill between the two the photo is still to be mended.
-            scanned.rewrite()?;
-            photos.rewrite()?;
-        }
-        Ok(())
+    /// Chooses the pairs anew, since one more photo moves every similarity. Scanned pairs stay if they are among them.
+    fn renew_pairs(&self, photos: &[Photo]) -> Result<()> {
+        let mut scanned = Stage::<ScannedPair>::resume(&self.request.out.join(PAIRS_FILE))?;
+        let most = self.request.pairs.map_or(usize::MAX, |wanted| wanted.max(scanned.entries.len()));
+        let chosen: BTreeMap<_, _> =
+            candidates(photos).into_iter().take(most).map(|pair| (pair.photos, pair)).collect();
+        let renewed = |old: ScannedPair| Some(ScannedPair { candidate: *chosen.get(&old.candidate.photos)?, ..old });
+        scanned.entries = scanned.entries.into_iter().filter_map(renewed).collect();
+        scanned.rewrite()
     }
 }
 

@@ -3,8 +3,6 @@
 mod benchmarks;
 mod conversations;
 mod dispatch;
-mod mirb;
-mod mmiu;
 mod mvbench;
 mod options;
 mod pairs;

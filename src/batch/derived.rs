@@ -27,7 +27,7 @@ impl DerivedFiles {
         Self { outputs: self.outputs.sparing([input]), ..self }
     }
 
-    /// Before the work.
+    /// Checks before the work that the files `names` may be written.
     pub fn check(&self, names: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
         check_writable_folder(&self.folder)?;
         let mut existing = names.into_iter().map(|name| self.folder.join(name)).filter(|path| path.exists());

@@ -154,7 +154,7 @@ pub fn read_entries<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     read_lines(path)?.map(|line| line.map(|(entry, _)| entry)).collect()
 }
 
-/// Before another entry of a stage whose lines count by their place. If the `next` stage has begun, one was lost.
+/// Refuses another entry in a stage whose lines count by their place. If the `next` stage has begun, one was lost.
 pub fn check_unfinished(stage: &Path, next: &Path) -> Result<()> {
     if has_content(next) {
         fail!("{} has lost a line; restore it, or start again in another folder", stage.display());

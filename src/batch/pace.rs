@@ -14,7 +14,7 @@ pub struct Pace<'a> {
 }
 
 impl Pace<'_> {
-    /// Such as "Row 3 of 40, about 2 minutes left".
+    /// The progress line, such as "Row 3 of 40, about 2 minutes left".
     pub fn text(&mut self) -> String {
         let (start, done_then) = *self.since.get_or_insert((Instant::now(), self.done));
         let left = (self.done > done_then).then(|| {

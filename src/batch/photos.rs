@@ -8,16 +8,16 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// As a plan stores them. A photo's place in the list is its number in the journals.
+/// The photos as a plan stores them. A photo's place in the list is its number in the journals.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Photos {
-    /// Absolute, and at least two.
+    /// Absolute paths, at least two.
     #[serde(rename = "images")]
     pub paths: Vec<PathBuf>,
-    /// Of each one's contents. An unreadable file counts as empty, and is named when its turn comes.
+    /// The hash of each file. An unreadable file counts as empty, and is named when its turn comes.
     #[serde(default)]
     image_hashes: Vec<String>,
-    /// Of all those together. The first releases stored only this.
+    /// The hash of all those hashes. The first releases stored only this.
     images_hash: String,
 }
 

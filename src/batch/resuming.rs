@@ -12,7 +12,7 @@ const MAY_BE_UNKNOWN: [&str; 2] = ["weights", "processing"];
 pub struct Subjects<'a> {
     pub data: &'a Path,
     pub model: &'a ModelInfo,
-    /// That of the plan which it is held against, if that is known.
+    /// The model of the other plan in the comparison, if that is known.
     pub other_model: Option<&'a ModelInfo>,
 }
 

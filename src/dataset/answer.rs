@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Answer {
-    /// Any of `right` is, among `count` options.
+    /// Any of `right` is correct, among `count` options.
     Letter {
         right: Vec<usize>,
         count: usize,
@@ -32,11 +32,11 @@ pub enum Written {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum AnswerForm {
-    /// Or, failing that, its text.
+    /// The option's letter or, failing that, its text.
     Letter,
-    /// Or, failing that, its letter.
+    /// The option's text or, failing that, its letter.
     Text,
-    /// Its number, from 0.
+    /// The option's number, from 0.
     Index0,
     Index1,
 }
@@ -54,7 +54,7 @@ pub fn whole_number(text: &str) -> Option<usize> {
 
 pub struct Options {
     written: Vec<String>,
-    /// Without their letters, if they all carry one.
+    /// The options without their letters, if they all carry one.
     pub plain: Vec<String>,
 }
 
@@ -79,7 +79,7 @@ impl Options {
         letter_index(answer).filter(|&index| index < self.plain.len())
     }
 
-    /// Such as "B. red", if the two agree, or "Option B".
+    /// The option named by a phrase such as "B. red", if the two agree, or "Option B".
     fn by_phrase(&self, answer: &str) -> Option<usize> {
         let capitals = answer.to_uppercase();
         let leads = ["ANSWER:", "THE ANSWER IS ", "OPTION "];
@@ -117,7 +117,7 @@ impl Options {
         whole_number(answer).is_some_and(|number| number <= self.plain.len())
     }
 
-    /// For a benchmark, whose rows have one answer.
+    /// The answer for a benchmark, whose rows have one answer.
     pub fn answer(&self, answer: &str, form: AnswerForm) -> Result<Answer> {
         Ok(Answer::Letter { right: vec![self.find(answer, form)?], count: self.plain.len() })
     }

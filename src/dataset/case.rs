@@ -10,7 +10,7 @@ use crate::picture::{MAX_PICTURES, Picture};
 use std::path::Path;
 
 pub struct Row {
-    /// From 1, over all the files.
+    /// The row's number, from 1, over all the files.
     pub number: usize,
     pub id: String,
     /// Its file, and its place there.
@@ -22,7 +22,7 @@ pub struct Row {
     pub doubts: Vec<Doubt>,
     /// How its answer names an option, if that is beyond doubt. It shows how the file's other rows are meant.
     pub answer_form: Option<AnswerForm>,
-    /// All that have a value, whether they seem to matter or not.
+    /// All unread columns that have a value, whether they seem to matter or not.
     pub unused_columns: Vec<String>,
 }
 

@@ -92,7 +92,7 @@ const TELLING_PARTS: &str = "ans candidate caption categor choice context correc
                              instruct label merge opt passage photo picture prompt quer question solution system target \
                              text truth video word";
 const USED_NAMES: &str = "answer answers caption category choices images merged options question words_0 words_1";
-/// Such a column describes another.
+/// A column with such an ending describes another.
 const IDLE_ENDINGS: [&str; 8] = ["_id", "_ids", "_type", "_url", "_source", "_width", "_height", "_size"];
 
 /// Whether an unused column looks as if it belonged in the prompt or the score.

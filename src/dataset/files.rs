@@ -34,7 +34,7 @@ pub struct Dataset {
     pub layout: Layout,
     pub files: Vec<PathBuf>,
     pub options: ReadingOptions,
-    /// About which files are read.
+    /// Warnings about which files are read.
     pub warnings: Vec<String>,
 }
 

@@ -34,7 +34,7 @@ const NUMBERED_IMAGES: &str = "image_0|image_1|image0|image1|image_a";
 pub struct Signature {
     layout: Layout,
     pub name: &'static str,
-    /// Those that tell it. `|` separates a column's names.
+    /// The columns that tell the layout. `|` separates a column's names.
     pub columns: &'static [&'static str],
 }
 
@@ -66,7 +66,7 @@ impl Layout {
         matches!(self, Self::Pairs | Self::Winoground | Self::VisMin)
     }
 
-    /// Its answers are read as those of our own questions are.
+    /// Whether the layout's answers are read as those of our own questions are.
     pub fn takes_answer_forms(self) -> bool {
         matches!(self, Self::Questions | Self::Mantis | Self::MuirBench | Self::VlmEvalKit)
     }

@@ -22,7 +22,7 @@ pub fn after_letter(text: &str, index: usize) -> Option<&str> {
     (!is_initial).then(|| rest.trim())
 }
 
-/// From "A: one", "B: two" and so on, each of one line or more. A heading such as "Options:" may stand above them.
+/// The options in "A: one", "B: two" and so on, each of one line or more. A heading such as "Options:" may lead.
 pub fn split_at_letters(text: &str) -> Result<Vec<String>> {
     let mut options: Vec<String> = Vec::new();
     for line in text.lines() {

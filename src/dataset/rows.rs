@@ -16,7 +16,7 @@ const ROTATION_STEP: usize = 1_000_000;
 const MANTIS_QUESTION_TYPES: [&str; 2] = ["multi-choice", "short-answer"];
 
 impl Layout {
-    /// From the first rows together, since the very first may be a bad one.
+    /// Tells the layout from the first rows together, since the very first may be a bad one.
     pub fn of(path: &Path, encoding: Option<Encoding>) -> Result<Self> {
         let mut columns = Vec::new();
         let mut fault = None;

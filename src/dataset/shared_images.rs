@@ -9,7 +9,7 @@ use std::path::Path;
 /// VLMEvalKit takes an image cell of up to this length for an index.
 const LONGEST_INDEX: usize = 64;
 
-/// By their row's index. They are read when the first is needed.
+/// The shared images, by their row's index. They are read when the first is needed.
 #[derive(Default)]
 pub struct SharedImages(Option<HashMap<String, Cell>>);
 

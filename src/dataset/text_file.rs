@@ -7,11 +7,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-/// Of a recipe or a template, which is read whole.
+/// The limit for a recipe or a template, which is read whole.
 const MAX_SMALL_FILE_BYTES: u64 = 1_000_000;
 const EXAMPLES: &str = "windows-1252, windows-1251, gbk, shift_jis, macintosh or utf-16le";
 
-/// It is written as one of the labels that browsers know.
+/// An encoding is written as one of the labels that browsers know.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Encoding(&'static encoding_rs::Encoding);
@@ -67,7 +67,7 @@ impl TextFile {
         )
     }
 
-    /// From 1. UTF-16 without its mark shows by its zero bytes, and a decoder replaces what it cannot read.
+    /// Lines count from 1. UTF-16 without its mark shows by its zero bytes, and a decoder replaces what it cannot read.
     pub fn first_undecodable_line(&self) -> Result<Option<usize>> {
         let is_stray = |letter| letter == '\0' || (letter == char::REPLACEMENT_CHARACTER && self.encoding.is_some());
         // ISO-2022 is ASCII's bytes, after an escape.
@@ -84,7 +84,7 @@ impl TextFile {
         format!("cannot read {}", self.path.display())
     }
 
-    /// As UTF-8, without a byte-order mark.
+    /// The text as UTF-8, without a byte-order mark.
     pub fn open(&self) -> Result<impl BufRead + Send + use<>> {
         let bytes = open_bytes(&self.path).context(|| self.unreadable())?;
         let encoding = self.encoding.map(|encoding| encoding.0);

@@ -21,7 +21,7 @@ pub struct Picture(Arc<Labelled>);
 pub struct Labelled {
     pub name: String,
     pub path: Option<PathBuf>,
-    /// If its file has several.
+    /// Which page it is, if its file has several.
     pub page: Option<Page>,
     contents: Arc<Contents>,
 }
@@ -66,7 +66,7 @@ impl Picture {
         Ok(pages.remove(0))
     }
 
-    /// For a photo that a long run has accepted. Of several pages, an earlier release accepted the first.
+    /// Opens a photo that a long run has accepted. Of several pages, an earlier release accepted the first.
     pub fn reopen(path: &Path) -> Result<Self> {
         Self::open(path).or_else(|refusal| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -130,7 +130,7 @@ impl Picture {
         Self(Arc::new(Labelled { name, path, page: None, contents }))
     }
 
-    /// It shares the pixels.
+    /// The same picture under another label. It shares the pixels.
     pub fn relabelled(&self, name: String, path: Option<PathBuf>, page: Option<Page>) -> Self {
         Self(Arc::new(Labelled { name, path, page, contents: self.contents.clone() }))
     }

@@ -42,7 +42,7 @@ fn number_in_exif(mut exif: &[u8]) -> Option<u32> {
     fields.get_field(Tag::Orientation, In::PRIMARY)?.value.get_uint(0)
 }
 
-/// As an attribute or as an element.
+/// XMP's number for the orientation, as an attribute or as an element.
 fn number_in_xmp(xmp: &[u8]) -> Option<u32> {
     String::from_utf8_lossy(xmp).split("tiff:Orientation").skip(1).find_map(|rest| {
         let value = rest.strip_prefix("=\"").or(rest.strip_prefix('>'))?;

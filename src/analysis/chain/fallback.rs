@@ -35,7 +35,7 @@ struct Search {
     claim: String,
     /// "what kind?"
     follow_up: Option<String>,
-    /// It asks "how many of the images".
+    /// The question asks "how many of the images".
     counts: bool,
 }
 

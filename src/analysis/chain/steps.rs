@@ -18,10 +18,10 @@ const SPARE_STEPS: usize = 3;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChainRequest {
     pub pictures: Vec<Picture>,
-    /// For everything that the chain asks.
+    /// The system prompt for everything that the chain asks.
     pub system: Option<String>,
     pub question: String,
-    /// Their method decodes the steps that have several images.
+    /// The method of these settings decodes the steps that have several images.
     pub settings: Settings,
     pub max_steps: usize,
     /// The first steps as the user wants them. An empty answer is the model's to give.
@@ -31,7 +31,7 @@ pub struct ChainRequest {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChainStep {
     pub question: String,
-    /// From 1, ascending.
+    /// The images that the step sees, from 1, ascending.
     pub images: Vec<usize>,
     pub answer: String,
     pub method: Method,
@@ -122,7 +122,7 @@ impl ChainStep {
         if self.yes_odds.is_some() { yes_or_no_prompt(question) } else { question.into() }
     }
 
-    /// How it came about, for the reader.
+    /// How the step came about, for the reader.
     pub fn remarks(&self) -> String {
         let method = MethodSpec::of(self.method).with_labels(self.labels);
         let has_method = (self.method != Method::BASELINE || self.labels) && !self.answer_edited;
@@ -165,7 +165,7 @@ impl Chain {
         [&self.steps[..index], &[draft]].concat()
     }
 
-    /// Those that some step saw, ascending and from 1.
+    /// The images that some step saw, ascending and from 1.
     pub fn seen_images(&self) -> Vec<usize> {
         (1..=self.images).filter(|image| self.steps.iter().any(|step| step.images.contains(image))).collect()
     }

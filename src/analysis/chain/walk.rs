@@ -37,7 +37,7 @@ impl Walk<'_> {
         self.request.given.get(self.chain.steps.len()).cloned()
     }
 
-    /// Asked before a step that is wanted.
+    /// Whether the limit allows the next step. It reports that step, and notes if the limit was reached.
     pub fn has_room(&mut self) -> bool {
         let done = self.chain.steps.len();
         self.chain.reached_limit = done >= self.request.max_steps;

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 const CHAIN: &str = "chain";
 const LABELS: &str = "labels";
 
-/// It is written as a name, such as `focus`, `contrast+labels` or `focus+lambda=0.3`.
+/// An approach is written as a name, such as `focus`, `contrast+labels` or `focus+lambda=0.3`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Approach {

@@ -18,7 +18,7 @@ pub fn letter(index: usize) -> char {
 
 /// One of a row's questions.
 pub struct Asked {
-    /// Those of the row's that it shows, from 0.
+    /// The row's images that the question shows, from 0.
     pub images: Range<usize>,
     pub prompt: String,
     /// Empty if there are none, or if the row's own text lists them.
@@ -28,7 +28,7 @@ pub struct Asked {
 }
 
 impl Asked {
-    /// If it shows only one of the row's `images`.
+    /// A remark, if the question shows only one of the row's `images`.
     pub fn shown_alone(&self, images: usize) -> Option<String> {
         (self.images.len() == 1 && images == 2).then(|| format!("image {} alone", self.images.end))
     }
@@ -45,7 +45,7 @@ impl Asked {
     }
 }
 
-/// For a reader that would take `{1}` for an image.
+/// `text` with its guarded braces as "{ ", for a reader that would take `{1}` for an image.
 pub fn loosened(text: &str) -> String {
     text.replace(GUARDED_BRACE, "{ ")
 }
@@ -69,13 +69,13 @@ impl EvalPlan {
         }
     }
 
-    /// The run's, or else the row's own.
+    /// The run's system prompt, or else the row's own.
     pub fn system_for(&self, case: &Case) -> Option<String> {
         let own = if let Case::Question(question) = case { question.system.as_ref() } else { None };
         self.system.clone().or(own.map(|system| system.replace(GUARDED_BRACE, "{")))
     }
 
-    /// Of the leakage task, those with both images and the options in their first order.
+    /// A row's questions. The leakage task lists only those with both images and the options in their first order.
     pub fn questions(&self, case: &Case) -> Vec<Asked> {
         let question = match case {
             Case::Pair(pair) => return self.pair_questions(pair),
@@ -93,7 +93,7 @@ impl EvalPlan {
         }]
     }
 
-    /// Those with both images come first.
+    /// A pair's questions. Those with both images come first.
     fn pair_questions(&self, Pair { captions, merged, words, .. }: &Pair) -> Vec<Asked> {
         let wording = &self.wording;
         let choice = |images, question: String, options: &[String], right: usize| Asked {

@@ -33,7 +33,7 @@ pub enum Kind {
     Unbounded,
 }
 
-/// Of values within `MAX_VALUE` of 0.
+/// The count and the sums of values within `MAX_VALUE` of 0.
 #[derive(Debug, Clone, Default)]
 pub struct Moments {
     pub n: usize,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Subject {
-    /// The other image's, alone or merged with the right one.
+    /// The other image's subject, alone or merged with the right one.
     Wrong,
     Right,
     Neither,
@@ -18,7 +18,7 @@ pub enum Subject {
 #[derive(Debug, Clone, Default)]
 pub struct Marking {
     marked: BTreeMap<Subject, Moments>,
-    /// By the image that leaked, or `None` for both, and by reader.
+    /// The losses by the image that leaked, or `None` for both, and by reader.
     losses: BTreeMap<(Option<usize>, Reader), Moments>,
 }
 
@@ -47,7 +47,7 @@ impl Marking {
         Some(self.marked.get(&subject)?.figure(Kind::Binary))
     }
 
-    /// In nats, over the answers into which `source` leaked.
+    /// The mean loss in nats, over the answers into which `source` leaked.
     pub fn loss(&self, source: Option<usize>, reader: Reader) -> Option<Figure> {
         Some(self.losses.get(&(source, reader))?.figure(Kind::Unbounded).as_share())
     }

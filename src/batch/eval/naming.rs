@@ -6,10 +6,10 @@ use unicode_segmentation::UnicodeSegmentation;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Naming {
-    /// Only that of the image that was asked about.
+    /// Only the subject of the image that was asked about.
     Right,
     Merged,
-    /// Only the other image's.
+    /// Only the other image's subject.
     Other,
     Neither,
 }
@@ -18,7 +18,7 @@ fn lower_case_words(text: &str) -> Vec<String> {
     text.unicode_words().flat_map(|word| word.split(['\'', '’', '_'])).map(str::to_lowercase).collect()
 }
 
-/// Itself, or its regular English plural.
+/// Whether `word` is `listed`, or its regular English plural.
 fn is_form_of(word: &str, listed: &str) -> bool {
     let is_plural_in_ies = word.strip_suffix("ies").is_some_and(|stem| listed.strip_suffix('y') == Some(stem));
     let takes_es = ["s", "x", "z", "ch", "sh", "o"].iter().any(|ending| listed.ends_with(ending));

@@ -38,7 +38,7 @@ pub struct EvalPlan {
     /// The keys of the rows that settings were tuned on.
     pub left_out: BTreeSet<String>,
     pub shard: Shard,
-    /// In all shards together.
+    /// The rows of all shards together.
     pub rows: usize,
     pub model: ModelInfo,
     pub model_hash: String,
@@ -67,7 +67,7 @@ pub struct EvalPlan {
 }
 
 impl EvalPlan {
-    /// Still without the data's hash, its survey and the model.
+    /// The plan for `request`, still without the data's hash, its survey and the model.
     pub fn of(request: &EvalRequest, control: &Control) -> Result<(Self, Dataset)> {
         control.report("Reading the data", 0, 1);
         let dataset = Dataset::open(&request.data, request.reading)?;
@@ -146,7 +146,7 @@ impl EvalPlan {
         self.version == 1 && matches!(self.layout, Layout::Mmiu | Layout::Mirb)
     }
 
-    /// As reports name it.
+    /// The measure of similarity, as reports name it.
     pub fn similarity_source(&self) -> Option<&str> {
         self.similarity.as_deref().map(without_folders)
     }

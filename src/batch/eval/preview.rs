@@ -13,7 +13,7 @@ pub const PREVIEW_ROWS: usize = 5;
 
 pub struct Preview {
     pub plan: EvalPlan,
-    /// Of all the rows that the request selects.
+    /// The survey of all the rows that the request selects.
     pub survey: Survey,
     pub rows: Vec<RowPreview>,
 }

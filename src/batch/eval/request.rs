@@ -39,7 +39,7 @@ impl Task {
         }
     }
 
-    /// It asks about each image of a pair in turn, so a row's scores are shares, and it has an L.
+    /// Whether the task asks about each image of a pair in turn, so that a row's scores are shares, and it has an L.
     pub fn asks_about_each_image(self) -> bool {
         matches!(self, Self::Leakage | Self::Describe)
     }
@@ -73,7 +73,7 @@ pub struct EvalRequest {
     pub out: PathBuf,
     /// `None` is leakage for pairs, and qa for questions.
     pub task: Option<Task>,
-    /// Beside the baseline. Empty is FOCUS and the VCD variant.
+    /// The approaches beside the baseline. Empty is FOCUS and the VCD variant.
     pub methods: Vec<Approach>,
     pub category: Option<String>,
     pub limit: Option<usize>,

@@ -12,7 +12,7 @@ pub const TEXT_CHARACTERS: usize = 200;
 /// A line of `ROWS_FILE`. It has `scored` or `error`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RowResult {
-    /// From 1, in the data set.
+    /// The row's number in the data set, from 1.
     pub row: usize,
     pub id: String,
     pub category: Option<String>,

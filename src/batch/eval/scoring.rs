@@ -26,7 +26,7 @@ pub struct Scoring {
     /// The results of earlier sittings whose images are still to be checked.
     unchecked: Stream<RowResult>,
     rows: Stream<Row>,
-    /// Taken from `rows`, but not yet written.
+    /// The row that was taken from `rows`, but is not yet written.
     current: Option<Row>,
     done: usize,
     /// The last row that an earlier sitting found bad.

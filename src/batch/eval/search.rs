@@ -122,7 +122,7 @@ impl Search {
         causes.map(|cause| format!("Not tuned on, since it is bad: {}", without_folders_in(cause))).collect()
     }
 
-    /// Among equals, the data gives no reason to move from where the settings `start`.
+    /// The point with the best score. Among equals, the data gives no reason to move from where the settings `start`.
     pub fn best(&self, approach: Approach, task: Task, start: Values) -> Option<Values> {
         let step = |(parameter, value): (Parameter, method::Value)| match (value, parameter.domain()) {
             (method::Value::Number(number), Domain::Number { slider_end, .. }) => {

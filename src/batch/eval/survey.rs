@@ -10,10 +10,10 @@ pub struct Survey {
     pub has_video: bool,
     pub has_written_answers: bool,
     pub unused_columns: BTreeSet<String>,
-    /// Those that some row has beyond doubt.
+    /// The forms that some row has beyond doubt.
     answer_forms: Vec<AnswerForm>,
     doubts: BTreeMap<Doubt, Sightings>,
-    /// Those that cannot be read, or that lack an image's file.
+    /// The rows that cannot be read, or that lack an image's file.
     bad_rows: Option<Sightings>,
 }
 
@@ -51,12 +51,12 @@ impl Survey {
         Some(format!("{} cannot be scored, starting with {first}.", counted(*rows, "row")))
     }
 
-    /// About the rows that will be scored.
+    /// Warnings about the rows that will be scored.
     pub fn warnings(&self) -> Vec<String> {
         self.doubts.iter().map(warning).collect()
     }
 
-    /// One by which a score could be wrong, which the user must settle before the rows are scored.
+    /// A doubt by which a score could be wrong, which the user must settle before the rows are scored.
     pub fn unsettled_doubt(&self) -> Option<String> {
         let is_in_most_rows = |seen: &Sightings| 2 * seen.rows > self.rows;
         self.doubts

@@ -37,7 +37,7 @@ pub struct TuneRequest {
 
 pub struct Tuning {
     grid: Grid,
-    /// Those whose parameters are searched.
+    /// The approaches whose parameters are searched.
     tuned: BTreeSet<Approach>,
     search: Evaluation,
     split: Split,
@@ -95,7 +95,7 @@ impl Tuning {
         Ok(Self { grid, tuned, search, split, rest, files })
     }
 
-    /// Known before the search, which may be long.
+    /// A warning of too few rows. It is known before the search, which may be long.
     pub fn warning(&self) -> Option<String> {
         advice_on_few_rows(self.split.rows)
     }

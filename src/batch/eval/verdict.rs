@@ -6,7 +6,7 @@ use crate::method::Leak;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// In the order in which files and reports list them.
+/// The scores, in the order in which files and reports list them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -20,7 +20,7 @@ pub enum Metric {
     Image,
     /// L. A row has none if its captions do not tell its images apart.
     LeakShare,
-    /// The share of answers that have one.
+    /// The share of answers that have a leaked word.
     LeakedWord,
     /// Accuracy, with written replies that hold the answer among other words counted as right.
     LenientAccuracy,
@@ -41,7 +41,7 @@ impl Metric {
     pub const CHOICES: [Self; 3] = [Self::Accuracy, Self::Distractor, Self::Merged];
     pub const CHOICES_ALONE: [Self; 3] = [Self::AccuracyAlone, Self::DistractorAlone, Self::MergedAlone];
 
-    /// It is a difference of two shares, and so has a sign.
+    /// Whether the score is a difference of two shares, and so has a sign.
     pub fn is_difference(self) -> bool {
         matches!(self, Self::C | Self::SoftC | Self::PooledC)
     }
@@ -64,9 +64,9 @@ pub struct Verdict {
     pub unreadable: bool,
     /// The least probability that a question's letters held in the baseline pass.
     pub letter_mass: Option<f32>,
-    /// Of answering. Tracing and L are left out.
+    /// The cost of answering. Tracing and L are left out.
     pub cost: Cost,
-    /// About the first image and the second, in the describe task.
+    /// The answers about the first image and the second, in the describe task.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub free_answers: Vec<FreeAnswer>,
     #[serde(skip_serializing_if = "Option::is_none")]

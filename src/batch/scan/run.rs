@@ -43,13 +43,13 @@ impl ScanRequest {
 }
 
 impl ScanPlan {
-    /// Those of the baseline's answers.
+    /// The settings of the baseline's answers.
     pub fn settings(&self) -> Settings {
         let options = DecodingOptions { max_tokens: ANSWER_TOKENS, detail: self.detail, ..DecodingOptions::default() };
         Settings { spec: MethodSpec::of(Method::BASELINE), options }
     }
 
-    /// All but the photos.
+    /// What must be equal to resume, apart from the photos.
     fn identity(&self) -> Value {
         let Self { model_hash, weights, processing, detail, system, .. } = self;
         json!({"model_hash": model_hash, "weights": weights, "precision": self.model.precision, "processing": processing, "detail": detail, "system": system})

@@ -24,7 +24,7 @@ pub struct ScanPlan {
     pub photos: Photos,
     pub model: ModelInfo,
     pub model_hash: String,
-    /// Of all their values, where `model_hash` has samples. Unknown before version 3.
+    /// The digest of all the weights, where `model_hash` has samples. Unknown before version 3.
     pub weights: Option<String>,
     pub processing: Processing,
     pub detail: Detail,
@@ -61,7 +61,7 @@ pub struct Candidate {
 pub struct ScannedPair {
     #[serde(flatten)]
     pub candidate: Candidate,
-    /// The baseline's.
+    /// The baseline's leak.
     pub leak: Leak,
     /// The baseline's description of the first photo and of the second.
     pub answers: [Described; 2],
@@ -72,7 +72,7 @@ pub struct Scan {
     pub folder: PathBuf,
     pub plan: ScanPlan,
     pub photos: Vec<Photo>,
-    /// By L, highest first. Those without one come last.
+    /// The pairs by L, highest first. Those without one come last.
     pub pairs: Vec<ScannedPair>,
 }
 
@@ -90,7 +90,7 @@ impl Scan {
         folder.join(PLAN_FILE).exists()
     }
 
-    /// As far as it has come.
+    /// Reads a scan as far as it has come.
     pub fn read(folder: &Path) -> Result<Self> {
         let plan: ScanPlan = read_versioned(&folder.join(PLAN_FILE), SCAN_VERSION)?;
         // Pairs first: a running scan has written every photo before its first pair.

@@ -42,7 +42,7 @@ fn evades(answer: &str) -> bool {
         || answer.ends_with(':')
 }
 
-/// Whether it speaks only of the record's `images`, and holds none of the trainers' markers.
+/// Whether `text` speaks only of the record's `images`, and holds none of the trainers' markers.
 fn stays_within(text: &str, images: usize) -> bool {
     mentioned(text, 99).last().is_none_or(|&image| image < images) && !text.contains(['<', '>'])
 }

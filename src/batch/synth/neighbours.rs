@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 /// Up to this many images, comparing all pairs takes little time, and is exact.
 const EXACT_UP_TO: usize = 500;
-/// Of the graph: a node's links, its layers, and how many nodes a search keeps in hand.
+/// A node's links, the graph's layers, and how many nodes a search keeps in hand.
 const LINKS: usize = 12;
 const LAYERS: usize = 16;
 const BREADTH: usize = 48;
@@ -29,7 +29,7 @@ impl Distance<f32> for BetweenDirections {
     }
 }
 
-/// Of length 1, and padded to whole lanes.
+/// `embedding` scaled to length 1, and padded to whole lanes.
 fn direction(embedding: &[f32]) -> Vec<f32> {
     let length = embedding.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
     let mut direction: Vec<f32> = embedding.iter().map(|value| value / length).collect();

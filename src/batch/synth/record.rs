@@ -9,7 +9,7 @@ pub struct Record {
     pub id: usize,
     pub images: Vec<usize>,
     pub question: String,
-    /// Their images are places in `images`, from 1.
+    /// The steps' images are places in `images`, from 1.
     pub steps: Vec<ChainStep>,
     pub answer: String,
     /// For each step, where its answer's new words come from. Version 1 has none.
@@ -28,7 +28,7 @@ pub struct Evidence {
     pub said_of: Option<usize>,
     /// The most that one of them loses without an image. That word gives the source.
     pub loss_nats: f32,
-    /// Of the least likely of them, in the baseline pass.
+    /// The probability of the least likely word, in the baseline pass.
     pub probability: f32,
 }
 
@@ -38,7 +38,7 @@ pub struct Evidence {
 pub enum Reason {
     /// A text is missing, a question is none, or an answer is none.
     Empty,
-    /// It loops, echoes its question, or equals an earlier record.
+    /// A text loops or echoes its question, or the record equals an earlier record.
     Repeated,
     /// A question assumes what its images' profiles do not agree on, or a text speaks of an image that it lacks.
     Ungrounded,

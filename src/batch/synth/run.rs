@@ -27,7 +27,7 @@ pub struct SynthRequest {
     /// Records to keep. `None` is as many as there are images.
     pub count: Option<usize>,
     pub settings: Settings,
-    /// Of the training files.
+    /// Which existing training files may be replaced.
     pub replace: Replace,
 }
 
@@ -64,7 +64,7 @@ impl SynthRequest {
 }
 
 impl SynthPlan {
-    /// All but the photos.
+    /// What must be equal to resume, apart from the photos.
     fn identity(&self) -> Value {
         let Self { settings, model, model_hashes: [model_hash, text_model], weights, processing, .. } = self;
         json!({

@@ -10,7 +10,7 @@ use crate::picture::Picture;
 
 const SENTENCE_TOKENS: usize = 48;
 
-/// These connect no objects.
+/// Shared colours connect no objects.
 const COLOURS: &str = "red orange yellow green blue purple pink brown black white gray grey";
 
 pub struct Writers<'a> {

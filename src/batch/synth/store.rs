@@ -28,7 +28,7 @@ pub struct SynthPlan {
     pub model: ModelInfo,
     pub text_model: ModelInfo,
     pub model_hashes: [String; 2],
-    /// Of all the values of both models, where `model_hashes` have samples. Unknown before version 4, as is `processing`.
+    /// Both models' whole digests, where `model_hashes` have samples. Unknown before version 4, as is `processing`.
     pub weights: Option<[String; 2]>,
     pub processing: Option<Processing>,
     /// LLaMA-Factory's name for the model's chat template.
@@ -103,7 +103,7 @@ impl Synthesis {
         folder.join(PLAN_FILE).exists()
     }
 
-    /// As far as it has come.
+    /// Reads a synthesis as far as it has come.
     pub fn read(folder: &Path) -> Result<Self> {
         let [profiles, connections, relations, records] = STAGE_FILES.map(|name| folder.join(name));
         let review = folder.join(REVIEW_FILE);

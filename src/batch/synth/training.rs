@@ -119,7 +119,7 @@ impl Synthesis {
         [(train, self.kept().map(line).collect()), (llava, format!("{:#}\n", self.kept().map(item).collect::<Value>()))]
     }
 
-    /// Before any change to the records. Refuses training files that a user has changed.
+    /// Refuses training files that a user has changed. Call it before any change to the records.
     pub fn check_training_files(&self, replace: Replace) -> Result<()> {
         let outputs = Outputs::new(Receipts::in_results(&self.folder), replace);
         let files = self.record_files(&self.source());

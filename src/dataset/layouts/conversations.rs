@@ -13,7 +13,7 @@ use crate::method::{FINAL, STEPS_REQUEST};
 
 const TEXT_FIELDS: &str = "text|value|content";
 const IMAGE_FIELDS: &str = "image|image_url|path|url|value";
-/// They change nothing that the model is asked here.
+/// Fields that change nothing that the model is asked here.
 const IDLE_FIELDS: &str =
     "type index id detail cache_control annotations min_pixels max_pixels resized_height resized_width";
 
@@ -35,9 +35,9 @@ fn index_of_image(part: &Cell) -> Option<usize> {
 
 struct Turn {
     role: String,
-    /// With a marker for each image among its parts.
+    /// The turn's text, with a marker for each image among its parts.
     text: String,
-    /// Those that its parts hold or name.
+    /// The images that its parts hold or name.
     images: Vec<Cell>,
 }
 
@@ -80,7 +80,7 @@ impl Turn {
     }
 }
 
-/// Those belong to the template that a file was written for, and the model's own adds what it needs.
+/// Such breaks belong to the template that a file was written for, and the model's own adds what it needs.
 fn without_breaks_after_leading_images(mut text: &str) -> String {
     let mut markers = String::new();
     while let Some(rest) = text.strip_prefix("<image>") {

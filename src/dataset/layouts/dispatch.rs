@@ -8,7 +8,7 @@ use crate::dataset::layout::Layout;
 use crate::dataset::markers::has_other_marker;
 use crate::error::Result;
 
-/// In words.
+/// An answer of more words is a sentence.
 const LONGEST_PHRASE: usize = 4;
 
 impl Reading<'_> {

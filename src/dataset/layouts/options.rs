@@ -8,7 +8,7 @@ use crate::dataset::letters::{after_letter, split_at_letters};
 use crate::dataset::table::{Cell, Record};
 use crate::error::{Result, fail};
 
-/// Of the columns that hold one option each. Without a stem they are named A, B and so on.
+/// The stems of the columns that hold one option each. Without a stem they are named A, B and so on.
 const STEMS: [&str; 6] = ["option", "choice", "options", "choices", "opt", ""];
 const MAX_OPTIONS: usize = 26;
 

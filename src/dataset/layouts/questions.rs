@@ -48,7 +48,7 @@ impl Reading<'_> {
         Question::new(images, first_number, text, options, answer)
     }
 
-    /// With the number by which a marker names the first.
+    /// The row's images, with the number by which a marker names the first.
     pub fn images(&self) -> Result<(Vec<Source>, usize)> {
         let columns = self.record.series("image");
         // Beside several numbered columns, a single file name is the row's own.

@@ -34,7 +34,7 @@ impl Cell {
         }
     }
 
-    /// As Python prints it.
+    /// A number as Python prints it.
     pub fn of_float<T: Copy + Into<f64> + std::fmt::Debug>(number: T) -> Self {
         if number.into().is_nan() { Self::Empty } else { Self::Text(format!("{number:?}")) }
     }
@@ -66,7 +66,7 @@ impl Cell {
         *self == Self::Empty || self.text().is_some_and(|text| MISSING.contains(&text))
     }
 
-    /// For a cell that may be left out.
+    /// Whether a cell that may be left out counts as missing.
     pub fn may_be_missing(&self) -> bool {
         self.is_missing() || self.text().is_some_and(|text| PERHAPS_MISSING.contains(&text))
     }

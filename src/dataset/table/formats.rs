@@ -9,7 +9,7 @@ use arrow_ipc::reader::{FileReader, StreamReader};
 use std::io::Read;
 use std::path::Path;
 
-/// Of data files. Those of text may have `.gz` after them.
+/// The extensions of data files. Those of text may have `.gz` after them.
 pub const EXTENSIONS: [&str; 12] =
     ["parquet", "jsonl", "json", "csv", "tsv", "ndjson", "arrow", "feather", "xlsx", "xlsm", "xls", "ods"];
 

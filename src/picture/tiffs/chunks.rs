@@ -61,7 +61,7 @@ fn without_a_range() -> crate::error::Error {
     damaged("its samples are signed, fractional or over 16 bits, and their range is not 0 to 255")
 }
 
-/// Such samples have no agreed range. Pillow clips them to that of a byte, which is right only if they lie in it.
+/// Signed, fractional or wide samples have no agreed range. Pillow clips them to a byte, which is right if they fit.
 fn within_a_byte<T: Into<f64>>(values: Vec<T>) -> Result<Vec<u8>> {
     let level = |value: f64| (0.0..256.0).contains(&value).then_some(value as u8);
     values.into_iter().map(|value| level(value.into())).collect::<Option<_>>().ok_or_else(without_a_range)
@@ -106,7 +106,7 @@ fn chunk(kind: &Kind, index: usize, is_shallow: bool, decoder: &mut TiffDecoder)
     Ok(Chunk { width, samples })
 }
 
-/// With libjpeg-turbo, as in Pillow. YCbCr comes out as RGB.
+/// Decodes a chunk with libjpeg-turbo, as in Pillow. YCbCr comes out as RGB.
 fn jpeg_chunk(file: &[u8], kind: &Kind, index: usize, tags: &mut TiffDecoder) -> Result<Chunk> {
     let stored = kind.chunks.get(index).and_then(|range| file.get(range.clone()));
     let stored = stored.ok_or_else(|| damaged("it ends before its last row"))?;

@@ -34,7 +34,7 @@ pub struct Kind {
     pub height: usize,
     pub colours: Colours,
     pub alpha: Alpha,
-    /// Of a pixel: its colours, and then its alpha and any others.
+    /// The samples of a pixel: its colours, and then its alpha and any others.
     pub samples: usize,
     /// The samples of a pixel that one chunk holds: one, if the file is in planes.
     pub samples_in_chunk: usize,

@@ -10,7 +10,7 @@ use tiff::tags::Tag;
 /// The bits of `NewSubfileType` that mark a smaller copy of another image, and a transparency mask.
 const NO_PAGE: u32 = 0b101;
 
-/// Their places among the file's images, from 0. There is at least one.
+/// The pages' places among the file's images, from 0. There is at least one.
 pub fn page_indices(file: impl Read + Seek) -> Result<Vec<usize>> {
     blame_panic(damaged, || {
         let mut decoder = Decoder::new(file).map_err(damaged)?;
@@ -33,7 +33,7 @@ pub fn page_indices(file: impl Read + Seek) -> Result<Vec<usize>> {
     })
 }
 
-/// Without decoding any. A file that is no readable TIFF counts as one.
+/// Counts the pages without decoding any. A file that is no readable TIFF counts as one.
 pub fn count_pages(file: impl Read + Seek) -> usize {
     page_indices(file).map_or(1, |pages| pages.len())
 }

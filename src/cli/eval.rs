@@ -197,7 +197,7 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let TuneArguments { data, out, force, validation, grid, run } = arguments;
     run.refuse_remote("tune")?;
     let grid = grid.clone();
-    let request = TuneRequest { eval: data.request(out, run, Shard::WHOLE)?, validation: validation.clone(), grid };
+    let request = TuneRequest { eval: data.request(out, run, Shard::default())?, validation: validation.clone(), grid };
     let files = Report::files_for(&request.eval, force.replace())?;
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, files.clone(), &terminal.control)?;

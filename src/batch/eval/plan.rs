@@ -24,7 +24,7 @@ pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
 
 /// The contents of `PLAN_FILE`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct EvalPlan {
     pub version: u64,
     pub data: PathBuf,
@@ -82,29 +82,19 @@ impl EvalPlan {
             version: EVAL_VERSION,
             files: dataset.files.iter().map(name).collect(),
             data: data.to_string_lossy().as_ref().into(),
-            data_hash: String::new(),
             layout: dataset.layout,
             task,
             methods,
             category: request.category.clone(),
             limit: request.limit,
-            left_out: BTreeSet::new(),
             shard: request.shard,
-            rows: 0,
-            model: ModelInfo::default(),
-            model_hash: String::new(),
-            weights: None,
-            processing: None,
             system: request.system.clone(),
-            answer_prefix: String::new(),
             settings: request.settings.clone(),
             own_values: request.own_values.clone(),
             wording: request.wording.clone(),
             fixed_order: request.fixed_order,
-            similarity: None,
             reading: request.reading,
-            has_written_answers: false,
-            data_warnings: Vec::new(),
+            ..Self::default()
         };
         Ok((plan, dataset))
     }

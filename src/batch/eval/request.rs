@@ -11,10 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use strum::{Display, VariantArray};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Task {
+    #[default]
     Leakage,
     Describe,
     Match,
@@ -52,8 +53,10 @@ pub struct Shard {
     pub count: usize,
 }
 
-impl Shard {
-    pub const WHOLE: Self = Self { index: 1, count: 1 };
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 1, count: 1 }
+    }
 }
 
 impl std::str::FromStr for Shard {
@@ -67,7 +70,7 @@ impl std::str::FromStr for Shard {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct EvalRequest {
     pub data: PathBuf,
     pub out: PathBuf,
@@ -91,22 +94,7 @@ pub struct EvalRequest {
 
 impl EvalRequest {
     pub fn new(data: PathBuf, out: PathBuf, settings: Settings) -> Self {
-        Self {
-            data,
-            out,
-            task: None,
-            methods: Vec::new(),
-            category: None,
-            limit: None,
-            reading: ReadingOptions::default(),
-            shard: Shard::WHOLE,
-            settings,
-            own_values: BTreeMap::new(),
-            system: None,
-            wording: Wording::default(),
-            fixed_order: false,
-            similarity: "auto".into(),
-        }
+        Self { data, out, settings, similarity: "auto".into(), ..Self::default() }
     }
 
     pub fn task_and_methods(&self, layout: Layout) -> Result<(Task, Vec<Approach>)> {

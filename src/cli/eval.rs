@@ -7,7 +7,7 @@ use super::names::variant;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Choices, Settings, Wording};
-use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, TuneRequest, Tuning};
+use crate::batch::eval::{Approach, EvalRequest, Evaluation, Results, Shard, Task, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
@@ -196,11 +196,10 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let TuneArguments { data, out, force, validation, grid, run } = arguments;
     run.refuse_remote("tune")?;
-    let grid = grid.clone();
-    let request = TuneRequest { eval: data.request(out, run, Shard::default())?, validation: validation.clone(), grid };
-    let files = Report::files_for(&request.eval, force.replace())?;
+    let request = data.request(out, run, Shard::default())?;
+    let files = Report::files_for(&request, force.replace())?;
     let terminal = Terminal::new();
-    let mut tuning = Tuning::prepare(request, files.clone(), &terminal.control)?;
+    let mut tuning = Tuning::prepare(request, validation.clone(), grid.clone(), files.clone(), &terminal.control)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
     tuning.rest.plan.settings = data.settings(run, &defaults)?;

@@ -37,5 +37,5 @@ pub use row_result::{RowResult, Scored};
 pub use scoring::Scoring;
 pub use search::{Search, Tuned, advice_on_few_rows};
 pub use summary::{Group, Totals};
-pub use tune::{TuneRequest, Tuning};
+pub use tune::Tuning;
 pub use verdict::Metric;

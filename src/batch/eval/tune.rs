@@ -28,13 +28,6 @@ use std::path::PathBuf;
 
 type Grids = BTreeMap<Approach, Grid>;
 
-pub struct TuneRequest {
-    pub eval: EvalRequest,
-    /// Tune on all of this, instead of on a tenth of the data.
-    pub validation: Option<PathBuf>,
-    pub grid: Grid,
-}
-
 pub struct Tuning {
     grid: Grid,
     /// The approaches whose parameters are searched.
@@ -72,8 +65,11 @@ fn tunable(eval: &EvalRequest) -> BTreeSet<Approach> {
 }
 
 impl Tuning {
+    /// Tunes on all of the `validation` file, or without one on a tenth of the data.
     pub fn prepare(
-        TuneRequest { eval, validation, grid }: TuneRequest,
+        eval: EvalRequest,
+        validation: Option<PathBuf>,
+        grid: Grid,
         files: DerivedFiles,
         control: &Control,
     ) -> Result<Self> {

@@ -76,7 +76,7 @@ fn main() -> Result<(), Error> {
     let mut session =
         Session::open(&ModelSpec { name: model.clone(), ..ModelSpec::default() }, &CacheLimits::default(), control)?;
     let baseline = Settings::default().with_length(ANSWER_TOKENS).plain();
-    let methods = [baseline.clone(), baseline.with_spec(MethodSpec::of(Method::CONTRAST).with_labels(true))];
+    let methods = [baseline.clone(), baseline.with_spec(MethodSpec::of(Method::Contrast).with_labels(true))];
     let mut tallies: BTreeMap<(String, String), Tally> = BTreeMap::new();
     for (number, group) in [2, 3, 4].into_iter().flat_map(|images| photos.chunks_exact(images)).enumerate() {
         let pictures: Vec<Picture> = group.iter().map(|photo| photo.picture.clone()).collect();

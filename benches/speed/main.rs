@@ -1,4 +1,4 @@
-//! Prints the table of docs/performance.md, with the peers timed in turns with leakscope. Linux only.
+//! Measures the figures of docs/performance.md, with the peers timed in turns with leakscope. Linux only.
 //! `PYTHON=... cargo bench [-- model|precision|rounding|large|first|trace|window|remote|rows|shortlist|images]`
 
 #[allow(dead_code)]

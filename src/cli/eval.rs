@@ -7,7 +7,7 @@ use super::names::variant;
 use super::preview;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Choices, Settings, Wording};
-use crate::batch::eval::{Approach, EvalRequest, Evaluation, Results, Shard, Task, Tuning};
+use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, fail, misuse};
 use crate::figure::Format;
@@ -125,8 +125,8 @@ impl DataArguments {
 
     /// A recipe is scored even if --method does not name it.
     fn approaches(&self, choices: &Choices) -> Vec<Approach> {
-        let is_named = self.method.iter().any(|approach| approach.method == Method::RECIPE);
-        let recipe = (choices.recipe.is_some() && !is_named).then_some(Approach::of(Method::RECIPE, false));
+        let is_named = self.method.iter().any(|approach| approach.method == Method::Recipe);
+        let recipe = (choices.recipe.is_some() && !is_named).then_some(Approach::of(Method::Recipe, false));
         self.method.iter().copied().chain(recipe).collect()
     }
 

@@ -13,9 +13,10 @@ use std::path::PathBuf;
 fn method_with_credits() -> impl TypedValueParser<Value = Method> {
     let value = |method: Method| {
         let definition = method.definition();
-        PossibleValue::new(definition.name).help(format!("Chooses from {}. {}", definition.formula, definition.credit))
+        PossibleValue::new(method.to_string())
+            .help(format!("Chooses from {}. {}", definition.formula, definition.credit))
     };
-    PossibleValuesParser::new(Method::all().map(value)).try_map(Method::try_from)
+    PossibleValuesParser::new(Method::all().map(value)).try_map(|name| name.parse::<Method>())
 }
 
 #[derive(Args)]

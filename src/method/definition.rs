@@ -4,10 +4,7 @@ use super::parameters::declared::Parameter;
 use super::parameters::values::Values;
 use super::recipe::{Images, Recipe};
 
-#[derive(Debug)]
 pub struct Definition {
-    /// Its name in flags, JSON and stored files, which never changes.
-    pub name: &'static str,
     pub label: &'static str,
     /// Whose method it is, as a sentence.
     pub credit: &'static str,
@@ -25,9 +22,8 @@ pub struct Definition {
 }
 
 impl Definition {
-    /// For the fields that a method leaves out.
+    /// Defaults for the fields that a method leaves out.
     pub const USUAL: Self = Self {
-        name: "",
         label: "",
         credit: "",
         formula: "",

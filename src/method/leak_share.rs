@@ -15,13 +15,13 @@ pub struct Leak {
     effects: [[f64; 2]; 2],
 }
 
-/// For a place too narrow to say why there is none.
+/// L as short text, for a cell that is too narrow to say why it is missing.
 pub fn share_text(share: Option<f64>) -> String {
     share.map_or("none".into(), |share| format!("{share:.1}"))
 }
 
 impl Leak {
-    /// From the margins of the question about the first place, and of that about the second.
+    /// Computes L from the margins of the questions about the first and the second place.
     pub fn of(questions: [Margins; 2]) -> Self {
         let effects = |[[aa, ab], [ba, bb]]: Margins| [(aa - ba + ab - bb) / 2.0, (aa - ab + ba - bb) / 2.0];
         Self { effects: questions.map(effects) }

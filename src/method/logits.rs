@@ -57,7 +57,7 @@ impl StepLogits {
         Some(FinalTotals { alpha, plain, scale_matched })
     }
 
-    /// Of a remote model's step: the α at which `f_final` is exact.
+    /// The α at which `f_final` is exact, if the step came from a remote model.
     pub fn exact_alpha(&self) -> Option<f64> {
         self.final_totals.map(|totals| totals.alpha)
     }

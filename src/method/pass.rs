@@ -49,14 +49,14 @@ impl From<String> for PassName {
 pub enum Cover {
     Clean,
     Masked,
-    /// As in the noise pass, which the authors' code masks fully whatever λ is.
+    /// The noise pass's mask, which the authors' code makes complete whatever λ is.
     Noise,
 }
 
 /// What a pass sees in one image place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sight {
-    /// From 0.
+    /// The image in this place, from 0.
     pub image: usize,
     pub cover: Cover,
 }

@@ -1,12 +1,12 @@
 //! A method with its values.
 
+use super::methods::Method;
 use super::own::OwnRecipe;
 use super::parameters::declared::{Parameter, Scope, Stops};
 use super::parameters::domain::{Domain, Value};
 use super::parameters::layers::Layers;
 use super::parameters::values::Values;
 use super::recipe::{Images, Recipe};
-use super::registered::Method;
 use super::{Mask, Noise};
 use crate::error::{Result, misuse};
 use serde::{Deserialize, Serialize};
@@ -23,14 +23,14 @@ pub struct MethodSpec {
     /// Name each image where it stands, in every pass.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub labels: bool,
-    /// The user's recipe, which acts only with `Method::RECIPE`.
+    /// The user's recipe, which acts only with `Method::Recipe`.
     #[serde(rename = "recipe", skip_serializing_if = "Option::is_none")]
     pub own_recipe: Option<OwnRecipe>,
 }
 
 impl Default for MethodSpec {
     fn default() -> Self {
-        Self::of(Method::FOCUS)
+        Self::of(Method::Focus)
     }
 }
 
@@ -56,16 +56,16 @@ impl MethodSpec {
     }
 
     pub fn switched_to_recipe(&self, recipe: OwnRecipe) -> Self {
-        Self { own_recipe: Some(recipe), ..self.switched_to(Method::FOCUS) }.switched_to(Method::RECIPE)
+        Self { own_recipe: Some(recipe), ..self.switched_to(Method::Focus) }.switched_to(Method::Recipe)
     }
 
-    /// Without the values that belong to one question, such as its target.
+    /// Drops the values that belong to one question, such as its target.
     pub fn for_any_question(&self) -> Self {
         Self { values: self.values.only(|parameter| parameter.scope() != Scope::Answer), ..self.clone() }
     }
 
     pub fn recipe_in_use(&self) -> Option<&OwnRecipe> {
-        self.own_recipe.as_ref().filter(|_| self.method == Method::RECIPE)
+        self.own_recipe.as_ref().filter(|_| self.method == Method::Recipe)
     }
 
     pub fn takes(&self, parameter: Parameter) -> bool {
@@ -106,7 +106,7 @@ impl MethodSpec {
         self.effective().values.only(|parameter| self.takes(parameter) && parameter.is_searched())
     }
 
-    /// With each band of layers as it acts on a model of `depth` layers.
+    /// Clips each band of layers to a model of `depth` layers.
     pub fn within(&self, depth: usize) -> Self {
         let bands = self.parameters().filter(|parameter| parameter.domain() == Domain::Layers);
         self.with(bands.map(|own| (own, Value::Layers(Layers::within(self.values.layers(own), depth)))).collect())
@@ -136,7 +136,7 @@ impl MethodSpec {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.method == Method::RECIPE && self.own_recipe.is_none() {
+        if self.method == Method::Recipe && self.own_recipe.is_none() {
             misuse!("the method recipe needs one; give its file with --recipe");
         }
         self.values.check()

@@ -47,12 +47,12 @@ fn masks_follow_their_formulas() {
 
 #[test]
 fn weights_follow_the_table() {
-    assert_eq!(recipe(Method::BASELINE, 2).weights(0.5), [1.0]);
-    assert_eq!(recipe(Method::FOCUS, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
-    assert_eq!(recipe(Method::TARGETED, 2).weights(0.5), [0.0, 1.0, -0.5]);
-    assert_eq!(recipe(Method::VCD, 2).weights(0.5), [1.5, -0.5]);
-    assert_eq!(recipe(Method::CONTRAST, 3).weights(0.5), [1.5, -0.25, -0.25]);
-    assert_eq!(recipe(Method::CONTRAST, 1).weights(0.5), [1.0]);
+    assert_eq!(recipe(Method::Baseline, 2).weights(0.5), [1.0]);
+    assert_eq!(recipe(Method::Focus, 3).weights(0.5), [0.0, 1.0, 1.0, 1.0, -1.5]);
+    assert_eq!(recipe(Method::Targeted, 2).weights(0.5), [0.0, 1.0, -0.5]);
+    assert_eq!(recipe(Method::Vcd, 2).weights(0.5), [1.5, -0.5]);
+    assert_eq!(recipe(Method::Contrast, 3).weights(0.5), [1.5, -0.25, -0.25]);
+    assert_eq!(recipe(Method::Contrast, 1).weights(0.5), [1.0]);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn every_method_makes_a_recipe_that_can_be_stored() {
 #[test]
 fn the_cutoff_drops_what_the_baseline_finds_implausible() {
     let rows = || vec![[5.0, 2.0, 3.0].into(), [9.0, -9.0, 0.0].into()];
-    let vcd = recipe(Method::VCD, 1);
+    let vcd = recipe(Method::Vcd, 1);
     assert_eq!(StepLogits::new(vcd.clone().into(), rows()).greedy(1.0), 1);
     let cut = StepLogits::new(Recipe { cutoff: true, ..vcd }.into(), rows());
     assert_eq!(cut.mixed(1.0), [1.0, f32::NEG_INFINITY, 6.0]);
@@ -146,7 +146,7 @@ proptest! {
     fn focus_is_the_papers_sum((_, rows) in steps(), alpha in 0.0..1.0) {
         prop_assume!(rows.len() > 2);
         let images = rows.len() - 2;
-        let mixed = step_of(&recipe(Method::FOCUS, images), &rows).mixed(alpha);
+        let mixed = step_of(&recipe(Method::Focus, images), &rows).mixed(alpha);
         let noise = &rows[images + 1];
         for (token, logit) in mixed.iter().enumerate() {
             let expected: f32 = rows[1..=images].iter().map(|f| f[token] - alpha as f32 * noise[token]).sum();

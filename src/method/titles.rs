@@ -1,6 +1,6 @@
 //! What a method is called. Only FOCUS is ever called FOCUS.
 
-use super::registered::Method;
+use super::methods::Method;
 use super::spec::MethodSpec;
 
 const LABELS_CREDIT: &str = "Labels are leakscope's own.";
@@ -22,7 +22,7 @@ impl MethodSpec {
 
     /// The same, to stand within a sentence.
     pub fn phrase(&self) -> String {
-        let name = if self.method == Method::BASELINE { "the baseline".into() } else { self.method_label() };
+        let name = if self.method == Method::Baseline { "the baseline".into() } else { self.method_label() };
         name + if self.labels { " with labels" } else { "" }
     }
 
@@ -33,7 +33,7 @@ impl MethodSpec {
 
     pub fn credit(&self) -> String {
         let own = self.method.definition().credit;
-        match (self.labels, self.method == Method::BASELINE) {
+        match (self.labels, self.method == Method::Baseline) {
             (false, _) => own.into(),
             (true, true) => LABELS_CREDIT.into(),
             (true, false) => format!("{own} {LABELS_CREDIT}"),

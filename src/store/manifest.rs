@@ -95,7 +95,7 @@ impl Manifest {
 
 /// Version 1 had one turn. Every method ran the paper's passes, which were known by their order.
 fn name_the_passes(old: &mut Value) -> Result<(), Box<dyn std::error::Error>> {
-    let papers_passes = |count| MethodSpec::of(Method::FOCUS).plan(Images { count, asked: &[] });
+    let papers_passes = |count| MethodSpec::of(Method::Focus).plan(Images { count, asked: &[] });
     // Too many are refused later, and must not be planned for here.
     let count = old["images"].as_array().map_or(0, Vec::len).min(MAX_PICTURES);
     let own = MethodSpec::deserialize(&old["settings"])?.plan(Images { count, asked: &[] })?;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Serialize, Deserialize)]
 pub struct Origins {
     images: Vec<Option<String>>,
-    /// In the order of `Run::models_mut`.
+    /// The run's models, in the order of `Run::models_mut`.
     models: Vec<ModelInfo>,
 }
 

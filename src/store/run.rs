@@ -20,7 +20,7 @@ pub struct OtherAnswer {
     pub leak: Option<Leak>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Run {
     pub comparison: Comparison,
     /// The probe, and which two of the images it is about (from 0).

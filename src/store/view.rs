@@ -31,7 +31,7 @@ impl View {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
-    /// From 0. `None` follows the first difference.
+    /// The selected step, from 0. `None` follows the first difference.
     pub step: Option<usize>,
     /// A token of the word that is traced. `None` follows the most telling word.
     pub traced: Option<(Side, usize)>,

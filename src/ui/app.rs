@@ -1,22 +1,14 @@
 //! One frame of the window, from input to the next job.
 
 use super::context::{Outbox, ViewContext};
-use super::disk::files::Files;
-use super::disk::keeping::Keeper;
-use super::disk::tasks::DiskTask;
+use super::disk::{DiskTask, Files, Keeper};
+use super::drawing::install_style;
 use super::keys;
-use super::state::notices::Topic;
-use super::state::preferences::Preferences;
-use super::state::whole::State;
+use super::state::{Editor, Notices, Preferences, Runner, Screen, State, Topic};
 use super::views::Views;
 use crate::analysis::Comparison;
 use crate::engine::CacheLimits;
 use crate::service::{Overrides, Scheduler};
-use crate::ui::drawing::widgets::install_style;
-use crate::ui::state::editor::Editor;
-use crate::ui::state::notices::Notices;
-use crate::ui::state::runner::Runner;
-use crate::ui::state::screen::Screen;
 use egui::Context;
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -2,13 +2,11 @@
 
 use super::app::App;
 use super::command::Command;
-use super::disk::tasks::{Dialog, DiskTask};
-use super::state::notices::Topic;
+use super::disk::{Dialog, DiskTask};
+use super::state::{Editor, RunningStudy, Topic};
 use crate::analysis::{ReplyStart, Watch};
 use crate::compute::Precision;
 use crate::model::ModelSpec;
-use crate::ui::state::editor::Editor;
-use crate::ui::state::runner::RunningStudy;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {

@@ -1,10 +1,7 @@
 //! All that a view, a key or a menu can ask the window to do. Commands act once the panel that sent them is drawn.
 
-use super::disk::tasks::{Dialog, DiskTask};
-use super::state::inputs::CaptionOf;
-use super::state::notices::Topic;
-use super::state::preferences::Preferences;
-use super::state::runner::Study;
+use super::disk::{Dialog, DiskTask};
+use super::state::{CaptionOf, Preferences, Study, Topic};
 use crate::analysis::{ChainRequest, Matrix, Request, Settings};
 use crate::batch::eval::EvalPlan;
 use crate::figure::Format;

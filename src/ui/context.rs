@@ -1,14 +1,9 @@
 //! What a view gets: the window's state to read, and an outbox. No view can change the state.
 
 use super::command::Command;
-use super::drawing::sheet::Sheet;
-use super::drawing::textures::Thumbnails;
+use super::drawing::{Sheet, Thumbnails};
 use super::results::reading::Results;
-use super::state::editor::Editor;
-use super::state::notices::Notices;
-use super::state::preferences::Preferences;
-use super::state::runner::Runner;
-use super::state::screen::Screen;
+use super::state::{Editor, Notices, Preferences, Runner, Screen};
 use crate::store::Selection;
 use std::cell::{RefCell, RefMut};
 

@@ -1,11 +1,11 @@
 //! Acts on what the files' thread reports.
 
 use super::app::App;
-use super::disk::tasks::{Dialog, DiskTask, Event, Occasion};
+use super::disk::{Dialog, DiskTask, Event, Occasion};
+use super::state::Topic;
 use crate::model::ModelSpec;
 use crate::overwrite::Replace;
 use crate::store::Run;
-use crate::ui::state::notices::Topic;
 
 impl App {
     pub(super) fn receive(&mut self, event: Event) {
@@ -22,7 +22,8 @@ impl App {
             Event::EarlierWork(titled) => state.screen.earlier_work = titled,
             Event::RowPreviews(data, row, previews) => self.views.data_set.add_previews(&data, row, previews),
             Event::DataPreview(preview) => self.views.data_set.preview.receive(*preview),
-            Event::Written(path) => {
+            Event::Written(path, Topic::Recipe) => state.notices.tell(format!("Wrote {}", path.display())),
+            Event::Written(path, _) => {
                 state.editor.preferences.remember_output(&path);
                 if Run::is_run_file(&path) {
                     state.editor.preferences.remember(&path);
@@ -41,9 +42,8 @@ impl App {
             Event::Preview(path, texture) => _ = state.screen.previews.insert(path, Some(texture)),
             Event::ScannedPair(scan, rank, pictures) => state.open_scanned(&scan, &scan.pairs[rank], pictures),
             Event::Recipe(path, text) => self.with_context(|views, context| views.recipe.load(context, &path, text)),
-            Event::RecipeWritten(path) => state.notices.tell(format!("Wrote {}", path.display())),
-            Event::RecipeExists(path) => self.views.recipe.ask_to_replace(path),
-            Event::Exists => self.views.save.ask_to_replace(),
+            Event::Exists(path, Topic::Recipe) => self.views.recipe.ask_to_replace(path),
+            Event::Exists(..) => self.views.save.ask_to_replace(),
             Event::Chosen(_, paths) if paths.is_empty() => {
                 state.notices.tell("Nothing was chosen. If no dialog appeared, type the path in its field instead.")
             }

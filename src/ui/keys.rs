@@ -2,8 +2,7 @@
 
 use super::command::Command;
 use super::context::ViewContext;
-use super::disk::paths::typed_paths;
-use super::disk::tasks::{Dialog, DiskTask};
+use super::disk::{Dialog, DiskTask, typed_paths};
 use super::views::{Tab, Views};
 use crate::store::{EXTENSION, Selection, View};
 use egui::{Key, Modifiers};

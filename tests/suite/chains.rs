@@ -93,7 +93,7 @@ fn an_untuned_model_is_asked_about_each_image_alone() {
     let step = session.chain(&request, &control).unwrap().steps.remove(3);
     let direct =
         Request { pictures: pictures[..2].to_vec(), prompt: step.question.clone(), ..crate::common::request() };
-    assert!(step.edited && step.method == Method::FOCUS && !step.answer.is_empty());
+    assert!(step.edited && step.method == Method::Focus && !step.answer.is_empty());
     assert!(compare(&mut session, &direct).text().trim().starts_with(&step.answer));
 }
 

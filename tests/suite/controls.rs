@@ -34,7 +34,7 @@ fn placed_images_change_places_and_words_follow_them() {
 #[test]
 fn the_order_in_which_images_stand_is_reversed_and_a_target_follows() {
     let targeted = |request: Request, target| {
-        request.with(varied(&request.settings, json!({"method": Method::TARGETED, "target": target})))
+        request.with(varied(&request.settings, json!({"method": Method::Targeted, "target": target})))
     };
     // They stand as tall, large, wide, and so must stand as wide, large, tall.
     assert_swaps_to(

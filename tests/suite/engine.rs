@@ -40,7 +40,7 @@ fn warm_results_equal_cold_ones_whatever_came_before_and_however_small_the_cache
         changed(json!({"mask": Mask::Authors})),
         changed(json!({"detail": Detail::Native})),
         changed(json!({"temperature": 1.5})),
-        changed(json!({"method": Method::VCD})),
+        changed(json!({"method": Method::Vcd})),
         Request { prompt: "And the second?".into(), ..request() },
         Request { system: Some("Be brief.".into()), ..request() },
         Request { turns: turns(&serde_json::json!([[request().prompt, "A red box."]])), ..request() },

@@ -213,7 +213,7 @@ fn a_chains_step_with_several_images_uses_the_method() {
         let expected = compare(&mut session, &Request { prompt: question.into(), ..request().with(direct) });
         assert!(!steps[0].answer.is_empty() && expected.text().trim().starts_with(&steps[0].answer));
         assert_eq!((steps[0].method, steps[0].labels), (settings.spec.method, settings.spec.labels));
-        assert_eq!((steps[1].method, steps[1].labels), (Method::BASELINE, false));
+        assert_eq!((steps[1].method, steps[1].labels), (Method::Baseline, false));
     }
 }
 

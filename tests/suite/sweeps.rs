@@ -1,7 +1,6 @@
 //! The commands for sweeps, the controls and matrices.
 
 use crate::common::*;
-use leakscope::internal::*;
 use serde_json::{Value, json};
 use std::path::Path;
 

@@ -3,7 +3,7 @@
 use super::format::{in_words, instruction, opening, transcript};
 use super::steps::ChainStep;
 use super::walk::Walk;
-use crate::analysis::question::message::Message;
+use crate::analysis::Message;
 use crate::analysis::running::writing::first_line;
 use crate::error::Result;
 use crate::method::{FINAL, top_indices};

@@ -2,7 +2,7 @@
 
 use super::steps::{Chain, ChainRequest};
 use super::walk::Walk;
-use crate::analysis::running::session::{Cost, Session};
+use crate::analysis::{Cost, Session};
 use crate::control::Control;
 use crate::error::Result;
 

@@ -2,10 +2,8 @@
 
 use super::format::{findings, in_words};
 use super::steps::ChainRequest;
-use crate::analysis::DecodingOptions;
 use crate::analysis::question::references::mentioned;
-use crate::analysis::question::wording::Wording;
-use crate::analysis::running::session::Session;
+use crate::analysis::{DecodingOptions, Session, Wording};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Pass, top_indices};

@@ -1,11 +1,8 @@
 //! A chain, and what a user may ask for.
 
-use crate::analysis::question::message::Message;
 use crate::analysis::question::references::{image_list, mentioned, renumber};
-use crate::analysis::question::request::Request;
-use crate::analysis::running::session::Cost;
 use crate::analysis::running::writing::yes_or_no_prompt;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Cost, Message, Request, Settings};
 use crate::error::{Result, misuse};
 use crate::method::{Method, MethodSpec, Parameter, Value};
 use crate::model::ModelInfo;
@@ -37,7 +34,7 @@ pub struct ChainStep {
     pub method: Method,
     #[serde(default)]
     pub labels: bool,
-    /// For a question that was scored as yes or no: the log-odds of yes.
+    /// The log-odds of yes, if the question was scored as yes or no.
     pub yes_odds: Option<f32>,
     /// The chain ended here.
     pub stop: bool,
@@ -125,7 +122,7 @@ impl ChainStep {
     /// How the step came about, for the reader.
     pub fn remarks(&self) -> String {
         let method = MethodSpec::of(self.method).with_labels(self.labels);
-        let has_method = (self.method != Method::BASELINE || self.labels) && !self.answer_edited;
+        let has_method = (self.method != Method::Baseline || self.labels) && !self.answer_edited;
         let remarks = [
             self.yes_odds.map(|odds| format!("Yes has {:.0}% against No.", 100.0 / (1.0 + (-odds).exp()))),
             has_method.then(|| format!("Decoded with {}.", method.phrase())),

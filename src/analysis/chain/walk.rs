@@ -1,10 +1,8 @@
 //! A chain while it grows.
 
 use super::steps::{Chain, ChainRequest, ChainStep};
-use crate::analysis::question::references::{mentioned, renumber};
-use crate::analysis::running::session::Session;
 use crate::analysis::running::writing::first_sentence;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Session, Settings, mentioned, renumber};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Parameter, Value};

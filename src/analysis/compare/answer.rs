@@ -1,9 +1,7 @@
 //! One method's answer without its passes, to stand beside the others.
 
 use crate::analysis::question::message::count_encodings;
-use crate::analysis::question::request::Request;
-use crate::analysis::running::session::Session;
-use crate::analysis::trace::{Trace, TracePart, TraceRequest};
+use crate::analysis::{Request, Session, Trace, TracePart, TraceRequest};
 use crate::control::Control;
 use crate::error::Result;
 use crate::system::counted;

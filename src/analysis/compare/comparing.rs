@@ -1,8 +1,7 @@
 //! Has the model write a comparison.
 
 use super::comparison::{Comparison, Side, Step};
-use crate::analysis::question::request::{ReplyStart, Request};
-use crate::analysis::running::session::Session;
+use crate::analysis::{ReplyStart, Request, Session};
 use crate::control::Control;
 use crate::engine::{PassInput, Row, Writer, Written};
 use crate::error::Result;

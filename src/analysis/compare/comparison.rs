@@ -1,9 +1,6 @@
 //! The baseline's answer beside the method's, with every pass's logits at every step.
 
-use crate::analysis::question::request::Request;
-use crate::analysis::settings::resolved::Settings;
-use crate::analysis::trace::{TracePart, TraceRequest};
-use crate::analysis::{Finding, Word};
+use crate::analysis::{Finding, Request, Settings, TracePart, TraceRequest, Word};
 use crate::method::{Method, MethodSpec, Parameter, Recipe, StepLogits};
 use crate::model::{ModelInfo, Vocabulary};
 use serde::{Deserialize, Serialize};
@@ -15,8 +12,15 @@ pub struct Step {
     pub logits: Arc<StepLogits>,
 }
 
+/// Logits are never changed and are large, so two steps are equal if they share them.
+impl PartialEq for Step {
+    fn eq(&self, other: &Self) -> bool {
+        self.token == other.token && Arc::ptr_eq(&self.logits, &other.logits)
+    }
+}
+
 /// Cheap to clone.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Comparison {
     pub request: Request,
     /// The passes that were run, and their weights.
@@ -75,7 +79,7 @@ impl Comparison {
 
     /// The answers that can differ: a baseline that is the method has only one.
     pub fn sides(&self) -> &'static [Side] {
-        if self.settings().spec.method == Method::BASELINE { &[Side::Method] } else { &Side::BOTH }
+        if self.settings().spec.method == Method::Baseline { &[Side::Method] } else { &Side::BOTH }
     }
 
     /// The settings that gave one of its answers.
@@ -162,7 +166,7 @@ impl Comparison {
         self.model == other.model && of_baseline(self) == of_baseline(other)
     }
 
-    /// With its tokens' texts, which a remote model sends only as it needs them.
+    /// Copies the baseline's answer with its tokens' texts, which a remote model sends only as needed.
     pub fn take_baseline_of(&mut self, other: &Self) {
         self.baseline.clone_from(&other.baseline);
         if !self.baseline.iter().all(|token| self.vocabulary.pieces.contains_key(token)) {

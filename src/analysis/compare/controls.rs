@@ -1,11 +1,8 @@
 //! Does the method's change to the answer survive things that should not matter?
 
 use crate::analysis::pairs::probe::{Probe, ProbeRequest, other_of_pair};
-use crate::analysis::question::message::Message;
 use crate::analysis::question::references::renumber_words;
-use crate::analysis::question::request::{Exchange, ReplyStart, Request};
-use crate::analysis::running::session::Session;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Exchange, Message, ReplyStart, Request, Session, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Method, MethodSpec, Parameter, PassName, Tally, Value};
@@ -38,7 +35,7 @@ pub struct Rerun {
     pub outcome: Outcome,
 }
 
-/// With one image of a pair clean and the other masked: how often the model picks the clean image's caption, in percent.
+/// How often the model picks the clean image's caption when the pair's other image is masked, in percent.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct OrdinalTest {
     pub asked_about_clean: f64,
@@ -231,12 +228,12 @@ impl Session {
             let alone =
                 Message { pictures: &request.pictures[image..=image], conversation, reply_start: "", asked: None };
             let alone = self.generate(&alone, &settings.plain(), &quiet)?;
-            let targeted = masking(Method::TARGETED).with(Parameter::Target, Value::Image(image + 1));
+            let targeted = masking(Method::Targeted).with(Parameter::Target, Value::Image(image + 1));
             controls.images.push([alone, self.generate(&request.message(), &targeted, &quiet)?]);
         }
         if let Some(pair) = pair.filter(|_| has_masks) {
             begin("first or second");
-            let pair = ProbeRequest { settings: masking(Method::FOCUS).for_scoring(), ..pair.clone() };
+            let pair = ProbeRequest { settings: masking(Method::Focus).for_scoring(), ..pair.clone() };
             controls.ordinals = OrdinalTest::of(&self.probe(&pair, &quiet)?);
         }
         Ok(controls)

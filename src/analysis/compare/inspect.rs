@@ -1,7 +1,6 @@
 //! Questions about one step, answered on demand: watched words, taps, attention, and the exact pixels.
 
-use crate::analysis::question::request::Request;
-use crate::analysis::running::session::Session;
+use crate::analysis::{Request, Session};
 use crate::control::Control;
 use crate::engine::{Reading, Tap, View};
 use crate::error::{Result, misuse};
@@ -66,7 +65,7 @@ impl Continuation {
 /// Where the token before a step looked, averaged over heads and some layers. Attention is not cause.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Attention {
-    /// On each token so far.
+    /// The attention on each token so far.
     pub weights: Vec<f32>,
     /// For each image place, its tokens' regions and weights.
     pub images: Vec<Vec<(Option<Region>, f32)>>,

@@ -28,7 +28,7 @@ impl Column {
 
 #[derive(Debug, Clone)]
 pub struct StepTable {
-    /// By `f_final`, best first.
+    /// The rows' tokens, from the highest `f_final` down.
     pub tokens: Vec<u32>,
     /// Every pass, and then `f_final`.
     pub columns: Vec<Column>,

@@ -1,9 +1,7 @@
 //! Captions that the model drafts.
 
-use crate::analysis::question::message::Message;
 use crate::analysis::question::references::IMAGE_WORDS;
-use crate::analysis::running::session::Session;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Session, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::picture::Picture;
@@ -58,7 +56,7 @@ fn without_opening(sentence: &str) -> String {
 }
 
 impl Session {
-    /// From the image alone.
+    /// Has the model caption the image alone.
     pub fn draft_caption(&mut self, picture: &Picture, settings: &Settings, control: &Control) -> Result<String> {
         let plain = settings.for_baseline_logits().plain().with_length(MAX_TOKENS);
         let reply = self.generate(&Message::plain(None, std::slice::from_ref(picture), PROMPT), &plain, control)?;

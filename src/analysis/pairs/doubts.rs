@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Below this, the letters' order says little about what the model would answer.
 const LOW_LETTER_MASS: f32 = 0.5;
-/// Of choosing the right one of three captions, in percent, with room for rounding.
+/// The chance of guessing the right one of three captions, in percent, with room for rounding.
 const CHANCE: f64 = 33.4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -41,7 +41,7 @@ impl std::fmt::Display for Habit {
     }
 }
 
-/// As guessing would give.
+/// Whether the choices are spread as guessing would spread them.
 fn is_even(tally: Tally) -> bool {
     tally.shares().values().iter().all(|&share| share < CHANCE)
 }

@@ -1,10 +1,7 @@
 //! Measures the leak share L: how much the image that was not asked about moves the answer.
 
 use super::probe::Probe;
-use crate::analysis::question::message::Message;
-use crate::analysis::question::wording::Wording;
-use crate::analysis::running::session::Session;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Session, Settings, Wording};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{ALPHA_STEPS, Leak, Margins, Method, Parameter, Recipe};
@@ -36,7 +33,7 @@ impl LeakCurve {
         nearest.filter(|point| distance(point) * f64::from(ALPHA_STEPS) < 1.0)
     }
 
-    /// For a request with one α.
+    /// L at the first α, for a request that has only one.
     pub fn first(&self) -> Option<Leak> {
         self.0.first().map(|(_, leak)| *leak)
     }
@@ -54,7 +51,7 @@ impl Leaks {
         self.baseline.as_ref()?.first()
     }
 
-    /// With the α that it is for.
+    /// The method's L, and the α that it was measured at.
     pub fn of_method(&self, alpha: f64) -> Option<(f64, Leak)> {
         self.method.as_ref()?.near(alpha)
     }
@@ -74,7 +71,7 @@ impl Leaks {
 }
 
 impl LeakRequest {
-    /// At the α of `settings`.
+    /// Asks for L at the α of `settings`.
     pub fn new(pictures: [Picture; 2], system: Option<String>, captions: [String; 2], settings: Settings) -> Self {
         let alphas = vec![settings.alpha()];
         Self { pictures, system, captions, settings: settings.for_scoring().with(Parameter::Alpha, 0.0), alphas }
@@ -83,7 +80,7 @@ impl LeakRequest {
     /// The same pair under other settings.
     pub fn under(self, settings: &Settings) -> Self {
         let request = Self::new(self.pictures, self.system, self.captions, settings.clone());
-        if settings.spec.method == Method::BASELINE { request.for_baseline() } else { request }
+        if settings.spec.method == Method::Baseline { request.for_baseline() } else { request }
     }
 
     /// The same pair under the baseline, which no slider changes.
@@ -91,7 +88,7 @@ impl LeakRequest {
         Self::new(self.pictures, self.system, self.captions, self.settings.for_baseline_logits())
     }
 
-    /// At every stop of the α slider, so that moving it needs no model. Only an α beyond its end is kept.
+    /// Asks for L at every stop of the α slider, so that moving it needs no model. An α beyond its end is kept.
     pub fn along_slider(mut self) -> Self {
         if self.settings.spec.takes(Parameter::Alpha) {
             let end = self.settings.spec.slider_end(Parameter::Alpha) as u32;
@@ -104,7 +101,7 @@ impl LeakRequest {
 }
 
 impl Probe {
-    /// For the method, with this probe's captions. `pictures` are those that it was asked about.
+    /// Asks for the method's L with this probe's captions. `pictures` are the probe's own.
     pub fn leak_request(&self, pictures: &[Picture; 2], alpha: f64) -> LeakRequest {
         let captions = self.captions.each_ref().map(|caption| caption.text.clone());
         LeakRequest::new(pictures.clone(), self.system.clone(), captions, self.settings.with(Parameter::Alpha, alpha))
@@ -144,7 +141,7 @@ impl Session {
         Ok(LeakCurve(alphas.iter().copied().zip(margins.into_iter().map(Leak::of)).collect()))
     }
 
-    /// For a request as `LeakRequest::new` makes it.
+    /// L for a request with one α, as `LeakRequest::new` makes it.
     pub fn leak_at_one_alpha(&mut self, request: &LeakRequest, wording: &Wording, control: &Control) -> Result<Leak> {
         Ok(self.leak(request, wording, control)?.first().unwrap_or_default())
     }

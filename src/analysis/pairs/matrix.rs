@@ -79,7 +79,7 @@ impl MatrixRequest {
         (0..self.images()).flat_map(|second| (0..second).map(move |first| [first, second])).collect()
     }
 
-    /// With only the settings that its figures depend on.
+    /// The request with only the settings that its figures depend on.
     pub fn essence(&self) -> Self {
         let settings = &self.pairs.settings;
         let of_method = settings.for_scoring().with(Parameter::Alpha, settings.alpha());
@@ -118,7 +118,7 @@ impl Matrix {
         self.readings.iter().find(|(own, _)| *own == pair).map(|(_, readings)| *readings)
     }
 
-    /// Of the leak from `other` into questions about `asked`.
+    /// The leak from `other` into questions about `asked`.
     pub fn reading(&self, asked: usize, other: usize) -> Option<MatrixReading> {
         Some(self.of_pair([asked.min(other), asked.max(other)])?[usize::from(asked > other)])
     }

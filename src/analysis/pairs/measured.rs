@@ -2,8 +2,7 @@
 
 use super::leak::Leaks;
 use super::probe::{Probe, ProbeRequest};
-use crate::analysis::Comparison;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Comparison, Settings};
 use crate::method::Parameter;
 use crate::model::ModelInfo;
 use crate::picture::Picture;

@@ -1,10 +1,7 @@
 //! The leakage probe: which of three captions fits an image, alone and beside the other?
 
-use crate::analysis::question::message::Message;
-use crate::analysis::question::wording::Wording;
 use crate::analysis::running::letters::Letters;
-use crate::analysis::running::session::Session;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Session, Settings, Wording};
 use crate::control::Control;
 use crate::error::{Result, misuse};
 use crate::method::{Choice, Leakage, Pass, PassName, Recipe, Tally, option_order};
@@ -14,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProbeRequest {
     pub pictures: [Picture; 2],
-    /// For the questions. Captions are drafted without it.
+    /// The questions' system prompt. Captions are drafted without it.
     pub system: Option<String>,
     /// `None` has the model draft it.
     pub captions: [Option<String>; 2],
@@ -34,7 +31,7 @@ pub struct Caption {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
-    /// From 0.
+    /// The image that is asked about, from 0.
     pub image: usize,
     pub together: bool,
     pub order: [Choice; 3],

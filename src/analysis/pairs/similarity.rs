@@ -1,6 +1,6 @@
 //! How alike two images are: the cosine of CLIP's embeddings, or else of the model's own tower's.
 
-use crate::analysis::running::session::Session;
+use crate::analysis::Session;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::model::{Clip, DEFAULT_CLIP, Detail};

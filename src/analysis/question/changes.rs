@@ -2,9 +2,7 @@
 
 use super::references::listed;
 use super::request::Request;
-use crate::analysis::pairs::measured::PairsRequest;
-use crate::analysis::pairs::probe::ProbeRequest;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{PairsRequest, ProbeRequest, Settings};
 use crate::method::{MethodSpec, Parameter};
 use crate::model::{ModelInfo, ModelSpec};
 use crate::picture::Picture;

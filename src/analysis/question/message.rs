@@ -1,8 +1,7 @@
 //! A conversation with its pictures, and what running it will take.
 
 use super::asked::asked_in;
-use crate::analysis::DecodingOptions;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{DecodingOptions, Settings};
 use crate::compute::Backend;
 use crate::compute::ops::BatchedCache;
 use crate::engine::{PassInput, View};
@@ -25,14 +24,14 @@ pub struct Message<'a> {
 /// What a run will take, known before it starts.
 #[derive(Debug, Clone)]
 pub struct Estimate {
-    /// With each image in its own place.
+    /// The prompt with each image in its own place.
     pub prompt: Arc<Prompt>,
     pub context_tokens: usize,
     pub passes: usize,
     pub encodings: usize,
     /// Beyond the weights, if the reply reaches its full length.
     memory_bytes: u64,
-    /// Of the keys and values of every row in full, as candle's ops batch them while they decode.
+    /// The number of keys and values of every row in full, as candle's ops batch them while they decode.
     batched_values: u64,
 }
 

@@ -59,7 +59,7 @@ fn rewrite(text: &str, images: usize, with_placeholders: bool, mut new: impl FnM
     words.iter().enumerate().map(rewritten).collect()
 }
 
-/// In ascending order, from 0.
+/// The images that `text` refers to, ascending and from 0.
 pub fn mentioned(text: &str, images: usize) -> Vec<usize> {
     let mut found = std::collections::BTreeSet::new();
     renumber(text, images, |image| {

@@ -1,7 +1,7 @@
 //! What a user asks about some images.
 
 use super::message::{Estimate, Message};
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::Settings;
 use crate::error::{Result, misuse};
 use crate::markers::{may_mean_files, number_markers};
 use crate::method::{Parameter, Recipe};
@@ -45,7 +45,7 @@ impl Request {
         Self { settings, ..self.clone() }
     }
 
-    /// For what a user typed: `<image>` and `<image 2>` become `{1}` and `{2}`. Markers that do not fit the images
+    /// Turns a user's `<image>` and `<image 2>` into `{1}` and `{2}`. Markers that do not fit the images
     /// stay, and `check` refuses them.
     pub fn with_markers_numbered(mut self) -> Self {
         let _ = self.number_markers();
@@ -80,7 +80,7 @@ impl Request {
         self.message().asked_images()
     }
 
-    /// Without the asked images unless the method reads them, so that choosing others asks the model nothing new.
+    /// Drops the asked images unless the method reads them, so that choosing others asks the model nothing new.
     pub fn for_answering(&self) -> Self {
         Self { asked: self.asked.clone().filter(|_| self.settings.spec.reads_asked_images()), ..self.clone() }
     }

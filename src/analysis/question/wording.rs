@@ -94,7 +94,7 @@ impl Wording {
         self.short.replace("{question}", question)
     }
 
-    /// With the request for a title in place of that for a short answer.
+    /// The same wording, but asking for a title instead of a short answer.
     pub fn for_titles(&self) -> Self {
         Self { short: self.title.as_deref().unwrap_or(TITLE).into(), ..self.clone() }
     }

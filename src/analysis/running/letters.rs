@@ -1,8 +1,7 @@
 //! A multiple-choice question, answered by the logits of its letters.
 
 use super::session::Session;
-use crate::analysis::question::message::Message;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Settings};
 use crate::control::Control;
 use crate::error::{Result, fail, misuse};
 use crate::method::{Pass, PassName, Recipe, log_total};

@@ -1,7 +1,6 @@
 //! A loaded model, and the way from a message to its rows.
 
-use crate::analysis::question::message::Message;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Settings};
 use crate::compute::Backend;
 use crate::control::Control;
 use crate::engine::{CacheLimits, Engine, PassInput, Row, View};

@@ -1,8 +1,7 @@
 //! Has the model write a reply, or score given ones.
 
 use super::session::Session;
-use crate::analysis::question::message::Message;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Message, Settings};
 use crate::control::Control;
 use crate::engine::{Row, Writer};
 use crate::error::Result;

@@ -22,12 +22,12 @@ impl Choices {
     /// The settings of one method. A recipe selects itself, and a target selects targeted decoding.
     pub fn resolve(&self, defaults: &Settings) -> Result<Settings> {
         let start = match (self.method, &self.recipe) {
-            (Some(method), Some(_)) if method != Method::RECIPE => {
+            (Some(method), Some(_)) if method != Method::Recipe => {
                 misuse!("a recipe is a method of its own; leave out the method {method}")
             }
             (_, Some(recipe)) => defaults.spec.switched_to_recipe(recipe.clone()),
             (Some(method), None) => defaults.spec.switched_to(method),
-            (None, None) if self.values.get(Parameter::Target).is_some() => defaults.spec.switched_to(Method::TARGETED),
+            (None, None) if self.values.get(Parameter::Target).is_some() => defaults.spec.switched_to(Method::Targeted),
             (None, None) => defaults.spec.clone(),
         };
         Ok(self.resolve_for(std::slice::from_ref(&start), &defaults.with_spec(start.clone()))?.effective())

@@ -51,7 +51,7 @@ impl Settings {
 
     pub fn with_paper_values(&self) -> Self {
         let options = DecodingOptions { temperature: PAPER_TEMPERATURE, ..self.options };
-        Self { spec: MethodSpec::of(Method::FOCUS), options }.with(Parameter::Lambda, PAPER_LAMBDA)
+        Self { spec: MethodSpec::of(Method::Focus), options }.with(Parameter::Lambda, PAPER_LAMBDA)
     }
 
     pub fn alpha(&self) -> f64 {
@@ -80,12 +80,12 @@ impl Settings {
 
     /// The baseline that stands beside this method: it has the same labels, and chooses tokens in the same way.
     pub fn baseline(&self) -> Self {
-        self.with_spec(MethodSpec::of(Method::BASELINE).with_labels(self.spec.labels))
+        self.with_spec(MethodSpec::of(Method::Baseline).with_labels(self.spec.labels))
     }
 
     /// The baseline without labels.
     pub fn plain(&self) -> Self {
-        self.with_spec(MethodSpec::of(Method::BASELINE))
+        self.with_spec(MethodSpec::of(Method::Baseline))
     }
 
     /// Only what the baseline's logits depend on.

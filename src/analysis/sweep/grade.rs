@@ -1,7 +1,6 @@
 //! What became of an answer.
 
-use crate::analysis::Word;
-use crate::analysis::trace::Trace;
+use crate::analysis::{Trace, Word};
 use serde::Serialize;
 use std::collections::HashSet;
 

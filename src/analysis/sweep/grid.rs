@@ -2,11 +2,7 @@
 
 use super::axis::Axis;
 use super::run::{Subject, SweepReading, SweepRun};
-use crate::analysis::compare::comparison::{Comparison, Side};
-use crate::analysis::pairs::probe::ProbeRequest;
-use crate::analysis::question::changes::Changes;
-use crate::analysis::question::request::Request;
-use crate::analysis::settings::resolved::Settings;
+use crate::analysis::{Changes, Comparison, ProbeRequest, Request, Settings, Side};
 use crate::method::{Domain, Parameter};
 use crate::model::{ModelInfo, ModelSpec};
 use serde::{Deserialize, Serialize};
@@ -27,7 +23,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// Of the question that `comparison` answered.
+    /// An empty sweep of the question that `comparison` answered.
     pub fn new(comparison: &Comparison, subject: Subject, depth: usize) -> Self {
         let request = comparison.request.clone();
         let model = comparison.model.clone();
@@ -83,7 +79,7 @@ impl Sweep {
         self.rows.iter().map(Vec::len).sum::<usize>() / self.cells_per_run()
     }
 
-    /// With the row that its readings extend. The rows nearest the request's own λ come first.
+    /// The next run, and the row that its readings extend. Rows nearest the request's own λ come first.
     pub fn next_run(&self) -> Option<(usize, SweepRun)> {
         let own = &self.request.settings;
         let distance = |row: &usize| ((self.over(*row, 0, own).lambda() - own.lambda()).abs() * 100.0).round() as u32;

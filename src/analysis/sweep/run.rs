@@ -1,11 +1,6 @@
 //! The cells of a sweep that one run of the passes serves.
 
-use crate::analysis::compare::answer::MethodAnswer;
-use crate::analysis::compare::comparison::Comparison;
-use crate::analysis::pairs::doubts::Doubt;
-use crate::analysis::pairs::probe::ProbeRequest;
-use crate::analysis::question::request::Request;
-use crate::analysis::running::session::Session;
+use crate::analysis::{Comparison, Doubt, MethodAnswer, ProbeRequest, Request, Session};
 use crate::control::Control;
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
@@ -38,10 +33,10 @@ pub enum SweepReading {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SweepRun {
-    /// With the settings of the first cell.
+    /// The question, with the settings of the first cell.
     pub request: Request,
     pub subject: Subject,
-    /// Of each cell. An answer needs a run for each.
+    /// Each cell's α. A written answer needs a run for each.
     pub alphas: Vec<f64>,
 }
 

@@ -19,7 +19,7 @@ pub enum Reader {
 }
 
 impl Reader {
-    /// As the object of "cut from".
+    /// The readers' name, as the object of "cut from".
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Images => "the other images",
@@ -41,7 +41,7 @@ impl Reader {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Knockout {
-    /// From 0.
+    /// The image that is cut, from 0.
     pub image: usize,
     pub reader: Reader,
     pub layers: Range<usize>,
@@ -58,7 +58,7 @@ impl Knockout {
         Pass { edits: vec![edit], ..Pass::baseline(images) }
     }
 
-    /// From the first layer to the last, such as "0–5".
+    /// The first and the last layer, such as "0–5".
     pub fn layer_text(&self) -> String {
         match self.layers.len() {
             1 => self.layers.start.to_string(),

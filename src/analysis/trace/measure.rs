@@ -2,9 +2,7 @@
 
 use super::knockout::{Knockout, Reader};
 use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Regions, Standing, Trace, TracePart};
-use crate::analysis::DecodingOptions;
-use crate::analysis::question::request::{ReplyStart, Request};
-use crate::analysis::running::session::Session;
+use crate::analysis::{DecodingOptions, ReplyStart, Request, Session};
 use crate::control::Control;
 use crate::engine::{Tap, Writer};
 use crate::error::{Result, fail, misuse};

@@ -1,8 +1,7 @@
 //! What has been measured about one reply. It needs no model, and run files hold it as it is.
 
 use super::knockout::{Knockout, Reader};
-use crate::analysis::DecodingOptions;
-use crate::analysis::question::request::{ReplyStart, Request};
+use crate::analysis::{DecodingOptions, ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -18,9 +17,9 @@ pub enum TracePart {
     /// Each image cut from the reply in all layers, which gives the words' sources.
     Sources,
     Knockouts(Vec<Knockout>),
-    /// For the tokens at these places of the reply. One walk along it serves them all.
+    /// The logit lens at these places of the reply. One walk along it serves them all.
     Lenses(BTreeSet<usize>),
-    /// Of the image in this place.
+    /// The cuts of each region of the image in this place.
     Regions(usize),
     Reply(CutReply),
 }
@@ -53,7 +52,7 @@ pub struct KnockoutEffect {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
-    /// From 1.
+    /// The token's rank in the vocabulary, from 1.
     pub rank: usize,
     pub log_probability: f32,
 }
@@ -96,7 +95,7 @@ pub struct Regions {
 pub struct Trace {
     pub prompt_ids: Vec<u32>,
     pub reply: Vec<u32>,
-    /// Of each token, without a cut.
+    /// Each token's log-probability without a cut.
     pub log_probabilities: Vec<f32>,
     pub images: usize,
     /// The decoder's number of layers.
@@ -105,7 +104,7 @@ pub struct Trace {
     pub lenses: Vec<Lens>,
     pub regions: Vec<Regions>,
     pub cut_replies: Vec<(CutReply, Vec<u32>)>,
-    /// Of the tokens that are named here.
+    /// The texts of the tokens that this trace names.
     pub vocabulary: Vocabulary,
 }
 

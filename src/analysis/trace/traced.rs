@@ -1,9 +1,7 @@
 //! One reply traced in full, with the word whose route is shown.
 
 use super::measured::Trace;
-use crate::analysis::question::request::Request;
-use crate::analysis::verdict::finding::Finding;
-use crate::analysis::verdict::words::Word;
+use crate::analysis::{Finding, Request, Word};
 use crate::error::{Result, fail, misuse};
 use crate::model::ModelInfo;
 use std::num::NonZeroUsize;
@@ -20,7 +18,7 @@ pub struct TracedReply {
 pub enum WordChoice {
     MostTelling,
     Named(String),
-    /// By one of its tokens' places in the reply, from 1.
+    /// The word with a token at this place of the reply, from 1.
     AtStep(NonZeroUsize),
 }
 

@@ -1,11 +1,7 @@
 //! A free answer about one image of a pair, with the words that it took from the other.
 
 use super::words::Word;
-use crate::analysis::question::request::Request;
-use crate::analysis::question::wording::Wording;
-use crate::analysis::running::session::Session;
-use crate::analysis::settings::resolved::Settings;
-use crate::analysis::trace::{Reader, Trace, TracePart, TraceRequest};
+use crate::analysis::{Reader, Request, Session, Settings, Trace, TracePart, TraceRequest, Wording};
 use crate::control::Control;
 use crate::error::Result;
 use crate::picture::Picture;

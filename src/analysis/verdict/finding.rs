@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 /// The sentence names this many words from each image.
 const NAMED_WORDS: usize = 4;
-/// With more different leaks than this, it names only who leaked.
+/// With more different leaks than this, the sentence names only the answers that leaked.
 const NAMED_LEAKS: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]

@@ -1,7 +1,6 @@
 //! A reply's words, and the image that each comes from.
 
-use crate::analysis::trace::knockout::Reader;
-use crate::analysis::trace::measured::{Trace, TracePart};
+use crate::analysis::{Reader, Trace, TracePart};
 use crate::model::Vocabulary;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -83,7 +82,7 @@ fn split_into_words(vocabulary: &Vocabulary, reply: &[u32]) -> Vec<(String, Rang
 }
 
 impl Trace {
-    /// Without `TracePart::Sources`, none has a source.
+    /// The reply's words. None has a source until `TracePart::Sources` is traced.
     pub fn words(&self) -> Vec<Word> {
         let cuts: Vec<(usize, &[f32])> = (0..self.images)
             .filter_map(|image| Some((image, self.change(&self.in_all_layers(image, Reader::Reply))?)))

@@ -21,9 +21,9 @@ pub struct Approach {
 }
 
 impl Approach {
-    pub const BASELINE: Self = Self::of(Method::BASELINE, false);
-    pub const FOCUS: Self = Self::of(Method::FOCUS, false);
-    pub const VCD: Self = Self::of(Method::VCD, false);
+    pub const BASELINE: Self = Self::of(Method::Baseline, false);
+    pub const FOCUS: Self = Self::of(Method::Focus, false);
+    pub const VCD: Self = Self::of(Method::Vcd, false);
     pub const CHAIN: Self = Self { is_chain: true, ..Self::BASELINE };
 
     pub const fn of(method: Method, labels: bool) -> Self {
@@ -62,7 +62,7 @@ impl Approach {
                 Parameter::all().filter(|own| own.is_searched()).map(|own| own.to_string()).collect();
             return Err(format!("{name} is no parameter; write one of: {}", known.join(" ")));
         };
-        let may_be_a_recipes = self.method == Method::RECIPE && parameter.scope() == Scope::Shared;
+        let may_be_a_recipes = self.method == Method::Recipe && parameter.scope() == Scope::Shared;
         if !self.method.takes(parameter) && !may_be_a_recipes {
             return Err(format!("{} has no {name}; leave it out", self.method));
         }
@@ -111,8 +111,8 @@ impl std::str::FromStr for Approach {
         let (labels, others): (Vec<&str>, Vec<&str>) = name.split('+').partition(|part| *part == LABELS);
         let mut parts = others.into_iter();
         let method = match parts.next() {
-            None => Method::BASELINE,
-            Some(first) => Method::try_from(first.to_owned()).map_err(|_| {
+            None => Method::Baseline,
+            Some(first) => first.parse().map_err(|_| {
                 let known: Vec<String> = Method::all().map(|method| method.to_string()).collect();
                 format!("{first:?} is no method; write {CHAIN} alone, or one of {}", known.join(", "))
             })?,

@@ -46,7 +46,7 @@ impl ScanPlan {
     /// The settings of the baseline's answers.
     pub fn settings(&self) -> Settings {
         let options = DecodingOptions { max_tokens: ANSWER_TOKENS, detail: self.detail, ..DecodingOptions::default() };
-        Settings { spec: MethodSpec::of(Method::BASELINE), options }
+        Settings { spec: MethodSpec::of(Method::Baseline), options }
     }
 
     /// What must be equal to resume, apart from the photos.

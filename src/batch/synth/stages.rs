@@ -24,7 +24,7 @@ impl Writers<'_> {
     /// Several images are labelled and decoded with order contrast, which keeps a small model from mixing them up.
     pub fn settings_for(&self, images: usize) -> Settings {
         let plain = self.plan.settings.with_length(SENTENCE_TOKENS);
-        if images > 1 { plain.with_spec(MethodSpec::of(Method::CONTRAST).with_labels(true)) } else { plain }
+        if images > 1 { plain.with_spec(MethodSpec::of(Method::Contrast).with_labels(true)) } else { plain }
     }
 
     fn look(&mut self, pictures: &[Picture], prompt: &str) -> Result<String> {

@@ -2,10 +2,5 @@
 
 use crate::method::Definition;
 
-pub const DEFINITION: Definition = Definition {
-    name: "baseline",
-    label: "Baseline",
-    credit: "The model as it is.",
-    formula: "the baseline alone",
-    ..Definition::USUAL
-};
+pub const DEFINITION: Definition =
+    Definition { label: "Baseline", credit: "The model as it is.", formula: "the baseline alone", ..Definition::USUAL };

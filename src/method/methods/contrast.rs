@@ -4,7 +4,6 @@
 use crate::method::{Definition, Images, Parameter, Pass, PassName, Recipe, Value, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
-    name: "contrast",
     label: "Contrast",
     credit: "Order contrast is leakscope's own.",
     formula: "1 + α times the baseline, minus α times the mean of the rotated orders",

@@ -4,7 +4,6 @@ use crate::method::{Definition, Images, Layers, Parameter, Recipe, Value, Values
 use crate::model::{Edit, Span};
 
 pub const DEFINITION: Definition = Definition {
-    name: "delimiter",
     label: "Delimiter scaling",
     credit: "By Lee, Park, Hwang, Kim, Oh and Choe (ICLR 2026).",
     formula: "the pass in which the markers around the images are scaled",

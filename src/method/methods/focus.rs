@@ -3,7 +3,6 @@
 use crate::method::{Definition, Images, Parameter, Pass, Recipe, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
-    name: "focus",
     label: "FOCUS",
     credit: "By Park, Lee, Chun and Choe (arXiv 2508.13744).",
     formula: "the sum of the focused passes, each minus α times the noise pass",

@@ -4,7 +4,6 @@ use crate::method::{Definition, Images, Layers, Parameter, Recipe, Values};
 use crate::model::{Edit, Span};
 
 pub const DEFINITION: Definition = Definition {
-    name: "isolate",
     label: "Isolation",
     credit: "The mask that MIMIC (anurag-198/MIMIC) trains with. Without that training it is a control.",
     formula: "the pass in which no image can attend to another",

@@ -3,7 +3,6 @@
 use crate::method::Definition;
 
 pub const DEFINITION: Definition = Definition {
-    name: "recipe",
     label: "Recipe",
     credit: "Your own recipe.",
     formula: "the recipe's passes, each times its weight",

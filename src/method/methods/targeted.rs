@@ -3,7 +3,6 @@
 use crate::method::{Definition, Images, Parameter, Pass, Recipe, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
-    name: "targeted",
     label: "Targeted",
     credit: "A control of leakscope's own, which is told which image is meant.",
     formula: "the target's focused pass minus α times the noise pass",

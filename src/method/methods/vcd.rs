@@ -3,7 +3,6 @@
 use crate::method::{Definition, Images, Mask, Noise, Parameter, Pass, Recipe, Value, Values, Weight};
 
 pub const DEFINITION: Definition = Definition {
-    name: "vcd",
     label: "VCD variant",
     credit: "The FOCUS paper's variant of visual contrastive decoding, by Leng and others (2023).",
     formula: "1 + α times the baseline, minus α times the noise pass",

@@ -39,7 +39,7 @@ fn check_each<T>(what: &str, items: &[T], check: impl Fn(&T) -> Checked) -> Chec
 }
 
 impl RecipeFile {
-    /// From TOML or JSON.
+    /// Reads TOML or JSON.
     pub fn parse(text: &str) -> Checked<Self> {
         let value = if text.trim_start().starts_with('{') {
             serde_json::from_str(text).map_err(|cause| format!("it is not valid JSON: {cause}"))?

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub struct OwnRecipe(Arc<RecipeFile>);
 
 impl OwnRecipe {
-    /// From TOML or JSON. `source` names it in messages.
+    /// Reads TOML or JSON. `source` names the text in messages.
     pub fn parse(text: &str, source: impl std::fmt::Display) -> Result<Self> {
         let refusal = |fault: String| Error::Failed(format!("{source} is wrong (see docs/recipes.md): {fault}"));
         RecipeFile::parse(text).map(|file| Self(file.into())).map_err(refusal)

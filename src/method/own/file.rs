@@ -18,7 +18,7 @@ pub struct RecipeFile {
     /// Where α starts.
     #[serde(skip_serializing_if = "is_default")]
     pub alpha: Option<f64>,
-    /// Without one, the settings' noise.
+    /// Overrides the settings' noise.
     #[serde(skip_serializing_if = "is_default")]
     pub noise: Option<Noise>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -97,7 +97,7 @@ pub enum Masked {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Factor {
-    /// Their number.
+    /// The number of images.
     Images,
     /// One over the number of its repeats.
     Mean,
@@ -117,13 +117,13 @@ pub struct DeclaredEdit {
     pub kind: EditKind,
     /// What is hidden, or scaled.
     pub span: DeclaredSpan,
-    /// Of a knockout.
+    /// The tokens that a knockout hides `span` from.
     #[serde(skip_serializing_if = "is_default")]
     pub readers: Option<DeclaredSpan>,
-    /// Of a scaling.
+    /// What a scaling multiplies by.
     #[serde(skip_serializing_if = "is_default")]
     pub gain: Option<f64>,
-    /// Without them, all.
+    /// `None` means all layers.
     #[serde(skip_serializing_if = "is_default")]
     pub layers: Option<Layers>,
 }

@@ -27,9 +27,9 @@ pub enum Parameter {
 /// Where a parameter can be given.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// With any method, even one that ignores it. Every result records it.
+    /// The parameter goes with any method, even one that ignores it. Every result records it.
     Shared,
-    /// With a method that lists it.
+    /// The parameter goes with a method that lists it.
     Method,
     /// Likewise, but only where one question is answered. It plays no part in the scores of a pair or a data set.
     Answer,
@@ -65,7 +65,7 @@ pub struct Declaration {
     pub sweep: Option<Stops>,
 }
 
-/// For the fields that a declaration leaves out.
+/// Defaults for the fields that a declaration leaves out.
 const USUAL: Declaration = Declaration {
     label: "",
     noun: "",

@@ -12,7 +12,7 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Without a band, all layers.
+    /// The band's layers, or all layers without a band.
     pub fn range(band: Option<Self>) -> Range<usize> {
         band.map_or(0..usize::MAX, |band| band.first..band.last.saturating_add(1))
     }

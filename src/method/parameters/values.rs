@@ -41,7 +41,7 @@ impl Parameter {
     }
 }
 
-/// In JSON it has a field for each value.
+/// A value for some of the parameters. In JSON, each is a field.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Map<String, Json>", into = "Map<String, Json>")]
 pub struct Values([Option<Value>; Parameter::VARIANTS.len()]);
@@ -75,7 +75,7 @@ impl Values {
         others.iter().chain(self.iter()).collect()
     }
 
-    /// Without a value, the declared start.
+    /// The parameter's number, or else its declared start.
     pub fn number(&self, parameter: Parameter) -> f64 {
         if let Some(Value::Number(number)) = self.get(parameter).or(parameter.declaration().start) {
             number

@@ -18,8 +18,8 @@ use crate::report::export;
 use crate::service::Machine;
 use crate::store::{Run, Workspace};
 use crate::system::extension;
-use crate::ui::drawing::textures::preview;
-use crate::ui::state::notices::Topic;
+use crate::ui::drawing::preview;
+use crate::ui::state::Topic;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
 
@@ -164,29 +164,26 @@ fn perform(
             image.resolution(),
             image.pixels().iter().flat_map(|pixel| pixel.to_srgba_unmultiplied()).collect(),
         )?),
-        DiskTask::Write { path, replace: Replace::OnlyOurs, .. } if path.exists() => report.send(Event::Exists),
+        DiskTask::Write { path, replace: Replace::OnlyOurs, .. } if path.exists() => {
+            report.send(Event::Exists(path, report.topic))
+        }
         DiskTask::Write { what, path, replace } => {
             let outputs = Outputs::new(report.receipts.clone(), replace);
             match what {
                 Writable::Run(run, _) if Run::is_run_file(&path) => run.save(&path, &outputs),
+                Writable::Recipe(text) if extension(&path) == "json" => outputs.write(
+                    &path,
+                    format!("{:#}\n", serde_json::json!(OwnRecipe::parse(&text, "the recipe")?)).as_bytes(),
+                ),
+                Writable::Recipe(text) => outputs.write(&path, text.as_bytes()),
                 Writable::Run(run, options) => export(&run, &path, options, &outputs),
                 Writable::Figure(figure, width, inputs) => {
                     figure.write(&path, width, &outputs.sparing(Picture::paths(&inputs)))
                 }
             }?;
-            report.send(Event::Written(std::path::absolute(&path).unwrap_or(path)));
+            report.send(Event::Written(std::path::absolute(&path).unwrap_or(path), report.topic));
         }
         DiskTask::OpenRecipe(path) => report.send(Event::Recipe(path.clone(), read_text(&path)?)),
-        DiskTask::WriteRecipe { path, replace: Replace::OnlyOurs, .. } if path.exists() => {
-            report.send(Event::RecipeExists(path))
-        }
-        DiskTask::WriteRecipe { path, text, replace } => {
-            let recipe = OwnRecipe::parse(&text, "the recipe")?;
-            let is_json = extension(&path) == "json";
-            let text = if is_json { format!("{:#}\n", serde_json::json!(recipe)) } else { text };
-            Outputs::new(report.receipts.clone(), replace).write(&path, text.as_bytes())?;
-            report.send(Event::RecipeWritten(path));
-        }
         DiskTask::SaveWorkspace(inputs, run) => {
             workspaces.map_or(Ok(()), |workspaces| workspaces.save(&inputs, run.as_deref()))?
         }

@@ -1,57 +1,18 @@
 //! Writes the settings and the workspace when they have changed.
 
 use super::tasks::DiskTask;
-use crate::analysis::{Chain, Leaks, Request, Settings};
-use crate::store::{Run, Selection, Studies, WorkspaceInputs};
-use crate::ui::state::preferences::Preferences;
-use crate::ui::state::whole::State;
+use crate::store::{Run, WorkspaceInputs};
+use crate::ui::state::{Preferences, State};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A crash loses at most this much.
 const INTERVAL: Duration = Duration::from_secs(2);
 
-/// Enough of a run to tell whether the file holds it.
-#[derive(PartialEq)]
-struct Outline {
-    request: Request,
-    steps: usize,
-    is_finished: bool,
-    has_probe: bool,
-    leaks: Leaks,
-    traced_parts: usize,
-    /// With whether each has its answer, and its L.
-    others: Vec<(Settings, bool, bool)>,
-    chain: Option<Arc<Chain>>,
-    selection: Selection,
-    studies: Studies,
-}
-
-impl Outline {
-    fn of(run: &Run) -> Self {
-        Self {
-            request: run.comparison.request.clone(),
-            steps: run.comparison.steps.len(),
-            is_finished: run.comparison.finished,
-            has_probe: run.probe.is_some(),
-            leaks: run.leaks.clone(),
-            traced_parts: run.traces.len(),
-            others: run
-                .others
-                .iter()
-                .map(|other| (other.settings.clone(), other.answer.is_some(), other.leak.is_some()))
-                .collect(),
-            chain: run.chain.clone(),
-            selection: run.selection,
-            studies: run.studies.clone(),
-        }
-    }
-}
-
 pub struct Keeper {
     preferences: Preferences,
-    workspace: Option<(WorkspaceInputs, Option<Outline>)>,
+    /// What the workspace file holds.
+    workspace: Option<(WorkspaceInputs, Option<Run>)>,
     last_check: Instant,
 }
 
@@ -78,7 +39,7 @@ impl Keeper {
         }
         let Some(inputs) = state.workspace_inputs(folders) else { return };
         let run = state.results().current_run();
-        let contents = Some((inputs.clone(), run.as_ref().map(Outline::of)));
+        let contents = Some((inputs.clone(), run.clone()));
         if contents != self.workspace {
             self.workspace = contents;
             state.files.send(DiskTask::SaveWorkspace(inputs.into(), run.map(Into::into)));

@@ -1,8 +1,14 @@
 //! The thread for files, dialogs and the clipboard, and what the window keeps between starts.
 
-pub mod files;
-pub mod folders;
-pub mod keeping;
-pub mod paths;
-pub mod tasks;
-pub mod workspaces;
+mod files;
+mod folders;
+mod keeping;
+mod paths;
+mod tasks;
+mod workspaces;
+
+pub use files::{Files, PREVIEWS_OF_A_ROW};
+pub use folders::{Contents, Scores};
+pub use keeping::Keeper;
+pub use paths::typed_paths;
+pub use tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Writable};

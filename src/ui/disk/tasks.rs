@@ -13,18 +13,19 @@ use crate::receipts::Receipts;
 use crate::report::ExportOptions;
 use crate::service::Machine;
 use crate::store::{Run, Workspace, WorkspaceInputs};
-use crate::ui::state::notices::Topic;
-use crate::ui::state::preferences::Preferences;
+use crate::ui::state::{Preferences, Topic};
 use crossbeam_channel::Sender;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub enum Writable {
-    /// As a run file or an export, by the extension.
+    /// A run, saved as a run file or an export according to the extension.
     Run(Box<Run>, ExportOptions),
-    /// With the pictures that it must not replace.
+    /// A figure, and the pictures that it must not replace.
     Figure(Figure, Width, Vec<Picture>),
+    /// A recipe's text.
+    Recipe(String),
 }
 
 /// Why a folder or a workspace was read.
@@ -73,11 +74,6 @@ pub enum DiskTask {
         replace: Replace,
     },
     OpenRecipe(PathBuf),
-    WriteRecipe {
-        path: PathBuf,
-        text: String,
-        replace: Replace,
-    },
     SaveWorkspace(Box<WorkspaceInputs>, Option<Box<Run>>),
     SavePreferences(Box<Preferences>),
     Survey(ModelSpec),
@@ -91,21 +87,14 @@ impl DiskTask {
                 Topic::Opening
             }
             Self::Start(_) | Self::OpenData(..) | Self::Paste | Self::Pasted(_) => Topic::Opening,
-            Self::OpenRecipe(_) | Self::WriteRecipe { .. } => Topic::Recipe,
+            Self::OpenRecipe(_) | Self::Write { what: Writable::Recipe(_), .. } => Topic::Recipe,
             Self::Write { .. } => Topic::Writing,
             _ => Topic::Other,
         }
     }
 
     pub fn writes(&self) -> bool {
-        matches!(
-            self,
-            Self::Review { .. }
-                | Self::Write { .. }
-                | Self::WriteRecipe { .. }
-                | Self::SaveWorkspace(..)
-                | Self::SavePreferences(_)
-        )
+        matches!(self, Self::Review { .. } | Self::Write { .. } | Self::SaveWorkspace(..) | Self::SavePreferences(_))
     }
 }
 
@@ -136,13 +125,11 @@ pub enum Event {
     /// The thumbnails of the row with this number in this data set.
     RowPreviews(PathBuf, usize, Vec<egui::TextureHandle>),
     DataPreview(Box<PreviewOfData>),
-    Written(PathBuf),
+    Written(PathBuf, Topic),
     /// A file's text, which may be wrong.
     Recipe(PathBuf, String),
-    RecipeWritten(PathBuf),
     /// Nothing was written, since the file exists.
-    Exists,
-    RecipeExists(PathBuf),
+    Exists(PathBuf, Topic),
     /// The paths that a dialog chose. A dialog that cannot be shown gives none, like one that was cancelled.
     Chosen(Dialog, Vec<PathBuf>),
     Machine(Machine),

@@ -35,7 +35,7 @@ fn palette(ui: &Ui) -> Palette {
     }
 }
 
-/// At the cursor. Gives the room that it took, and its spots.
+/// Paints a chart at the cursor. Gives the room that it took, and its spots.
 fn painted(
     ui: &mut Ui,
     context: &ViewContext,
@@ -83,12 +83,12 @@ fn show(ui: &mut Ui, context: &ViewContext, draw: impl FnOnce(&mut Canvas)) -> D
     Drawn(targets)
 }
 
-/// On screen only.
+/// Draws a chart that Export leaves out.
 pub fn draw(ui: &mut Ui, context: &ViewContext, chart: &dyn Chart) -> Drawn {
     show(ui, context, |canvas| chart.draw(canvas))
 }
 
-/// On screen, and as the panel `name` of the view's figure.
+/// Draws a chart, and adds it to the view's figure as the panel `name`.
 pub fn present(ui: &mut Ui, context: &ViewContext, name: &'static str, chart: impl Chart + 'static) -> Drawn {
     present_figure(ui, context, Figure::default().with(name, chart))
 }
@@ -99,7 +99,7 @@ pub fn present_figure(ui: &mut Ui, context: &ViewContext, figure: Figure) -> Dra
     drawn
 }
 
-/// As on paper, `width` points wide. Gives its height.
+/// Draws a figure as on paper, `width` points wide. Gives its height.
 pub fn print_preview(ui: &mut Ui, context: &ViewContext, figure: &Figure, width: f32) -> f32 {
     let page = egui::Frame::new().fill(colour(Palette::PRINT.paper)).inner_margin(crate::figure::PAGE_MARGIN);
     page.show(ui, |ui| painted(ui, context, width, Palette::PRINT, |canvas| figure.draw(canvas)).0.rect.height()).inner
@@ -115,7 +115,7 @@ pub fn dimmed<T>(ui: &mut Ui, context: &ViewContext, is_stale: bool, content: im
     scope.inner
 }
 
-/// With its number beside it.
+/// Draws a picture with its number beside it.
 pub fn thumbnail(ui: &mut Ui, context: &ViewContext, size: Vec2, picture: &Picture, image: usize) -> Response {
     let photo = Photo::of(picture, image);
     let draw = |ui: &mut Ui| {

@@ -1,7 +1,17 @@
 //! Widgets, and the painting of charts and photos.
 
-pub mod drawn;
-pub mod paint;
-pub mod sheet;
-pub mod textures;
-pub mod widgets;
+mod drawn;
+mod paint;
+mod sheet;
+mod textures;
+mod widgets;
+
+pub use drawn::{Drawn, dimmed, draw, present, present_figure, print_preview, thumbnail};
+pub use paint::fitted;
+pub use sheet::Sheet;
+pub use textures::{Thumbnails, TileTexture, preview};
+pub use widgets::{
+    FULL_TEXTURE, choice, field, in_drawing_order, install_style, labelled_number, menu_entry, menu_entry_if, missing,
+    named, note, pager, path_entered, path_field, quoting_label, shortcut, text_job, text_width, warning, was_entered,
+    with_hint,
+};

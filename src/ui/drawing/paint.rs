@@ -54,7 +54,7 @@ fn photo(ui: &Ui, context: &ViewContext, rect: Rect, photo: &Photo) {
     }
 }
 
-/// In the middle of `room`, as large as fits.
+/// Paints the texture in the middle of `room`, as large as fits.
 pub fn fitted(ui: &Ui, room: Rect, texture: &TextureHandle) {
     let size = texture.resolution_vec2();
     let rect = Rect::from_center_size(room.center(), size * (room.size() / size).min_elem());
@@ -112,7 +112,7 @@ fn add_series(plot: &mut PlotUi, series: &Series) {
     }
 }
 
-/// Without axes of its own, and the pointer cannot move it.
+/// Draws a plot that has no axes of its own, and that the pointer cannot move.
 fn plot(ui: &mut Ui, id: Id, area: Rect, bounds: Rect, series: &[Series]) {
     let plot = Plot::new(id).width(area.width()).height(area.height()).min_size(area.size()).sense(Sense::hover());
     let plot =

@@ -76,7 +76,7 @@ impl TileTexture {
     }
 }
 
-/// Of an image that is not among the inputs.
+/// A texture for an image that is not among the inputs.
 pub fn preview(context: &Context, picture: &Picture) -> TextureHandle {
     upload(context, &shrink_to_fit(&picture.thumbnail, PREVIEW_EDGE), TextureOptions::LINEAR)
 }

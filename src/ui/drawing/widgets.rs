@@ -4,7 +4,7 @@ use crate::figure::{Canvas, FALLBACK_FONTS, Palette, SUBSCRIPT_SCALE, Style};
 use crate::service::Missing;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::paths::typed_paths;
+use crate::ui::disk::typed_paths;
 use egui::text::LayoutJob;
 use egui::{
     Align, Button, Color32, Context, FontFamily, FontId, Pos2, Rect, Response, RichText, Role, TextFormat, TextStyle,
@@ -55,7 +55,7 @@ pub fn font(size: f32, is_bold: bool) -> FontId {
     FontId::new(size, if is_bold { FontFamily::Name(BOLD.into()) } else { FontFamily::Proportional })
 }
 
-/// With its subscripts lowered.
+/// Lays out text with its subscripts lowered.
 pub fn text_job(text: &str, style: Style, ink: Color32) -> LayoutJob {
     let mut job = LayoutJob::default();
     for (run, is_subscript) in style.runs(text) {
@@ -67,7 +67,7 @@ pub fn text_job(text: &str, style: Style, ink: Color32) -> LayoutJob {
     job
 }
 
-/// In the body's font.
+/// The text's width in the body's font.
 pub fn text_width(ui: &Ui, text: &str) -> f32 {
     ui.painter().layout_no_wrap(text.into(), TextStyle::Body.resolve(ui.style()), Color32::PLACEHOLDER).size().x
 }

@@ -5,9 +5,7 @@ use crate::analysis::{Changes, Comparison, Sweep};
 use crate::method::{Mask, Parameter};
 use crate::model::ModelInfo;
 use crate::service::{Arrived, Demand, EstimateCost, Forecast, Listed, MainView, Missing, SplitWord};
-use crate::ui::state::editor::Editor;
-use crate::ui::state::runner::Runner;
-use crate::ui::state::screen::Screen;
+use crate::ui::state::{Editor, Runner, Screen};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use super::editor::{Editor, fitted};
 use crate::analysis::{Comparison, Settings};
 use crate::method::{Method, MethodSpec, Parameter, Value, Values};
 
-/// In the order of their rows, each once. The sort is stable, so the first of two namesakes stays.
+/// The methods in the order of their rows, each once. Of two with one name, the first stays.
 pub fn in_rows(specs: impl IntoIterator<Item = MethodSpec>) -> Vec<MethodSpec> {
     let mut specs = Vec::from_iter(specs);
     specs.sort_by_key(MethodSpec::identity);
@@ -15,13 +15,13 @@ pub fn in_rows(specs: impl IntoIterator<Item = MethodSpec>) -> Vec<MethodSpec> {
 impl Editor {
     /// FOCUS always has a row, at these values unless it has been selected.
     pub fn plain_focus(&self) -> MethodSpec {
-        self.spec().switched_to(Method::FOCUS).with_labels(false)
+        self.spec().switched_to(Method::Focus).with_labels(false)
     }
 
     /// Every method that has a row, with its own values. The plain baseline is not among them.
     pub fn methods(&self) -> Vec<MethodSpec> {
         let specs = [self.spec().clone()].into_iter().chain(self.inputs.methods.clone()).chain([self.plain_focus()]);
-        in_rows(specs.filter(|spec| spec.method != Method::BASELINE || spec.labels))
+        in_rows(specs.filter(|spec| spec.method != Method::Baseline || spec.labels))
     }
 
     /// Gives `wanted` a row if it has none, and the plots and sliders.
@@ -38,8 +38,8 @@ impl Editor {
         let asked = self.judged(&self.request()).asked_images();
         let target: Values =
             asked.first().map(|image| (Parameter::Target, Value::Image(image + 1))).into_iter().collect();
-        let start = |method| self.spec().switched_to(method).with(target).with_labels(method == Method::BASELINE);
-        in_rows(Method::built_in().map(start).chain([start(Method::CONTRAST).with_labels(true)]))
+        let start = |method| self.spec().switched_to(method).with(target).with_labels(method == Method::Baseline);
+        in_rows(Method::built_in().map(start).chain([start(Method::Contrast).with_labels(true)]))
     }
 
     /// Targeted decoding is left out unless the question is about one image.
@@ -56,7 +56,7 @@ impl Editor {
     pub fn other_methods(&self, comparison: &Comparison) -> Vec<Settings> {
         let shared = comparison.settings();
         let own = [shared.spec.identity(), shared.baseline().spec.identity()];
-        let rows = [MethodSpec::of(Method::BASELINE)].into_iter().chain(self.methods());
+        let rows = [MethodSpec::of(Method::Baseline)].into_iter().chain(self.methods());
         let others = rows.filter(|spec| !own.contains(&spec.identity()));
         others.map(|spec| shared.with_spec(fitted(&spec, comparison.request.pictures.len()))).collect()
     }
@@ -64,7 +64,7 @@ impl Editor {
     /// The settings of a data set's run: FOCUS's, from which the other methods depart by their own values.
     pub fn focus_settings(&self) -> Settings {
         let methods = self.methods();
-        let focus = methods.iter().find(|own| own.method == Method::FOCUS && !own.labels).cloned().unwrap_or_default();
+        let focus = methods.iter().find(|own| own.method == Method::Focus && !own.labels).cloned().unwrap_or_default();
         // A run has room for one recipe.
         let own_recipe = self.spec().recipe_in_use().or(methods.iter().find_map(MethodSpec::recipe_in_use)).cloned();
         self.settings().with_spec(MethodSpec { own_recipe, ..focus.effective() })

@@ -1,14 +1,24 @@
 //! What the window knows: the user's entries, the model's work, and what is on screen.
 
-pub mod editor;
-pub mod inputs;
-pub mod methods;
-pub mod notices;
-pub mod opening;
-pub mod preferences;
-pub mod runner;
-pub mod screen;
-pub mod shown;
-pub mod studies;
-pub mod updates;
-pub mod whole;
+mod editor;
+mod inputs;
+mod methods;
+mod notices;
+mod opening;
+mod preferences;
+mod runner;
+mod screen;
+mod shown;
+mod studies;
+mod updates;
+mod whole;
+
+pub use editor::Editor;
+pub use inputs::CaptionOf;
+pub use methods::in_rows;
+pub use notices::{Notices, Topic};
+pub use preferences::{Preferences, storable};
+pub use runner::{Runner, RunningStudy, Study};
+pub use screen::Screen;
+pub use shown::Shown;
+pub use whole::State;

@@ -12,7 +12,7 @@ use crate::compute::{DeviceChoice, Precision};
 use crate::model::{ModelInfo, ModelSpec};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::store::{Run, View, Workspace, WorkspaceInputs};
-use crate::ui::disk::tasks::Origin;
+use crate::ui::disk::Origin;
 use std::path::PathBuf;
 
 impl State {
@@ -83,7 +83,7 @@ impl State {
         self.run();
     }
 
-    /// With the scan's model, and the user's own method.
+    /// Opens a scanned pair with the scan's model and the user's own method.
     pub fn open_scanned(&mut self, scan: &Scan, pair: &ScannedPair, pictures: Vec<Picture>) {
         self.editor.checkpoint();
         let mut settings = self.editor.preferences.settings.clone();

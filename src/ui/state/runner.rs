@@ -4,8 +4,7 @@ use super::notices::{Notices, Topic};
 use crate::analysis::{ChainRequest, Measure, Settings, Subject};
 use crate::batch::Pace;
 use crate::service::{Background, Demand, LongRun, Machine, Missing, RunControls, Scheduler, Survey};
-use crate::ui::disk::files::Files;
-use crate::ui::disk::tasks::DiskTask;
+use crate::ui::disk::{DiskTask, Files};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

@@ -5,7 +5,7 @@ use super::screen::Opened;
 use super::whole::State;
 use crate::method::Parameter;
 use crate::service::{Agenda, Arrival, Demand, ModelFacts};
-use crate::ui::disk::tasks::{DiskTask, Origin};
+use crate::ui::disk::{DiskTask, Origin};
 
 impl State {
     pub fn receive_answers(&mut self) {

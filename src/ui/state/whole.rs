@@ -11,8 +11,7 @@ use crate::method::MethodSpec;
 use crate::model::{Detail, ModelSpec};
 use crate::service::Remote;
 use crate::ui::context::{Outbox, ViewContext};
-use crate::ui::disk::files::Files;
-use crate::ui::disk::tasks::{DiskTask, Origin};
+use crate::ui::disk::{DiskTask, Files, Origin};
 use crate::ui::results::reading::Results;
 
 pub struct State {

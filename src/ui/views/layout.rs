@@ -14,8 +14,7 @@ use super::explain::attention::AttentionView;
 use super::explain::margin;
 use super::explain::pixels::PixelsView;
 use super::explain::trace::TraceView;
-use super::inputs::images;
-use super::inputs::images::Images;
+use super::inputs::images::{self, Images};
 use super::inputs::recipe::RecipePanel;
 use super::inputs::sidebar::Sidebar;
 use super::studies::controls;
@@ -28,11 +27,10 @@ use crate::report::CommandLine;
 use crate::report::figures::{images_figure, settings_figure};
 use crate::store::View;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::folders::Contents;
-use crate::ui::disk::tasks::Occasion;
-use crate::ui::drawing::sheet::Sheet;
-use crate::ui::drawing::widgets;
-use crate::ui::state::preferences::storable;
+use crate::ui::disk::{Contents, Occasion};
+use crate::ui::drawing::Sheet;
+use crate::ui::drawing::text_job;
+use crate::ui::state::storable;
 use egui::{CentralPanel, Id, Panel, ScrollArea, Ui, UiBuilder};
 use std::path::PathBuf;
 
@@ -180,7 +178,7 @@ impl Views {
             ui.label("Pass");
             for (row, pass) in passes.iter().enumerate() {
                 let name = pass.name.to_string();
-                let text = widgets::text_job(&name, Style::BODY.with_symbols(), ui.visuals().text_color());
+                let text = text_job(&name, Style::BODY.with_symbols(), ui.visuals().text_color());
                 ui.selectable_value(&mut self.pass, row, text).on_hover_text(pass.description());
             }
         });

@@ -129,7 +129,7 @@ fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     window.text(&format!("it held under {held} of 3 other seeds, and not with the order swapped."));
     let [alone, _] = answers(Request { pictures: vec![picture("tall.png")], ..request() });
     let [_, targeted] =
-        answers(request().with(varied(&request().settings, json!({"method": Method::TARGETED, "target": 2}))));
+        answers(request().with(varied(&request().settings, json!({"method": Method::Targeted, "target": 2}))));
     assert_eq!(row_after("Image 2: tall.png"), [alone, targeted]);
 
     // The ordinal test, from transformers' logits of the focused passes.

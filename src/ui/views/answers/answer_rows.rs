@@ -8,8 +8,7 @@ use crate::service::{Arrived, Demand, Missing};
 use crate::store::Selection;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::draw;
-use crate::ui::drawing::widgets::{named, note, text_width, warning};
+use crate::ui::drawing::{draw, named, note, text_width, warning};
 use egui::{Align, Button, Layout, RichText, Role, ScrollArea, Ui, vec2};
 use std::ops::Range;
 
@@ -86,7 +85,7 @@ impl Row {
     /// The plain baseline's pass is among FOCUS's.
     fn select(&self, context: &ViewContext) {
         match (
-            self.settings.spec.method == Method::BASELINE && !self.settings.spec.labels,
+            self.settings.spec.method == Method::Baseline && !self.settings.spec.labels,
             context.editor.settings().spec.labels,
         ) {
             (true, true) => context.send(Command::SelectMethod(context.editor.plain_focus())),
@@ -216,7 +215,7 @@ fn figures(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
     named(note(ui, &cost), Role::Label, format!("{label} costs {cost}")).on_hover_text(COST_HELP);
     let spec = &row.settings.spec;
     // The plain baseline and FOCUS always have a row.
-    let is_permanent = !spec.labels && [Method::BASELINE, Method::FOCUS].contains(&spec.method);
+    let is_permanent = !spec.labels && [Method::Baseline, Method::Focus].contains(&spec.method);
     if !is_permanent && context.editor.methods().iter().any(|own| own.identity() == spec.identity()) {
         let remove = named(ui.small_button("×"), Role::Button, format!("Remove {label}"));
         if remove.on_hover_text("Remove this answer.").clicked() {

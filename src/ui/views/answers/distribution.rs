@@ -7,9 +7,8 @@ use crate::service::{Demand, ScoreWord};
 use crate::store::{Selection, View};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{Drawn, dimmed, present};
-use crate::ui::drawing::widgets::{field, menu_entry, menu_entry_if, named, note, was_entered};
-use crate::ui::state::shown::Shown;
+use crate::ui::drawing::{Drawn, dimmed, field, menu_entry, menu_entry_if, named, note, present, was_entered};
+use crate::ui::state::Shown;
 use egui::{Button, Role, TextEdit, Ui};
 
 #[derive(Default)]

@@ -3,8 +3,7 @@
 use crate::analysis::{Comparison, Side};
 use crate::figure::Paragraph;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::draw;
-use crate::ui::drawing::widgets::{note, warning};
+use crate::ui::drawing::{draw, note, warning};
 use egui::{Grid, Ui};
 
 pub fn show(ui: &mut Ui, context: &ViewContext, early: &Comparison) {

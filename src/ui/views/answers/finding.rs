@@ -6,8 +6,7 @@ use crate::report::figures::finding_chart;
 use crate::service::Missing;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::present;
-use crate::ui::drawing::widgets::{named, note, warning};
+use crate::ui::drawing::{named, note, present, warning};
 use egui::{Button, RichText, Role, Ui};
 
 const SIZE: f32 = 15.0;

@@ -4,8 +4,8 @@ use crate::analysis::Comparison;
 use crate::compute::Precision;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::tasks::Origin;
-use crate::ui::drawing::widgets::{note, warning};
+use crate::ui::disk::Origin;
+use crate::ui::drawing::{note, warning};
 use egui::{Button, Ui};
 
 /// `None` for the loaded model's own result.

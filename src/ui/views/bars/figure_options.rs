@@ -2,8 +2,7 @@
 
 use crate::figure::{Figure, Format, Width};
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::print_preview;
-use crate::ui::drawing::widgets::{note, warning};
+use crate::ui::drawing::{note, print_preview, warning};
 use egui::{ScrollArea, Ui};
 
 /// The height of the text on a usual page.

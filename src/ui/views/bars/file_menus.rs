@@ -5,8 +5,8 @@ use crate::report::{CommandLine, Shell};
 use crate::store::EXTENSION;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::tasks::{Dialog, DiskTask};
-use crate::ui::drawing::widgets::{menu_entry, menu_entry_if, shortcut};
+use crate::ui::disk::{Dialog, DiskTask};
+use crate::ui::drawing::{menu_entry, menu_entry_if, shortcut};
 use egui::{Button, Ui};
 use std::collections::BTreeSet;
 

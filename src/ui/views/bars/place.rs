@@ -3,11 +3,13 @@
 use crate::service::Remote;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::{choice, field, note, warning, was_entered};
+use crate::ui::disk::typed_paths;
+use crate::ui::drawing::{choice, field, note, warning, was_entered};
 use egui::{Button, Response, TextEdit, Ui};
+use std::path::PathBuf;
 use strum::{Display, VariantArray};
 
-/// In less, the tabs need the place. The answers name the device too.
+/// A narrower window leaves out the device to make room for the tabs. The answers name it too.
 const ROOM_FOR_DEVICE: f32 = 980.0;
 const ROOM_FOR_MACHINE: f32 = 1090.0;
 const MAX_NAME_CHARACTERS: usize = 16;
@@ -132,6 +134,21 @@ pub fn label(ui: &mut Ui, context: &ViewContext) {
 pub fn long_run_button(ui: &mut Ui, context: &ViewContext, name: &str) -> Response {
     let is_free = context.runner.service.background.is_none() && context.editor.preferences.remote.is_none();
     ui.add_enabled(is_free, Button::new(name))
+}
+
+/// A long run's button and the field for its folder. Gives that folder once the button is pressed.
+pub fn long_run_start(
+    ui: &mut Ui,
+    context: &ViewContext,
+    action: &str,
+    out: &mut String,
+    field_name: &str,
+) -> Option<PathBuf> {
+    let help = "With the model, the system prompt and the settings on the left. A run that was stopped resumes.";
+    let is_pressed = long_run_button(ui, context, action).on_hover_text(help).clicked();
+    ui.label("into");
+    field(ui, TextEdit::singleline(out).desired_width(f32::INFINITY), field_name);
+    typed_paths(out).pop().filter(|_| is_pressed)
 }
 
 pub fn long_run_note(ui: &mut Ui, context: &ViewContext, command: &str) {

@@ -8,10 +8,9 @@ use crate::store::{EXTENSION, Run};
 use crate::system;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::paths::typed_paths;
-use crate::ui::disk::tasks::{Dialog, DiskTask, Writable};
-use crate::ui::drawing::widgets::{field, note, path_entered, warning};
-use crate::ui::state::notices::Topic;
+use crate::ui::disk::{Dialog, DiskTask, Writable, typed_paths};
+use crate::ui::drawing::{field, note, path_entered, warning};
+use crate::ui::state::Topic;
 use egui::{Context, Modal, TextEdit, Ui};
 use std::path::PathBuf;
 

@@ -3,7 +3,7 @@
 use crate::service::{Query, Running};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::{named, shortcut};
+use crate::ui::drawing::{named, shortcut};
 use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
 
 pub fn show(ui: &mut Ui, context: &ViewContext) {

@@ -4,8 +4,9 @@ use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use egui::Ui;
+use strum::VariantArray;
 
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, VariantArray)]
 pub enum Tab {
     Compare,
     Trace,
@@ -20,16 +21,8 @@ pub enum Tab {
 
 impl Tab {
     pub fn of(view: View) -> Self {
-        match view {
-            View::Compare => Self::Compare,
-            View::Trace => Self::Trace,
-            View::Margin | View::Attention | View::Pixels => Self::Explain,
-            View::Leakage => Self::Leakage,
-            View::Sweep => Self::Sweep,
-            View::Controls => Self::Controls,
-            View::DataSet | View::Scan => Self::DataSet,
-            View::Chain | View::Synthesis => Self::Chain,
-        }
+        let holds = |tab: &Self| tab.views().iter().any(|&(own, _)| own == view);
+        Self::VARIANTS.iter().copied().find(holds).unwrap_or(Self::Compare)
     }
 
     /// Its views, with their names where it has several.

@@ -7,8 +7,7 @@ use crate::report::figures::{chain_heading, chain_result, chain_step};
 use crate::service::{Demand, Missing};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present, present_figure};
-use crate::ui::drawing::widgets::{field, named, note, warning};
+use crate::ui::drawing::{dimmed, field, named, note, present, present_figure, warning};
 use crate::ui::views::studies::study::tell_changes;
 use egui::{DragValue, Role, TextEdit, Ui};
 

@@ -4,8 +4,8 @@ use crate::batch::eval::{EvalRequest, RowContent};
 use crate::system::counted;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::tasks::{DiskTask, PreviewOfData};
-use crate::ui::drawing::widgets::{note, quoting_label, warning};
+use crate::ui::disk::{DiskTask, PreviewOfData};
+use crate::ui::drawing::{note, quoting_label, warning};
 use egui::{Image, Label, RichText, TextStyle, TextureHandle, Ui, vec2};
 
 /// The window reads no further, so that a large data set opens at once. A run's report covers all.

@@ -4,11 +4,8 @@ use crate::batch::eval::{Approach, EvalPlan, Metric, RowResult, Scored, Task};
 use crate::system::counted;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::files::PREVIEWS_OF_A_ROW;
-use crate::ui::disk::folders::Scores;
-use crate::ui::disk::tasks::DiskTask;
-use crate::ui::drawing::paint::fitted;
-use crate::ui::drawing::widgets::{choice, in_drawing_order, named, note, with_hint};
+use crate::ui::disk::{DiskTask, PREVIEWS_OF_A_ROW, Scores};
+use crate::ui::drawing::{choice, fitted, in_drawing_order, named, note, with_hint};
 use egui::{Align2, Button, FontId, Rect, Role, ScrollArea, Sense, TextStyle, TextureHandle, Ui, Vec2, vec2};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -49,7 +46,7 @@ pub struct DataRows {
     /// The rows on show, by their place in `Scores::rows`.
     order: Option<Vec<usize>>,
     data: PathBuf,
-    /// By the row's number in `data`. Empty while they are being read, or if they cannot be.
+    /// Each row's images, by its number in `data`. Empty while they are being read, or if they cannot be.
     previews: HashMap<usize, Vec<TextureHandle>>,
 }
 
@@ -112,7 +109,7 @@ impl Column {
 }
 
 impl DataRows {
-    /// For new or longer results about `data`.
+    /// Starts over for new or longer results about `data`.
     pub fn open(&mut self, data: &Path) {
         self.order = None;
         if self.data != data {

@@ -14,12 +14,9 @@ use crate::report::figures::{further_tables, scores_figure};
 use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::folders::Scores;
-use crate::ui::disk::paths::typed_paths;
-use crate::ui::disk::tasks::{Dialog, DiskTask};
-use crate::ui::drawing::drawn::present_figure;
-use crate::ui::drawing::widgets::{choice, field, note, path_field, warning};
-use crate::ui::views::bars::place::{long_run_button, long_run_note};
+use crate::ui::disk::{Dialog, DiskTask, Scores, typed_paths};
+use crate::ui::drawing::{choice, field, note, path_field, present_figure, warning};
+use crate::ui::views::bars::place::{long_run_note, long_run_start};
 use egui::{ComboBox, DragValue, TextEdit, TextureHandle, Ui};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -215,15 +212,7 @@ impl Setup {
             }
         });
         ui.horizontal(|ui| {
-            let button = long_run_button(ui, context, "Score the rows");
-            let pressed = button
-                .on_hover_text(
-                    "With the model, the system prompt and the settings on the left. A run that was stopped resumes.",
-                )
-                .clicked();
-            ui.label("into");
-            field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Results folder");
-            if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
+            if let Some(out) = long_run_start(ui, context, "Score the rows", &mut self.out, "Results folder") {
                 let with_chain = self.with_chain && !self.task.asks_about_each_image();
                 let own_values = self.own_methods(context);
                 let usual = [Approach::FOCUS, Approach::VCD].into_iter().chain(with_chain.then_some(Approach::CHAIN));

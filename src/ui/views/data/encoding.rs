@@ -3,7 +3,7 @@
 use crate::dataset::Encoding;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::tasks::DiskTask;
+use crate::ui::disk::DiskTask;
 use egui::{ComboBox, Ui};
 use std::path::Path;
 

@@ -7,12 +7,10 @@ use crate::report::figures::{scan_heading, scanned_pair};
 use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::paths::typed_paths;
-use crate::ui::disk::tasks::{Dialog, DiskTask};
-use crate::ui::drawing::drawn::present;
-use crate::ui::drawing::widgets::{field, named, note, pager, path_field, with_hint};
-use crate::ui::views::bars::place::{long_run_button, long_run_note};
-use egui::{DragValue, Role, TextEdit, Ui};
+use crate::ui::disk::{Dialog, DiskTask, typed_paths};
+use crate::ui::drawing::{named, note, pager, path_field, present, with_hint};
+use crate::ui::views::bars::place::{long_run_note, long_run_start};
+use egui::{DragValue, Role, Ui};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -93,15 +91,7 @@ impl ScanView {
             let label = ui.label("Most pairs");
             let shown = |pairs: f64, _| if pairs == 0.0 { (2 * count).to_string() } else { pairs.to_string() };
             ui.add(DragValue::new(&mut self.pairs).range(0..=2 * count).custom_formatter(shown)).labelled_by(label.id);
-            let button = long_run_button(ui, context, "Scan the photos");
-            let pressed = button
-                .on_hover_text(
-                    "With the model, the system prompt and the detail on the left. A scan that was stopped resumes.",
-                )
-                .clicked();
-            ui.label("into");
-            field(ui, TextEdit::singleline(&mut self.out).desired_width(f32::INFINITY), "Scan folder");
-            if let Some(out) = typed_paths(&self.out).pop().filter(|_| pressed) {
+            if let Some(out) = long_run_start(ui, context, "Scan the photos", &mut self.out, "Scan folder") {
                 let pairs = Some(self.pairs).filter(|&pairs| pairs > 0);
                 let request =
                     ScanRequest { folder: folder.clone(), out, pairs, system: context.editor.inputs.system.clone() };

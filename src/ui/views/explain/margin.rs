@@ -5,7 +5,7 @@ use crate::report::figures::margin_chart;
 use crate::store::Selection;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present};
+use crate::ui::drawing::{dimmed, present};
 use crate::ui::views::answers::distribution::step_picker;
 use egui::{RichText, Ui};
 

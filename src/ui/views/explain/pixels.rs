@@ -6,8 +6,7 @@ use crate::report::figures::Tiles;
 use crate::service::{Demand, Missing, ShowPixels};
 use crate::system::{counted, format_bytes};
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::textures::TileTexture;
-use crate::ui::drawing::widgets::{FULL_TEXTURE, missing, named, note};
+use crate::ui::drawing::{FULL_TEXTURE, TileTexture, missing, named, note};
 use egui::{Color32, Rect, RichText, Role, ScrollArea, Sense, Ui, vec2};
 use image::RgbImage;
 use std::collections::HashMap;
@@ -19,7 +18,7 @@ const LABEL_WIDTH: f32 = 340.0;
 pub struct PixelsView {
     tiles: Option<Arc<Vec<Vec<RgbImage>>>>,
     figure: Figure,
-    /// By image place and tile. Each is uploaded when it first comes into sight, so that no frame takes them all.
+    /// Textures by image place and tile. Each is uploaded when it comes into sight, so that no frame takes them all.
     textures: HashMap<(usize, usize), TileTexture>,
 }
 

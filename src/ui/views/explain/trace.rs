@@ -6,8 +6,7 @@ use crate::figure::{Beside, Stack};
 use crate::report::CommandLine;
 use crate::report::figures::{BlockTest, lens_chart, regions_chart, trace_heading};
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present};
-use crate::ui::drawing::widgets::{choice, missing};
+use crate::ui::drawing::{choice, dimmed, missing, present};
 use egui::{ComboBox, Ui};
 use strum::VariantArray;
 

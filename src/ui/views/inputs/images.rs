@@ -2,10 +2,8 @@
 
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::paths::typed_paths;
-use crate::ui::disk::tasks::{Dialog, DiskTask};
-use crate::ui::drawing::drawn::thumbnail;
-use crate::ui::drawing::widgets::{field, named, note, path_entered, shortcut};
+use crate::ui::disk::{Dialog, DiskTask, typed_paths};
+use crate::ui::drawing::{field, named, note, path_entered, shortcut, thumbnail};
 use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
 
 const PER_ROW: usize = 3;

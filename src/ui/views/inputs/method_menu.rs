@@ -2,8 +2,8 @@
 
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::menu_entry;
-use crate::ui::state::methods::in_rows;
+use crate::ui::drawing::menu_entry;
+use crate::ui::state::in_rows;
 use egui::{Button, Ui};
 
 pub fn show(ui: &mut Ui, context: &ViewContext) {

@@ -4,9 +4,8 @@ use crate::method::{Images, MethodSpec, OwnRecipe};
 use crate::overwrite::Replace;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::paths::typed_paths;
-use crate::ui::disk::tasks::DiskTask;
-use crate::ui::drawing::widgets::{field, note, path_entered, warning};
+use crate::ui::disk::{DiskTask, Writable, typed_paths};
+use crate::ui::drawing::{field, note, path_entered, warning};
 use egui::{Button, Context, ScrollArea, TextEdit, Ui, Window};
 use std::path::{Path, PathBuf};
 
@@ -122,7 +121,8 @@ impl RecipePanel {
                 Some(path) if opens => context.send(Command::Disk(DiskTask::OpenRecipe(path))),
                 Some(path) if saves => {
                     self.existing = None;
-                    context.send(Command::Disk(DiskTask::WriteRecipe { path, text: self.text.clone(), replace }));
+                    let what = Writable::Recipe(self.text.clone());
+                    context.send(Command::Disk(DiskTask::Write { what, path, replace }));
                 }
                 _ => {}
             }

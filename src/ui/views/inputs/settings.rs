@@ -5,8 +5,8 @@ use crate::method::{Declaration, Domain, Parameter, Value, Values};
 use crate::model::Detail;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::{choice, field, labelled_number, note, warning};
-use crate::ui::state::preferences::Preferences;
+use crate::ui::drawing::{choice, field, labelled_number, note, warning};
+use crate::ui::state::Preferences;
 use egui::{DragValue, TextEdit, Ui};
 
 fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {

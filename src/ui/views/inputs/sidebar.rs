@@ -7,8 +7,7 @@ use crate::service::{Demand, Missing};
 use crate::system::{counted, format_bytes};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::draw;
-use crate::ui::drawing::widgets::{field, named, note, shortcut, warning};
+use crate::ui::drawing::{draw, field, named, note, shortcut, warning};
 use egui::containers::menu::MenuButton;
 use egui::{Align, Button, Checkbox, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
 
@@ -102,7 +101,7 @@ fn method_picker(ui: &mut Ui, context: &ViewContext) {
         let mut labels = selected.labels;
         let help =
             "Names each image where it stands (“The first image:”), in every pass. The answer gets a row of its own.";
-        let checkbox = ui.add_enabled(selected.method != Method::BASELINE, Checkbox::new(&mut labels, "Labels"));
+        let checkbox = ui.add_enabled(selected.method != Method::Baseline, Checkbox::new(&mut labels, "Labels"));
         if checkbox.on_hover_text(help).changed() {
             context.send(Command::SelectMethod(selected.with_labels(labels)));
         }

@@ -4,7 +4,7 @@ use crate::method::{Declaration, Domain, LAMBDA_STEPS, Layers, MethodSpec, Param
 use crate::service::lambda_at;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::{labelled_number, named, note};
+use crate::ui::drawing::{labelled_number, named, note};
 use egui::{DragValue, Rect, Role, Sense, Slider, SliderClamping, Ui, pos2, vec2};
 
 const WIDTH: f32 = 212.0;

@@ -4,9 +4,8 @@ use super::study::{starter, tell_changes};
 use crate::report::CommandLine;
 use crate::report::figures::{controls_figure, question_figure};
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present_figure};
-use crate::ui::drawing::widgets::note;
-use crate::ui::state::runner::Study;
+use crate::ui::drawing::{dimmed, note, present_figure};
+use crate::ui::state::Study;
 use egui::Ui;
 
 const HELP: &str = "Reruns the selected method with the order swapped and, if it draws noise, three more seeds. Also shows each \

@@ -7,9 +7,8 @@ use crate::service::{Demand, Missing};
 use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present, thumbnail};
-use crate::ui::drawing::widgets::{field, missing, named, note, warning};
-use crate::ui::state::inputs::CaptionOf;
+use crate::ui::drawing::{dimmed, field, missing, named, note, present, thumbnail, warning};
+use crate::ui::state::CaptionOf;
 use egui::{ComboBox, Role, TextEdit, Ui, vec2};
 
 const HELP: &str = "Of these images and their captions, whatever your prompt. L: how much does the other image move a description? \

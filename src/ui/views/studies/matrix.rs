@@ -9,13 +9,12 @@ use crate::service::Demand;
 use crate::system::counted;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, present_figure};
-use crate::ui::drawing::widgets::{choice, note, warning};
-use crate::ui::state::runner::Study;
+use crate::ui::drawing::{choice, dimmed, note, present_figure, warning};
+use crate::ui::state::Study;
 use egui::Ui;
 use strum::VariantArray;
 
-/// With more, the matrix waits to be asked for.
+/// With more images than this, the matrix is computed only when the user asks.
 const UNASKED_IMAGES: usize = 3;
 
 #[derive(Default)]

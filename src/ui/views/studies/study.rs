@@ -3,8 +3,8 @@
 use crate::analysis::Changes;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::widgets::{note, warning};
-use crate::ui::state::runner::Study;
+use crate::ui::drawing::{note, warning};
+use crate::ui::state::Study;
 use egui::Ui;
 
 /// `size` says how much work `action` starts.

@@ -8,9 +8,8 @@ use crate::report::figures::{cell_chart, question_figure, sweep_figure};
 use crate::system::counted;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::drawn::{dimmed, draw, present_figure};
-use crate::ui::drawing::widgets::{choice, note};
-use crate::ui::state::runner::Study;
+use crate::ui::drawing::{choice, dimmed, draw, note, present_figure};
+use crate::ui::state::Study;
 use egui::Ui;
 use std::sync::Arc;
 

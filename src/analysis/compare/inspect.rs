@@ -107,12 +107,8 @@ impl Request {
             };
             view.pixels(checkpoint).into_iter().filter_map(displayable).collect()
         };
-        Ok(message
-            .inputs(checkpoint, &self.settings, passes, &prompt)?
-            .iter()
-            .flat_map(|input| &input.views)
-            .map(tiles)
-            .collect())
+        let inputs = message.inputs(checkpoint, &self.settings, passes, &prompt)?;
+        Ok(inputs.iter().flat_map(|input| &input.views).map(tiles).collect())
     }
 }
 

@@ -28,11 +28,8 @@ impl Changes {
 
     pub fn of_model(old: &ModelInfo, new: &ModelSpec) -> Self {
         let changes = Self::default().value("the model", &old.name, &new.name);
-        changes.and(old.name == new.name && old.adapter != new.adapter, "the adapter").value(
-            "the precision",
-            old.precision,
-            new.precision,
-        )
+        let changes = changes.and(old.name == new.name && old.adapter != new.adapter, "the adapter");
+        changes.value("the precision", old.precision, new.precision)
     }
 
     pub fn pictures(self, old: &[Picture], new: &[Picture]) -> Self {

@@ -61,19 +61,12 @@ impl Session {
         let passes = rows.len();
         let vocabulary = self.checkpoint().tokenizer.vocabulary.clone();
         let mut tokens = Vec::new();
-        self.engine.decode(
-            vec![Writer { recipe: recipe.into(), rows }],
-            &settings.decoding(forced),
-            control,
-            |step| {
-                tokens.extend(step.iter().map(|written| written.token));
-                if wanted(&vocabulary.decode(&tokens)).is_some() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            },
-        )?;
+        let writer = Writer { recipe: recipe.into(), rows };
+        self.engine.decode(vec![writer], &settings.decoding(forced), control, |step| {
+            tokens.extend(step.iter().map(|written| written.token));
+            let is_done = wanted(&vocabulary.decode(&tokens)).is_some();
+            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
         self.cost.tokens += passes * tokens.len().saturating_sub(1);
         Ok(tokens)
     }
@@ -128,12 +121,8 @@ impl Session {
         control: &Control,
     ) -> Result<f32> {
         let options = ["Yes", "No"].map(|word| self.reply_opening(word));
-        let scores = self.score_options(
-            &Message::plain(system, pictures, &yes_or_no_prompt(question)),
-            &options,
-            settings,
-            control,
-        )?;
+        let prompt = yes_or_no_prompt(question);
+        let scores = self.score_options(&Message::plain(system, pictures, &prompt), &options, settings, control)?;
         Ok(scores[0] - scores[1])
     }
 

@@ -130,12 +130,8 @@ impl Tracer<'_> {
     fn effects(&mut self, knockouts: &[Knockout], stage: &str) -> Result<Vec<KnockoutEffect>> {
         let passes: Vec<Pass> = knockouts.iter().map(|knockout| knockout.pass(self.trace.images)).collect();
         let changes = self.changes(&passes, stage)?;
-        Ok(knockouts
-            .iter()
-            .cloned()
-            .zip(changes)
-            .map(|(knockout, change)| KnockoutEffect { knockout, change })
-            .collect())
+        let effect = |(knockout, change)| KnockoutEffect { knockout, change };
+        Ok(knockouts.iter().cloned().zip(changes).map(effect).collect())
     }
 
     fn lenses(&mut self, steps: &BTreeSet<usize>) -> Result<Vec<Lens>> {
@@ -160,11 +156,8 @@ impl Tracer<'_> {
 
     fn regions(&mut self, image: usize) -> Result<Regions> {
         let Trace { images, depth, .. } = self.trace;
-        let prompt = self.request.message().prompt(
-            self.session.checkpoint(),
-            &self.request.settings.with_length(self.trace.reply.len()),
-            &Pass::baseline(images),
-        )?;
+        let settings = self.request.settings.with_length(self.trace.reply.len());
+        let prompt = self.request.message().prompt(self.session.checkpoint(), &settings, &Pass::baseline(images))?;
         let Some(layout) = prompt.layouts.get(image) else {
             misuse!("there is no image {}; there are {images}", image + 1);
         };

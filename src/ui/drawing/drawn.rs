@@ -125,9 +125,6 @@ pub fn thumbnail(ui: &mut Ui, context: &ViewContext, size: Vec2, picture: &Pictu
         };
         painted(ui, context, size.x, palette(ui), numbered).0
     };
-    named(
-        ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), draw).inner,
-        Role::Image,
-        photo.name(),
-    )
+    let response = ui.allocate_ui_with_layout(size, egui::Layout::top_down(egui::Align::LEFT), draw).inner;
+    named(response, Role::Image, photo.name())
 }

@@ -11,7 +11,7 @@ pub use paint::fitted;
 pub use sheet::Sheet;
 pub use textures::{Thumbnails, TileTexture, preview};
 pub use widgets::{
-    FULL_TEXTURE, choice, field, in_drawing_order, install_style, labelled_number, menu_entry, menu_entry_if, missing,
-    named, note, pager, path_entered, path_field, quoting_label, shortcut, text_job, text_width, warning, was_entered,
-    with_hint,
+    FULL_TEXTURE, choice, field, in_drawing_order, install_style, labelled_number, line_field, menu_entry,
+    menu_entry_if, missing, named, named_button, note, pager, path_entered, path_field, quoting_label, shortcut,
+    text_job, text_width, warning, was_entered, with_hint,
 };

@@ -11,11 +11,8 @@ const PREVIEW_EDGE: u32 = 160;
 const MAX_TEXTURE_EDGE: u32 = 2048;
 
 fn upload(context: &Context, image: &RgbImage, options: TextureOptions) -> TextureHandle {
-    context.load_texture(
-        "picture",
-        ColorImage::from_rgb([image.width() as usize, image.height() as usize], image),
-        options,
-    )
+    let size = [image.width() as usize, image.height() as usize];
+    context.load_texture("picture", ColorImage::from_rgb(size, image), options)
 }
 
 #[derive(PartialEq)]

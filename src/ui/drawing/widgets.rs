@@ -134,6 +134,16 @@ pub fn field(ui: &mut Ui, edit: egui::TextEdit, name: &str) -> Response {
     response
 }
 
+/// A named field of one line.
+pub fn line_field(ui: &mut Ui, text: &mut String, hint: &str, width: f32, name: &str) -> Response {
+    field(ui, egui::TextEdit::singleline(text).hint_text(hint).desired_width(width), name)
+}
+
+/// A button whose short text needs a fuller `name` for screen readers.
+pub fn named_button(ui: &mut Ui, text: &str, name: impl ToString) -> Response {
+    named(ui.small_button(text), Role::Button, name)
+}
+
 /// A typed number counts once its field is left.
 pub fn labelled_number(ui: &mut Ui, name: &str, help: &str, number: egui::DragValue) -> Response {
     let row = ui.horizontal(|ui| {
@@ -158,7 +168,7 @@ pub fn path_entered(ui: &Ui, field: &Response) -> bool {
 
 /// Gives the path that was typed, when Enter is pressed.
 pub fn path_field(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> Option<std::path::PathBuf> {
-    let typed = field(ui, egui::TextEdit::singleline(text).hint_text(hint).desired_width(330.0), name);
+    let typed = line_field(ui, text, hint, 330.0, name);
     path_entered(ui, &typed).then(|| typed_paths(text).pop()).flatten()
 }
 

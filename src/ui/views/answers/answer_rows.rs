@@ -8,7 +8,7 @@ use crate::service::{Arrived, Demand, Missing};
 use crate::store::Selection;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{draw, named, note, text_width, warning};
+use crate::ui::drawing::{draw, named, named_button, note, text_width, warning};
 use egui::{Align, Button, Layout, RichText, Role, ScrollArea, Ui, vec2};
 use std::ops::Range;
 
@@ -217,7 +217,7 @@ fn figures(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
     // The plain baseline and FOCUS always have a row.
     let is_permanent = !spec.labels && [Method::Baseline, Method::Focus].contains(&spec.method);
     if !is_permanent && context.editor.methods().iter().any(|own| own.identity() == spec.identity()) {
-        let remove = named(ui.small_button("×"), Role::Button, format!("Remove {label}"));
+        let remove = named_button(ui, "×", format!("Remove {label}"));
         if remove.on_hover_text("Remove this answer.").clicked() {
             context.send(Command::RemoveMethod(spec.clone()));
         }

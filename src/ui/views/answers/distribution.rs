@@ -7,9 +7,9 @@ use crate::service::{Demand, ScoreWord};
 use crate::store::{Selection, View};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{Drawn, dimmed, field, menu_entry, menu_entry_if, named, note, present, was_entered};
+use crate::ui::drawing::{Drawn, dimmed, line_field, menu_entry, menu_entry_if, named, note, present, was_entered};
 use crate::ui::state::Shown;
-use egui::{Button, Role, TextEdit, Ui};
+use egui::{Button, Role, Ui};
 
 #[derive(Default)]
 pub struct Distribution {
@@ -49,11 +49,7 @@ impl Distribution {
                     "A sum of N passes looks sharper for that reason alone. This divides it by N, in the plot only.",
                 );
             });
-            let typed = field(
-                ui,
-                TextEdit::singleline(&mut self.word).hint_text("Watch a word").desired_width(104.0),
-                "Watch a word",
-            );
+            let typed = line_field(ui, &mut self.word, "Watch a word", 104.0, "Watch a word");
             if was_entered(ui, &typed) {
                 context.send(Command::Watch(std::mem::take(&mut self.word)));
             }
@@ -76,11 +72,8 @@ pub fn step_picker(ui: &mut Ui, context: &ViewContext, shown: &Shown, step: usiz
 
 fn watched_word(context: &ViewContext, shown: &Shown, step: usize, text: &str) -> WatchedWord {
     let comparison = &shown.comparison;
-    let tokens = context
-        .results
-        .word_tokens(text)
-        .filter(|_| context.editor.preferences.model.is(&comparison.model))
-        .unwrap_or_default();
+    let is_same_model = context.editor.preferences.model.is(&comparison.model);
+    let tokens = context.results.word_tokens(text).filter(|_| is_same_model).unwrap_or_default();
     let mut word = WatchedWord::at_step(text, &tokens, comparison, step);
     if tokens.len() > 1 {
         let demand = Demand::need_if(context.results.is_current());

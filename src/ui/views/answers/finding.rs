@@ -6,8 +6,8 @@ use crate::report::figures::finding_chart;
 use crate::service::Missing;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{named, note, present, warning};
-use egui::{Button, RichText, Role, Ui};
+use crate::ui::drawing::{named_button, note, present, warning};
+use egui::{Button, RichText, Ui};
 
 const SIZE: f32 = 15.0;
 const HELP: &str = "A word comes from an image if it loses at least 2 nats of log-probability when the reply cannot attend \
@@ -57,7 +57,7 @@ pub fn asked_picker(ui: &mut Ui, context: &ViewContext, comparison: &Comparison,
         }
     }
     if context.editor.inputs.asked.is_some() && is_editable {
-        if named(ui.small_button("yours; reset"), Role::Button, "Take the asked images from the prompt").clicked() {
+        if named_button(ui, "yours; reset", "Take the asked images from the prompt").clicked() {
             context.send(Command::SetAsked(None));
         }
     } else if asked.is_empty() {

@@ -9,10 +9,10 @@ use crate::service::Demand;
 use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, named, present};
+use crate::ui::drawing::{dimmed, named_button, present};
 use crate::ui::views::inputs::method_menu;
 use egui::containers::menu::MenuButton;
-use egui::{Button, Role, Ui};
+use egui::{Button, Ui};
 
 /// Compare has every method's answer, and the other views the two that they are about.
 pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
@@ -99,7 +99,7 @@ fn pins(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
     for (index, pin) in context.screen.pins.iter().enumerate() {
         ui.group(|ui| {
             ui.horizontal_top(|ui| {
-                if named(ui.small_button("Unpin"), Role::Button, format!("Unpin result {}", index + 1)).clicked() {
+                if named_button(ui, "Unpin", format!("Unpin result {}", index + 1)).clicked() {
                     context.send(Command::Unpin(index));
                 }
                 ui.vertical(|ui| present(ui, context, "pins", pin_chart(pin, comparison)));

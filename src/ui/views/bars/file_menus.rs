@@ -14,10 +14,8 @@ use std::collections::BTreeSet;
 pub fn show(ui: &mut Ui, context: &ViewContext) {
     ui.menu_button("Export", |ui| export(ui, context));
     let button = ui.add_enabled(context.screen.shown_step().is_some(), Button::new("Save"));
-    if button
-        .on_hover_text(format!("Save the images, settings and results as one run file ({}).", shortcut(ui, "S")))
-        .clicked()
-    {
+    let help = format!("Save the images, settings and results as one run file ({}).", shortcut(ui, "S"));
+    if button.on_hover_text(help).clicked() {
         context.send(Command::SaveRun(EXTENSION));
     }
     ui.menu_button("Open", |ui| open(ui, context));

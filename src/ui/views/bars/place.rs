@@ -4,8 +4,8 @@ use crate::service::Remote;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::typed_paths;
-use crate::ui::drawing::{choice, field, note, warning, was_entered};
-use egui::{Button, Response, TextEdit, Ui};
+use crate::ui::drawing::{choice, line_field, note, warning, was_entered};
+use egui::{Button, Response, Ui};
 use std::path::PathBuf;
 use strum::{Display, VariantArray};
 
@@ -68,7 +68,7 @@ impl PlacePicker {
             }
         };
         ui.horizontal(|ui| {
-            let typed = field(ui, TextEdit::singleline(text).hint_text(hint).desired_width(420.0), name);
+            let typed = line_field(ui, text, hint, 420.0, name);
             let remote = remote(text.trim().to_owned());
             if context.runner.service.may_connect() && context.editor.preferences.remote.as_ref() == Some(&remote) {
                 if ui.button("Disconnect").on_hover_text("Frees the far machine. The results stay.").clicked() {
@@ -147,7 +147,7 @@ pub fn long_run_start(
     let help = "With the model, the system prompt and the settings on the left. A run that was stopped resumes.";
     let is_pressed = long_run_button(ui, context, action).on_hover_text(help).clicked();
     ui.label("into");
-    field(ui, TextEdit::singleline(out).desired_width(f32::INFINITY), field_name);
+    line_field(ui, out, "", f32::INFINITY, field_name);
     typed_paths(out).pop().filter(|_| is_pressed)
 }
 

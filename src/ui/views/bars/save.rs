@@ -9,9 +9,9 @@ use crate::system;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, Writable, typed_paths};
-use crate::ui::drawing::{field, note, path_entered, warning};
-use crate::ui::state::Topic;
-use egui::{Context, Modal, TextEdit, Ui};
+use crate::ui::drawing::{line_field, note, path_entered, warning};
+use crate::ui::state::{Editor, Topic};
+use egui::{Context, Modal, Ui};
 use std::path::PathBuf;
 
 /// What is to be written, as it was when the dialog opened.
@@ -47,12 +47,8 @@ impl SaveDialog {
     }
 
     pub fn open_for_view(&mut self, context: &ViewContext, format: Format) {
-        self.open(
-            context,
-            Content::Figure(FigureOptions::of(context, format)),
-            &context.screen.view.to_string(),
-            format.into(),
-        );
+        let content = Content::Figure(FigureOptions::of(context, format));
+        self.open(context, content, &context.screen.view.to_string(), format.into());
     }
 
     pub fn is_open(&self) -> bool {
@@ -79,13 +75,12 @@ impl SaveDialog {
                 replace = Replace::OnlyOurs;
             }
         }
+        let Editor { preferences, inputs, .. } = context.editor;
         let what = match content {
             Content::Run(run, options) => Writable::Run(run.clone(), options.clone()),
-            Content::Figure(options) => Writable::Figure(
-                options.chosen(),
-                context.editor.preferences.figure_width,
-                context.editor.inputs.pictures.clone(),
-            ),
+            Content::Figure(options) => {
+                Writable::Figure(options.chosen(), preferences.figure_width, inputs.pictures.clone())
+            }
         };
         context.send(Command::Disk(DiskTask::Write { what, path, replace }));
     }
@@ -124,7 +119,7 @@ impl Pending {
             }
             Content::Run(..) => {}
         }
-        let typed = field(ui, TextEdit::singleline(&mut self.path).desired_width(f32::INFINITY), "File to write");
+        let typed = line_field(ui, &mut self.path, "", f32::INFINITY, "File to write");
         // A modal's first frame only measures it, and cannot give focus.
         if !ui.is_sizing_pass() && std::mem::take(&mut self.is_new) {
             typed.request_focus();

@@ -3,8 +3,8 @@
 use crate::service::{Query, Running};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{named, shortcut};
-use egui::{Frame, ProgressBar, RichText, Role, ScrollArea, Ui};
+use crate::ui::drawing::{named_button, shortcut};
+use egui::{Frame, ProgressBar, RichText, ScrollArea, Ui};
 
 pub fn show(ui: &mut Ui, context: &ViewContext) {
     ui.add_space(2.0);
@@ -53,7 +53,7 @@ pub fn notices(ui: &mut Ui, context: &ViewContext) {
             let frame =
                 Frame::new().fill(tone.gamma_multiply(0.12)).stroke((1.0, tone)).corner_radius(3).inner_margin(5);
             let row = |ui: &mut Ui| {
-                if named(ui.small_button("×"), Role::Button, "Dismiss").clicked() {
+                if named_button(ui, "×", "Dismiss").clicked() {
                     context.send(Command::Dismiss(index));
                 }
                 ui.add(egui::Label::new(RichText::new(&notice.text)).wrap());

@@ -9,9 +9,9 @@ use crate::system::format_bytes;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, typed_paths};
-use crate::ui::drawing::{choice, field, note, path_field, was_entered};
+use crate::ui::drawing::{choice, line_field, note, path_field, was_entered};
 use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Layout, PopupCloseBehavior, ScrollArea, TextEdit, ThemePreference, Ui};
+use egui::{Align, Layout, PopupCloseBehavior, ScrollArea, ThemePreference, Ui};
 use strum::VariantArray;
 
 /// The bar above the model menu, and a gap below it.
@@ -26,11 +26,8 @@ pub struct TopBar {
 
 impl TopBar {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext, tabs: &Tabs) {
-        ui.ctx().set_theme(
-            context.editor.preferences.dark.map_or(ThemePreference::System, |dark| {
-                if dark { ThemePreference::Dark } else { ThemePreference::Light }
-            }),
-        );
+        let theme = |is_dark| if is_dark { ThemePreference::Dark } else { ThemePreference::Light };
+        ui.ctx().set_theme(context.editor.preferences.dark.map_or(ThemePreference::System, theme));
         ui.add_space(3.0);
         ui.horizontal(|ui| {
             let spec = &context.editor.preferences.model;
@@ -38,15 +35,11 @@ impl TopBar {
             let room = ui.ctx().content_rect().height() - MENU_MARGINS;
             let adapter = if spec.adapter.is_some() { " + LoRA" } else { "" };
             let precision = if spec.precision == Precision::Int8 { ", int8" } else { "" };
-            let button = MenuButton::new(format!(
-                "Model: {}{adapter}{precision} ▼",
-                name.trim_end_matches("-Instruct").chars().take(24).collect::<String>()
-            ));
-            button.config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside)).ui(ui, |ui| {
-                ScrollArea::vertical()
-                    .max_height(room)
-                    .min_scrolled_height(room)
-                    .show(ui, |ui| self.models(ui, context))
+            let name = name.trim_end_matches("-Instruct");
+            let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+            MenuButton::new(format!("Model: {name:.24}{adapter}{precision} ▼")).config(config).ui(ui, |ui| {
+                let area = ScrollArea::vertical().max_height(room).min_scrolled_height(room);
+                area.show(ui, |ui| self.models(ui, context))
             });
             place::label(ui, context);
             ui.separator();
@@ -78,11 +71,8 @@ impl TopBar {
             None => _ = note(ui, "The models that fit are listed once the device has started."),
         }
         ui.horizontal(|ui| {
-            let typed = field(
-                ui,
-                TextEdit::singleline(&mut self.other_model).hint_text("Another hub id, or a folder"),
-                "Hub id or folder",
-            );
+            let width = ui.spacing().text_edit_width;
+            let typed = line_field(ui, &mut self.other_model, "Another hub id, or a folder", width, "Hub id or folder");
             if (ui.button("Use").clicked() || was_entered(ui, &typed))
                 && let Some(name) = folder(&self.other_model)
             {
@@ -132,9 +122,8 @@ fn arithmetic(ui: &mut Ui, spec: &mut ModelSpec) {
 
 fn catalogue(ui: &mut Ui, models: &[Listing], chosen: &mut String, is_here: bool) {
     egui::Grid::new("models").striped(true).show(ui, |ui| {
-        for heading in
-            ["Model", "Download", "Memory", if is_here { "This machine" } else { "That machine" }, "Verified on"]
-        {
+        let machine = if is_here { "This machine" } else { "That machine" };
+        for heading in ["Model", "Download", "Memory", machine, "Verified on"] {
             ui.weak(heading);
         }
         ui.end_row();

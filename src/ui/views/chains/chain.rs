@@ -7,9 +7,9 @@ use crate::report::figures::{chain_heading, chain_result, chain_step};
 use crate::service::{Demand, Missing};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, field, named, note, present, present_figure, warning};
+use crate::ui::drawing::{dimmed, line_field, named_button, note, present, present_figure, warning};
 use crate::ui::views::studies::study::tell_changes;
-use egui::{DragValue, Role, TextEdit, Ui};
+use egui::{DragValue, Ui};
 
 #[derive(Default)]
 pub struct ChainView {
@@ -21,14 +21,11 @@ pub struct ChainView {
 
 impl ChainView {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
-        let mut request = ChainRequest::new(
-            context.editor.inputs.pictures.clone(),
-            &context.editor.inputs.prompt,
-            context.editor.settings(),
-        );
-        request.system.clone_from(&context.editor.inputs.system);
+        let inputs = &context.editor.inputs;
+        let mut request = ChainRequest::new(inputs.pictures.clone(), &inputs.prompt, context.editor.settings());
+        request.system.clone_from(&inputs.system);
         note(ui, "Splits the prompt into steps, and shows each step only the images that it needs.");
-        if !context.editor.inputs.turns.is_empty() {
+        if !inputs.turns.is_empty() {
             warning(ui, "The chain gets the last question only, without the earlier turns.");
         }
         ui.horizontal(|ui| {
@@ -76,19 +73,13 @@ impl ChainView {
         let step = &chain.steps[index];
         let number = index + 1;
         ui.horizontal(|ui| {
-            if named(ui.small_button("Edit"), Role::Button, format!("Edit step {number}")).clicked() {
+            if named_button(ui, "Edit", format!("Edit step {number}")).clicked() {
                 self.editing = Some((index, step.clone()));
             }
-            if named(ui.small_button("Open in Compare"), Role::Button, format!("Open step {number} in Compare"))
-                .clicked()
-            {
+            if named_button(ui, "Open in Compare", format!("Open step {number} in Compare")).clicked() {
                 let (pictures, question) = step.alone(pictures);
-                let request = Request {
-                    pictures,
-                    system: chain.system.clone(),
-                    prompt: step.prompt(&question),
-                    ..Request::default()
-                };
+                let prompt = step.prompt(&question);
+                let request = Request { pictures, system: chain.system.clone(), prompt, ..Request::default() };
                 context.send(Command::OpenQuestion(request.into()));
             }
         });
@@ -111,21 +102,17 @@ impl ChainView {
                 draft.images.extend(is_shown.then_some(image));
             }
         });
-        field(ui, TextEdit::singleline(&mut draft.question).desired_width(f32::INFINITY), "Step's question");
-        field(ui, TextEdit::singleline(&mut draft.answer).desired_width(f32::INFINITY), "Step's answer");
-        let (rerun, keep) = ui
-            .horizontal(|ui| {
-                let buttons = (ui.button("Rerun from here").clicked(), !ui.button("Discard the change").clicked());
-                note(
-                    ui,
-                    format!(
-                        "The model answers anew, unless you change the answer. Several images are decoded with {}.",
-                        context.editor.settings().spec.phrase()
-                    ),
-                );
-                buttons
-            })
-            .inner;
+        line_field(ui, &mut draft.question, "", f32::INFINITY, "Step's question");
+        line_field(ui, &mut draft.answer, "", f32::INFINITY, "Step's answer");
+        let method = context.editor.settings().spec.phrase();
+        let help =
+            format!("The model answers anew, unless you change the answer. Several images are decoded with {method}.");
+        let row = ui.horizontal(|ui| {
+            let buttons = (ui.button("Rerun from here").clicked(), !ui.button("Discard the change").clicked());
+            note(ui, help);
+            buttons
+        });
+        let (rerun, keep) = row.inner;
         if rerun {
             let mut request = ChainRequest::new(pictures.to_vec(), &chain.question, context.editor.settings());
             request.system.clone_from(&chain.system);

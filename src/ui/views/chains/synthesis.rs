@@ -8,9 +8,9 @@ use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, typed_paths};
-use crate::ui::drawing::{field, named, note, pager, path_field, present};
+use crate::ui::drawing::{line_field, named_button, note, pager, path_field, present};
 use crate::ui::views::bars::place::{long_run_button, long_run_note};
-use egui::{Role, TextEdit, Ui};
+use egui::Ui;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -59,11 +59,7 @@ impl SynthesisView {
             "Has the model write chains to train on, from a folder of related images. Enter an earlier output folder to review it.",
         );
         ui.horizontal(|ui| {
-            field(
-                ui,
-                TextEdit::singleline(&mut self.images).hint_text("A folder of images").desired_width(170.0),
-                "Folder of images",
-            );
+            line_field(ui, &mut self.images, "A folder of images", 170.0, "Folder of images");
             if let Some(path) = path_field(ui, &mut self.out, "The output folder", "Output folder") {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));
             }
@@ -103,12 +99,8 @@ impl SynthesisView {
         ui.horizontal_top(|ui| {
             ui.vertical(|ui| {
                 ui.set_width(GRAPH_WIDTH);
-                present(
-                    ui,
-                    context,
-                    "graph",
-                    Graph::new(synthesis.clone(), page.inner, std::mem::take(&mut self.path)),
-                );
+                let graph = Graph::new(synthesis.clone(), page.inner, std::mem::take(&mut self.path));
+                present(ui, context, "graph", graph);
                 note(ui, "Point at an image for its profile, or at a record for its path.");
             });
             ui.vertical(|ui| {
@@ -126,9 +118,7 @@ fn show_record(ui: &mut Ui, context: &ViewContext, synthesis: &Synthesis, record
     present(ui, context, "records", record_chart(synthesis, record));
     let is_rejected = synthesis.rejected.contains(&record.id);
     let action = if is_rejected { "Restore" } else { "Reject" };
-    if record.dropped.is_none()
-        && named(ui.small_button(action), Role::Button, format!("{action} record {}", record.id)).clicked()
-    {
+    if record.dropped.is_none() && named_button(ui, action, format!("{action} record {}", record.id)).clicked() {
         context.send(Command::Disk(DiskTask::Review {
             folder: synthesis.folder.clone(),
             record: record.id,

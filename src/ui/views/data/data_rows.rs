@@ -166,32 +166,21 @@ impl DataRows {
         columns.extend(plan.methods.iter().copied().map(Column::Score));
         ui.horizontal_wrapped(|ui| {
             choice(ui, &mut self.filter, &filters, |filter| filter.name());
-            let listed = self.order.as_ref().map_or(0, Vec::len);
+            let rows = counted(self.order.as_ref().map_or(0, Vec::len), "row");
             let label = plan.task.main_label();
-            note(
-                ui,
-                format!("{}, with each method's {label}. Click one to open it in Compare.", counted(listed, "row")),
-            );
+            note(ui, format!("{rows}, with each method's {label}. Click one to open it in Compare."));
         });
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             ui.add_space(PHOTOS_WIDTH);
             for &column in &columns {
-                let arrow = if column != self.sorted_by {
-                    ""
-                } else if self.descending {
-                    " ▼"
-                } else {
-                    " ▲"
-                };
-                let heading = ui.add_sized(
-                    [COLUMN_WIDTH, 19.0],
-                    Button::new(format!("{}{arrow}", column.name())).frame_when_inactive(false).truncate(),
-                );
-                if named(heading, Role::Button, format!("Sort by {}", column.name()))
-                    .on_hover_text(column.name())
-                    .clicked()
-                {
+                let name = column.name();
+                let arrow = if self.descending { "▼" } else { "▲" };
+                let text = if column == self.sorted_by { format!("{name} {arrow}") } else { name.clone() };
+                let button = Button::new(text).frame_when_inactive(false).truncate();
+                let heading =
+                    named(ui.add_sized([COLUMN_WIDTH, 19.0], button), Role::Button, format!("Sort by {name}"));
+                if heading.on_hover_text(name).clicked() {
                     self.descending = column == self.sorted_by && !self.descending;
                     self.sorted_by = column;
                 }
@@ -204,21 +193,17 @@ impl DataRows {
         let order = self.order.as_deref().unwrap_or_default();
         ui.spacing_mut().item_spacing.y = 0.0;
         let mut lacking = Vec::new();
-        ScrollArea::vertical().id_salt("rows").min_scrolled_height(200.0).show_rows(
-            ui,
-            ROW_HEIGHT,
-            order.len(),
-            |ui, visible| {
-                for place in visible {
-                    let row = &scores.rows[order[place]];
-                    let previews = self.previews.get(&row.row);
-                    lacking.extend(previews.is_none().then(|| row.clone()));
-                    if show_row(ui, plan.task, &columns, row, previews.map_or(&[], Vec::as_slice), place % 2 == 0) {
-                        context.send(Command::Disk(DiskTask::OpenRow(plan.clone().into(), row.clone().into())));
-                    }
+        let area = ScrollArea::vertical().id_salt("rows").min_scrolled_height(200.0);
+        area.show_rows(ui, ROW_HEIGHT, order.len(), |ui, visible| {
+            for place in visible {
+                let row = &scores.rows[order[place]];
+                let previews = self.previews.get(&row.row);
+                lacking.extend(previews.is_none().then(|| row.clone()));
+                if show_row(ui, plan.task, &columns, row, previews.map_or(&[], Vec::as_slice), place % 2 == 0) {
+                    context.send(Command::Disk(DiskTask::OpenRow(plan.clone().into(), row.clone().into())));
                 }
-            },
-        );
+            }
+        });
         self.ask_for_previews(context, plan, lacking);
     }
 }
@@ -236,53 +221,30 @@ fn show_row(
     let painter = ui.painter_at(rect);
     let font = FontId::proportional(12.5);
     let ink = ui.visuals().text_color();
-    if response.hovered() || response.has_focus() || is_striped {
-        painter.rect_filled(
-            rect,
-            0.0,
-            ink.gamma_multiply(if response.hovered() || response.has_focus() { 0.2 } else { 0.05 }),
-        );
+    let is_lit = response.hovered() || response.has_focus();
+    if is_lit || is_striped {
+        painter.rect_filled(rect, 0.0, ink.gamma_multiply(if is_lit { 0.2 } else { 0.05 }));
     }
     for (place, texture) in previews.iter().enumerate() {
         let room = Rect::from_min_size(rect.min + vec2(PHOTO.x * place as f32, 1.0), PHOTO).shrink2(vec2(1.0, 0.0));
         fitted(ui, room, texture);
-        named(
-            ui.interact(room, response.id.with(place), Sense::hover()),
-            Role::Image,
-            format!("Image {} of row {}", place + 1, row.row),
-        );
+        let name = format!("Image {} of row {}", place + 1, row.row);
+        named(ui.interact(room, response.id.with(place), Sense::hover()), Role::Image, name);
     }
     let rect = rect.with_min_x(rect.left() + PHOTOS_WIDTH);
     let cells: Vec<String> = columns.iter().map(|column| column.text(task, row)).collect();
+    let after = |columns: f32| rect.left_center() + vec2(COLUMN_WIDTH * columns, 0.0);
     for (index, cell) in cells.iter().enumerate() {
-        painter.text(
-            rect.left_center() + vec2(COLUMN_WIDTH * (index as f32 + 0.5), 0.0),
-            Align2::CENTER_CENTER,
-            cell,
-            font.clone(),
-            ink,
-        );
+        painter.text(after(index as f32 + 0.5), Align2::CENTER_CENTER, cell, font.clone(), ink);
     }
-    let text = row
-        .scored
-        .as_ref()
-        .map(|row| &row.text)
-        .or(row.error.as_ref())
-        .map_or(String::new(), |text| text.replace('\n', " "));
-    painter.text(
-        rect.left_center() + vec2(COLUMN_WIDTH * cells.len() as f32, 0.0),
-        Align2::LEFT_CENTER,
-        in_drawing_order(ui, &text, &TextStyle::Body, f32::MAX),
-        font,
-        ink,
-    );
+    let text = row.scored.as_ref().map(|row| &row.text).or(row.error.as_ref());
+    let text = text.map_or(String::new(), |text| text.replace('\n', " "));
+    let drawn = in_drawing_order(ui, &text, &TextStyle::Body, f32::MAX);
+    painter.text(after(cells.len() as f32), Align2::LEFT_CENTER, drawn, font, ink);
     let verdicts = row.scored.iter().flat_map(|scored| &scored.verdicts).filter(|_| task == Task::Describe);
     let answers: String =
         verdicts.map(|(approach, verdict)| format!("\n{}: {}", approach.label(), verdict.answer)).collect();
-    let hint = format!(
-        "id {}{}\n{text}{answers}",
-        row.id,
-        row.category.as_ref().map_or(String::new(), |category| format!(", {category}"))
-    );
+    let category = row.category.as_ref().map_or(String::new(), |category| format!(", {category}"));
+    let hint = format!("id {}{category}\n{text}{answers}", row.id);
     with_hint(named(response, Role::Button, format!("Open row {}: {text}", cells.join(", "))), &hint).clicked()
 }

@@ -15,9 +15,9 @@ use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, Scores, typed_paths};
-use crate::ui::drawing::{choice, field, note, path_field, present_figure, warning};
+use crate::ui::drawing::{choice, line_field, note, path_field, present_figure, warning};
 use crate::ui::views::bars::place::{long_run_note, long_run_start};
-use egui::{ComboBox, DragValue, TextEdit, TextureHandle, Ui};
+use egui::{ComboBox, DragValue, TextureHandle, Ui};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -113,12 +113,8 @@ impl DataSet {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal(|ui| {
             ui.heading("Data set");
-            if let Some(path) = path_field(
-                ui,
-                &mut self.path,
-                "A data file or folder, or a results folder; then Enter",
-                "Data or results",
-            ) {
+            let hint = "A data file or folder, or a results folder; then Enter";
+            if let Some(path) = path_field(ui, &mut self.path, hint, "Data or results") {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));
             }
             for (name, dialog) in [("File…", Dialog::Open), ("Folder…", Dialog::DataFolder)] {
@@ -193,11 +189,7 @@ impl Setup {
             let limit = DragValue::new(&mut self.limit)
                 .custom_formatter(|rows, _| if rows == 0.0 { "none".into() } else { rows.to_string() });
             ui.add(limit).labelled_by(label.id);
-            field(
-                ui,
-                TextEdit::singleline(&mut self.category).hint_text("every category").desired_width(110.0),
-                "Category",
-            );
+            line_field(ui, &mut self.category, "every category", 110.0, "Category");
             if self.layout.takes_answer_forms() {
                 self.choose_answer_form(ui);
                 ui.checkbox(&mut self.reading.any_answer, "Any listed answer").on_hover_text(

@@ -27,14 +27,8 @@ impl PixelsView {
         let plan = match context.results.estimate(Demand::Need) {
             Ok(plan) => plan,
             // Before the download there is no preprocessor to ask.
-            Err(why) => {
-                return missing(
-                    ui,
-                    context,
-                    if context.runner.is_loaded() { why } else { Missing::Waiting },
-                    "what it sees",
-                );
-            }
+            Err(_) if !context.runner.is_loaded() => return missing(ui, context, Missing::Waiting, "what it sees"),
+            Err(why) => return missing(ui, context, why, "what it sees"),
         };
         let tokens = plan.prompt_tokens;
         let most_tokens = plan.context_tokens;
@@ -45,10 +39,8 @@ impl PixelsView {
             counted(plan.encodings, "image encoding")
         ));
         ui.group(|ui| ui.label(RichText::new(&plan.prompt).monospace()));
-        let Ok(images) = context
-            .results
-            .ask(ShowPixels { request: context.editor.request().for_passes(), pass: pass.clone() }, Demand::Need)
-        else {
+        let query = ShowPixels { request: context.editor.request().for_passes(), pass: pass.clone() };
+        let Ok(images) = context.results.ask(query, Demand::Need) else {
             ui.weak("Preparing the pixels…");
             return;
         };
@@ -75,11 +67,8 @@ impl PixelsView {
                         for (index, tile) in tiles.iter().enumerate() {
                             let name = Tiles::name(image, index, tiles.len());
                             ui.vertical(|ui| {
-                                ui.label(format!(
-                                    "{name}: {}×{}; the image is {tokens} tokens",
-                                    tile.width(),
-                                    tile.height()
-                                ));
+                                let (width, height) = tile.dimensions();
+                                ui.label(format!("{name}: {width}×{height}; the image is {tokens} tokens"));
                                 named(self.tile(ui, (place, index), tile), Role::Image, format!("Pixels of {name}"));
                             });
                         }
@@ -94,9 +83,8 @@ impl PixelsView {
         let (rect, response) =
             ui.allocate_exact_size(vec2(tile.width() as f32, tile.height() as f32) * scale, Sense::hover());
         if ui.is_rect_visible(rect) {
-            for (offset, texture) in
-                &self.textures.entry(key).or_insert_with(|| TileTexture::new(ui.ctx(), tile)).pieces
-            {
+            let whole = self.textures.entry(key).or_insert_with(|| TileTexture::new(ui.ctx(), tile));
+            for (offset, texture) in &whole.pieces {
                 let place = Rect::from_min_size(rect.min + *offset * scale, texture.resolution_vec2() * scale);
                 ui.painter().image(texture.id(), place, FULL_TEXTURE, Color32::WHITE);
             }

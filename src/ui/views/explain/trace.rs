@@ -54,12 +54,8 @@ impl TraceView {
             (lens, regions.and_then(|trace| regions_chart(&pictures[image], image, &trace, word, self.test)))
         });
         let (lens, regions): (Option<Stack>, Option<Stack>) = heading.inner;
-        present(
-            ui,
-            context,
-            "lens-and-region",
-            Beside::new(lens.unwrap_or_default(), regions.unwrap_or_default(), 0.55),
-        );
+        let both = Beside::new(lens.unwrap_or_default(), regions.unwrap_or_default(), 0.55);
+        present(ui, context, "lens-and-region", both);
     }
 
     /// The word's own image, unless the user picks another.

@@ -48,11 +48,8 @@ impl MapView {
         let mut lacking = Vec::new();
         for image in (0..sources.images).map(|offset| (word.strongest_image + offset) % sources.images) {
             for reader in [Reader::Reply, Reader::Question, Reader::Images, Reader::All] {
-                match context.results.trace(
-                    comparison,
-                    side,
-                    TracePart::Knockouts(sources.map_row(image, reader, band)),
-                ) {
+                let row = TracePart::Knockouts(sources.map_row(image, reader, band));
+                match context.results.trace(comparison, side, row) {
                     Ok(trace) => traces.push(trace),
                     Err(why) => lacking.push(why),
                 }
@@ -65,13 +62,8 @@ impl MapView {
                 missing(ui, context, why, "the map");
             }
         });
-        let map = TraceMap {
-            pictures: &comparison.request.pictures,
-            traces: &traces,
-            word,
-            band,
-            selected: self.cut.as_ref(),
-        };
+        let pictures = &comparison.request.pictures;
+        let map = TraceMap { pictures, traces: &traces, word, band, selected: self.cut.as_ref() };
         if let Some(Target::Cell { row, column }) = present(ui, context, "map", map.chart()).clicked() {
             self.cut = map.cuts_of_row(row).into_iter().nth(column).filter(|cut| self.cut.as_ref() != Some(cut));
         }

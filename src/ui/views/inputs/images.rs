@@ -3,8 +3,8 @@
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, typed_paths};
-use crate::ui::drawing::{field, named, note, path_entered, shortcut, thumbnail};
-use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, TextEdit, Ui, vec2};
+use crate::ui::drawing::{line_field, named, note, path_entered, shortcut, thumbnail};
+use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, Ui, vec2};
 
 const PER_ROW: usize = 3;
 
@@ -39,18 +39,11 @@ impl Images {
             if ui.button("Add…").on_hover_text(format!("Choose images ({}).", shortcut(ui, "O"))).clicked() {
                 context.send(Command::Ask(Dialog::Open));
             }
-            if ui
-                .button("Paste")
-                .on_hover_text(format!("Add the image or files on the clipboard ({}).", shortcut(ui, "V")))
-                .clicked()
-            {
+            let help = format!("Add the image or files on the clipboard ({}).", shortcut(ui, "V"));
+            if ui.button("Paste").on_hover_text(help).clicked() {
                 context.send(Command::Disk(DiskTask::Paste));
             }
-            let typed = field(
-                ui,
-                TextEdit::singleline(&mut self.path).hint_text("or a path, then Enter").desired_width(f32::INFINITY),
-                "Path",
-            );
+            let typed = line_field(ui, &mut self.path, "or a path, then Enter", f32::INFINITY, "Path");
             if path_entered(ui, &typed) {
                 context.send(Command::Disk(DiskTask::Open(typed_paths(&self.path))));
                 self.entered = Some(self.path.clone());

@@ -5,7 +5,7 @@ use crate::overwrite::Replace;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, Writable, typed_paths};
-use crate::ui::drawing::{field, note, path_entered, warning};
+use crate::ui::drawing::{field, line_field, note, path_entered, warning};
 use egui::{Button, Context, ScrollArea, TextEdit, Ui, Window};
 use std::path::{Path, PathBuf};
 
@@ -103,11 +103,7 @@ impl RecipePanel {
                 self.is_open = !self.apply(context);
             }
             ui.separator();
-            let typed = field(
-                ui,
-                TextEdit::singleline(&mut self.path).hint_text("A .toml or .json file").desired_width(200.0),
-                "Recipe file",
-            );
+            let typed = line_field(ui, &mut self.path, "A .toml or .json file", 200.0, "Recipe file");
             let path = typed_paths(&self.path).pop();
             let opens = ui.add_enabled(path.is_some(), Button::new("Read it")).clicked() || path_entered(ui, &typed);
             self.existing.take_if(|existing| Some(&*existing) != path.as_ref());

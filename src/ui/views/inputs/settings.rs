@@ -5,9 +5,9 @@ use crate::method::{Declaration, Domain, Parameter, Value, Values};
 use crate::model::Detail;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{choice, field, labelled_number, note, warning};
+use crate::ui::drawing::{choice, labelled_number, line_field, note, warning};
 use crate::ui::state::Preferences;
-use egui::{DragValue, TextEdit, Ui};
+use egui::{DragValue, Ui};
 
 fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| {
@@ -32,8 +32,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
     let mut start = context.editor.inputs.start.text.clone();
     let help = "Text that both answers are made to start with. Most words need a space before them.";
     row(ui, "Reply starts", help, |ui| {
-        let edit = TextEdit::singleline(&mut start).hint_text("forced text").desired_width(f32::INFINITY);
-        if field(ui, edit, "Forced start").changed() {
+        if line_field(ui, &mut start, "forced text", f32::INFINITY, "Forced start").changed() {
             context.send(Command::SetReplyStart(start));
         }
     });
@@ -51,23 +50,15 @@ fn decoding(ui: &mut Ui, preferences: &mut Preferences) {
     // A number field works in f64, which would round a large seed.
     let mut seed = options.seed.to_string();
     row(ui, "Seed", "Decides the masks' noise, and the draws when sampling.", |ui| {
-        if field(ui, TextEdit::singleline(&mut seed).desired_width(150.0), "Seed value").changed() {
+        if line_field(ui, &mut seed, "", 150.0, "Seed value").changed() {
             options.seed = if seed.is_empty() { 0 } else { seed.parse().unwrap_or(options.seed) };
         }
     });
     let temperature = DragValue::new(&mut options.temperature).range(0.0..=100.0).speed(0.01).max_decimals(3);
-    labelled_number(
-        ui,
-        "Temperature",
-        "0 is greedy: always the likeliest token, so that a difference is the method's.",
-        temperature,
-    );
-    labelled_number(
-        ui,
-        "Length",
-        "The most tokens in an answer.",
-        DragValue::new(&mut options.max_tokens).range(1..=100_000),
-    );
+    let help = "0 is greedy: always the likeliest token, so that a difference is the method's.";
+    labelled_number(ui, "Temperature", help, temperature);
+    let length = DragValue::new(&mut options.max_tokens).range(1..=100_000);
+    labelled_number(ui, "Length", "The most tokens in an answer.", length);
 }
 
 fn others(ui: &mut Ui, preferences: &mut Preferences) {

@@ -7,9 +7,9 @@ use crate::service::{Demand, Missing};
 use crate::system::{counted, format_bytes};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{draw, field, named, note, shortcut, warning};
+use crate::ui::drawing::{draw, field, named_button, note, shortcut, warning};
 use egui::containers::menu::MenuButton;
-use egui::{Align, Button, Checkbox, Layout, RichText, Role, ScrollArea, TextEdit, Ui, vec2};
+use egui::{Align, Button, Checkbox, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 #[derive(Default)]
 pub struct Sidebar {
@@ -52,7 +52,7 @@ impl Sidebar {
     fn system(&mut self, ui: &mut Ui, context: &ViewContext) {
         let heading = ui.horizontal(|ui| {
             ui.label("System prompt").on_hover_text("For the answers, the leakage questions, the chain and data sets.");
-            named(ui.small_button("Remove"), Role::Button, "Remove the system prompt").clicked()
+            named_button(ui, "Remove", "Remove the system prompt").clicked()
         });
         let mut text = context.editor.inputs.system.clone().unwrap_or_default();
         let edit = TextEdit::multiline(&mut text)
@@ -81,8 +81,7 @@ fn earlier_turns(ui: &mut Ui, context: &ViewContext) {
                 ui.set_width(ui.available_width());
                 ui.horizontal(|ui| {
                     ui.weak(format!("Turn {}", index + 1));
-                    let back =
-                        named(ui.small_button("Go back to it"), Role::Button, format!("Go back to turn {}", index + 1));
+                    let back = named_button(ui, "Go back to it", format!("Go back to turn {}", index + 1));
                     if back.on_hover_text("Makes this question the prompt again, and drops what followed.").clicked() {
                         context.send(Command::ReturnToTurn(index));
                     }
@@ -132,11 +131,8 @@ fn run_and_settings(ui: &mut Ui, context: &ViewContext) {
     ui.separator();
     method_picker(ui, context);
     sliders::show(ui, context);
-    if ui
-        .button("Use the paper's setting")
-        .on_hover_text("FOCUS with λ 0.3, α 0.4, uniform noise, and sampling at temperature 0.2.")
-        .clicked()
-    {
+    let help = "FOCUS with λ 0.3, α 0.4, uniform noise, and sampling at temperature 0.2.";
+    if ui.button("Use the paper's setting").on_hover_text(help).clicked() {
         context.send(Command::UsePaperValues);
     }
     ui.collapsing("More settings", |ui| settings::show(ui, context));

@@ -7,9 +7,9 @@ use crate::service::{Demand, Missing};
 use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, field, missing, named, note, present, thumbnail, warning};
+use crate::ui::drawing::{dimmed, field, missing, named_button, note, present, thumbnail, warning};
 use crate::ui::state::CaptionOf;
-use egui::{ComboBox, Role, TextEdit, Ui, vec2};
+use egui::{ComboBox, TextEdit, Ui, vec2};
 
 const HELP: &str = "Of these images and their captions, whatever your prompt. L: how much does the other image move a description? \
     C: how often are both captions merged?";
@@ -32,13 +32,8 @@ fn figures(ui: &mut Ui, context: &ViewContext, measured: &MeasuredPair, stand_in
         note(ui, "These questions are asked afresh, without the earlier turns.");
     }
     if in_full {
-        note(
-            ui,
-            format!(
-                "The letters A, B and C held at least {:.1}% of the probability.",
-                100.0 * measured.probe.letter_mass()
-            ),
-        );
+        let percent = 100.0 * measured.probe.letter_mass();
+        note(ui, format!("The letters A, B and C held at least {percent:.1}% of the probability."));
         ui.collapsing("Every question", |ui| present(ui, context, "questions", questions_chart(measured)));
     }
 }
@@ -52,11 +47,8 @@ impl LeakageView {
         let (current, lacking) = context.results.measure_pair(Demand::Need);
         let is_current = current.is_some();
         // Figures about other pictures would mislead even when they are dimmed.
-        let measured = context
-            .screen
-            .measured
-            .as_ref()
-            .filter(|last| last.pictures.iter().all(|own| request.pictures.contains(own)));
+        let is_of_pair = |last: &&MeasuredPair| last.pictures.iter().all(|own| request.pictures.contains(own));
+        let measured = context.screen.measured.as_ref().filter(is_of_pair);
         ui.horizontal_wrapped(|ui| {
             ui.heading("Leakage");
             pair_picker(ui, context);
@@ -71,11 +63,8 @@ impl LeakageView {
             }
         });
         if let Some(measured) = measured {
-            let stand_in = if context.runner.is_live && lacking == Some(Missing::Waiting) {
-                "computing L…"
-            } else {
-                "not computed"
-            };
+            let is_computing = context.runner.is_live && lacking == Some(Missing::Waiting);
+            let stand_in = if is_computing { "computing L…" } else { "not computed" };
             dimmed(ui, context, !is_current, |ui| figures(ui, context, measured, stand_in));
         }
         let digests = request.pictures.each_ref().map(|picture| picture.digest);
@@ -116,9 +105,7 @@ impl LeakageView {
                 match own {
                     None if before.is_empty() => _ = note(ui, "optional"),
                     None => _ = note(ui, if index < 2 { "drafted by the model" } else { "the two joined" }),
-                    Some(_)
-                        if named(ui.small_button("yours; reset"), Role::Button, format!("Reset {name}")).clicked() =>
-                    {
+                    Some(_) if named_button(ui, "yours; reset", format!("Reset {name}")).clicked() => {
                         context.send(Command::SetCaption(subject, None))
                     }
                     Some(_) => {}

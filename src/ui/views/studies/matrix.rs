@@ -1,7 +1,7 @@
 //! How much each image leaks into questions about each other one.
 
 use super::study::{starter, tell_changes};
-use crate::analysis::{Changes, MatrixRequest, Measure};
+use crate::analysis::{Changes, Matrix, MatrixRequest, Measure};
 use crate::figure::Target;
 use crate::report::CommandLine;
 use crate::report::figures::matrix_figure;
@@ -31,13 +31,9 @@ impl MatrixView {
         }
         ui.separator();
         // A run file of version 6 may hold the matrix of its first images, which says so.
+        let is_of_inputs = |matrix: &Matrix| matrix.request.pairs.pictures == context.editor.inputs.pictures;
         if let Err(error) = MatrixRequest::check_size(images)
-            && context
-                .screen
-                .studies
-                .matrices
-                .iter()
-                .all(|stored| stored.request.pairs.pictures != context.editor.inputs.pictures)
+            && !context.screen.studies.matrices.iter().any(|stored| is_of_inputs(stored))
         {
             ui.heading("Leakage matrix");
             return warning(ui, format!("{error}."));
@@ -70,9 +66,7 @@ impl MatrixView {
         context.sheet().commands.push(CommandLine::matrix(&matrix));
         let figure = matrix_figure(&matrix, Some(context.editor.inputs.pair()));
         let drawn = dimmed(ui, context, is_stale, |ui| present_figure(ui, context, figure));
-        if let Some(Target::Cell { row, column }) =
-            drawn.clicked().filter(|_| matrix.request.pairs.pictures == context.editor.inputs.pictures)
-        {
+        if let Some(Target::Cell { row, column }) = drawn.clicked().filter(|_| is_of_inputs(&matrix)) {
             context.send(Command::SetPair([row.min(column), row.max(column)]));
         }
     }

@@ -18,7 +18,8 @@ pub fn run(study: &StudyArguments) -> Result<()> {
     let (mut client, comparison) = answering.compare(&request, CompareOptions::default(), &terminal)?;
     // Again, now with the model's defaults.
     let pair = study.probe(&comparison.request)?;
-    let query = RunControls { request: comparison.request.clone(), pair: pair.clone().map(|(_, probe)| probe) };
+    let query =
+        RunControls { request: comparison.request.clone(), pair: pair.clone().map(|(_, probe)| Box::new(probe)) };
     let controls = client.ask(&query, control)?.into();
     let result = ControlsRun { request: query.request, pair, model: comparison.model.clone(), controls };
     let tables = controls_figure(&result);

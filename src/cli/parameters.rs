@@ -48,7 +48,7 @@ fn grid_help(parameter: Parameter, stops: Stops) -> String {
         Stops::Slider => "ten steps from 0 to the end of the method's slider".into(),
         Stops::Bands(_) => "the method's own, and equal parts of the model".into(),
     };
-    format!("The values of {} to try [default: {usual}]", parameter.with_article())
+    format!("The values of {} to try [default: {usual}]", parameter.noun())
 }
 
 fn of_scope(scope: u8) -> impl Iterator<Item = Parameter> {

@@ -68,6 +68,11 @@ pub struct ModelInfo {
 }
 
 impl ModelInfo {
+    /// "CPU", "CUDA" or "Metal". Stored results keep the kind of device only as the start of its label.
+    pub fn device_kind(&self) -> &str {
+        self.device.split(' ').next().unwrap_or_default()
+    }
+
     pub fn of(checkpoint: &Checkpoint, backend: &Backend) -> Self {
         let named = checkpoint.adapter.as_ref().filter(|adapter| !adapter.is_inside);
         Self {

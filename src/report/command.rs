@@ -103,7 +103,7 @@ impl CommandLine {
         let revision = model.revision.as_ref().filter(|_| !model.name.contains('@'));
         self.with("model", revision.map_or(model.name.clone(), |revision| format!("{}@{revision}", model.name)))
             .each("adapter", &model.adapter)
-            .with("device", model.device.split(' ').next().unwrap_or_default().to_lowercase())
+            .with("device", model.device_kind().to_lowercase())
             .each("precision", (model.precision != Precision::Exact).then_some(model.precision))
     }
 

@@ -120,7 +120,7 @@ impl Host {
             Query::Trace(request) => Answer::Trace(self.session(control)?.trace(request, control)?.into()),
             Query::Chain(request) => Answer::Chain(self.session(control)?.chain(request, control)?.into()),
             Query::Controls(RunControls { request, pair }) => {
-                Answer::Controls(self.session(control)?.controls(request, pair.as_ref(), control)?.into())
+                Answer::Controls(self.session(control)?.controls(request, pair.as_deref(), control)?.into())
             }
             Query::Sweep(run) => Answer::Sweep(self.session(control)?.sweep(run, control)?.into()),
             Query::Attention(MapAttention { request, prefix, pass, layers }) => {

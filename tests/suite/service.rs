@@ -37,7 +37,7 @@ pub fn every_query() -> Vec<Query> {
         TracedAnswer(request.clone()).into(),
         probe_request().into(),
         ChainRequest::new(request.pictures.clone(), "Which?", request.settings.clone()).into(),
-        RunControls { request: request.clone(), pair: Some(probe_request()) }.into(),
+        RunControls { request: request.clone(), pair: Some(Box::new(probe_request())) }.into(),
         word.into(),
         SweepRun { request: request.clone(), subject: Subject::Answer, alphas: vec![1.0 / 3.0] }.into(),
         MapAttention { request: request.clone(), prefix: vec![70], pass, layers: 0..1 }.into(),

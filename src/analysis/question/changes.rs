@@ -52,7 +52,7 @@ impl Changes {
         let (was, is) = (old.acting_values(), new.acting_values());
         for parameter in Parameter::all() {
             let earlier = was.get(parameter).map_or(String::new(), |value| format!(" (was {value})"));
-            self = self.and(was.get(parameter) != is.get(parameter), parameter.with_article() + &earlier);
+            self = self.and(was.get(parameter) != is.get(parameter), format!("{}{earlier}", parameter.noun()));
         }
         self.and(old.own_recipe != new.own_recipe, "the recipe")
     }

@@ -45,8 +45,8 @@ impl Axis {
             let text = if stops == Stops::Slider { format!("{value:.1}") } else { value.to_string() };
             Stop { heading: parameter.phrase(text), values: Values::NONE.with(parameter, value), labels: None }
         };
-        let name = if parameter.domain() == Domain::Layers { "band of layers" } else { parameter.declaration().noun };
-        Self { name: name.into(), stops: spec.stops(parameter, stops, depth).into_iter().map(stop).collect() }
+        let name = if parameter.domain() == Domain::Layers { "band of layers" } else { parameter.declaration().label };
+        Self { name: name.to_lowercase(), stops: spec.stops(parameter, stops, depth).into_iter().map(stop).collect() }
     }
 
     fn of_labels() -> Self {
@@ -56,6 +56,10 @@ impl Axis {
 
     fn flat() -> Self {
         Self { name: String::new(), stops: vec![Stop { heading: "as set".into(), values: Values::NONE, labels: None }] }
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.stops.iter().all(|stop| stop.values == Values::NONE && stop.labels.is_none())
     }
 
     pub fn varies(&self, parameter: Parameter) -> bool {

@@ -188,7 +188,7 @@ impl EvalPlan {
         if let Some(fields) = identity.as_object_mut() {
             fields.retain(|name, _| !["has_written_answers", "data_warnings", "any_answer"].contains(&name.as_str()));
         }
-        identity["device"] = json!(self.model.device.split(' ').next());
+        identity["device"] = json!(self.model.device_kind());
         identity["precision"] = json!(self.model.precision);
         identity
     }

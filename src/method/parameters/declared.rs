@@ -49,7 +49,7 @@ pub enum Stops {
 pub struct Declaration {
     /// The name of its control in the window.
     pub label: &'static str,
-    /// What a sentence calls it, without an article.
+    /// What a sentence calls it.
     pub noun: &'static str,
     /// A value in words, with `{}` for the value.
     pub phrase: &'static str,
@@ -84,7 +84,7 @@ impl Parameter {
         match self {
             Self::Mask => Declaration {
                 label: "Mask",
-                noun: "mask",
+                noun: "the mask",
                 phrase: "{} mask",
                 help: "The paper masks the resized pixels. Its authors' code masks the source image, and always uses \
                     λ 1 in the noise pass.",
@@ -95,7 +95,7 @@ impl Parameter {
             },
             Self::Noise => Declaration {
                 label: "Noise",
-                noun: "noise",
+                noun: "the noise",
                 phrase: "{} noise",
                 help: "What covers a masked image. The vcd method always uses diffusion.",
                 domain: Domain::Names(Noise::VARIANTS),
@@ -131,7 +131,7 @@ impl Parameter {
             },
             Self::Gain => Declaration {
                 label: "Gain",
-                noun: "gain",
+                noun: "the gain",
                 phrase: "gain {}",
                 meaning: "of the images' markers",
                 help: "What the state of the markers around the images is multiplied by, after each chosen layer. \
@@ -144,7 +144,7 @@ impl Parameter {
             },
             Self::Layers => Declaration {
                 label: "Layers",
-                noun: "layers",
+                noun: "the layers",
                 phrase: "layers {}",
                 help: "The layers of the language model in which the method acts, from 0.",
                 domain: Domain::Layers,
@@ -154,7 +154,7 @@ impl Parameter {
             },
             Self::Target => Declaration {
                 label: "Target image",
-                noun: "target",
+                noun: "the target",
                 phrase: "at image {}",
                 help: "The image that targeted decoding is told the question is about, from 1.",
                 domain: Domain::Image,
@@ -163,7 +163,7 @@ impl Parameter {
             },
             Self::Cutoff => Declaration {
                 label: "Cut-off",
-                noun: "cut-off",
+                noun: "the cut-off",
                 phrase: "with cut-off",
                 help: "Drop tokens under a tenth of the baseline's best probability, as contrast always does.",
                 scope: Scope::Answer,

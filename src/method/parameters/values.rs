@@ -29,10 +29,8 @@ impl Parameter {
         self.declaration().search.is_some()
     }
 
-    /// Such as "the gain". A symbol takes no article.
-    pub fn with_article(self) -> String {
-        let noun = self.declaration().noun;
-        if noun.is_ascii() { format!("the {noun}") } else { noun.into() }
+    pub fn noun(self) -> &'static str {
+        self.declaration().noun
     }
 
     /// Such as "λ 0.9".

@@ -65,10 +65,9 @@ fn heading(sweep: &Sweep) -> String {
             format!("C of images {} and {} with {method}, in points,", pair[0] + 1, pair[1] + 1)
         }
     };
-    match sweep.across.name.as_str() {
-        "" => format!("{what} at each {}", sweep.down.name),
-        across => format!("{what} at each {} and {across}", sweep.down.name),
-    }
+    let Sweep { down, across, .. } = sweep;
+    let second = if across.is_flat() { String::new() } else { format!(" and {}", across.name) };
+    format!("{what} at each {}{second}", down.name)
 }
 
 fn key(sweep: &Sweep, asked: &[usize]) -> (Vec<(Swatch, String)>, String) {

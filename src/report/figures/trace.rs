@@ -52,6 +52,7 @@ pub fn lens_chart(trace: &Trace, lens: &Lens) -> Stack {
         )
     };
     let hints: Vec<String> = layers.iter().enumerate().map(hint).collect();
+    let dashed = Stroke { is_dashed: true, ..Stroke::new(1.5, NEUTRAL_COLOUR) };
     let plot = |what: &str, up: PlotAxis, across: &str, height_of: fn(Standing) -> f32| {
         let line = |of: fn(&LensLayer) -> Standing, stroke| {
             let points = layers.iter().enumerate().map(|(index, layer)| pos2(index as f32, height_of(of(layer))));
@@ -62,13 +63,10 @@ pub fn lens_chart(trace: &Trace, lens: &Lens) -> Stack {
             across: PlotAxis::around(across, (0..layers.len()).map(|index| index as f32), 1.0),
             up,
             series: vec![
-                (
-                    format!("its rival {rival}"),
-                    line(|layer| layer.rival, Stroke { is_dashed: true, ..Stroke::new(1.5, NEUTRAL_COLOUR) }),
-                ),
+                (format!("its rival {rival}"), line(|layer| layer.rival, dashed)),
                 (token.clone(), line(|layer| layer.token, Stroke::new(2.5, pass_colour(None)))),
             ],
-            has_key: across.is_empty(),
+            has_key: false,
             height: 80.0,
             hints: hints.clone(),
         }
@@ -82,12 +80,10 @@ pub fn lens_chart(trace: &Trace, lens: &Lens) -> Stack {
         value_at: |height| 10f32.powf(-height).round(),
     };
     let probabilities = PlotAxis::around("Probability", [0.0, 1.0].into_iter(), 0.5);
-    Stack::of(Paragraph::bold(format!("Logit lens. {summary}"))).and(plot("ranks", ranks, "", rank_height)).and(plot(
-        "probabilities",
-        probabilities,
-        "Layer, read as if it were the last",
-        |standing| standing.log_probability.exp(),
-    ))
+    let upper = Plot { has_key: true, ..plot("ranks", ranks, "", rank_height) };
+    let probability = |standing: Standing| standing.log_probability.exp();
+    let lower = plot("probabilities", probabilities, "Layer, read as if it were the last", probability);
+    Stack::of(Paragraph::bold(format!("Logit lens. {summary}"))).and(upper).and(lower)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, strum::Display, strum::VariantArray)]

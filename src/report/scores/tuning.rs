@@ -67,7 +67,7 @@ fn ablations(approach: Approach, scored: &[(Values, Figure)], best: Values, labe
             Some((varied.phrase(value), vec![points(*score, false)]))
         };
         let method = approach.label();
-        let title = format!("Ablation of {} for {method}, on the {} tuning rows", varied.with_article(), scored[0].1.n);
+        let title = format!("Ablation of {} for {method}, on the {} tuning rows", varied.noun(), scored[0].1.n);
         Table::new(title, &[&format!("{method}'s {label}")], scored.iter().filter_map(row).collect())
     };
     best.iter().map(table).collect()

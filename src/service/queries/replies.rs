@@ -22,7 +22,7 @@ pub struct BaselineReply(pub Request);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunControls {
     pub request: Request,
-    pub pair: Option<ProbeRequest>,
+    pub pair: Option<Box<ProbeRequest>>,
 }
 
 /// `tokens` as the continuation of the reply `prefix`.

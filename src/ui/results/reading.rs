@@ -91,7 +91,7 @@ impl<'a> Results<'a> {
         if request.pictures.is_empty() {
             return Err(Missing::Waiting);
         }
-        // λ counts only by being 1 or less, so that moving it asks nothing new.
+        // The estimate depends only on whether λ is 1, so that moving its slider asks nothing new.
         let masks_source = request.settings.spec.values.choice::<Mask>(Parameter::Mask) == Mask::Authors;
         let lambda = if masks_source { request.settings.lambda().floor() } else { 0.0 };
         self.ask(EstimateCost(request.with(request.settings.with(Parameter::Lambda, lambda))), demand)

@@ -78,14 +78,14 @@ impl State {
     }
 
     fn advance_controls(&mut self, started: &mut Option<RunControls>) -> Progress {
-        let query = RunControls { request: self.editor.request(), pair: self.editor.probe_request() };
+        let query = RunControls { request: self.editor.request(), pair: self.editor.probe_request().map(Box::new) };
         // A change of the settings stops them, so that they never run unasked.
         if *started.get_or_insert_with(|| query.clone()) != query {
             return Progress::Over;
         }
         match self.runner.service.ask(query.clone(), Demand::Need) {
             Ok(controls) => {
-                let pair = query.pair.map(|probe| (self.editor.inputs.pair(), probe));
+                let pair = query.pair.map(|probe| (self.editor.inputs.pair(), *probe));
                 let model = self.results().model_info();
                 self.screen.studies.controls =
                     Some(ControlsRun { request: query.request, pair, model, controls }.into());

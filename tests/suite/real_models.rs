@@ -19,8 +19,22 @@ fn run(name: &str, images: &[&str], flags: &[&str]) -> Value {
     serde_json::from_str(&stdout(program.output().unwrap())).unwrap()
 }
 
+/// The oracle records every focused pass. With `--target`, only the target's is kept, as no other is run.
+fn recorded_comparison(case: &str, flags: &str) -> Value {
+    let mut recorded = read_json(root(&format!("tests/fixtures/oracle/{case}.json")));
+    if let Some(target) = flags.split(' ').skip_while(|&flag| flag != "--target").nth(1) {
+        let place = target.parse::<usize>().unwrap() - 1;
+        for step in recorded["steps"].as_array_mut().unwrap() {
+            for candidate in step["candidates"].as_array_mut().unwrap() {
+                candidate["focused"] = candidate["focused"][place].take();
+            }
+        }
+    }
+    recorded
+}
+
 fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
-    let expected = read_json(root(&format!("tests/fixtures/oracle/{case}.json")));
+    let expected = recorded_comparison(case, flags);
     let flags: Vec<&str> = ["--prompt", prompt, "--top", "8"].into_iter().chain(flags.split(' ')).collect();
     let actual = run("compare", images, &flags);
     for field in ["prompt_ids", "baseline", "focus"] {
@@ -175,13 +189,14 @@ fn probabilities_by_pass(step: &Value, recorded: &Value) -> Vec<Vec<f64>> {
 fn int8_stays_near_the_oracles_probabilities() {
     let mut divergences = Vec::new();
     for (case, images, prompt, flags) in COMPARISONS {
-        let expected = read_json(root(&format!("tests/fixtures/oracle/{case}.json")));
+        let expected = recorded_comparison(case, flags);
         let forced: Vec<String> = list(&expected["steps"]).iter().map(|step| step["token_id"].to_string()).collect();
         let forced = forced.join(",");
         let in_int8 = ["--prompt", prompt, "--top", "64", "--precision", "int8", "--reply-tokens", &forced];
         let actual = run("compare", images, &in_int8.into_iter().chain(flags.split(' ')).collect::<Vec<_>>());
         for (actual, expected) in list(&actual["steps"]).iter().zip(list(&expected["steps"])) {
             let [exact, rounded] = [expected, actual].map(|step| probabilities_by_pass(step, expected));
+            assert_eq!(exact.len(), rounded.len());
             for (exact, rounded) in exact.iter().zip(rounded) {
                 divergences.push(exact.iter().zip(rounded).map(|(p, q)| p * (p / q).ln()).sum::<f64>());
             }

@@ -6,6 +6,7 @@ use super::layers::Layers;
 use crate::error::{Result, misuse};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
+use std::array::from_fn;
 use strum::VariantArray;
 
 impl Parameter {
@@ -65,12 +66,12 @@ impl Values {
     }
 
     pub fn only(self, is_kept: impl Fn(Parameter) -> bool) -> Self {
-        self.iter().filter(|&(parameter, _)| is_kept(parameter)).collect()
+        Self(from_fn(|index| self.0[index].filter(|_| is_kept(Parameter::VARIANTS[index]))))
     }
 
     /// These values, and those of `others` for the remaining parameters.
     pub fn over(self, others: Self) -> Self {
-        others.iter().chain(self.iter()).collect()
+        Self(from_fn(|index| self.0[index].or(others.0[index])))
     }
 
     /// The parameter's number, or else its declared start.

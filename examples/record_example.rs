@@ -15,12 +15,19 @@ fn main() -> Result<(), Error> {
     let prompt = "Describe the first image in one sentence.".into();
     let request = Request { pictures: pictures.to_vec(), prompt, settings: settings.clone(), ..Request::default() };
     let mut run = Run::new(client.ask(&request, control)?);
+    client.add_verdict(&mut run, control)?;
     for side in Side::BOTH {
-        let sources = client.ask(&run.comparison.trace_request(side, TracePart::Sources), control)?;
-        let every_lens = [TracePart::Lenses(sources.words().iter().map(|word| word.key_token).collect())];
+        let (Some(trace), words) = (run.trace(side), run.words(side)) else { continue };
+        // Without the model, the example still answers a click on any word or asked image.
+        let for_any_click =
+            [TracePart::EveryCopy, TracePart::Lenses(words.iter().map(|word| word.key_token).collect())];
         let every_region = (0..pictures.len()).map(TracePart::Regions);
-        for part in sources.further_parts(DEFAULT_BAND, None).into_iter().chain(every_lens).chain(every_region) {
+        for part in trace.further_parts(&words, DEFAULT_BAND, None).into_iter().chain(for_any_click).chain(every_region)
+        {
             run.traces.push(client.ask(&run.comparison.trace_request(side, part), control)?.into());
+        }
+        for index in 0..run.comparison.answer(side).len() {
+            client.add_plots_at(&mut run, side, index, control)?;
         }
     }
     let probe = ProbeRequest {
@@ -34,7 +41,10 @@ fn main() -> Result<(), Error> {
     let probe = client.ask(&probe, control)?;
     let leak = probe.leak_request(&pictures, settings.alpha());
     run.leaks.baseline = Some(client.ask(&leak.clone().for_baseline(), control)?.into());
-    run.leaks.method = Some(client.ask(&leak.along_slider(), control)?.into());
+    run.leaks.method = Some(client.ask(&leak.clone().along_slider(), control)?.into());
+    for other in &mut run.others {
+        other.leak = client.ask(&leak.clone().under(&other.settings), control)?.first();
+    }
     println!("{}\n{}\n{:?}", run.comparison.baseline_text(), run.comparison.text(), probe.captions);
     run.probe = Some(([0, 1], probe.into()));
     run.save(&assets.join("example.leakscope"), &Outputs::new(Receipts::None, Replace::Anything))

@@ -1,9 +1,10 @@
 //! What this package's own binary, tests and benchmarks reach into.
 
 pub use crate::analysis::{
-    ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, DecodingOptions, Exchange, Knockout, LeakRequest,
-    Leaks, Message, ProbeRequest, Reader, ReplyStart, Request, Session, Settings, Side, Step, StepTable, Subject,
-    SweepRun, Trace, TracePart, TraceRequest, Watch, Word, Wording, centred, cosine, renumber,
+    ChainRequest, ChainStep, Comparison, CutReply, DEFAULT_BAND, DecodingOptions, Exchange, Judgement, Knockout,
+    LeakRequest, Leaks, Message, PartImage, ProbeRequest, Reader, ReplyStart, Request, Rule, Session, Settings, Side,
+    Step, StepRequest, StepTable, Subject, SweepRun, Trace, TracePart, TraceRequest, Verdict, Watch, Word, Wording,
+    centred, cosine, renumber,
 };
 pub use crate::batch::eval::{EvalPlan, EvalRequest, Evaluation, Kind, Moments, Naming, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
@@ -28,8 +29,8 @@ pub use crate::receipts::Receipts;
 pub use crate::report::{CommandLine, ExportOptions, chain_json, comparison_json, export, probe_json, trace_json};
 pub use crate::service::{
     AnswerCache, BaselineReply, Client, CompareOptions, Decode, Describe, EstimateCost, Host, Listed, Load, LongRun,
-    MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, RunControls, ScoreWord, ShowPixels,
-    SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
+    MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, ReplyToTrace, RunControls, ScoreWord,
+    ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
 };
 pub use crate::store::{Run, View, Workspace};
 pub use crate::ui::{App, Startup, open_window};

@@ -1,41 +1,67 @@
-//! What tints, L and the map add, against the cold comparison that they follow.
+//! What the verdict, L and the map add, against the cold comparison that they follow, and what a cold check takes.
 
 use crate::measure::*;
 use leakscope::internal::*;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
+
+fn encodings(client: &mut Client) -> usize {
+    client.here().unwrap().session(&Control::default()).unwrap().engine.work.encodings
+}
+
+fn clear_memory(client: &mut Client) {
+    client.here().unwrap().session(&Control::default()).unwrap().engine.clear_memory();
+}
 
 pub fn measure() {
-    let (mut session, control) = (session(), Control::default());
+    let spec = ModelSpec { device: DeviceChoice::Cpu, ..ModelSpec::default() };
+    let client = &mut Client::new(spec, None, CacheLimits { folder: None, ..CacheLimits::default() });
+    let control = &Control::default();
     let pictures = photos().map(|path| Picture::open(&path).unwrap());
     let request = request(pictures.to_vec(), PROMPT);
     let captions = ["A cat.".into(), "A cup of coffee.".into()];
     let leak = LeakRequest::new(pictures, None, captions, request.settings.clone()).for_baseline();
-    let mut times: [Vec<f64>; 4] = Default::default();
+    let mut times: [Vec<f64>; 7] = Default::default();
     let mut new_encodings = 0;
     for _ in 0..ROUNDS {
-        session.engine.clear_memory();
-        let comparison = session.compare(&request, &control, |_| {}).unwrap();
-        let mut trace = |side, part| session.trace(&comparison.trace_request(side, part), &control).unwrap();
+        clear_memory(client);
+        let check = seconds(|| client.check(request.clone(), ReplyToTrace::Baseline, &[], control).unwrap());
+        clear_memory(client);
+        let comparison: Comparison = client.ask(&request, control).unwrap();
+        let before = encodings(client);
+        let mut trace = |side, part| client.ask(&comparison.trace_request(side, part), control).unwrap();
+        let copies_for = |side| request.outline_of_answer(&comparison.vocabulary, &comparison.reply(side)).copies();
+        let copies = seconds(|| Side::BOTH.map(|side| trace(side, copies_for(side))));
         let mut sources = Vec::new();
         let tints = seconds(|| sources.extend(Side::BOTH.map(|side| trace(side, TracePart::Sources))));
-        let mut rows = sources[0].further_parts(DEFAULT_BAND, None);
+        let mut rows = sources[0].further_parts(&[], DEFAULT_BAND, None);
         rows.retain(|part| matches!(part, TracePart::Knockouts(_)));
         let map = seconds(|| rows.into_iter().map(|row| trace(Side::Baseline, row)).collect::<Vec<_>>());
-        let before = session.engine.work.encodings;
-        let share = seconds(|| session.leak(&leak, &Wording::default(), &control).unwrap());
-        new_encodings += session.engine.work.encodings - before;
-        times.iter_mut().zip([comparison.seconds, tints, map, share]).for_each(|(times, time)| times.push(time));
+        let alone = TracedAnswer(request.with(request.alone_settings().unwrap()));
+        let alone = seconds(|| client.ask(&alone, control).unwrap());
+        let share = seconds(|| client.ask(&leak, control).unwrap());
+        new_encodings += encodings(client) - before;
+        let round = [comparison.seconds, check, copies, tints, alone, map, share];
+        times.iter_mut().zip(round).for_each(|(times, time)| times.push(time));
     }
-    let [cold, tints, map, share] = times.map(|times| quantile(times, 0.5));
-    let against_cold = |work: &str, ours: String, seconds: f64, aim: &str, reached: bool| {
+    let [cold, check, copies, tints, alone, map, share] = times.map(|times| quantile(times, 0.5));
+    let against_cold = |work: &str, seconds: f64, most_percent: f64| {
         let ratio = format!("{:.0}% of a cold comparison ({})", 100.0 * seconds / cold, time(cold));
-        row(work, [&ours, "", &ratio], aim, reached);
+        row(
+            work,
+            [&time(seconds), "", &ratio],
+            &format!("at most {most_percent}%"),
+            100.0 * seconds / cold <= most_percent,
+        );
     };
-    against_cold("The sources of both answers' words", time(tints), tints, "at most 15%", tints <= 0.15 * cold);
-    against_cold("The whole knockout map", time(map), map, "under 100%", map < cold);
-    let ours = format!("{}, {new_encodings} encodings", time(share));
-    against_cold("The baseline's L", ours, share, "no encoding", new_encodings == 0);
+    against_cold("The verdict on both answers: copy passes", copies, 20.0);
+    against_cold("The sources of both answers' words", tints, 15.0);
+    against_cold("The verdict and the sources together", copies + tints, 20.0);
+    against_cold("The image alone", alone, 20.0);
+    against_cold("A cold check", check, 70.0);
+    against_cold("The whole knockout map", map, 100.0);
+    against_cold("The baseline's L", share, 100.0);
+    row("Encodings for all but the check", [&new_encodings.to_string(), "", ""], "none", new_encodings == 0);
 }
 
 /// All that `leakscope trace` computes, for a reply of ten times the length.
@@ -46,7 +72,11 @@ pub fn measure_a_long_reply() {
     let mut whole_trace = |tokens: usize| {
         let mut part = |part| session.trace(&TraceRequest::new(&request, &reply[..tokens], part), &control).unwrap();
         let sources = part(TracePart::Sources);
-        sources.further_parts(DEFAULT_BAND, sources.words().last()).into_iter().map(part).collect::<Vec<_>>()
+        sources
+            .further_parts(&sources.words(), DEFAULT_BAND, sources.words().last())
+            .into_iter()
+            .map(part)
+            .collect::<Vec<_>>()
     };
     // The images are encoded once, for both.
     whole_trace(2);

@@ -14,7 +14,7 @@ import numpy as np
 
 from ._errors import Error, UsageError
 from ._images import Image, Picture, pictures_of
-from ._results import Comparison, Probe, Reply, Step, Trace, step_of
+from ._results import Check, Comparison, Probe, Reply, Step, Trace, step_of
 from ._server import Listener, Server
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -59,6 +59,14 @@ def _task(
         choices["recipe"] = {"file": _absolute(recipe)}
     earlier = [_turn(turn) for turn in turns]
     return {"settings": choices, "prompt": prompt, "system": system, "turns": earlier}
+
+
+def _refuse_methods(task: str, settings: Settings) -> None:
+    if "method" in settings or "recipe" in settings or settings.get("target") is not None:
+        raise UsageError(
+            f"a {task} is of the baseline pass, and takes no method, recipe or target; "
+            "give a method's answer as `reply`"
+        )
 
 
 def _occasional_lines() -> Listener:
@@ -170,6 +178,28 @@ class Model:
             whole = np.stack([np.stack(list(step.logits.values())) for step in steps])
         return Comparison(report["result"], report["svg"], report["passes"], whole)
 
+    def check(
+        self,
+        images: "Image | Sequence[Image]",
+        prompt: str,
+        *,
+        reply: str | None = None,
+        system: str | None = None,
+        turns: Turns = (),
+        asked: Iterable[SupportsIndex] = (),
+        part_images: Iterable[SupportsIndex] = (),
+        **settings: Setting,
+    ) -> Check:
+        """Whether `reply`, or else the model's answer, leaked, and what the asked image gets alone.
+
+        `part_images` gives the image that each part of the answer is about, from 1.
+        """
+        _refuse_methods("check", settings)
+        work = {"check": {"reply": reply, "part_images": _numbers(part_images)}}
+        task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
+        report = self._report(task, pictures_of(images))
+        return Check(report["result"], report["svg"])
+
     def probe(
         self,
         images: Sequence[Image],
@@ -205,11 +235,7 @@ class Model:
         **settings: Setting,
     ) -> Trace:
         """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
-        if "method" in settings or "recipe" in settings or settings.get("target") is not None:
-            raise UsageError(
-                "a trace is of the baseline pass, and takes no method, recipe or target; "
-                "give a method's answer as `reply`"
-            )
+        _refuse_methods("trace", settings)
         work = {"trace": {"reply": reply, "word": word, "band": band}}
         task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
         report = self._report(task, pictures_of(images))

@@ -2,13 +2,15 @@
 
 import base64
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
 Floats: TypeAlias = npt.NDArray[np.float32]
+
+Verdict: TypeAlias = Literal["leaked", "not_leaked", "unknown"]
 
 FINAL = "f_final"
 
@@ -43,8 +45,21 @@ class _Drawn:
         return self.svg
 
 
+class _Judged(_Drawn):
+    @property
+    def finding(self) -> str:
+        """The verdict in words, with what was not judged."""
+        return str(self.data["finding"]["sentence"])
+
+    @property
+    def verdict(self) -> Verdict:
+        """It is "not_leaked" only if every word was tested and passed."""
+        verdict: Verdict = self.data["finding"]["verdict"]
+        return verdict
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(_Drawn):
+class Comparison(_Judged):
     """The baseline's answer beside the method's. Steps are those of the method's answer."""
 
     passes: list[str]
@@ -63,10 +78,6 @@ class Comparison(_Drawn):
     @property
     def token_ids(self) -> list[int]:
         return list(self.data["focus"]["token_ids"])
-
-    @property
-    def finding(self) -> str:
-        return str(self.data["finding"]["sentence"])
 
     @property
     def candidates(self) -> npt.NDArray[np.int64]:
@@ -113,6 +124,37 @@ class Comparison(_Drawn):
 
     def __repr__(self) -> str:
         return f"Comparison(baseline={self.baseline!r}, answer={self.answer!r})"
+
+
+class Check(_Judged):
+    """One answer with its verdict, and what the asked image gets alone."""
+
+    @property
+    def answer(self) -> str:
+        return str(self.data["answer"])
+
+    @property
+    def alone(self) -> str | None:
+        """None if the asked image is unknown, or if the question needs every image at once."""
+        alone: str | None = self.data["alone"]
+        return alone
+
+    @property
+    def asked(self) -> list[int]:
+        """From 1; empty if unknown."""
+        return list(self.data["asked"])
+
+    def words(self) -> pd.DataFrame:
+        """Each word, with its source image (from 1) and whether it leaked."""
+        return _words(self.data)
+
+    def parts(self) -> pd.DataFrame:
+        """Each part of an answer about several images, with those that it is about and draws on."""
+        columns = ["text", "images", "draws_on", "tested", "leaked"]
+        return pd.DataFrame(self.data["parts"], columns=columns)
+
+    def __repr__(self) -> str:
+        return f"Check(verdict={self.verdict!r}, answer={self.answer!r}, alone={self.alone!r})"
 
 
 class Probe(_Drawn):
@@ -164,16 +206,12 @@ class Probe(_Drawn):
         return f"Probe({', '.join(figures)}, warnings={self.warnings})"
 
 
-class Trace(_Drawn):
+class Trace(_Judged):
     """Where the words of one reply come from, and by what route."""
 
     @property
     def reply(self) -> str:
         return str(self.data["reply"])
-
-    @property
-    def finding(self) -> str:
-        return str(self.data["finding"]["sentence"])
 
     def words(self) -> pd.DataFrame:
         """Each word, with its source image (from 1) and its loss in nats."""

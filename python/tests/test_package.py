@@ -58,11 +58,40 @@ def assert_keeps(now, released, place="result"):
         assert now == pytest.approx(released, abs=tolerance), place
 
 
+def drop_verdicts(now, released):
+    """Copy passes now decide what leaked, as CHANGELOG.md says. Other words keep their values."""
+    pairs = [(now["trace"][2], released["trace"][2])]
+    for ours, theirs in zip(now["compare"], released["compare"], strict=True):
+        assert isinstance(ours.pop("finding"), type(theirs.pop("finding")))
+        pairs.append((ours["words"], theirs["words"]))
+    assert isinstance(now["trace"].pop(1), type(released["trace"].pop(1)))
+    for words in pairs:
+        for ours, theirs in zip(*words, strict=True):
+            for field in ["leaked", "source", "loss"] if ours["leaked"] else ["leaked"]:
+                del ours[field], theirs[field]
+
+
 def test_a_program_of_release_7110b9c_gets_what_it_got():
     words = [sys.executable, Path(__file__).with_name("program_of_7110b9c.py"), TINY]
     now = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
     recorded = TINY.parent / "releases" / "7110b9c-features" / "python.json"
-    assert_keeps(now, json.loads(recorded.read_text()))
+    released = json.loads(recorded.read_text())
+    drop_verdicts(now, released)
+    assert_keeps(now, released)
+
+
+def test_check_gives_the_command_lines_result(model):
+    prompt, reply = "Describe each image.", "Image 1: a box. Image 2: a dot."
+    result = model.check(IMAGES, prompt, reply=reply, part_images=[2, 1], max_tokens=3)
+    flags = ["--prompt", prompt, "--reply", reply, "--part-images=2,1", "--max-tokens=3"]
+    assert result.data == printed("check", *flags)
+    assert list(result.parts()["images"]) == [[2], [1]]
+    assert (result.answer.strip(), result.asked) == (reply, [1, 2])
+    assert result.verdict == result.data["finding"]["verdict"]
+    assert result.alone.strip().startswith("Image 1:") and "Each image alone" in result.svg
+    assert model.check(IMAGES, "Why?", max_tokens=3).alone is None
+    with pytest.raises(leakscope.UsageError, match="takes no method"):
+        model.check(IMAGES, PROMPT, method="focus")
 
 
 def test_the_package_is_the_installed_one():

@@ -15,6 +15,7 @@ pub use compare::answer::MethodAnswer;
 pub use compare::comparison::{AlphaMark, Comparison, Side, Step};
 pub use compare::controls::{Controls, Outcome, Rerun};
 pub use compare::inspect::{Attention, Continuation, Watch};
+pub use compare::plotted::{PlottedStep, Spot, StepRequest};
 pub use compare::table::{Column, StepTable};
 pub use pairs::doubts::Doubt;
 pub use pairs::leak::{LeakCurve, LeakRequest, Leaks};
@@ -23,9 +24,10 @@ pub use pairs::measured::{Captions, MeasuredPair, PairsRequest};
 pub use pairs::probe::{Probe, ProbeRequest, Question};
 pub use pairs::similarity::{Similarity, TOWER, centred, cosine};
 pub use question::changes::Changes;
+pub use question::listing::{capitalised, image_list};
 pub use question::message::Message;
 pub use question::references::{mentioned, renumber};
-pub use question::request::{Exchange, ReplyStart, Request};
+pub use question::request::{Exchange, PartImage, ReplyStart, Request};
 pub use question::wording::Wording;
 pub use running::session::{Cost, Session};
 pub use running::writing::first_sentence;
@@ -33,9 +35,14 @@ pub use settings::choices::Choices;
 pub use settings::resolved::{DecodingOptions, Settings};
 pub use sweep::{Grade, Subject, Sweep, SweepReading, SweepRun};
 pub use trace::{
-    CutReply, DEFAULT_BAND, Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace, TracePart, TraceRequest,
-    TracedReply, WordChoice,
+    Claim, CopyLine, CutReply, DEFAULT_BAND, Knockout, LEAK_NATS, Lens, LensLayer, Passage, Reader, Regions, Rule,
+    Standing, Trace, TracePart, TraceRequest, TracedReply, WordChoice,
 };
+pub use verdict::checked::Checked;
 pub use verdict::described::Described;
-pub use verdict::finding::{Finding, Verdict};
+pub use verdict::finding::{EARLIER_FOLDER, EARLIER_RULE, Finding, NamedAnswer};
+pub use verdict::judgement::{JudgedPart, Judgement, Verdict};
+pub use verdict::outline::{Outline, ReplyPart};
 pub use verdict::words::{SOURCE_NATS, Word};
+#[cfg(test)]
+pub use verdict::written;

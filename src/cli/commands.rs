@@ -1,6 +1,7 @@
 //! The commands and their help. Flags may be added, never renamed or removed.
 
 use super::chain::ChainArguments;
+use super::check::CheckArguments;
 use super::compare::CompareArguments;
 use super::eval::{EvalArguments, ReportArguments, TuneArguments};
 use super::explain::ExplainArguments;
@@ -56,6 +57,8 @@ pub struct Arguments {
 pub enum Command {
     /// Decode the baseline's answer and that of FOCUS or another method, with every pass's logits
     Compare(CompareArguments),
+    /// Say whether an answer leaked, and what the asked image gets alone
+    Check(CheckArguments),
     /// Find which image each word of an answer comes from, and by what route
     Trace(TraceArguments),
     /// Split a token's margin over its rival by image, or show where a pass looked

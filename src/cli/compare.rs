@@ -44,7 +44,7 @@ struct Watched {
 
 fn watch(text: &str, comparison: &Comparison, step: usize, client: &mut Client, control: &Control) -> Result<Watched> {
     let tokens = client.ask(&SplitWord(text.into()), control)?;
-    let query = ScoreWord::at_step(comparison, step, tokens);
+    let query = ScoreWord::after(comparison, comparison.tokens()[..step].to_vec(), tokens);
     let word: Continuation = client.ask(&query, control)?;
     let alpha = comparison.settings().alpha();
     let probabilities = word.log_probabilities(alpha, false).into_iter().flatten().map(f32::exp);
@@ -96,10 +96,15 @@ pub fn run(arguments: &CompareArguments) -> Result<()> {
     let watched = watched.into_iter().map(|word| word.watch).collect();
     let mut run = Run { watched, ..Run::new(comparison) };
     run.selection.step = arguments.step.map(|_| step);
-    let traced = client.add_sources(&mut run, &terminal.control);
+    let mut traced = client.add_verdict(&mut run, &terminal.control);
+    if save.is_some() {
+        traced = traced.and_then(|()| client.add_plots(&mut run, &terminal.control));
+    }
     let saved = save.as_ref().map_or(Ok(()), |path| run.save(path, &outputs));
     if let Some(finding) = run.finding().filter(|_| !is_json) {
-        terminal.finish(format!("\n{}", one_line(&finding.sentence)))?;
+        let alone = run.answers().split_off(run.comparison.sides().len());
+        let alone: String = alone.iter().map(|(name, text)| format!("\n{name}: {}", one_line(text.trim()))).collect();
+        terminal.finish(format!("\n{}{alone}", one_line(&finding.text())))?;
     }
     printed.and(saved).and(traced)
 }
@@ -117,7 +122,7 @@ fn readable(comparison: &Comparison, step: usize, top: usize, watched: &[Watched
         vec![comparison.label(side), format!("{}{ending}", vocabulary.decode(tokens).trim())]
     };
     let answers = table(&Vec::from_iter(comparison.sides().iter().map(answer)), 2);
-    let distribution = StepTable::new(comparison, step, settings.alpha(), false, top);
+    let distribution = StepTable::new(&comparison.steps[step], settings.alpha(), false, top);
     let mut rows =
         vec![["token".into()].into_iter().chain(distribution.columns.iter().map(|column| column.label())).collect()];
     for (row, &token) in distribution.tokens.iter().enumerate() {

@@ -3,7 +3,8 @@
 use super::commands::{Arguments, Command};
 use super::terminal::harmless;
 use super::{
-    chain, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, scan, sweep, synth, trace,
+    chain, check, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, scan, sweep, synth,
+    trace,
 };
 use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
@@ -19,7 +20,7 @@ pub type OpenWindow = fn(Vec<PathBuf>, Overrides) -> Result<()>;
 
 pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
     match catch_panic(|| dispatch(Arguments::parse(), open_window)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             // A closed stderr must not change the exit code.
             let _ = writeln!(std::io::stderr(), "error: {}", harmless(&error.to_string()));
@@ -28,10 +29,10 @@ pub fn run_command_line(open_window: OpenWindow) -> ExitCode {
     }
 }
 
-fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
+fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
     logging::start(if arguments.verbose { LevelFilter::Debug } else { LevelFilter::Off });
     private::tighten_own_folders();
-    match arguments.command {
+    let done = match arguments.command {
         None => {
             let Arguments { paths, model, adapter, device, precision, remote, no_memory_check, .. } = arguments;
             let is_command = |path: &&PathBuf| !path.exists() && Arguments::command().find_subcommand(path).is_some();
@@ -50,6 +51,7 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
         Some(Command::Serve(remote)) => serve(std::io::stdin(), std::io::stdout(), remote.client(ModelSpec::default())),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
+        Some(Command::Check(arguments)) => return check::run(&arguments),
         Some(Command::Probe(arguments)) => probe::run(&arguments),
         Some(Command::Trace(arguments)) => trace::run(&arguments),
         Some(Command::Scan(arguments)) => scan::run(&arguments),
@@ -64,5 +66,6 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<()> {
         Some(Command::Sweep(arguments)) => sweep::run(&arguments),
         Some(Command::Controls(arguments)) => controls::run(&arguments),
         Some(Command::Export(arguments)) => export::run(arguments),
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }

@@ -4,6 +4,7 @@ mod answering;
 mod args;
 mod captions;
 mod chain;
+mod check;
 mod commands;
 mod compare;
 mod controls;

@@ -50,7 +50,7 @@ impl StudyArguments {
         let saved = self
             .save
             .as_ref()
-            .map_or(Ok(()), |path| client.add_sources(&mut run, control).and(run.save(path, &outputs)));
+            .map_or(Ok(()), |path| client.add_verdict(&mut run, control).and(run.save(path, &outputs)));
         written.and(saved)
     }
 }

@@ -49,17 +49,15 @@ pub fn run(SweepArguments { word, step, leakage, study }: &SweepArguments) -> Re
         (None, Some((pair, probe))) => Subject::Leakage { pair, probe: probe.into() },
         (None, None) => Subject::Answer,
     };
-    let mut sweep = Sweep::new(&comparison, subject, client.ask(&Describe, control)?.depth);
+    let mut sweep = Sweep::new(comparison.request.clone(), &comparison, subject, client.ask(&Describe, control)?.depth);
     let mut pace = Pace { stage: "Run", done: 0, total: sweep.runs(), since: None };
     while let Some((row, next)) = sweep.next_run() {
         pace.next_row(control)?;
         sweep.rows[row].extend(client.ask(&next, &control.quiet())?);
     }
     let mut run = Run::new(comparison);
-    let asked = run.asked_images();
-    let result = sweep_figure(&sweep, &asked, sweep.cell_of(&sweep.request.settings));
-    let printed =
-        terminal.print(if answering.run.json { sweep_json(&sweep, &asked).to_string() } else { as_text(&result) });
+    let result = sweep_figure(&sweep, sweep.cell_of(&sweep.request.settings));
+    let printed = terminal.print(if answering.run.json { sweep_json(&sweep).to_string() } else { as_text(&result) });
     run.studies.sweeps.push(sweep.into());
     printed.and(study.write(result, run, &mut client, control))
 }

@@ -93,14 +93,15 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     let mut run = Run { traces: vec![trace.into()], ..Run::new(comparison) };
     run.selection.band = band;
     run.selection.traced = Some((Side::Baseline, word.key_token));
-    client.add_sources(&mut run, control)?;
+    client.add_verdict(&mut run, control)?;
+    client.add_plots(&mut run, control)?;
     run.save(path, &outputs)
 }
 
-fn readable(TracedReply { request, model, trace, word, band, finding }: &TracedReply) -> String {
+fn readable(TracedReply { request, model, trace, judgement, word, band, finding }: &TracedReply) -> String {
     let sections = [
-        one_line(&finding.sentence),
-        sources(trace, &trace.words(), &request.asked_images()),
+        one_line(&finding.text()),
+        sources(trace, &judgement.words),
         map(trace, word, *band),
         lens(trace, word),
         blocks(trace, word),
@@ -108,21 +109,21 @@ fn readable(TracedReply { request, model, trace, word, band, finding }: &TracedR
     format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.options.detail)
 }
 
-fn sources(trace: &Trace, words: &[Word], asked: &[usize]) -> String {
+fn sources(trace: &Trace, words: &[Word]) -> String {
     let row = |word: &Word| {
-        let leaked = if word.is_leaked(asked) { "leaked" } else { "" };
-        Some(vec![
+        vec![
             word.text.clone(),
-            format!("image {}", word.source()? + 1),
+            word.source().map_or("the others".into(), |image| format!("image {}", image + 1)),
             format!("{:.1} nats", word.loss_nats),
-            leaked.into(),
-        ])
+            word.leak.map_or(String::new(), |leak| format!("leaked by {:.1} nats", leak.nats)),
+        ]
     };
-    let rows: Vec<Vec<String>> = words.iter().filter_map(row).collect();
+    let rows: Vec<Vec<String>> =
+        words.iter().filter(|word| word.is_leaked() || word.source().is_some()).map(row).collect();
     let list = if rows.is_empty() { "none".into() } else { table(&rows, 2) };
     format!(
-        "{}\n\nWords that lose {SOURCE_NATS} nats or more when the reply cannot attend to an image:\n{list}",
-        one_line(&with_sources(trace))
+        "{}\n\nWords that leaked, or lose {SOURCE_NATS} nats or more when the reply cannot attend to an image:\n{list}",
+        one_line(&with_sources(trace, words))
     )
 }
 

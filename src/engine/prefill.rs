@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A pass as the engine takes it. The passes of one call differ in their images and edits, not in their text.
+/// A pass as the engine takes it.
 pub struct PassInput {
     pub prompt: Arc<Prompt>,
     /// By image place.
@@ -64,6 +64,16 @@ fn stages(pieces: &[Vec<Piece>]) -> Vec<Range<usize>> {
 impl Engine {
     /// One row for each of `passes`, at the end of its prompt.
     pub fn start(&mut self, passes: &[PassInput], control: &Control) -> Result<Vec<Row>> {
+        let kinds = |pass: &'_ PassInput| Vec::from_iter(pass.prompt.chunks.iter().map(|chunk| chunk.kind));
+        let mut rows = Vec::new();
+        for alike in passes.chunk_by(|a, b| kinds(a) == kinds(b)) {
+            rows.extend(self.start_alike(alike, control)?);
+        }
+        Ok(rows)
+    }
+
+    /// The prompts of `passes` are cut into chunks alike, so they can go through the model in step.
+    fn start_alike(&mut self, passes: &[PassInput], control: &Control) -> Result<Vec<Row>> {
         let pieces: Vec<Vec<Piece>> = passes.iter().map(PassInput::pieces).collect();
         let stages = stages(&pieces);
         self.run(|engine| {

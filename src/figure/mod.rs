@@ -17,7 +17,7 @@ pub use charts::{
     Paragraph, Parting, PassColumn, Piece, Plot, PlotAxis, Readout, Readouts, Shares, Stack, Table, Tick, Tint,
     TintedText, TokenKind, TokenRow,
 };
-pub use colours::{CLEAN_COLOUR, LEAK_COLOUR, NEUTRAL_COLOUR, Palette, Rgb, Shade, pass_colour};
+pub use colours::{CLEAN_COLOUR, LEAK_COLOUR, NEUTRAL_COLOUR, Palette, Rgb, Shade, image_colour, pass_colour};
 pub use files::{FALLBACK_FONTS, Format, PAGE_MARGIN, Width, data_url, spreadsheet_text};
 pub use key::Swatch;
 pub use mark::{Mark, Marker, Series, Stroke};

@@ -18,6 +18,8 @@ pub struct Definition {
     pub starts: Values,
     /// Values that it has whatever the settings say.
     pub fixed: Values,
+    /// Its passes depend on the asked images, which must therefore be known.
+    pub follows_asked_images: bool,
     pub recipe: fn(&Values, Images) -> Recipe,
 }
 
@@ -31,6 +33,7 @@ impl Definition {
         parameters: &[],
         starts: Values::NONE,
         fixed: Values::NONE,
+        follows_asked_images: false,
         recipe: |_, images| Recipe::baseline(images.count),
     };
 }

@@ -137,6 +137,10 @@ impl StepLogits {
         &self.recipe
     }
 
+    pub fn shared_recipe(&self) -> Arc<Recipe> {
+        self.recipe.clone()
+    }
+
     pub fn rows(&self) -> &[Arc<[f32]>] {
         &self.rows
     }

@@ -30,7 +30,7 @@ pub use parameters::declared::{ALPHA_STEPS, Declaration, LAMBDA_STEPS, Parameter
 pub use parameters::domain::{Domain, Value};
 pub use parameters::layers::Layers;
 pub use parameters::values::Values;
-pub use pass::{Cover, Pass, PassName, Sight};
+pub use pass::{Cover, Pass, PassName, Sent, Sight, copies_of};
 pub use recipe::{Images, Recipe, Term, Weight};
 pub use score::{Choice, Leakage, Tally, option_order};
 pub use spec::MethodSpec;

@@ -1,6 +1,6 @@
 //! A method's passes with their weights, which sum the passes' logits into `f_final`.
 
-use super::pass::{Pass, PassName};
+use super::pass::{Pass, PassName, Sent};
 use crate::model::Edit;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -11,6 +11,15 @@ pub struct Images<'a> {
     pub count: usize,
     /// The images that the question is about, ascending and from 0. Empty if that is unknown.
     pub asked: &'a [usize],
+    /// The question asks the same of each of them.
+    pub is_each: bool,
+}
+
+impl<'a> Images<'a> {
+    /// For a question that takes the `asked` images together.
+    pub fn of(count: usize, asked: &'a [usize]) -> Self {
+        Self { count, asked, is_each: false }
+    }
 }
 
 /// `constant + per_alpha · α`. Being a line is what gives α its exact breakpoints.
@@ -76,10 +85,16 @@ impl Recipe {
         Self::of([(Pass::baseline(images), Weight::ONE)])
     }
 
-    /// One pass with `edit` decides. The baseline is only shown beside it.
-    pub fn of_edited_pass(name: &str, images: usize, edit: Option<Edit>) -> Self {
-        let edited = Pass { name: PassName::Other(name.into()), edits: Vec::from_iter(edit), ..Pass::baseline(images) };
+    /// One pass with `edits` decides. The baseline is only shown beside it.
+    pub fn of_edited_pass(name: &str, images: usize, edits: impl IntoIterator<Item = Edit>) -> Self {
+        let edited =
+            Pass { name: PassName::Other(name.into()), edits: Vec::from_iter(edits), ..Pass::baseline(images) };
         Self::of([(Pass::baseline(images), Weight::ZERO), (edited, Weight::ONE)])
+    }
+
+    /// The images that each get a request of their own, if the answer is made of such.
+    pub fn each_alone(&self) -> Option<Vec<usize>> {
+        self.terms.iter().find(|term| term.pass.sent == Sent::EachAlone).map(|term| term.pass.images())
     }
 
     pub fn passes(&self) -> Vec<Pass> {

@@ -146,7 +146,9 @@ impl MethodSpec {
     pub fn reads_asked_images(&self) -> bool {
         let follows =
             |parameter: Parameter| parameter.domain() == Domain::Image && self.values.get(parameter).is_none();
-        self.parameters().any(follows) || self.recipe_in_use().is_some_and(OwnRecipe::names_asked_images)
+        self.method.definition().follows_asked_images
+            || self.parameters().any(follows)
+            || self.recipe_in_use().is_some_and(OwnRecipe::names_asked_images)
     }
 
     /// The passes and weights for one question.
@@ -154,6 +156,13 @@ impl MethodSpec {
         self.check()?;
         if let Some(recipe) = self.recipe_in_use() {
             return recipe.plan(images);
+        }
+        if self.method.definition().follows_asked_images && images.asked.is_empty() {
+            misuse!(
+                "the method {} needs the asked images, and the prompt does not settle them; name one in it, or choose \
+                 them with --asked",
+                self.method
+            );
         }
         let mut values = self.effective().values;
         for parameter in self.parameters().filter(|parameter| parameter.domain() == Domain::Image) {
@@ -173,7 +182,7 @@ impl MethodSpec {
 
     /// The plans for a question about the first image of a pair, and about the second.
     pub fn plan_for_pair(&self) -> Result<[Recipe; 2]> {
-        let about = |image| self.for_any_question().plan(Images { count: 2, asked: &[image] });
+        let about = |image| self.for_any_question().plan(Images::of(2, &[image]));
         Ok([about(0)?, about(1)?])
     }
 }

@@ -10,7 +10,7 @@ use strum::VariantNames;
 
 fn recipe(method: Method, images: usize) -> Recipe {
     let values = MethodSpec::of(method).values.with(Parameter::Target, Value::Image(images));
-    let recipe = (method.definition().recipe)(&values, Images { count: images, asked: &[] });
+    let recipe = (method.definition().recipe)(&values, Images::of(images, &[0]));
     Recipe { cutoff: values.is_on(Parameter::Cutoff), ..recipe }
 }
 

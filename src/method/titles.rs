@@ -22,7 +22,12 @@ impl MethodSpec {
 
     /// The same, to stand within a sentence.
     pub fn phrase(&self) -> String {
-        let name = if self.method == Method::Baseline { "the baseline".into() } else { self.method_label() };
+        let name = match self.method {
+            Method::Baseline => "the baseline".into(),
+            Method::Gate => "the gate".into(),
+            Method::Alone => "the image alone".into(),
+            _ => self.method_label(),
+        };
         name + if self.labels { " with labels" } else { "" }
     }
 

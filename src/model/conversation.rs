@@ -81,11 +81,4 @@ impl Conversation {
         }
         whole
     }
-
-    pub fn without_places(mut self) -> Self {
-        for turn in &mut self.turns {
-            turn.parts.retain(|part| matches!(part, Part::Text(_)));
-        }
-        self
-    }
 }

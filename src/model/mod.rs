@@ -38,7 +38,7 @@ pub use block::Block;
 pub use catalog::{DEFAULT_MODEL, Listing, list_models};
 pub use checkpoint::{Checkpoint, Processing};
 pub use clip::{Clip, DEFAULT_CLIP};
-pub use conversation::{Conversation, Part, place_images};
+pub use conversation::{Conversation, Part, Role, Turn, place_images};
 pub use decoder::Wanted;
 pub use edit::{Edit, Span};
 pub use effects::Effects;

@@ -6,17 +6,17 @@ use crate::figure::widened;
 use crate::store::ControlsRun;
 use serde_json::{Value, json};
 
-pub fn sweep_json(sweep: &Sweep, asked: &[usize]) -> Value {
+pub fn sweep_json(sweep: &Sweep) -> Value {
     let cell = |(row, column): (usize, usize)| {
         let settings = sweep.over(row, column, &sweep.request.settings);
         let mut cell = json!(settings.spec.searched_values());
         cell["labels"] = settings.spec.labels.into();
         match sweep.rows[row].get(column)? {
             SweepReading::Answer { answer, forced } => {
-                let leaked = answer.trace.words().into_iter().filter(|word| word.is_leaked(asked));
+                let judgement = sweep.request.judge(&answer.trace);
                 cell["text"] = answer.text().into();
-                cell["grade"] = json!(Grade::of(&answer.trace, *forced, asked));
-                cell["leaked_words"] = leaked.map(|word| word.text).collect();
+                cell["grade"] = json!(Grade::of(&answer.trace, *forced, &sweep.request));
+                cell["leaked_words"] = judgement.map(|own| own.leaked_words()).unwrap_or_default().into();
                 cell["is_baseline"] = (answer.trace.reply == sweep.baseline).into();
             }
             SweepReading::Probability(probability) => cell["probability"] = widened(*probability).into(),
@@ -29,7 +29,9 @@ pub fn sweep_json(sweep: &Sweep, asked: &[usize]) -> Value {
     };
     let mut result = question_json(&sweep.request, &sweep.model);
     result["subject"] = match &sweep.subject {
-        Subject::Answer => json!({"kind": "answer", "asked": asked.iter().map(|image| image + 1).collect::<Value>()}),
+        Subject::Answer => {
+            json!({"kind": "answer", "asked": sweep.request.asked_images().iter().map(|image| image + 1).collect::<Value>()})
+        }
         Subject::Word { text, after, .. } => json!({"kind": "word", "word": text, "after": after}),
         Subject::Leakage { pair, .. } => json!({"kind": "leakage", "images": pair.map(|image| image + 1)}),
     };

@@ -12,6 +12,8 @@ pub fn lambda_at(step: u32) -> f64 {
 /// What the main view shows, and so what a move of λ needs.
 pub struct MainView {
     pub request: Request,
+    /// The same, with the user's choice of asked images and of the parts' images.
+    pub judged: Request,
     pub probe: Option<ProbeRequest>,
 }
 
@@ -35,10 +37,12 @@ impl MainView {
         self.probe_at(lambda).map(Query::from).filter(|probe| !answers.has(probe))
     }
 
-    /// The sources of the method's words there.
-    fn lacks_sources_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
+    /// What the verdict on the method's answer needs there.
+    fn lacks_verdict_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
         let comparison = answers.stored_comparison(&self.request_at(lambda))?;
-        Some(comparison.trace_request(Side::Method, TracePart::Sources).into()).filter(|sources| !answers.has(sources))
+        let copies = self.judged.outline_of_answer(&comparison.vocabulary, &comparison.reply(Side::Method)).copies();
+        let queries = [TracePart::Sources, copies].map(|part| comparison.trace_request(Side::Method, part).into());
+        queries.into_iter().find(|query| !answers.has(query))
     }
 
     fn lacks_leak_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
@@ -60,7 +64,7 @@ impl MainView {
         let mut lambdas = steps.into_iter().map(lambda_at);
         let quick = lambdas
             .clone()
-            .find_map(|lambda| self.lacks_at(lambda, answers).or_else(|| self.lacks_sources_at(lambda, answers)));
+            .find_map(|lambda| self.lacks_at(lambda, answers).or_else(|| self.lacks_verdict_at(lambda, answers)));
         quick.or_else(|| lambdas.find_map(|lambda| self.lacks_leak_at(lambda, answers)))
     }
 }

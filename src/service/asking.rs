@@ -3,7 +3,7 @@
 use super::answers::{Arrived, Missing};
 use super::query::{Answer, Listed, Query};
 use super::scheduler::Scheduler;
-use crate::analysis::{Comparison, Request, Trace, TraceRequest};
+use crate::analysis::{Comparison, PlottedStep, Request, Side, Trace, TraceRequest};
 use crate::model::ModelInfo;
 use std::sync::Arc;
 
@@ -65,9 +65,27 @@ impl Scheduler {
             }
             _ => None,
         };
+        self.of_model(model, of_reply)
+    }
+
+    /// The steps that have been plotted beside `comparison`, for its two answers as they are now.
+    pub fn plotted_steps(&self, comparison: &Comparison) -> Vec<Arc<PlottedStep>> {
+        let answers = Side::BOTH.map(|side| comparison.answer(side));
+        let belongs = |query: &Query, answer: &Answer| match (query, answer) {
+            (Query::Step(own), Answer::Step(plotted)) => {
+                let is_of_this = own.request == comparison.step_request(own.recipe.clone(), Vec::new(), 0).request;
+                (is_of_this && answers.iter().any(|answer| answer.contains(&own.token))).then(|| plotted.clone())
+            }
+            _ => None,
+        };
+        self.of_model(&comparison.model, belongs)
+    }
+
+    /// What `is_wanted` takes of the opened run's answers and the model's own, as far as they are `model`'s.
+    fn of_model<T>(&self, model: &ModelInfo, is_wanted: impl Fn(&Query, &Answer) -> Option<T>) -> Vec<T> {
         let recorded =
-            self.answers.recorded(|own| own == model).iter().filter_map(|(query, answer)| of_reply(query, answer));
-        recorded.chain(if self.spec().is(model) { self.answers.find_all(of_reply) } else { Vec::new() }).collect()
+            self.answers.recorded(|own| own == model).iter().filter_map(|(query, answer)| is_wanted(query, answer));
+        recorded.chain(if self.spec().is(model) { self.answers.find_all(&is_wanted) } else { Vec::new() }).collect()
     }
 
     /// The opened run's comparison, if it is the chosen model's and answers `request` at some α.

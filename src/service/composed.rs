@@ -1,13 +1,16 @@
 //! Results that take several queries, for fronts that show them at once.
 
 use super::client::Client;
-use super::queries::{BaselineReply, Describe, EstimateCost, SplitReply};
+use super::queries::{BaselineReply, Describe, EstimateCost, SplitReply, TracedAnswer};
 use crate::analysis::{
-    Finding, Leaks, Probe, ProbeRequest, Request, Side, TracePart, TraceRequest, TracedReply, Word, WordChoice,
+    Checked, Finding, Leaks, NamedAnswer, Outline, PartImage, Probe, ProbeRequest, ReplyPart, Request, Side, Trace,
+    TracePart, TraceRequest, TracedReply, Word, WordChoice,
 };
 use crate::control::Control;
-use crate::error::Result;
-use crate::store::Run;
+use crate::error::{Result, fail, misuse};
+use crate::method::Recipe;
+use crate::store::{OtherAnswer, Run};
+use crate::system::counted;
 use std::num::NonZeroUsize;
 
 pub enum ReplyToTrace {
@@ -23,6 +26,16 @@ pub struct TraceOrder {
     pub band: NonZeroUsize,
 }
 
+/// The corrections that give the parts of `outline` the images `numbers`, which count from 1.
+fn corrections(outline: &Outline, numbers: &[usize], images: usize) -> Result<Vec<PartImage>> {
+    if numbers.len() != outline.parts.len() || !numbers.iter().all(|number| (1..=images).contains(number)) {
+        let parts = counted(outline.parts.len(), "part");
+        misuse!("the answer has {parts}; give --part-images one number from 1 to {images} for each");
+    }
+    let correction = |(part, number): (&ReplyPart, &usize)| PartImage { part: part.text.clone(), image: number - 1 };
+    Ok(outline.parts.iter().zip(numbers).map(correction).collect())
+}
+
 impl Client {
     /// The probe, and L with its captions.
     pub fn measure_pair(&mut self, request: &ProbeRequest, control: &Control) -> Result<(Probe, Leaks)> {
@@ -33,38 +46,99 @@ impl Client {
         Ok((probe, Leaks { baseline: Some(baseline.into()), method: Some(method.into()) }))
     }
 
-    /// Traces the words' sources in each answer that lacks them.
-    pub fn add_sources(&mut self, run: &mut Run, control: &Control) -> Result<()> {
+    /// Traces what the verdict on each answer still needs, and asks about the image alone.
+    pub fn add_verdict(&mut self, run: &mut Run, control: &Control) -> Result<()> {
         for side in Side::BOTH {
-            if run.words(side).is_none() {
-                run.traces.push(self.ask(&run.comparison.trace_request(side, TracePart::Sources), control)?.into());
+            let outline =
+                run.request_of(side).outline_of_answer(&run.comparison.vocabulary, &run.comparison.reply(side));
+            for part in [TracePart::Sources, outline.copies()] {
+                if run.trace(side).is_none_or(|trace| !trace.has(&part)) {
+                    run.traces.push(self.ask(&run.comparison.trace_request(side, part), control)?.into());
+                }
+            }
+        }
+        let request = &run.comparison.request;
+        if let Some(settings) = request.alone_settings().filter(|own| own.spec.method != request.settings.spec.method) {
+            let answer = self.ask(&TracedAnswer(request.with(settings.clone()).for_answering()), control)?;
+            run.others.push(OtherAnswer { settings, answer: Some(answer.into()), leak: None });
+        }
+        Ok(())
+    }
+
+    /// Adds the plots that an opened run shows first: at its selected step, and at the baseline's most leaked word.
+    pub fn add_plots(&mut self, run: &mut Run, control: &Control) -> Result<()> {
+        let words = run.words(Side::Baseline);
+        let leaked =
+            Word::most_telling(&words).filter(|word| word.is_leaked()).map(|word| (Side::Baseline, word.key_token));
+        for (side, index) in [run.selection.place(&run.comparison)].into_iter().chain(leaked) {
+            self.add_plots_at(run, side, index, control)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_plots_at(&mut self, run: &mut Run, side: Side, index: usize, control: &Control) -> Result<()> {
+        // The answers to each image alone have no one pass that could read the baseline's words.
+        let can_run = |recipe: &Recipe| recipe.each_alone().is_none();
+        for request in run.step_requests(side, index).into_iter().flatten().filter(|own| can_run(&own.recipe)) {
+            if run.plotted_step(&request).is_none() {
+                run.plotted.push(self.ask(&request, control)?.into());
             }
         }
         Ok(())
     }
 
-    /// Every word's source, and one word's route.
+    /// The verdict on one reply, and the answer to the image alone. `part_images` overrule the images of the reply's
+    /// parts, and count from 1. A given reply is read in every copy pass.
+    pub fn check(
+        &mut self,
+        request: Request,
+        reply: ReplyToTrace,
+        part_images: &[usize],
+        control: &Control,
+    ) -> Result<Checked> {
+        let mut request = request.with(request.settings.baseline());
+        self.ask(&EstimateCost(request.clone()), control)?;
+        let is_given = !matches!(reply, ReplyToTrace::Baseline);
+        let reply = match reply {
+            ReplyToTrace::Baseline => self.ask(&BaselineReply(request.clone()), control)?,
+            ReplyToTrace::Text(text) => self.ask(&SplitReply(text), control)?,
+            ReplyToTrace::Tokens(tokens) => tokens,
+        };
+        let mut trace: Trace = self.ask(&TraceRequest::new(&request, &reply, TracePart::Sources), control)?;
+        let is_cut = !is_given && reply.len() >= request.settings.options.max_tokens;
+        if !part_images.is_empty() {
+            request.part_images =
+                corrections(&request.outline(&trace.vocabulary, &reply, is_cut), part_images, trace.images)?;
+        }
+        let outline = request.outline(&trace.vocabulary, &reply, is_cut);
+        for part in is_given.then_some(TracePart::EveryCopy).into_iter().chain([outline.copies()]) {
+            if !trace.has(&part) {
+                trace.merge(&self.ask(&TraceRequest::new(&request, &reply, part), control)?);
+            }
+        }
+        let Some(judgement) = trace.judge(outline) else { fail!("internal error: a copy pass is missing") };
+        let writer = if is_given { "the reply".into() } else { request.settings.spec.phrase() };
+        let mut answers: Vec<NamedAnswer> = vec![(writer, judgement.clone())];
+        let mut alone = None;
+        if let Some(request) = request.alone_settings().map(|settings| request.with(settings).for_answering()) {
+            let answer = alone.insert(self.ask(&TracedAnswer(request.clone()), control)?);
+            let evidence = request.judge(&answer.trace).filter(|own| own.rule.is_none());
+            answers.extend(evidence.map(|own| (request.settings.spec.phrase(), own)));
+        }
+        let model = self.ask(&Describe, control)?.info;
+        Ok(Checked { request, model, trace, judgement, alone, finding: Finding::of(answers) })
+    }
+
+    /// The verdict, every word's source, and one word's route.
     pub fn trace_reply(&mut self, order: TraceOrder, control: &Control) -> Result<TracedReply> {
         let TraceOrder { request, reply, word, band } = order;
-        self.ask(&EstimateCost(request.clone()), control)?;
-        let (writer, reply) = match reply {
-            ReplyToTrace::Baseline => {
-                (request.settings.baseline().spec.phrase(), self.ask(&BaselineReply(request.clone()), control)?)
-            }
-            ReplyToTrace::Text(text) => ("the reply".into(), self.ask(&SplitReply(text), control)?),
-            ReplyToTrace::Tokens(tokens) => ("the reply".into(), tokens),
-        };
-        let asked = request.asked_images();
-        let mut trace = self.ask(&TraceRequest::new(&request, &reply, TracePart::Sources), control)?;
-        let words = trace.words();
-        let word: Word = word.among(&words, &asked)?.clone();
-        let parts = trace.further_parts(band, Some(&word));
+        let Checked { model, mut trace, judgement, finding, .. } = self.check(request.clone(), reply, &[], control)?;
+        let word: Word = word.among(&judgement.words)?.clone();
+        let parts = trace.further_parts(&judgement.words, band, Some(&word));
         for (done, part) in parts.iter().enumerate() {
             let control = control.for_part("Tracing", done, parts.len());
-            trace.merge(&self.ask(&TraceRequest::new(&request, &reply, part.clone()), &control)?);
+            trace.merge(&self.ask(&TraceRequest::new(&request, &trace.reply, part.clone()), &control)?);
         }
-        let finding = Finding::of(&[(&writer, &words)], &asked, trace.images);
-        let model = self.ask(&Describe, control)?.info;
-        Ok(TracedReply { request, model, trace, word, band, finding })
+        Ok(TracedReply { request, model, trace, judgement, word, band, finding })
     }
 }

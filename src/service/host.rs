@@ -118,6 +118,7 @@ impl Host {
                 Answer::Leak(self.session(control)?.leak(request, &Wording::default(), control)?.into())
             }
             Query::Trace(request) => Answer::Trace(self.session(control)?.trace(request, control)?.into()),
+            Query::Step(request) => Answer::Step(self.session(control)?.plot_step(request, control)?.into()),
             Query::Chain(request) => Answer::Chain(self.session(control)?.chain(request, control)?.into()),
             Query::Controls(RunControls { request, pair }) => {
                 Answer::Controls(self.session(control)?.controls(request, pair.as_deref(), control)?.into())

@@ -6,8 +6,8 @@ use super::queries::{
     Survey, TracedAnswer,
 };
 use crate::analysis::{
-    Attention, Chain, ChainRequest, Comparison, Continuation, Controls, LeakCurve, LeakRequest, MethodAnswer, Probe,
-    ProbeRequest, Request, SweepReading, SweepRun, Trace, TraceRequest,
+    Attention, Chain, ChainRequest, Comparison, Continuation, Controls, LeakCurve, LeakRequest, MethodAnswer,
+    PlottedStep, Probe, ProbeRequest, Request, StepRequest, SweepReading, SweepRun, Trace, TraceRequest,
 };
 use crate::error::{Context, Result};
 use crate::picture::Picture;
@@ -85,6 +85,7 @@ list! {
     Probe(ProbeRequest) -> Probe,
     Leak(LeakRequest) -> LeakCurve,
     Trace(TraceRequest) -> Trace,
+    Step(StepRequest) -> PlottedStep,
     Chain(ChainRequest) -> Chain,
     Controls(RunControls) -> Controls,
     Sweep(SweepRun) -> Vec<SweepReading>,
@@ -115,6 +116,7 @@ impl Query {
             | Self::ScoreWord(ScoreWord { request, .. })
             | Self::NextLogits(NextLogits { request, .. })
             | Self::Trace(TraceRequest { request, .. })
+            | Self::Step(StepRequest { request, .. })
             | Self::Controls(RunControls { request, .. })
             | Self::Sweep(SweepRun { request, .. })
             | Self::Attention(MapAttention { request, .. }) => &request.pictures,
@@ -131,6 +133,7 @@ impl Answer {
         match self {
             Self::Compare(comparison) => comparison.size_bytes(),
             Self::ScoreWord(word) => word.steps.iter().map(|step| step.size_bytes()).sum(),
+            Self::Step(plotted) => plotted.step.logits.size_bytes(),
             Self::NextLogits(logits) => logits.rows.0.len(),
             Self::Pixels(images) => images.iter().flatten().map(|tile| tile.len()).sum(),
             _ => 0,

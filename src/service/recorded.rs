@@ -14,6 +14,14 @@ pub fn answers_in(run: &Run) -> Vec<(Query, Answer)> {
         answers
             .push((TraceRequest::new(request, &trace.reply, TracePart::Sources).into(), Answer::Trace(trace.clone())));
     }
+    for plotted in &run.plotted {
+        let query = run.comparison.step_request(
+            plotted.step.logits.shared_recipe(),
+            plotted.prefix.clone(),
+            plotted.step.token,
+        );
+        answers.push((query.into(), Answer::Step(plotted.clone())));
+    }
     for watch in run.watched.iter().filter(|watch| !watch.tokens.is_empty()) {
         answers.push((SplitWord(watch.text.clone()).into(), Answer::SplitWord(watch.tokens.clone().into())));
     }

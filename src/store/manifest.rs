@@ -3,7 +3,9 @@
 use super::run::OtherAnswer;
 use super::steps::StoredStep;
 use super::view::{Pin, Selection};
-use crate::analysis::{Captions, Chain, Exchange, Leaks, Probe, ReplyStart, Settings, Trace, Watch};
+use crate::analysis::{
+    Captions, Chain, Exchange, Leaks, PartImage, PlottedStep, Probe, ReplyStart, Settings, Trace, Watch,
+};
 use crate::error::{Error, Result, fail};
 use crate::method::{Images, Method, MethodSpec, Recipe, Weight};
 use crate::model::{ModelInfo, Vocabulary};
@@ -12,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-/// Releases wrote versions 1 and 6. Version 7 added pages, the closed thinking block and the probe's plans, and has
-/// no absolute paths.
+/// Releases wrote versions 1 and 6. Version 7 added pages, the closed thinking block, the probe's plans and the
+/// copy passes, and has no absolute paths.
 pub const RUN_FILE_VERSION: u64 = 7;
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +46,10 @@ pub struct Manifest {
     #[serde(default)]
     pub traces: Vec<Arc<Trace>>,
     pub asked: Option<Vec<usize>>,
+    #[serde(default)]
+    pub part_images: Vec<PartImage>,
+    #[serde(default)]
+    pub plotted: Vec<Arc<PlottedStep>>,
     #[serde(default)]
     pub others: Vec<OtherAnswer>,
     #[serde(default)]
@@ -95,10 +101,10 @@ impl Manifest {
 
 /// Version 1 had one turn. Every method ran the paper's passes, which were known by their order.
 fn name_the_passes(old: &mut Value) -> Result<(), Box<dyn std::error::Error>> {
-    let papers_passes = |count| MethodSpec::of(Method::Focus).plan(Images { count, asked: &[] });
+    let papers_passes = |count| MethodSpec::of(Method::Focus).plan(Images::of(count, &[]));
     // Too many are refused later, and must not be planned for here.
     let count = old["images"].as_array().map_or(0, Vec::len).min(MAX_PICTURES);
-    let own = MethodSpec::deserialize(&old["settings"])?.plan(Images { count, asked: &[] })?;
+    let own = MethodSpec::deserialize(&old["settings"])?.plan(Images::of(count, &[]))?;
     let mut recipe = Recipe { cutoff: own.cutoff, ..papers_passes(count)? };
     for term in &mut recipe.terms {
         term.weight = own.row_of(&term.pass.name).map_or(Weight::ZERO, |row| own.terms[row].weight);

@@ -3,6 +3,7 @@
 mod archive;
 mod manifest;
 mod origins;
+mod plotted;
 mod run;
 mod run_file;
 mod steps;

@@ -3,8 +3,8 @@
 use super::studies::Studies;
 use super::view::{Pin, Selection};
 use crate::analysis::{
-    Captions, Chain, Comparison, Finding, Leaks, MeasuredPair, MethodAnswer, Probe, Settings, Side, Trace, TracePart,
-    Watch, Word,
+    Captions, Chain, Comparison, Finding, Judgement, Leaks, MeasuredPair, MethodAnswer, PlottedStep, Probe, Request,
+    Settings, Side, Spot, StepRequest, Trace, TracePart, Watch, Word,
 };
 use crate::method::Leak;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,8 @@ pub struct Run {
     pub leaks: Leaks,
     /// The traces of the two answers, whole or in parts.
     pub traces: Vec<Arc<Trace>>,
+    /// The copy passes and the baseline's own words, at the steps that were looked at.
+    pub plotted: Vec<Arc<PlottedStep>>,
     pub others: Vec<OtherAnswer>,
     pub watched: Vec<Watch>,
     /// A chain on the same images.
@@ -47,6 +49,7 @@ impl Run {
             probe: None,
             leaks: Leaks::default(),
             traces: Vec::new(),
+            plotted: Vec::new(),
             others: Vec::new(),
             watched: Vec::new(),
             chain: None,
@@ -83,7 +86,7 @@ impl Run {
             prompt: comparison.request.whole_prompt(),
             answers: Side::BOTH
                 .map(|side| (comparison.label(side), comparison.vocabulary.decode(&comparison.answer(side)))),
-            finding: self.finding().map(|finding| finding.sentence),
+            finding: self.finding().map(|finding| finding.text()),
             notes: notes.into_iter().flatten().collect(),
         }
     }
@@ -101,9 +104,48 @@ impl Run {
         Some(whole)
     }
 
-    /// The words of one answer, if their sources have been traced.
-    pub fn words(&self, side: Side) -> Option<Vec<Word>> {
-        self.trace(side).filter(|trace| trace.has(&TracePart::Sources)).map(|trace| trace.words())
+    /// The question as the method of one answer was asked it.
+    pub fn request_of(&self, side: Side) -> Request {
+        self.comparison.request.with(self.comparison.settings_of(side))
+    }
+
+    /// The verdict on one answer, if it has been traced that far.
+    pub fn judgement(&self, side: Side) -> Option<Judgement> {
+        self.request_of(side).judge(&self.trace(side).filter(|trace| trace.has(&TracePart::Sources))?)
+    }
+
+    pub fn judgement_of(&self, other: &OtherAnswer) -> Option<Judgement> {
+        self.comparison.request.with(other.settings.clone()).judge(&other.answer.as_ref()?.trace)
+    }
+
+    /// The words of one answer, as far as they have been traced.
+    pub fn words(&self, side: Side) -> Vec<Word> {
+        self.judgement(side).map(|own| own.words).or_else(|| Some(self.trace(side)?.words())).unwrap_or_default()
+    }
+
+    /// What the plots at a token of an answer need, beyond the comparison.
+    pub fn step_requests(&self, side: Side, index: usize) -> [Option<StepRequest>; 2] {
+        let comparison = &self.comparison;
+        let copies =
+            self.judgement(side).and_then(|own| comparison.copies_request(side, index, &own.outline, &own.words));
+        [comparison.spot(side, index).err().map(|request| *request), copies]
+    }
+
+    pub fn plotted_step(&self, request: &StepRequest) -> Option<Arc<PlottedStep>> {
+        self.plotted.iter().find(|plotted| request.is_answered_by(plotted)).cloned()
+    }
+
+    /// `None` if the run lacks the passes at this token.
+    pub fn spot(&self, side: Side, index: usize) -> Option<Spot> {
+        let spot = match self.comparison.spot(side, index) {
+            Ok(spot) => spot,
+            Err(request) => self.comparison.spot_of(&*self.plotted_step(&request)?),
+        };
+        let [_, copies] = self.step_requests(side, index);
+        Some(match copies.and_then(|request| Some((self.plotted_step(&request)?, request))) {
+            Some((copies, request)) => spot.with_copies(&request, Some(copies)),
+            None => spot,
+        })
     }
 
     /// The other methods' answers that have been computed.
@@ -119,15 +161,20 @@ impl Run {
             .sides()
             .iter()
             .map(own)
-            .chain(self.other_answers().map(|(other, answer)| (other.settings.spec.label(), answer.text())))
+            .chain(
+                self.other_answers().map(|(other, answer)| {
+                    (comparison.request.with(other.settings.clone()).answer_label(), answer.text())
+                }),
+            )
             .collect()
     }
 
     pub fn finding(&self) -> Option<Finding> {
-        let own = |&side: &Side| Some((self.comparison.settings_of(side).spec, self.words(side)?));
+        let own = |&side: &Side| Some((self.comparison.settings_of(side).spec.phrase(), self.judgement(side)?));
         let mut answers: Vec<_> = self.comparison.sides().iter().map(own).collect::<Option<_>>()?;
-        answers.extend(self.other_answers().map(|(other, answer)| (other.settings.spec.clone(), answer.trace.words())));
-        let answers: Vec<_> = answers.iter().map(|(spec, words)| (spec, &words[..])).collect();
-        Some(self.comparison.finding(&answers, &self.asked_images()))
+        answers.extend(
+            self.others.iter().filter_map(|other| Some((other.settings.spec.phrase(), self.judgement_of(other)?))),
+        );
+        Some(Finding::of(answers))
     }
 }

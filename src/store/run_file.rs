@@ -95,6 +95,8 @@ impl Run {
             leaks: self.leaks.clone(),
             traces,
             asked: request.asked.clone(),
+            part_images: request.part_images.clone(),
+            plotted: self.plotted.clone(),
             others: self.others.clone(),
             selection: self.selection,
             pins: self.pins.clone(),
@@ -114,20 +116,28 @@ impl Run {
             .as_ref()
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
         let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
-        let of_others = manifest.others.iter().filter_map(|other| Some(&other.answer.as_ref()?.trace));
+        let of_others = manifest.others.iter().filter_map(|other| Some(&*other.answer.as_ref()?.trace));
         let traces_fit =
             manifest.traces.iter().map(Arc::as_ref).chain(of_others).all(|trace| trace.is_well_formed(count));
-        let all_fit = probe_fits && chain_fits && traces_fit && manifest.captions.fit(count);
+        let plots_fit = manifest.plotted.iter().all(|plotted| plotted.step.logits.recipe().is_well_formed(count));
+        let all_fit = plots_fit && probe_fits && chain_fits && traces_fit && manifest.captions.fit(count);
         if !(1..=MAX_PICTURES).contains(&count) || !all_fit || !manifest.recipe.is_well_formed(count) {
             return Err(damaged("its images do not fit its results"));
         }
         manifest.others.iter().try_for_each(|other| other.settings.check()).map_err(damaged)?;
         let steps = read_steps(manifest.steps, &archive.entry(LOGITS)?, &manifest.recipe)?;
         let pictures = archive.pictures(manifest.images)?;
-        let studies = match archive.has(STUDIES) {
+        let mut studies = match archive.has(STUDIES) {
             true => read_studies(&archive.entry(STUDIES)?, &pictures)?,
             false => Studies::default(),
         };
+        // Up to version 6, a sweep of the run's question was graded by the run's asked images.
+        for sweep in
+            studies.sweeps.iter_mut().filter(|own| manifest.version <= 6 && own.request.prompt == manifest.prompt)
+        {
+            let request = &mut Arc::make_mut(sweep).request;
+            request.asked = manifest.asked.clone().filter(|_| request.pictures == pictures);
+        }
         let comparison = Comparison {
             request: Request {
                 pictures,
@@ -135,6 +145,7 @@ impl Run {
                 turns: manifest.turns,
                 prompt: manifest.prompt,
                 asked: manifest.asked,
+                part_images: manifest.part_images,
                 start: manifest.start,
                 settings: manifest.settings,
             },
@@ -149,9 +160,23 @@ impl Run {
             seconds: manifest.seconds,
         };
         comparison.request.check_form().map_err(damaged)?;
-        let Manifest { probe, leaks, traces, others, watched, chain, selection, pins, captions, .. } = manifest;
+        let Manifest { probe, leaks, traces, plotted, others, watched, chain, selection, pins, captions, .. } =
+            manifest;
         let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
-        Ok(Self { comparison, probe, leaks, traces, others, watched, chain, selection, pins, captions, studies })
+        Ok(Self {
+            comparison,
+            probe,
+            leaks,
+            traces,
+            plotted,
+            others,
+            watched,
+            chain,
+            selection,
+            pins,
+            captions,
+            studies,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the user was looking at.
 
-use crate::analysis::{DEFAULT_BAND, Side};
+use crate::analysis::{Comparison, DEFAULT_BAND, Side};
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 
@@ -33,6 +33,9 @@ impl View {
 pub struct Selection {
     /// The selected step, from 0. `None` follows the first difference.
     pub step: Option<usize>,
+    /// The answer that the step is in.
+    #[serde(default)]
+    pub side: Side,
     /// A token of the word that is traced. `None` follows the most telling word.
     pub traced: Option<(Side, usize)>,
     /// Layers in a band of the trace's map.
@@ -43,7 +46,23 @@ pub struct Selection {
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { step: None, traced: None, band: DEFAULT_BAND, rival: None }
+        Self { step: None, side: Side::Method, traced: None, band: DEFAULT_BAND, rival: None }
+    }
+}
+
+impl Selection {
+    /// The selected token of `comparison`, which must have a step.
+    pub fn place(&self, comparison: &Comparison) -> (Side, usize) {
+        match self.step.filter(|&step| self.side == Side::Baseline && step < comparison.baseline.len()) {
+            Some(step) if comparison.sides().contains(&Side::Baseline) => (Side::Baseline, step),
+            _ => (Side::Method, comparison.step_near(self.step)),
+        }
+    }
+
+    /// The nearest step of the method's answer, for the views that have no other.
+    pub fn method_step(&self, comparison: &Comparison) -> usize {
+        let (side, step) = self.place(comparison);
+        step.min(comparison.plotted_steps(side).saturating_sub(1))
     }
 }
 

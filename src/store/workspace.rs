@@ -4,7 +4,7 @@ use super::archive::{Archive, listed, pack};
 use super::manifest::{StoredImage, damaged};
 use super::run::Run;
 use super::view::{Pin, View};
-use crate::analysis::{Captions, Request};
+use crate::analysis::{Captions, PartImage, Request};
 use crate::error::{Context, Result, fail};
 use crate::method::MethodSpec;
 use crate::model::ModelSpec;
@@ -28,6 +28,8 @@ pub struct WorkspaceInputs {
     /// The forced start came with a data set's row.
     pub borrows_start: bool,
     pub asked: Option<Vec<usize>>,
+    #[serde(default)]
+    pub part_images: Vec<PartImage>,
     pub watched: Vec<String>,
     pub methods: Vec<MethodSpec>,
     pub captions: Captions,
@@ -58,6 +60,7 @@ impl WorkspaceInputs {
         let images = self.request.pictures.len();
         images <= MAX_PICTURES
             && self.asked.iter().flatten().all(|&image| image < images)
+            && self.part_images.iter().all(|own| own.image < images)
             && self.captions.fit(images)
             && self.request.settings.check().is_ok()
             && self.methods.iter().all(|spec| spec.check().is_ok())

@@ -4,9 +4,9 @@ use super::app::App;
 use super::command::Command;
 use super::disk::{Dialog, DiskTask};
 use super::state::{Editor, RunningStudy, Topic};
-use crate::analysis::{ReplyStart, Watch};
+use crate::analysis::{ReplyStart, Side, Watch};
 use crate::compute::Precision;
-use crate::model::ModelSpec;
+use crate::model::{Detail, ModelSpec};
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
@@ -26,6 +26,7 @@ impl App {
             }
             Command::Branch(tokens) => {
                 state.editor.checkpoint();
+                state.screen.selection.side = Side::Method;
                 state.screen.selection.step = tokens.len().checked_sub(1);
                 state.editor.inputs.start = ReplyStart { tokens, text: String::new() };
                 state.run();
@@ -37,6 +38,7 @@ impl App {
             }),
             Command::RemoveImage(image) => state.edit_question(|inputs| _ = inputs.pictures.remove(image)),
             Command::SetAsked(asked) => state.adjust(|editor| editor.inputs.asked = asked),
+            Command::SetPartImage(part, image) => inputs.set_part_image(part, image),
             Command::SetPair(pair) => state.adjust(|editor| editor.inputs.pair = Some(pair)),
             Command::SetCaption(subject, text) => state.adjust(|editor| editor.inputs.set_caption(subject, text)),
             Command::Watch(word) => match Watch::check(word.trim()) {
@@ -79,6 +81,10 @@ impl App {
             Command::UsePaperValues => {
                 state.select_method(&state.editor.plain_focus());
                 state.adjust(|editor| editor.preferences.settings = editor.preferences.settings.with_paper_values());
+            }
+            Command::UseNativeDetail => {
+                state.editor.preferences.detail = Some(Detail::Native);
+                state.run();
             }
             Command::AdoptMethods(plan) => {
                 state.adopt_methods(&plan);

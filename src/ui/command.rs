@@ -30,6 +30,8 @@ pub enum Command {
     },
     RemoveImage(usize),
     SetAsked(Option<Vec<usize>>),
+    /// The image that the part with this text is about. `None` goes back to the one that it names.
+    SetPartImage(String, Option<usize>),
     SetPair([usize; 2]),
     SetCaption(CaptionOf, Option<String>),
     Watch(String),
@@ -47,6 +49,7 @@ pub enum Command {
     RemoveMethod(MethodSpec),
     TryEveryMethod,
     UsePaperValues,
+    UseNativeDetail,
     AdoptMethods(Box<EvalPlan>),
     SetPreferences(Box<Preferences>),
 

@@ -4,6 +4,7 @@ use super::command::Command;
 use super::drawing::{Sheet, Thumbnails};
 use super::results::reading::Results;
 use super::state::{Editor, Notices, Preferences, Runner, Screen};
+use crate::analysis::Side;
 use crate::store::Selection;
 use std::cell::{RefCell, RefMut};
 
@@ -43,7 +44,7 @@ impl ViewContext<'_> {
         }
     }
 
-    pub fn select_step(&self, step: usize) {
-        self.send(Command::Select(Selection { step: Some(step), ..self.screen.selection }));
+    pub fn select_step(&self, side: Side, step: usize) {
+        self.send(Command::Select(Selection { step: Some(step), side, ..self.screen.selection }));
     }
 }

@@ -4,6 +4,7 @@ use super::command::Command;
 use super::context::ViewContext;
 use super::disk::{Dialog, DiskTask, typed_paths};
 use super::views::{Tab, Views};
+use crate::analysis::Side;
 use crate::store::{EXTENSION, Selection, View};
 use egui::{Key, Modifiers};
 use std::path::PathBuf;
@@ -63,7 +64,11 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
             continue;
         };
         if context.screen.view != View::Trace {
-            context.select_step(step.saturating_add_signed(change).min(shown.comparison.steps.len() - 1));
+            let (side, step) = match context.screen.view {
+                View::Compare => context.screen.selection.place(&shown.comparison),
+                _ => (Side::Method, step),
+            };
+            context.select_step(side, step.saturating_add_signed(change).min(shown.comparison.answer(side).len() - 1));
         } else if let Some(traced) = context.results.word_beside_traced(&shown.comparison, change) {
             context.send(Command::Select(Selection { traced: Some(traced), ..context.screen.selection }));
         }

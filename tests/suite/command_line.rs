@@ -81,6 +81,7 @@ fn a_copied_command_reproduces_its_run() {
     let path = folder.path().join("it's 猫 $HOME.png");
     std::os::unix::fs::symlink(tiny("images/wide.png"), &path).unwrap();
     let request = Request {
+        part_images: Vec::new(),
         pictures: vec![Picture::open(&path).unwrap(), picture("tall.png")],
         system: Some("--be 'brief'".into()),
         turns: turns(&json!([["-- {1}?", "-1"], ["--json", ""]])),

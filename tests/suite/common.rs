@@ -224,6 +224,19 @@ pub fn traces(family: &str) -> Value {
     read_json(tiny(&format!("expected/{family}-traces.json")))
 }
 
+/// Holds the `tokens` of `check --reply` against the verdict oracle's. Gives the largest error.
+#[track_caller]
+pub fn copies_error(actual: &Value, expected: &Value) -> f32 {
+    assert_eq!(actual["prompt_ids"], expected["prompt_ids"]);
+    assert_eq!(list(&actual["tokens"]).len(), list(&expected["tokens"]).len());
+    let error = |(actual, expected): (&Value, &Value)| {
+        ["id", "text", "leaked_from"].iter().for_each(|field| assert_eq!(actual[field], expected[field], "{field}"));
+        let values = |token: &Value| [numbers(&token["log_probability"]), numbers(&token["copies"])].concat();
+        largest_difference(&values(actual), &values(expected))
+    };
+    list(&actual["tokens"]).iter().zip(list(&expected["tokens"])).map(error).fold(0.0, f32::max)
+}
+
 /// Holds a trace's JSON against the oracle's, in all that the oracle has. Gives the largest error.
 pub fn trace_error(actual: &Value, expected: &Value) -> f32 {
     let mut worst = 0f32;

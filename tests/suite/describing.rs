@@ -102,7 +102,9 @@ fn descriptions_agree_with_compare_and_trace_and_add_up() {
                 words.iter().map(|word| word["text"].clone()).collect::<Value>()
             );
             with_a_leak += 50.0 * f64::from(!words.is_empty());
-            reply_losses.extend(words.iter().filter_map(|word| word["loss"].as_f64()).reduce(f64::max));
+            let most_leaked =
+                words.iter().max_by(|a, b| numbers(&a["leak_nats"])[0].total_cmp(&numbers(&b["leak_nats"])[0]));
+            reply_losses.extend(most_leaked.and_then(|word| word["loss"].as_f64()));
         }
         leaked.push(with_a_leak);
     }

@@ -190,7 +190,7 @@ fn recipes() {
         let mut recipe = dice.pick(&as_json).clone();
         dice.damage_json(&mut recipe);
         let text = if dice.below(2) == 0 { recipe.to_string().into() } else { dice.damage(&samples) };
-        OwnRecipe::preview(&String::from_utf8_lossy(&text), Images { count: 1 + dice.below(4), asked: &[0] }).is_ok()
+        OwnRecipe::preview(&String::from_utf8_lossy(&text), Images::of(1 + dice.below(4), &[0])).is_ok()
     });
 }
 

@@ -43,4 +43,5 @@ mod sweeps;
 mod table_forms;
 mod traces;
 mod trained_weights;
+mod verdicts;
 mod window;

@@ -241,7 +241,7 @@ fn what_was_stored_with_methods_and_recipes_opens_whole() {
         (run.comparison.settings().spec.own_recipe.as_ref(), run.comparison.settings().spec.labels),
         (Some(&recipe), true)
     );
-    assert_eq!(*run.comparison.recipe, recipe.plan(Images { count: 2, asked: &[] }).unwrap());
+    assert_eq!(*run.comparison.recipe, recipe.plan(Images::of(2, &[])).unwrap());
     export(&run, &folder.path().join("run.json"), ExportOptions::default(), &Outputs::default()).unwrap();
     let others = read_json(folder.path().join("run.json"))["other_answers"].take();
     assert!(list(&others).len() > 2 && list(&others).iter().all(|other| other["leak"]["evidence"].is_array()));

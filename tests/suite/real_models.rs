@@ -75,6 +75,34 @@ const COMPARISONS: [(&str, &[&str], &str, &str); 4] = [
 ];
 
 #[test]
+#[ignore = "downloads SmolVLM"]
+fn verdicts_match_the_oracle() {
+    let cup = "In the first image, there is a cat and a cup of coffee on a table.";
+    let cat = "Is there a cat in the second image? Answer yes or no.";
+    for (case, prompt, reply, leaked) in [("verdict", FIRST, cup, "cup"), ("verdict-yes", cat, "Yes.", "Yes")] {
+        let actual = run("check", &PAIR, &["--prompt", prompt, "--reply", reply]);
+        let error = copies_error(&actual, &read_json(root(&format!("tests/fixtures/oracle/{case}.json"))));
+        println!("{case}: the largest error is {error}");
+        assert!(error < 0.002);
+        let words = list(&actual["words"]).iter().filter(|word| word["leaked"] == true);
+        assert_eq!(Vec::from_iter(words.map(|word| word["text"].clone())), [leaked]);
+        assert!(!actual["alone"].as_str().unwrap().contains(leaked), "{}", actual["alone"]);
+    }
+}
+
+#[test]
+#[ignore = "downloads SmolVLM"]
+fn each_image_alone_and_the_chain_describe_every_image() {
+    let images = ["chelsea.png", "coffee.png", "rocket.jpg"];
+    let flags = ["--prompt", "Describe each image in one sentence."];
+    for answer in [run("check", &images, &flags)["alone"].take(), run("chain", &images, &flags)["answer"].take()] {
+        let lines: Vec<&str> = answer.as_str().unwrap().lines().collect();
+        assert_eq!(lines.len(), 3, "{answer}");
+        assert!(lines.iter().zip(["cat", "cup", "rocket"]).all(|(line, subject)| line.contains(subject)), "{answer}");
+    }
+}
+
+#[test]
 #[ignore = "downloads models"]
 fn compare_matches_the_oracle() {
     for (case, images, prompt, flags) in COMPARISONS {

@@ -61,7 +61,7 @@ fn passes_see_and_edit_what_they_declare() {
         blind(1),
         unedited("pass_3", [view(1, "clean"), view(0, "clean")], -1.0),
     ]);
-    assert_eq!(json!(recipe.plan(Images { count: 2, asked: &[] }).unwrap())["passes"], expected);
+    assert_eq!(json!(recipe.plan(Images::of(2, &[])).unwrap())["passes"], expected);
     for text in [recipe.toml(), json!(recipe).to_string()] {
         assert_eq!(OwnRecipe::parse(&text, "it").unwrap(), recipe);
     }

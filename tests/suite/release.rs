@@ -84,6 +84,19 @@ fn drop_unneeded_passes(output: &mut Value) {
     }
 }
 
+/// Takes out of a released result what copy passes now decide, and the answers to an image alone, whose question is
+/// now reworded. CHANGELOG.md gives both, and tests/suite/verdicts.rs holds them against transformers.
+fn drop_verdicts(output: &mut Value) {
+    let drop = |list: Option<&mut Value>, fields: &[&str]| {
+        for item in list.and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut) {
+            item.retain(|name, _| !fields.contains(&name.as_str()));
+        }
+    };
+    drop(output.get_mut("cells"), &["grade", "leaked_words"]);
+    drop(output.get_mut("each_image"), &["alone"]);
+    output.as_object_mut().unwrap().remove("finding");
+}
+
 /// `now` may have more fields and warnings, but has every one of `released`, with its value.
 fn assert_keeps(now: &Value, released: &Value, place: &str) {
     match (now, released) {
@@ -125,6 +138,7 @@ fn assert_prints_the_same(release: &str, folder: &Path, record: &Value) {
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let mut released = serde_json::from_str(&in_place(&record["output"].to_string(), folder)).unwrap();
     drop_unneeded_passes(&mut released);
+    drop_verdicts(&mut released);
     assert_keeps(&run_json(folder, &words), &released, &format!("{release} {}: ", words.join(" ")));
 }
 
@@ -220,6 +234,8 @@ fn run_files_open_whole() {
         let file = root("tests/fixtures").join(record["file"].as_str().unwrap());
         let arguments = ["export", file.to_str().unwrap(), "--out", "export.json", "--top", "2"];
         stdout(command(folder.path(), &arguments).output().unwrap());
-        assert_keeps(&read_json(folder.path().join("export.json")), &record["output"], arguments[1]);
+        let exported = read_json(folder.path().join("export.json"));
+        assert_keeps(&exported, &record["output"], arguments[1]);
+        assert_eq!(exported["finding"]["caveat"].is_string(), record["output"]["finding"].is_object());
     }
 }

@@ -179,7 +179,7 @@ fn version_6_opens_with_its_traces() {
     let run = open_run(&root("tests/fixtures/formats/run-v6-traces.leakscope")).unwrap();
     let expected = traces("internvl");
     let trace = run.trace(Side::Baseline).unwrap();
-    let stored = trace_json(&trace, &run.asked_images(), std::num::NonZeroUsize::MIN);
+    let stored = trace_json(&trace, &run.asked_images(), None, std::num::NonZeroUsize::MIN);
     assert!(trace_error(&stored, &expected) < 0.001);
     assert_eq!(
         (&stored["asked"], &stored["cut_replies"][0]["knockout"]["image"]),

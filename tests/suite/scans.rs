@@ -97,7 +97,9 @@ fn model_calls_grow_linearly_with_the_photos() {
         let control = Control::default();
         let scan = request.prepare(&control).unwrap().run(&mut session, &Settings::default(), &control).unwrap();
         assert!(scan.pairs.len() <= 2 * count);
-        // A caption for each photo. For each pair two answers, each traced in three passes, and eight passes for L.
-        assert_eq!((session.engine.work.encodings, session.cost.passes), (count, count + 16 * scan.pairs.len()));
+        // A caption for each photo, and for each pair two answers and eight passes for L. An answer takes three passes
+        // for its sources and two for its verdict, and one more to name the source of a leak.
+        let for_sources = session.cost.passes - count - 20 * scan.pairs.len();
+        assert!(session.engine.work.encodings == count && for_sources <= 2 * scan.pairs.len());
     }
 }

@@ -23,7 +23,17 @@ pub fn every_query() -> Vec<Query> {
         tokens: vec![71, 72],
     };
     let cut = Knockout { image: 1, reader: Reader::Question, layers: 0..1 };
+    let step = StepRequest {
+        request: request.clone(),
+        recipe: word.recipe.clone(),
+        prefix: vec![70],
+        token: 71,
+        wanted: vec![72],
+    };
+    let copies = request.outline(&Default::default(), &[70, 71], false).copies();
     vec![
+        step.into(),
+        TraceRequest::new(&request, &[70, 71], copies).into(),
         Decode(vec![70, 71]).into(),
         NextLogits { request: request.clone(), prefix: vec![70] }.into(),
         Describe.into(),

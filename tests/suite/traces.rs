@@ -28,10 +28,10 @@ fn every_family_traces_as_transformers_does() {
         let reply = session.split_reply(expected["reply"].as_str().unwrap()).unwrap();
         let mut trace = ask(&mut session, &request, &reply, TracePart::Sources);
         let rest = [TracePart::Lenses((0..reply.len()).collect())].into_iter().chain((0..3).map(TracePart::Regions));
-        for part in trace.further_parts(NonZeroUsize::MIN, None).into_iter().chain(rest) {
+        for part in trace.further_parts(&trace.words(), NonZeroUsize::MIN, None).into_iter().chain(rest) {
             trace.merge(&ask(&mut session, &request, &reply, part));
         }
-        let error = trace_error(&trace_json(&trace, &[1], NonZeroUsize::MIN), &expected);
+        let error = trace_error(&trace_json(&trace, &[1], None, NonZeroUsize::MIN), &expected);
         assert!(error < TOLERANCE, "{family}: {error}");
         assert_eq!(session.engine.work.encodings, 3, "no masked image is encoded");
 
@@ -75,7 +75,7 @@ fn tracing_and_the_baselines_share_encode_nothing_and_evict_nothing() {
     let comparison = compare(&mut session, &request());
     let (encodings, cached) = (session.engine.work.encodings, session.engine.cached_bytes());
     let sources = ask(&mut session, &request(), &comparison.reply(Side::Baseline), TracePart::Sources);
-    for part in sources.further_parts(NonZeroUsize::MIN, sources.words().first()) {
+    for part in sources.further_parts(&sources.words(), NonZeroUsize::MIN, sources.words().first()) {
         ask(&mut session, &request(), &sources.reply, part);
     }
     assert_eq!(session.engine.cached_bytes(), cached);
@@ -105,9 +105,8 @@ fn a_words_source_is_the_image_that_costs_a_token_most() {
         "knockouts": list(&expected["knockouts"]).iter().map(knockout).collect::<Value>(),
         "vocabulary": {"pieces": pieces, "special": [], "stop": []},
     }));
-    let sourced: Vec<_> =
-        trace.words().into_iter().filter_map(|word| Some((word.source()?, word.is_leaked(&[0]), word.text))).collect();
-    assert_eq!(sourced, [(0, false, "cat".into()), (1, true, "cup".into())]);
+    let sourced: Vec<_> = trace.words().into_iter().filter_map(|word| Some((word.source()?, word.text))).collect();
+    assert_eq!(sourced, [(0, "cat".into()), (1, "cup".into())]);
 }
 
 #[test]

@@ -3,14 +3,13 @@
 use super::format::{DESCRIBE, findings, in_words};
 use super::steps::ChainStep;
 use super::walk::Walk;
-use crate::analysis::question::references::{IMAGE_WORDS, mentioned};
+use crate::analysis::capitalised;
+use crate::analysis::question::references::{is_image_word, mentioned};
 use crate::error::Result;
 
 /// What may stand between "which" and its verb, beside a word for an image.
 const FILLERS: &str =
     "of the these those them following given one ones two three four five six seven eight nine ten best";
-/// Words by which a question that names one image may mean others too.
-const MORE_IMAGES: &str = "other others another last next previous rest both all each images pictures photos";
 /// A verb's plain form, and its form after "the image".
 const VERBS: [(&str, &str); 11] = [
     ("show", "shows"),
@@ -57,7 +56,7 @@ impl Search {
             }
             has_subject |= word != "the";
             let is_filler = word.parse::<u8>().is_ok() || FILLERS.split(' ').any(|filler| filler == word);
-            if !is_filler && !IMAGE_WORDS.contains(&word.trim_end_matches('s')) {
+            if !is_filler && !is_image_word(&word) {
                 return None;
             }
         };
@@ -83,6 +82,11 @@ impl Search {
     }
 }
 
+/// A step for a question that has been reworded for its one image.
+fn step_alone(images: &[usize], question: &str) -> ChainStep {
+    ChainStep::asking(question.replace("{1}", " ").trim().into(), images.iter().copied())
+}
+
 impl ChainStep {
     /// A user's own answer outweighs any score.
     fn support(&self) -> f32 {
@@ -102,12 +106,17 @@ impl Walk<'_> {
         if let Some(search) = Search::parse(&question).filter(|_| count > 1 && named.is_empty()) {
             return self.search(&search);
         }
-        let lower = question.to_lowercase();
-        let means_more = lower
-            .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| MORE_IMAGES.split(' ').any(|more| more == word));
-        if count == 1 || (named.len() == 1 && concludes && !means_more) {
-            self.take(ChainStep::asking(question, [named.first().copied().unwrap_or(0)]), false)?;
+        let alone = self.request.direct().alone_questions();
+        if let [(images, reworded)] = &alone[..]
+            && images.len() == 1
+            && (concludes || count == 1)
+        {
+            // A question that names only its image keeps its words, and the step renumbers it.
+            let is_plain = named == *images || count == 1;
+            self.take(
+                if is_plain { ChainStep::asking(question, images.clone()) } else { step_alone(images, reworded) },
+                false,
+            )?;
             self.chain.answer = self.chain.steps[0].answer.clone();
             return Ok(());
         }
@@ -121,6 +130,28 @@ impl Walk<'_> {
             let settings = self.plain(self.chain.settings.options.max_tokens);
             self.chain.answer = self.answer(&[], &prompt, &settings)?;
         }
+        Ok(())
+    }
+
+    /// For a question about each image, the final answer is the steps' answers in order. A model that is asked to
+    /// combine them drops some.
+    pub fn answer_for_each(&mut self, questions: Vec<(Vec<usize>, String)>) -> Result<()> {
+        self.answer_in = |_| None;
+        let mut answers = Vec::new();
+        for (images, question) in questions {
+            let is_its_step = |step: &ChainStep| step.images == [images[0] + 1];
+            if !self.chain.steps.iter().any(is_its_step) && self.has_room() {
+                self.take(step_alone(&images, &question), false)?;
+            }
+            let found: Vec<&str> =
+                self.chain.steps.iter().filter(|step| is_its_step(step)).map(|step| &*step.answer).collect();
+            answers.push(format!(
+                "Image {}: {}",
+                images[0] + 1,
+                if found.is_empty() { "(not seen)".into() } else { found.join(" ") }
+            ));
+        }
+        self.chain.answer = answers.join("\n");
         Ok(())
     }
 
@@ -144,8 +175,7 @@ impl Walk<'_> {
             self.chain.picked = Some(image);
             found = vec![image];
         }
-        let Some(mut letters) = follow_up.as_deref().map(str::chars) else { return Ok(()) };
-        let follow_up: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+        let Some(follow_up) = follow_up.as_deref().map(capitalised) else { return Ok(()) };
         for image in found {
             if self.has_room() {
                 self.take(ChainStep::asking(format!("This image {claim}. {follow_up}"), [image - 1]), false)?;

@@ -2,7 +2,7 @@
 
 use super::steps::{Chain, ChainRequest};
 use super::walk::Walk;
-use crate::analysis::{Cost, Session};
+use crate::analysis::{Cost, Session, first_sentence};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -23,10 +23,14 @@ impl Session {
             model: self.info.clone(),
             ..Chain::default()
         };
-        let mut walk = Walk { session: self, request, control, chain };
+        let mut walk = Walk { session: self, request, control, chain, answer_in: first_sentence };
         control.report("Splitting the question", 0, 1);
-        if !walk.follow_the_model(concludes)? {
-            walk.chain.fallback = true;
+        let direct = request.direct();
+        let is_each = concludes && direct.asked().is_each;
+        walk.chain.fallback = !walk.follow_the_model(concludes && !is_each)?;
+        if is_each {
+            walk.answer_for_each(direct.alone_questions())?;
+        } else if walk.chain.fallback {
             walk.ask_each_image(concludes)?;
         }
         let mut chain = walk.chain;

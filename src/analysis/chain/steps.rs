@@ -1,6 +1,7 @@
 //! A chain, and what a user may ask for.
 
-use crate::analysis::question::references::{image_list, mentioned, renumber};
+use crate::analysis::question::listing::image_list;
+use crate::analysis::question::references::{mentioned, renumber};
 use crate::analysis::running::writing::yes_or_no_prompt;
 use crate::analysis::{Cost, Message, Request, Settings};
 use crate::error::{Result, misuse};
@@ -89,15 +90,11 @@ impl ChainRequest {
 
     /// The same question, asked in one go.
     pub fn direct(&self) -> Request {
-        let named = mentioned(&self.question, self.pictures.len()).first().map(|image| image + 1);
+        let (pictures, system, prompt) = (self.pictures.clone(), self.system.clone(), self.question.clone());
+        let request = Request { pictures, system, prompt, ..Request::default() };
+        let named = request.asked_images().first().map(|image| image + 1);
         let target = self.settings.spec.values.image(Parameter::Target).or(named).unwrap_or(1);
-        Request {
-            pictures: self.pictures.clone(),
-            system: self.system.clone(),
-            prompt: self.question.clone(),
-            settings: self.settings.with(Parameter::Target, Value::Image(target)).effective(),
-            ..Request::default()
-        }
+        request.with(self.settings.with(Parameter::Target, Value::Image(target)).effective())
     }
 
     pub fn message<'a>(&self, pictures: &'a [Picture], text: &str) -> Message<'a> {

@@ -1,7 +1,6 @@
 //! A chain while it grows.
 
 use super::steps::{Chain, ChainRequest, ChainStep};
-use crate::analysis::running::writing::first_sentence;
 use crate::analysis::{Session, Settings, mentioned, renumber};
 use crate::control::Control;
 use crate::error::Result;
@@ -13,6 +12,8 @@ pub struct Walk<'a> {
     pub request: &'a ChainRequest,
     pub control: &'a Control,
     pub chain: Chain,
+    /// The part of the model's reply that is a step's answer.
+    pub answer_in: fn(&str) -> Option<&str>,
 }
 
 impl Walk<'_> {
@@ -43,10 +44,9 @@ impl Walk<'_> {
         !self.chain.reached_limit
     }
 
-    /// The first sentence of the model's reply.
     pub fn answer(&mut self, pictures: &[Picture], question: &str, settings: &Settings) -> Result<String> {
         let message = self.request.message(pictures, question);
-        self.session.generate_until(&message, settings, first_sentence, &self.control.quiet())
+        self.session.generate_until(&message, settings, self.answer_in, &self.control.quiet())
     }
 
     /// Answers `proposed`, or the user's step in its place, from that step's images alone.

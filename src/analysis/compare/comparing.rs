@@ -12,7 +12,7 @@ use std::time::Instant;
 /// A comparison that is being written.
 struct Draft<'a> {
     result: Comparison,
-    /// One for each pass of its recipe.
+    /// One for each pass of its recipe that has one prompt.
     inputs: Vec<PassInput>,
     forced: Vec<u32>,
     began: Instant,
@@ -81,7 +81,9 @@ impl Session {
         let settings = request.settings.effective();
         let forced = self.forced_tokens(&request.start)?;
         let recipe = request.plan()?;
-        let (prompt, inputs) = self.prepare(&request.message(), &settings, &recipe.passes())?;
+        let together =
+            if recipe.each_alone().is_some() { Recipe::baseline(request.pictures.len()) } else { recipe.clone() };
+        let (prompt, inputs) = self.prepare(&request.message(), &settings, &together.passes())?;
         let result = Comparison {
             request: request.with(settings),
             recipe: recipe.into(),
@@ -101,8 +103,26 @@ impl Session {
     fn finish(&mut self, mut draft: Draft, sides: &[Side]) -> Result<Comparison> {
         let rows = self.engine.start(&draft.inputs, draft.control)?;
         self.count(&draft.inputs);
-        self.write(&mut draft, sides, &rows)?;
+        match draft.result.recipe.each_alone() {
+            Some(images) => self.write_beside_each_alone(&mut draft, &images, &rows)?,
+            None => self.write(&mut draft, sides, &rows)?,
+        }
         Ok(Comparison { finished: true, seconds: draft.began.elapsed().as_secs_f64(), ..draft.result })
+    }
+
+    /// `rows` has only the baseline's, which then reads the answers to `images` as one reply.
+    fn write_beside_each_alone(&mut self, draft: &mut Draft, images: &[usize], rows: &[Row]) -> Result<()> {
+        self.write(draft, &[Side::Baseline], rows)?;
+        let Draft { result: Comparison { request, recipe, steps, .. }, forced, control, .. } = draft;
+        let written = self.write_each_alone(&request.message(), &request.settings, images, forced, control)?;
+        let tokens: Vec<u32> = written.iter().map(|(token, _)| *token).collect();
+        let of_baseline = self.engine.logits_along(rows, &tokens, control)?.concat();
+        let step = |((token, alone), baseline)| Step {
+            token,
+            logits: StepLogits::new(recipe.clone(), vec![baseline, alone]).into(),
+        };
+        *steps = written.into_iter().zip(of_baseline).map(step).collect();
+        Ok(())
     }
 
     fn write(&mut self, draft: &mut Draft, sides: &[Side], rows: &[Row]) -> Result<()> {

@@ -1,9 +1,10 @@
 //! The baseline's answer beside the method's, with every pass's logits at every step.
 
-use crate::analysis::{Finding, Request, Settings, TracePart, TraceRequest, Word};
-use crate::method::{Method, MethodSpec, Parameter, Recipe, StepLogits};
+use crate::analysis::{Request, Settings, TracePart, TraceRequest};
+use crate::method::{Method, Parameter, Recipe, StepLogits};
 use crate::model::{ModelInfo, Vocabulary};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
@@ -40,10 +41,11 @@ pub struct Comparison {
 }
 
 /// One of a comparison's two answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     Baseline,
+    #[default]
     Method,
 }
 
@@ -110,13 +112,6 @@ impl Comparison {
         TraceRequest::new(&self.request, &self.reply(side), part)
     }
 
-    /// The verdict on the words of each method's answer to this question.
-    pub fn finding(&self, answers: &[(&MethodSpec, &[Word])], asked: &[usize]) -> Finding {
-        let named: Vec<(String, &[Word])> = answers.iter().map(|(spec, words)| (spec.phrase(), *words)).collect();
-        let named: Vec<(&str, &[Word])> = named.iter().map(|(name, words)| (name.as_str(), *words)).collect();
-        Finding::of(&named, asked, self.request.pictures.len())
-    }
-
     /// The step at which the two answers part.
     pub fn first_difference(&self) -> Option<usize> {
         self.steps.iter().zip(&self.baseline).position(|(step, &token)| step.token != token)
@@ -149,9 +144,14 @@ impl Comparison {
         wanted.or(self.first_difference()).unwrap_or(0).min(self.steps.len().saturating_sub(1))
     }
 
-    /// How many steps of an answer the plots can show. Past the parting, the baseline's words are no step's prefix.
+    /// How many tokens of an answer have their logits here. Past the parting, the baseline's words are no step's prefix.
     pub fn plotted_steps(&self, side: Side) -> usize {
         self.first_difference().filter(|_| side == Side::Baseline).map_or(self.steps.len(), |parting| parting + 1)
+    }
+
+    /// What is framed in the answer `side` while the token `index` of the answer `selected` is plotted.
+    pub fn marked_in(&self, side: Side, selected: Side, index: usize) -> Range<usize> {
+        if side == selected || index < self.plotted_steps(Side::Baseline) { index..index + 1 } else { 0..0 }
     }
 
     /// `wanted` if `step` has its logits, or else the runner-up.
@@ -186,7 +186,9 @@ impl Comparison {
             return None;
         }
         result.request.settings = self.settings().with(Parameter::Alpha, alpha);
-        let mut free_steps = self.steps.iter().enumerate().skip(self.forced);
+        // The headings between the answers to each image alone were not chosen either.
+        let mut free_steps =
+            self.steps.iter().enumerate().skip(self.forced).filter(|_| self.recipe.each_alone().is_none());
         if let Some((index, step)) = free_steps.find(|(_, step)| step.logits.greedy(alpha) != step.token) {
             result.steps.truncate(index + 1);
             result.steps[index].token = step.logits.greedy(alpha);

@@ -1,13 +1,15 @@
 //! Does the method's change to the answer survive things that should not matter?
 
+use super::swap::{mirrored, reversed};
 use crate::analysis::pairs::probe::{Probe, ProbeRequest, other_of_pair};
-use crate::analysis::question::references::renumber_words;
-use crate::analysis::{Exchange, Message, ReplyStart, Request, Session, Settings};
+use crate::analysis::{ReplyStart, Request, Session, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Method, MethodSpec, Parameter, PassName, Tally, Value};
 use serde::{Deserialize, Serialize};
 
+const UNSWAPPED: &str =
+    " The order was not swapped, since the prompt refers to images in a way that cannot be rewritten for it.";
 const MORE_SEEDS: u64 = 3;
 /// The least difference, in points, that counts as following the question.
 const ORDINAL_GAP: f64 = 25.0;
@@ -76,6 +78,7 @@ pub struct Controls {
     pub original: Rerun,
     /// None for a method that draws nothing at random, where they could not differ.
     pub seeds: Vec<Rerun>,
+    /// `None` with one image, or if the prompt's references could not be rewritten for the other order.
     pub swapped: Option<Rerun>,
     /// For each image, the baseline's answer with that image alone, and the answer of decoding targeted at it.
     pub images: Vec<[String; 2]>,
@@ -89,6 +92,11 @@ impl Controls {
     }
 
     pub fn sentence(&self) -> String {
+        let is_unswapped = self.swapped.is_none() && self.images.len() > 1;
+        self.outcome_sentence() + if is_unswapped { UNSWAPPED } else { "" }
+    }
+
+    fn outcome_sentence(&self) -> String {
         let count = |outcome| self.seeds.iter().filter(|rerun| rerun.outcome == outcome).count();
         let method = self.settings.spec.label();
         let seeds = self.seeds.len();
@@ -96,6 +104,7 @@ impl Controls {
             let swap = self.swapped.as_ref().map(|rerun| rerun.outcome);
             let verdict = match (self.original.outcome, swap) {
                 (Outcome::NoChange, _) => " did not change the answer, so there is nothing to survive",
+                (_, None) if self.images.len() > 1 => "'s change is untested",
                 (_, None) => "'s change is untested, since one image has no other order",
                 (_, Some(Outcome::Survived)) => "'s change survived with the order swapped",
                 (_, Some(_)) => "'s change did not survive with the order swapped",
@@ -117,45 +126,6 @@ impl Controls {
         let swap = swap_held
             .map_or("", |held| if held { ", and with the order swapped" } else { ", and not with the order swapped" });
         format!("{method}'s change {verdict}: it held under {} of {seeds} other seeds{swap}.", count(Outcome::Survived))
-    }
-}
-
-/// Rewrites "first image" and "image 1" for the reverse order, so that a text still means the same pictures.
-/// `{1}` is a place and stays, or the pictures would not move.
-fn mirror_references(text: &str, images: usize) -> String {
-    renumber_words(text, images, |image| Some(images - 1 - image))
-}
-
-/// The same request with its pictures standing in the reverse order, wherever the text places them.
-fn reversed(request: &Request) -> Request {
-    let images = request.pictures.len();
-    let mut order = Vec::new();
-    for image in request.message().conversation.with_all_placed(images).placed_images() {
-        if !order.contains(&image) {
-            order.push(image);
-        }
-    }
-    let mut counterpart = vec![0; images];
-    for (&image, &other) in order.iter().zip(order.iter().rev()) {
-        counterpart[image] = other;
-    }
-    let mirror = |text: &str| mirror_references(text, images);
-    let turn = |turn: &Exchange| Exchange { question: mirror(&turn.question), answer: mirror(&turn.answer) };
-    let mut settings = request.settings.clone();
-    for (parameter, value) in request.settings.spec.values.iter() {
-        if let Value::Image(number) = value {
-            settings = settings.with(parameter, Value::Image(counterpart[number - 1] + 1));
-        }
-    }
-    let moved = |asked: &Vec<usize>| (0..images).filter(|&place| asked.contains(&counterpart[place])).collect();
-    Request {
-        pictures: counterpart.iter().map(|&image| request.pictures[image].clone()).collect(),
-        system: request.system.as_deref().map(mirror),
-        turns: request.turns.iter().map(turn).collect(),
-        prompt: mirror(&request.prompt),
-        start: request.start.clone(),
-        asked: request.asked.as_ref().map(moved),
-        settings,
     }
 }
 
@@ -205,9 +175,8 @@ impl Session {
             rerun(format!("seed {seed}"), &reseeded, Some(&original.answer))
         });
         let seeds = seeds.collect::<Result<_>>()?;
-        let swapped = (images > 1).then(|| {
-            rerun("order swapped".into(), &reversed(&request), Some(&mirror_references(&original.answer, images)))
-        });
+        let swapped = reversed(&request)
+            .map(|swapped| rerun("order swapped".into(), &swapped, Some(&mirrored(&original.answer, &request))));
         let mut controls = Controls {
             settings: settings.clone(),
             swapped: swapped.transpose()?,
@@ -224,10 +193,8 @@ impl Session {
         };
         for image in 0..images {
             begin(&format!("image {} alone and targeted", image + 1));
-            let conversation = request.message().conversation.without_places();
-            let alone =
-                Message { pictures: &request.pictures[image..=image], conversation, reply_start: "", asked: None };
-            let alone = self.generate(&alone, &settings.plain(), &quiet)?;
+            let alone = Request { asked: Some(vec![image]), ..request.clone() };
+            let alone = self.generate(&alone.message(), &settings.with_spec(MethodSpec::of(Method::Alone)), &quiet)?;
             let targeted = masking(Method::Targeted).with(Parameter::Target, Value::Image(image + 1));
             controls.images.push([alone, self.generate(&request.message(), &targeted, &quiet)?]);
         }
@@ -243,16 +210,6 @@ impl Session {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn references_follow_their_pictures() {
-        assert_eq!(mirror_references("First image, or the second?", 2), "Second image, or the first?");
-        assert_eq!(
-            mirror_references("Are 3 cats in photo 1 or {3} or {2}?", 3),
-            "Are 3 cats in photo 3 or {3} or {2}?"
-        );
-        assert_eq!(mirror_references("Who came first?", 2), "Who came first?");
-    }
 
     #[test]
     fn only_an_opening_is_ignored() {

@@ -5,4 +5,6 @@ pub mod comparing;
 pub mod comparison;
 pub mod controls;
 pub mod inspect;
+pub mod plotted;
+pub mod swap;
 pub mod table;

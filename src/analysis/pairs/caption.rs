@@ -1,6 +1,5 @@
 //! Captions that the model drafts.
 
-use crate::analysis::question::references::IMAGE_WORDS;
 use crate::analysis::{Message, Session, Settings};
 use crate::control::Control;
 use crate::error::Result;
@@ -26,7 +25,7 @@ fn after<'a>(text: &'a str, phrases: &[&str]) -> Option<&'a str> {
 
 fn after_the_image(text: &str) -> Option<&str> {
     let noun = after(text, &["the", "this"])?;
-    after(noun, &IMAGE_WORDS).or_else(|| after(noun, &["photograph"]))
+    after(noun, &["image", "picture", "photo", "photograph"])
 }
 
 /// What is left names the subject, so that two captions joined by "and" read as one.

@@ -1,6 +1,6 @@
 //! Why a result is out of date: what differs between the question that it answered and today's.
 
-use super::references::listed;
+use super::listing::listed;
 use super::request::Request;
 use crate::analysis::{PairsRequest, ProbeRequest, Settings};
 use crate::method::{MethodSpec, Parameter};

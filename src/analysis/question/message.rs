@@ -1,15 +1,17 @@
 //! A conversation with its pictures, and what running it will take.
 
-use super::asked::asked_in;
+use super::references::{Asked, Names, Reading, Text};
 use crate::analysis::{DecodingOptions, Settings};
 use crate::compute::Backend;
 use crate::compute::ops::BatchedCache;
 use crate::engine::{PassInput, View};
 use crate::error::{Result, fail, misuse};
-use crate::method::{Images, MethodSpec, Pass, Recipe, Sight};
-use crate::model::{Checkpoint, ChunkKind, Conversation, Edit, Part, Prompt, Size, Span};
+use crate::method::{Images, MethodSpec, Pass, Recipe, Sent, Sight};
+use crate::model::{Checkpoint, ChunkKind, Conversation, Edit, Part, Prompt, Role, Size, Span};
 use crate::picture::{MAX_PICTURES, Picture};
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub struct Message<'a> {
@@ -19,6 +21,16 @@ pub struct Message<'a> {
     pub reply_start: &'a str,
     /// The images that the question is about, where a user has said so.
     pub asked: Option<&'a [usize]>,
+    /// A data set's question or a chain's step must get one reply whatever it names, since no user can be asked.
+    pub needs_one_reply: bool,
+}
+
+/// What the questions of a conversation say about its images.
+pub struct Understanding {
+    conversation: Conversation,
+    files: Vec<String>,
+    pub names: Names,
+    asked: Asked,
 }
 
 /// What a run will take, known before it starts.
@@ -45,7 +57,8 @@ impl Estimate {
 
 impl<'a> Message<'a> {
     pub fn new(system: Option<&str>, pictures: &'a [Picture], parts: Vec<Part>) -> Self {
-        Self { pictures, conversation: Conversation::new(system).asking(parts), reply_start: "", asked: None }
+        let conversation = Conversation::new(system).asking(parts);
+        Self { pictures, conversation, reply_start: "", asked: None, needs_one_reply: true }
     }
 
     /// The images, and then `text` as it stands.
@@ -53,17 +66,44 @@ impl<'a> Message<'a> {
         Self::new(system, pictures, vec![Part::Text(text.into())])
     }
 
-    /// The user's choice, or else the images that the last question names. Empty if neither says.
-    pub fn asked_images(&self) -> Vec<usize> {
-        let named = || self.conversation.turns.last().map(|turn| asked_in(&turn.parts, self.pictures.len()));
-        self.asked.map(Vec::from).or_else(named).unwrap_or_default()
+    /// The last one is remembered, since the window asks many times in each frame and a prompt may be long.
+    pub fn understanding(&self) -> Rc<Understanding> {
+        thread_local!(static LAST: RefCell<Option<Rc<Understanding>>> = const { RefCell::new(None) });
+        let files = || self.pictures.iter().map(|picture| &picture.name);
+        let is_of_this = |last: &Rc<Understanding>| last.conversation == self.conversation && files().eq(&last.files);
+        let understand = || {
+            let questions = self.conversation.turns.iter().filter(|turn| turn.role == Role::User);
+            let mut questions: Vec<Text> = questions.map(|turn| Text::of(&turn.parts)).collect();
+            let names = Names::learnt(files().cloned().collect(), &questions);
+            let asked = questions.pop().map(|last| Reading::new(last, &names).asked()).unwrap_or_default();
+            Rc::new(Understanding {
+                conversation: self.conversation.clone(),
+                files: files().cloned().collect(),
+                names,
+                asked,
+            })
+        };
+        LAST.with_borrow_mut(|last| {
+            last.take_if(|last| !is_of_this(last));
+            last.get_or_insert_with(understand).clone()
+        })
+    }
+
+    /// The user's choice, or else what the last question names.
+    pub fn asked(&self) -> Asked {
+        let named = &self.understanding().asked;
+        let images = self.asked.unwrap_or(&named.images).to_vec();
+        Asked { is_each: named.is_each && images.len() > 1 && !self.needs_one_reply, images }
     }
 
     /// The passes and weights of `spec` for this question.
     pub fn plan(&self, spec: &MethodSpec) -> Result<Recipe> {
-        // Reading a long prompt takes time, and few methods need it.
-        let asked = if spec.reads_asked_images() { self.asked_images() } else { Vec::new() };
-        spec.plan(Images { count: self.pictures.len(), asked: &asked })
+        let count = self.pictures.len();
+        let mut asked = if spec.reads_asked_images() { self.asked() } else { Asked::default() };
+        if asked.images.is_empty() && self.needs_one_reply && spec.method.definition().follows_asked_images {
+            asked.images = (0..count).collect();
+        }
+        spec.plan(Images { count, asked: &asked.images, is_each: asked.is_each })
     }
 
     /// The size of the picture in each place of `pass`.
@@ -72,8 +112,18 @@ impl<'a> Message<'a> {
     }
 
     pub fn prompt(&self, checkpoint: &Checkpoint, settings: &Settings, pass: &Pass) -> Result<Prompt> {
-        let labelled = settings.spec.labels.then(|| self.conversation.labelled(self.pictures.len()));
-        let conversation = labelled.as_ref().unwrap_or(&self.conversation);
+        let reworded = match pass.sent {
+            Sent::All => None,
+            Sent::Only => Some(self.conversation.for_only(&pass.images(), &self.understanding().names)),
+            Sent::EachAlone => misuse!(
+                "the method alone sends one request for each image of this question, so its pass has no one prompt; \
+                 ask about one image"
+            ),
+        };
+        let conversation = reworded.as_ref().unwrap_or(&self.conversation);
+        let is_labelled = settings.spec.labels && (pass.sent == Sent::All || pass.views.len() > 1);
+        let labelled = is_labelled.then(|| conversation.labelled(pass.views.len()));
+        let conversation = labelled.as_ref().unwrap_or(conversation);
         let DecodingOptions { max_tokens, detail, .. } = settings.options;
         let prompt = checkpoint.prompt(&self.sizes(pass), conversation, self.reply_start, detail)?;
         let (length, context_tokens) = (prompt.ids.len(), checkpoint.text.max_position_embeddings);
@@ -127,7 +177,7 @@ impl<'a> Message<'a> {
         let own_sizes = self.sizes(&Pass::baseline(self.pictures.len()));
         let input = |pass: &Pass| {
             // Moving a picture to another place can change the number of tokens there.
-            let prompt = if self.sizes(pass) == own_sizes {
+            let prompt = if pass.sent == Sent::All && self.sizes(pass) == own_sizes {
                 in_order.clone()
             } else {
                 self.prompt(checkpoint, settings, pass)?.into()
@@ -143,11 +193,11 @@ impl<'a> Message<'a> {
     }
 }
 
-/// Passes share a branch for as long as they have seen the same. One that edits its prompt is taken to share nothing.
+/// Passes share a branch for as long as they have seen the same. One that changes its prompt is taken to share nothing.
 fn tokens_in_tree(prompt: &Prompt, passes: &[Pass]) -> usize {
     let spares_the_prompt = |edit: &Edit| matches!(edit, Edit::Knockout { readers: Span::Reply, .. });
     let (plain, edited): (Vec<&Pass>, Vec<&Pass>) =
-        passes.iter().partition(|pass| pass.edits.iter().all(spares_the_prompt));
+        passes.iter().partition(|pass| pass.sent == Sent::All && pass.edits.iter().all(spares_the_prompt));
     let mut seen: Vec<Vec<Sight>> = vec![Vec::new(); plain.len()];
     let mut branches = plain.len().min(1);
     let mut tokens = edited.len() * prompt.ids.len();

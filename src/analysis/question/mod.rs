@@ -1,7 +1,8 @@
 //! What a user asks, and the images that it refers to.
 
-pub mod asked;
+pub mod alone;
 pub mod changes;
+pub mod listing;
 pub mod message;
 pub mod references;
 pub mod request;

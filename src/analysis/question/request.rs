@@ -1,6 +1,7 @@
 //! What a user asks about some images.
 
 use super::message::{Estimate, Message};
+use super::references::Asked;
 use crate::analysis::Settings;
 use crate::error::{Result, misuse};
 use crate::markers::{may_mean_files, number_markers};
@@ -25,6 +26,14 @@ pub struct Exchange {
     pub answer: String,
 }
 
+/// A user's correction of the image that a part of an answer is about.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PartImage {
+    /// The part's text, so that the correction holds for every answer that has this part.
+    pub part: String,
+    pub image: usize,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub pictures: Vec<Picture>,
@@ -36,6 +45,8 @@ pub struct Request {
     pub prompt: String,
     /// The images that the question is about, ascending and from 0, where the user has overruled the prompt.
     pub asked: Option<Vec<usize>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub part_images: Vec<PartImage>,
     pub start: ReplyStart,
     pub settings: Settings,
 }
@@ -75,14 +86,20 @@ impl Request {
         Ok(Self { asked: (!asked.is_empty()).then(|| asked.into_iter().collect()), ..self })
     }
 
-    /// The user's choice, or else the images that the prompt names. Empty if neither says.
-    pub fn asked_images(&self) -> Vec<usize> {
-        self.message().asked_images()
+    /// The user's choice, or else what the prompt names.
+    pub fn asked(&self) -> Asked {
+        self.message().asked()
     }
 
-    /// Drops the asked images unless the method reads them, so that choosing others asks the model nothing new.
+    /// Empty if neither the user nor the prompt says.
+    pub fn asked_images(&self) -> Vec<usize> {
+        self.asked().images
+    }
+
+    /// Drops what only the verdict reads, so that changing that asks the model for no new answer.
     pub fn for_answering(&self) -> Self {
-        Self { asked: self.asked.clone().filter(|_| self.settings.spec.reads_asked_images()), ..self.clone() }
+        let asked = self.asked.clone().filter(|_| self.settings.spec.reads_asked_images());
+        Self { asked, part_images: Vec::new(), ..self.clone() }
     }
 
     /// Only what the passes' logits depend on.
@@ -92,7 +109,7 @@ impl Request {
 
     /// Whether they differ at most in α.
     pub fn has_same_passes(&self, other: &Self) -> bool {
-        let Self { pictures, system, turns, prompt, asked, start, settings } = self;
+        let Self { pictures, system, turns, prompt, asked, part_images: _, start, settings } = self;
         settings.with(Parameter::Alpha, other.settings.alpha()) == other.settings
             && *pictures == other.pictures
             && *system == other.system
@@ -113,7 +130,8 @@ impl Request {
             conversation = conversation.asking(placed(question)).answered(answer);
         }
         let conversation = conversation.asking(placed(&self.prompt));
-        Message { pictures: &self.pictures, conversation, reply_start: "", asked: self.asked.as_deref() }
+        let asked = self.asked.as_deref();
+        Message { pictures: &self.pictures, conversation, reply_start: "", asked, needs_one_reply: false }
     }
 
     /// What was said before the prompt, each with a heading for the reader.
@@ -160,7 +178,7 @@ impl Request {
     pub fn has_sound_asked_images(&self) -> bool {
         let is_sound =
             |asked: &Vec<usize>| asked.is_sorted_by(|a, b| a < b) && asked.last() < Some(&self.pictures.len());
-        self.asked.iter().all(is_sound)
+        self.asked.iter().all(is_sound) && self.part_images.iter().all(|own| own.image < self.pictures.len())
     }
 
     pub fn estimate(&self, checkpoint: &Checkpoint) -> Result<Estimate> {

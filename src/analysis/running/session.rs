@@ -9,11 +9,14 @@ use crate::method::Pass;
 use crate::model::{Checkpoint, Detail, Model, ModelInfo, ModelSpec, OVERRIDE_ADVICE, Prompt, Size};
 use crate::picture::Picture;
 use crate::system::format_bytes;
+use lru::LruCache;
 use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 /// Below this, asking the system for its free memory costs more than the run.
 const SMALL_RUN_BYTES: u64 = 200_000_000;
+const REMEMBERED_PICTURES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// What was asked of the model, whether or not a cache answered: sequences, and the tokens in them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +36,8 @@ pub struct Session {
     pub engine: Engine,
     pub info: ModelInfo,
     pub cost: Cost,
+    /// The height of the letters on each recent picture, by its digest.
+    pub(super) letter_heights: LruCache<[u8; 32], Option<f32>>,
 }
 
 impl Session {
@@ -57,6 +62,7 @@ impl Session {
             engine: Engine::new(Model::load(checkpoint, backend, control)?, limits),
             info,
             cost: Cost::default(),
+            letter_heights: LruCache::new(REMEMBERED_PICTURES),
         })
     }
 

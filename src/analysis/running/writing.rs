@@ -57,6 +57,10 @@ impl Session {
         control: &Control,
     ) -> Result<Vec<u32>> {
         let recipe = message.plan(&settings.spec)?.weighed();
+        if let Some(images) = recipe.each_alone() {
+            let reply = self.write_each_alone(message, settings, &images, forced, control)?;
+            return Ok(reply.into_iter().map(|(token, _)| token).collect());
+        }
         let (_, rows) = self.start(message, settings, &recipe.passes(), control)?;
         let passes = rows.len();
         let vocabulary = self.checkpoint().tokenizer.vocabulary.clone();

@@ -1,6 +1,6 @@
 //! What became of an answer.
 
-use crate::analysis::{Trace, Word};
+use crate::analysis::{Request, Trace, Verdict, Word};
 use serde::Serialize;
 use std::collections::HashSet;
 
@@ -23,24 +23,22 @@ pub enum Grade {
 }
 
 impl Grade {
-    /// `trace` has the answer's sources, and its first `forced` tokens were not the model's choice.
-    pub fn of(trace: &Trace, forced: usize, asked: &[usize]) -> Self {
-        let words = trace.words();
-        let has_source = words.iter().any(|word| word.source().is_some());
-        match () {
-            () if is_off_the_rails(trace, &words, forced) => Self::OffTheRails,
-            () if words.iter().any(|word| word.is_leaked(asked)) => Self::Leaked,
-            () if trace.images == 1 || (has_source && !asked.is_empty()) => Self::NotLeaked,
-            () => Self::Unknown,
+    /// `trace` is of an answer to `request`, whose first `forced` tokens were not the model's choice.
+    pub fn of(trace: &Trace, forced: usize, request: &Request) -> Self {
+        match request.judge(trace).map(|judgement| judgement.verdict()) {
+            _ if is_off_the_rails(trace, &trace.words(), forced) => Self::OffTheRails,
+            Some(Verdict::Leaked) => Self::Leaked,
+            Some(Verdict::NotLeaked) => Self::NotLeaked,
+            Some(Verdict::Unknown) | None => Self::Unknown,
         }
     }
 
     pub fn meaning(self) -> String {
         match self {
-            Self::Leaked => "a word comes from an image that was not asked about".into(),
-            Self::NotLeaked => "no such word, though it may be wrong".into(),
+            Self::Leaked => "the asked image could not have given a word".into(),
+            Self::NotLeaked => "every word was tested and passed, though it may be wrong".into(),
             Self::OffTheRails => format!("empty, looping, or over {STRANGE_NATS} nats a token to the baseline"),
-            Self::Unknown => "no word depends clearly on one image, or none was asked about".into(),
+            Self::Unknown => "not all was judged, as in an answer that was cut".into(),
         }
     }
 }

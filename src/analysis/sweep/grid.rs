@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::run::{Subject, SweepReading, SweepRun};
-use crate::analysis::{Changes, Comparison, ProbeRequest, Request, Settings, Side};
+use crate::analysis::{Changes, Comparison, ProbeRequest, Request, Rule, Settings, Side};
 use crate::method::{Domain, Parameter};
 use crate::model::{ModelInfo, ModelSpec};
 use serde::{Deserialize, Serialize};
@@ -23,9 +23,8 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// An empty sweep of the question that `comparison` answered.
-    pub fn new(comparison: &Comparison, subject: Subject, depth: usize) -> Self {
-        let request = comparison.request.clone();
+    /// An empty sweep of `request`, which `comparison` answered.
+    pub fn new(request: Request, comparison: &Comparison, subject: Subject, depth: usize) -> Self {
         let model = comparison.model.clone();
         let baseline = comparison.reply(Side::Baseline);
         let [down, across] = Axis::both(&request.settings.spec, depth);
@@ -108,8 +107,18 @@ impl Sweep {
                 &ProbeRequest { settings: old.for_scoring(), ..*was.clone() },
                 &ProbeRequest { settings: new.for_scoring(), ..*is.clone() },
             ),
+            (Subject::Answer, _) => changes
+                .request(&self.request.with(old), &request.with(new))
+                .and(self.request.asked != request.asked, "the asked images")
+                .and(self.request.part_images != request.part_images, "a part's image")
+                .and(self.has_earlier_verdicts(), "the rule of the verdict"),
             _ => changes.request(&self.request.with(old), &request.with(new)),
         }
+    }
+
+    pub fn has_earlier_verdicts(&self) -> bool {
+        let is_earlier = |own: &SweepReading| matches!(own, SweepReading::Answer { answer, .. } if answer.trace.rule == Rule::Knockouts);
+        self.rows.iter().flatten().any(is_earlier)
     }
 
     pub fn is_well_formed(&self) -> bool {

@@ -1,5 +1,6 @@
-//! Runs the cuts and the lens.
+//! Runs the copy passes, the cuts and the lens.
 
+use super::copies::{Claim, CopyLine, Rule};
 use super::knockout::{Knockout, Reader};
 use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Regions, Standing, Trace, TracePart};
 use crate::analysis::{DecodingOptions, ReplyStart, Request, Session};
@@ -15,6 +16,8 @@ use std::ops::ControlFlow;
 
 /// Bounds the keys, values and logits that cut passes hold at once.
 const PASSES_AT_ONCE: usize = 6;
+/// With more images, the prompts of all their copy passes would push the method's out of the cache.
+const MOST_CACHED_COPIES: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TraceRequest {
@@ -28,6 +31,7 @@ impl TraceRequest {
     pub fn new(request: &Request, reply: &[u32], part: TracePart) -> Self {
         let request = Request {
             asked: None,
+            part_images: Vec::new(),
             start: ReplyStart::default(),
             ..request.with(request.settings.for_baseline_logits())
         };
@@ -82,9 +86,15 @@ impl Session {
             lenses: Vec::new(),
             regions: Vec::new(),
             cut_replies: Vec::new(),
+            copies: Vec::new(),
+            rule: Rule::Copies,
+            shrunk_pages: self.shrunk_pages(&request.pictures, settings.options.detail),
             vocabulary: Default::default(),
         };
-        self.without_caching(|session| Tracer { session, request, trace, control }.measure(part))
+        let measure = |session: &mut Self| Tracer { session, request, trace, control }.measure(part);
+        // Every answer to a question is read in the same copy passes, so their prompts are worth keeping.
+        let is_kept = matches!(part, TracePart::Copies(_) | TracePart::EveryCopy) && images <= MOST_CACHED_COPIES;
+        if is_kept { measure(self) } else { self.without_caching(measure) }
     }
 }
 
@@ -97,6 +107,7 @@ impl Tracer<'_> {
                     (0..self.trace.images).map(|image| self.trace.in_all_layers(image, Reader::Reply)).collect();
                 self.trace.knockouts = self.effects(&cuts, "Finding the words' sources")?;
             }
+            TracePart::Copies(_) | TracePart::EveryCopy => self.add_copies(part)?,
             TracePart::Knockouts(cuts) => self.trace.knockouts = self.effects(cuts, "Cutting routes")?,
             TracePart::Lenses(steps) => {
                 self.trace.lenses = self.lenses(steps)?;
@@ -113,6 +124,34 @@ impl Tracer<'_> {
         }
         let vocabulary = self.session.checkpoint().tokenizer.vocabulary.subset(&named.into_iter().collect());
         Ok(Trace { vocabulary, ..self.trace })
+    }
+
+    fn add_copies(&mut self, part: &TracePart) -> Result<()> {
+        let (images, reply) = (self.trace.images, self.trace.reply.clone());
+        let fits = |claim: &Claim| claim.passage.fits(&reply) && claim.images.iter().all(|&image| image < images);
+        if matches!(part, TracePart::Copies(claims) if !claims.iter().all(fits)) {
+            misuse!("a part of the answer lies outside the reply or its images; find the parts again");
+        }
+        let (message, settings) = (self.request.message(), self.request.settings.with_length(reply.len()));
+        let quiet = &self.control.quiet();
+        let mut done = 0;
+        while let missing @ [(copied, _), ..] = &self.trace.missing_copies(part)[..] {
+            self.control.report("Testing the words in copy passes", done, images.max(done + 1));
+            done += 1;
+            let (_, rows) = self.session.start(&message, &settings, &[Pass::copies(copied, images)], quiet)?;
+            for (_, passage) in missing.iter().filter(|(own, _)| own == copied) {
+                let read = passage.before(passage.tokens.end, &reply);
+                let lines =
+                    self.session.without_caching(|own| own.engine.read(&rows, &read, &Tap::LogProbabilities, quiet))?;
+                let log_probabilities = lines.concat().concat().split_off(passage.lead);
+                self.trace.copies.push(CopyLine {
+                    copied: copied.clone(),
+                    passage: passage.clone(),
+                    log_probabilities,
+                });
+            }
+        }
+        Ok(())
     }
 
     /// For each of `passes`, what it does to each token's log-probability.

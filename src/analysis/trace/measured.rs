@@ -1,5 +1,6 @@
 //! What has been measured about one reply. It needs no model, and run files hold it as it is.
 
+use super::copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule};
 use super::knockout::{Knockout, Reader};
 use crate::analysis::{DecodingOptions, ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
@@ -16,6 +17,10 @@ pub const DEFAULT_BAND: NonZeroUsize = NonZeroUsize::new(6).unwrap();
 pub enum TracePart {
     /// Each image cut from the reply in all layers, which gives the words' sources.
     Sources,
+    /// The copy passes that a verdict on these claims needs.
+    Copies(Vec<Claim>),
+    /// Every image's copy pass, on the whole reply.
+    EveryCopy,
     Knockouts(Vec<Knockout>),
     /// The logit lens at these places of the reply. One walk along it serves them all.
     Lenses(BTreeSet<usize>),
@@ -104,6 +109,13 @@ pub struct Trace {
     pub lenses: Vec<Lens>,
     pub regions: Vec<Regions>,
     pub cut_replies: Vec<(CutReply, Vec<u32>)>,
+    #[serde(default)]
+    pub copies: Vec<CopyLine>,
+    #[serde(default)]
+    pub rule: Rule,
+    /// The images whose text is too small to read at this detail.
+    #[serde(default)]
+    pub shrunk_pages: Vec<usize>,
     /// The texts of the tokens that this trace names.
     pub vocabulary: Vocabulary,
 }
@@ -150,10 +162,46 @@ impl Trace {
         self.cut_replies.iter().find(|(other, _)| other == cut).map(|(_, tokens)| &tokens[..])
     }
 
+    pub fn copy(&self, copied: &[usize], passage: &Passage) -> Option<&CopyLine> {
+        self.copies.iter().find(|line| line.copied == copied && line.passage == *passage)
+    }
+
+    /// The copy passes that `part` still needs, each with its passage. The other images' passes name a source, so a
+    /// whole reply needs them only once a token has leaked.
+    pub fn missing_copies(&self, part: &TracePart) -> Vec<(Vec<usize>, Passage)> {
+        let mut wanted = Vec::new();
+        let mut want_others = |own: &[usize], passage: &Passage| {
+            wanted.extend(
+                (0..self.images).filter(|image| !own.contains(image)).map(|image| (vec![image], passage.clone())),
+            );
+        };
+        let claims = match part {
+            TracePart::Copies(claims) => &claims[..],
+            TracePart::EveryCopy => {
+                want_others(&[], &Passage::whole(&self.reply));
+                &[]
+            }
+            _ => &[],
+        };
+        for Claim { images, passage, is_part } in claims {
+            let has_leak =
+                |own: &CopyLine| passage.tokens.clone().any(|at| self.log_probabilities[at] - own.at(at) >= LEAK_NATS);
+            if *is_part || self.copy(images, passage).is_some_and(has_leak) {
+                want_others(images, passage);
+            }
+        }
+        wanted.extend(claims.iter().map(|claim| (claim.images.clone(), claim.passage.clone())));
+        wanted.retain(|(copied, passage)| self.copy(copied, passage).is_none());
+        wanted
+    }
+
     pub fn has(&self, part: &TracePart) -> bool {
         match part {
             TracePart::Sources => {
                 (0..self.images).all(|image| self.change(&self.in_all_layers(image, Reader::Reply)).is_some())
+            }
+            TracePart::Copies(_) | TracePart::EveryCopy => {
+                self.rule == Rule::Copies && self.missing_copies(part).is_empty()
             }
             TracePart::Knockouts(knockouts) => knockouts.iter().all(|knockout| self.change(knockout).is_some()),
             TracePart::Lenses(steps) => steps.iter().all(|&step| self.lens(step).is_some()),
@@ -168,6 +216,11 @@ impl Trace {
         add_new(&mut self.lenses, &other.lenses, |a, b| a.step == b.step);
         add_new(&mut self.regions, &other.regions, |a, b| a.image == b.image);
         add_new(&mut self.cut_replies, &other.cut_replies, |a, b| a.0 == b.0);
+        add_new(&mut self.copies, &other.copies, |a, b| a.copied == b.copied && a.passage == b.passage);
+        add_new(&mut self.shrunk_pages, &other.shrunk_pages, usize::eq);
+        if other.rule == Rule::Copies {
+            self.rule = Rule::Copies;
+        }
         self.vocabulary.pieces.extend(other.vocabulary.pieces.clone());
         self.vocabulary.special.extend(&other.vocabulary.special);
     }
@@ -178,7 +231,14 @@ impl Trace {
         let is_line =
             |values: &Vec<f32>| values.len() == self.reply.len() && values.iter().all(|value| value.is_finite());
         let is_on_picture = |block: &BlockEffect| block.region.iter().all(|edge| (0.0..=1.0).contains(edge));
+        let is_copy_line = |CopyLine { passage, log_probabilities: values, .. }: &CopyLine| {
+            passage.fits(&self.reply)
+                && values.len() == passage.tokens.len()
+                && values.iter().all(|own| own.is_finite())
+        };
         self.images == images
+            && self.copies.iter().all(is_copy_line)
+            && self.shrunk_pages.iter().all(|&image| image < images)
             && (1..=MAX_DEPTH).contains(&self.depth)
             && is_line(&self.log_probabilities)
             && self.knockouts.iter().all(|effect| effect.knockout.image < images && is_line(&effect.change))

@@ -1,7 +1,7 @@
 //! One reply traced in full, with the word whose route is shown.
 
 use super::measured::Trace;
-use crate::analysis::{Finding, Request, Word};
+use crate::analysis::{Finding, Judgement, Request, Word};
 use crate::error::{Result, fail, misuse};
 use crate::model::ModelInfo;
 use std::num::NonZeroUsize;
@@ -10,6 +10,7 @@ pub struct TracedReply {
     pub request: Request,
     pub model: ModelInfo,
     pub trace: Trace,
+    pub judgement: Judgement,
     pub word: Word,
     pub band: NonZeroUsize,
     pub finding: Finding,
@@ -23,9 +24,9 @@ pub enum WordChoice {
 }
 
 impl WordChoice {
-    pub fn among<'a>(&self, words: &'a [Word], asked: &[usize]) -> Result<&'a Word> {
+    pub fn among<'a>(&self, words: &'a [Word]) -> Result<&'a Word> {
         let found = match self {
-            Self::MostTelling => Word::most_telling(words, asked),
+            Self::MostTelling => Word::most_telling(words),
             Self::Named(text) => words.iter().find(|word| word.text.to_lowercase() == text.trim().to_lowercase()),
             Self::AtStep(step) => words.iter().find(|word| word.tokens.contains(&(step.get() - 1))),
         };

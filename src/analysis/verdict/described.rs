@@ -1,7 +1,8 @@
 //! A free answer about one image of a pair, with the words that it took from the other.
 
+use super::outline::Outline;
 use super::words::Word;
-use crate::analysis::{Reader, Request, Session, Settings, Trace, TracePart, TraceRequest, Wording};
+use crate::analysis::{Reader, Request, Rule, Session, Settings, Trace, TracePart, TraceRequest, Wording};
 use crate::control::Control;
 use crate::error::Result;
 use crate::picture::Picture;
@@ -42,21 +43,36 @@ impl Session {
         Ok(Described { text: vocabulary.decode(&token_ids).trim().into(), token_ids, ..Described::default() })
     }
 
-    /// Lists the leaked words of `answer`, and gives its trace.
-    pub fn mark_leaks(&mut self, answer: &mut Described, request: &Request, control: &Control) -> Result<Trace> {
-        let trace = self.trace(&TraceRequest::new(request, &answer.token_ids, TracePart::Sources), control)?;
-        let asked = request.asked_images();
-        answer.leaked_words =
-            trace.words().into_iter().filter(|word| word.is_leaked(&asked)).map(|word| word.text).collect();
-        Ok(trace)
+    /// Lists the leaked words of `answer`, and gives its trace and its words.
+    pub fn mark_leaks(
+        &mut self,
+        answer: &mut Described,
+        request: &Request,
+        rule: Rule,
+        control: &Control,
+    ) -> Result<(Trace, Vec<Word>)> {
+        let (trace, judgement) = match rule {
+            Rule::Copies => self.judge(request, &answer.token_ids, control)?,
+            Rule::Knockouts => {
+                let trace = self.trace(&TraceRequest::new(request, &answer.token_ids, TracePart::Sources), control)?;
+                let judgement = trace.judge_by_knockouts(Outline { asked: request.asked(), ..Outline::default() });
+                (trace, judgement)
+            }
+        };
+        answer.leaked_words = judgement.leaked_words();
+        Ok((trace, judgement.words))
     }
 
     /// The same, with the route of the most leaked word.
-    pub fn mark_route(&mut self, answer: &mut Described, request: &Request, control: &Control) -> Result<()> {
-        let mut trace = self.mark_leaks(answer, request, control)?;
-        let asked = request.asked_images();
-        let words = trace.words();
-        if let Some(word) = Word::most_telling(&words, &asked).filter(|word| word.is_leaked(&asked)) {
+    pub fn mark_route(
+        &mut self,
+        answer: &mut Described,
+        request: &Request,
+        rule: Rule,
+        control: &Control,
+    ) -> Result<()> {
+        let (mut trace, words) = self.mark_leaks(answer, request, rule, control)?;
+        if let Some(word) = Word::most_telling(&words).filter(|word| word.is_leaked()) {
             let cuts = Reader::VARIANTS.iter().map(|&reader| trace.in_all_layers(word.strongest_image, reader));
             let missing = TracePart::Knockouts(cuts.filter(|cut| trace.change(cut).is_none()).collect());
             trace.merge(&self.trace(&TraceRequest::new(request, &trace.reply, missing), control)?);

@@ -1,5 +1,15 @@
-//! Which words of an answer leaked.
+//! Which words of an answer leaked. See docs/leakage.md.
 
+pub mod checked;
 pub mod described;
 pub mod finding;
+pub mod items;
+pub mod judgement;
+pub mod judging;
+pub mod outline;
+pub mod prose;
+#[cfg(test)]
+mod tests;
 pub mod words;
+#[cfg(test)]
+pub mod written;

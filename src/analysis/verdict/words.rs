@@ -17,11 +17,21 @@ pub struct Word {
     pub text: String,
     /// Its places in the reply.
     pub tokens: Range<usize>,
-    /// The one of them that loses most when an image is cut. It stands for the word in every view.
+    /// The one of them that leaked most, or else that loses most when an image is cut. It stands for the word in every view.
     pub key_token: usize,
-    /// The image whose cut that is, from 0.
+    /// The image that it leaked from, or else whose cut that is, from 0.
     pub strongest_image: usize,
+    /// What the key token loses when that image is cut from the reply.
     pub loss_nats: f32,
+    pub leak: Option<WordLeak>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct WordLeak {
+    /// How much less likely the word's own image makes its key token.
+    pub nats: f32,
+    /// One other image gives the word clearly better than its own does.
+    pub has_source: bool,
 }
 
 impl Word {
@@ -31,31 +41,28 @@ impl Word {
     }
 
     pub fn source(&self) -> Option<usize> {
-        (self.loss_nats >= SOURCE_NATS && self.has_letters()).then_some(self.strongest_image)
+        let has_source = self.leak.map_or(self.loss_nats >= SOURCE_NATS && self.has_letters(), |leak| leak.has_source);
+        has_source.then_some(self.strongest_image)
     }
 
-    /// Nothing counts as leaked while the asked images are unknown.
-    pub fn is_leaked(&self, asked: &[usize]) -> bool {
-        !asked.is_empty() && self.source().is_some_and(|source| !asked.contains(&source))
+    pub fn is_leaked(&self) -> bool {
+        self.leak.is_some()
     }
 
     /// What to look at first: the most leaked word, or else the one that depends most on an image.
-    pub fn most_telling<'a>(words: &'a [Self], asked: &[usize]) -> Option<&'a Self> {
-        let class = |word: &Self| (word.is_leaked(asked), word.has_letters());
-        words.iter().rev().max_by(|a, b| class(a).cmp(&class(b)).then(a.loss_nats.total_cmp(&b.loss_nats)))
+    pub fn most_telling(words: &[Self]) -> Option<&Self> {
+        let class = |word: &Self| (word.is_leaked(), word.has_letters());
+        let nats = |word: &Self| word.leak.map_or(word.loss_nats, |leak| leak.nats);
+        words.iter().rev().max_by(|a, b| class(a).cmp(&class(b)).then(nats(a).total_cmp(&nats(b))))
     }
 
     /// The word that holds the `chosen` token, or else the most telling one of the baseline, unless only the method leaked.
-    pub fn to_trace<S: Copy + PartialEq>(
-        answers: &[(S, Vec<Self>)],
-        chosen: Option<(S, usize)>,
-        asked: &[usize],
-    ) -> Option<(S, Self)> {
+    pub fn to_trace<S: Copy + PartialEq>(answers: &[(S, Vec<Self>)], chosen: Option<(S, usize)>) -> Option<(S, Self)> {
         let mut all = answers.iter().flat_map(|(side, words)| words.iter().map(|word| (*side, word)));
         let is_chosen =
             |(side, word): &(S, &Self)| chosen.is_some_and(|(own, token)| own == *side && word.tokens.contains(&token));
-        let telling = answers.iter().filter_map(|(side, words)| Some((*side, Self::most_telling(words, asked)?)));
-        let (side, word) = all.find(is_chosen).or(telling.min_by_key(|(_, word)| !word.is_leaked(asked)))?;
+        let telling = answers.iter().filter_map(|(side, words)| Some((*side, Self::most_telling(words)?)));
+        let (side, word) = all.find(is_chosen).or(telling.min_by_key(|(_, word)| !word.is_leaked()))?;
         Some((side, word.clone()))
     }
 }
@@ -82,14 +89,20 @@ fn split_into_words(vocabulary: &Vocabulary, reply: &[u32]) -> Vec<(String, Rang
 }
 
 impl Trace {
-    /// The reply's words. None has a source until `TracePart::Sources` is traced.
+    /// The reply's words before any verdict. None has a source until `TracePart::Sources` is traced.
     pub fn words(&self) -> Vec<Word> {
         let cuts: Vec<(usize, &[f32])> = (0..self.images)
             .filter_map(|image| Some((image, self.change(&self.in_all_layers(image, Reader::Reply))?)))
             .collect();
         let word = |(text, tokens): (String, Range<usize>)| {
-            let mut word =
-                Word { text: text.trim().into(), key_token: tokens.start, strongest_image: 0, loss_nats: 0.0, tokens };
+            let mut word = Word {
+                text: text.trim().into(),
+                key_token: tokens.start,
+                strongest_image: 0,
+                loss_nats: 0.0,
+                tokens,
+                leak: None,
+            };
             for token in word.tokens.clone() {
                 for &(image, change) in &cuts {
                     if -change[token] > word.loss_nats {
@@ -102,12 +115,13 @@ impl Trace {
         split_into_words(&self.vocabulary, &self.reply).into_iter().map(word).collect()
     }
 
-    /// The whole map, with the lens and the region of `chosen` and of every word that has a source.
-    pub fn further_parts(&self, band: NonZeroUsize, chosen: Option<&Word>) -> Vec<TracePart> {
+    /// The whole map, with the lens and the region of `chosen` and of every one of `words` that has a source or leaked.
+    pub fn further_parts(&self, words: &[Word], band: NonZeroUsize, chosen: Option<&Word>) -> Vec<TracePart> {
         let rows = (0..self.images)
             .flat_map(|image| Reader::VARIANTS.iter().map(move |&reader| self.map_row(image, reader, band)));
-        let mut words = self.words();
-        words.retain(|word| word.source().is_some() || Some(word) == chosen);
+        let words = Vec::from_iter(
+            words.iter().filter(|&word| word.source().is_some() || word.is_leaked() || Some(word) == chosen),
+        );
         let images: BTreeSet<usize> = words.iter().map(|word| word.strongest_image).collect();
         let lenses = TracePart::Lenses(words.iter().map(|word| word.key_token).collect());
         rows.map(TracePart::Knockouts).chain([lenses]).chain(images.into_iter().map(TracePart::Regions)).collect()

@@ -3,7 +3,7 @@
 use super::approach::Approach;
 use super::request::{EvalRequest, Shard, Task};
 use super::survey::Survey;
-use crate::analysis::{Settings, Wording};
+use crate::analysis::{Rule, Settings, Wording};
 use crate::batch::journal::{check_owned, read_versioned, write_json};
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// Releases wrote versions 1 and 6. Version 7 added the encoding, `any_answer`, the digest of the weights, and a
-/// method's own mask and cut-off.
+/// Releases wrote versions 1 and 6. Version 7 added the encoding, `any_answer`, the digest of the weights, the rule of
+/// the verdict, and a method's own mask and cut-off.
 pub const EVAL_VERSION: u64 = 7;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
@@ -64,6 +64,9 @@ pub struct EvalPlan {
     /// What may have been misread.
     #[serde(default)]
     pub data_warnings: Vec<String>,
+    /// What marks the leaked words of the describe task. A folder keeps its rule, so that its rows can be counted together.
+    #[serde(default)]
+    pub rule: Rule,
 }
 
 impl EvalPlan {
@@ -94,6 +97,7 @@ impl EvalPlan {
             wording: request.wording.clone(),
             fixed_order: request.fixed_order,
             reading: request.reading,
+            rule: Rule::Copies,
             ..Self::default()
         };
         Ok((plan, dataset))
@@ -188,6 +192,9 @@ impl EvalPlan {
         if let Some(fields) = identity.as_object_mut() {
             fields.retain(|name, _| !["has_written_answers", "data_warnings", "any_answer"].contains(&name.as_str()));
         }
+        if self.task != Task::Describe {
+            identity["rule"].take();
+        }
         identity["device"] = json!(self.model.device_kind());
         identity["precision"] = json!(self.model.precision);
         identity
@@ -219,8 +226,9 @@ impl EvalPlan {
     }
 
     /// Starts `folder`, or checks that it was started with this plan.
-    pub fn claim(&self, folder: &Path) -> Result<()> {
+    pub fn claim(&mut self, folder: &Path) -> Result<()> {
         if let Some(mut started) = Self::started_in(folder)? {
+            self.rule = started.rule;
             if started.has_outdated_prompts() {
                 fail!(
                     "{} was started by a release whose prompts for {} were wrong; choose another folder",

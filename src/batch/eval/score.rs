@@ -128,9 +128,9 @@ impl Scorer<'_> {
         for (image, answer) in verdict.free_answers.iter_mut().enumerate() {
             let request = self.description_request(image, self.settings.alpha());
             if self.approach == Approach::BASELINE {
-                self.session.mark_route(&mut answer.described, &request, self.control)?;
+                self.session.mark_route(&mut answer.described, &request, self.plan.rule, self.control)?;
             } else {
-                self.session.mark_leaks(&mut answer.described, &request, self.control)?;
+                self.session.mark_leaks(&mut answer.described, &request, self.plan.rule, self.control)?;
             }
         }
         if !verdict.free_answers.is_empty() {

@@ -2,7 +2,7 @@
 
 use super::pairs::candidates;
 use super::store::{Candidate, PAIRS_FILE, PHOTOS_FILE, PLAN_FILE, Photo, SCAN_VERSION, Scan, ScanPlan, ScannedPair};
-use crate::analysis::{DecodingOptions, LeakRequest, Request, Session, Settings, Wording};
+use crate::analysis::{DecodingOptions, LeakRequest, Request, Rule, Session, Settings, Wording};
 use crate::batch::journal::{
     Stage, check_owned, check_unfinished, lock_folder, read_entries, read_versioned, write_json,
 };
@@ -70,6 +70,7 @@ impl Scanner {
             detail: settings.options.detail,
             system: self.request.system.clone(),
             pairs: None,
+            rule: Rule::Copies,
         };
         let _lock = lock_folder(out)?;
         if Scan::is_at(out) {
@@ -77,6 +78,7 @@ impl Scanner {
             let subjects =
                 Subjects { data: &self.request.folder, model: &plan.model, other_model: Some(&started.model) };
             check_resumable(out, &started.identity(), &plan.identity(), &subjects)?;
+            plan.rule = started.rule;
             let read: Vec<Photo> = read_entries(&out.join(PHOTOS_FILE))?;
             let used = Vec::from_iter(read.into_iter().map(|photo| photo.error.is_none().then_some(photo.embedding)));
             let embed = |picture: &Picture| session.embedding(picture, settings.options.detail, control);
@@ -164,7 +166,7 @@ fn try_pair(
     let mut answer = |place: usize| -> Result<_> {
         let request = Request::describing(place, &pictures, plan.system.clone(), &wording, plan.settings());
         let mut answer = session.describe(&request, control)?;
-        session.mark_leaks(&mut answer, &request, control)?;
+        session.mark_leaks(&mut answer, &request, plan.rule, control)?;
         Ok(answer)
     };
     let answers = [answer(0)?, answer(1)?];

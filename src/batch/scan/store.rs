@@ -1,6 +1,6 @@
 //! What a scan keeps in its folder. Photos count from 0, in the order of the plan's list.
 
-use crate::analysis::Described;
+use crate::analysis::{Described, EARLIER_FOLDER, Rule};
 use crate::batch::journal::{read_entries, read_versioned};
 use crate::batch::photos::Photos;
 use crate::error::{Result, fail};
@@ -10,7 +10,7 @@ use crate::system::without_folders_in;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// A release wrote version 2. Version 3 added the digests of each photo and of the weights.
+/// A release wrote version 2. Version 3 added the digests of each photo and of the weights, and the rule.
 pub const SCAN_VERSION: u64 = 3;
 pub const PLAN_FILE: &str = "scan.json";
 pub const PHOTOS_FILE: &str = "photos.jsonl";
@@ -31,6 +31,9 @@ pub struct ScanPlan {
     pub system: Option<String>,
     /// How many are to be tried, once every photo has been read. A later sitting may ask for more.
     pub pairs: Option<usize>,
+    /// What marks the leaked words. A folder keeps its rule, so that its pairs can be counted together.
+    #[serde(default)]
+    pub rule: Rule,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -122,9 +125,10 @@ impl Scan {
         let pairs = self.pairs.len();
         let answers = self.pairs.iter().flat_map(|pair| &pair.answers);
         let leaked = answers.filter(|answer| !answer.leaked_words.is_empty()).count();
+        let earlier = if self.plan.rule == Rule::Knockouts { format!(" {EARLIER_FOLDER}") } else { String::new() };
         let partial = if self.is_complete() { "" } else { "Unfinished. " };
         format!(
-            "{partial}Photos read: {photos}; pairs tried: {pairs}; answers with a word from the other photo: {leaked} of {}.",
+            "{partial}Photos read: {photos}; pairs tried: {pairs}; answers with a word from the other photo: {leaked} of {}.{earlier}",
             2 * pairs
         )
     }

@@ -5,7 +5,7 @@ use super::record::{Evidence, Reason, Record};
 use super::stages::Writers;
 use super::store::{Profile, Relations};
 use crate::analysis::{
-    ChainStep, Request, Trace, TracePart, TraceRequest, Word, findings, first_sentence, mentioned, renumber,
+    ChainStep, Judgement, Request, Trace, Word, capitalised, findings, first_sentence, mentioned, renumber,
 };
 use crate::error::Result;
 use crate::method::step_seed;
@@ -34,10 +34,7 @@ const PLAIN_QUESTIONS: [Start; 2] =
 
 /// A step's one image is not "the first", and a small model answers worse if it is called so.
 fn without_place(question: &str) -> String {
-    let Some(mut letters) = question.strip_prefix("In the first image, ").map(str::chars) else {
-        return question.into();
-    };
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    question.strip_prefix("In the first image, ").map_or(question.into(), capitalised)
 }
 
 fn up_to_question_mark(text: &str) -> Option<&str> {
@@ -46,28 +43,25 @@ fn up_to_question_mark(text: &str) -> Option<&str> {
 
 /// What an answer says beyond the question of `step`. Words in a row count as one, since "table" after "wooden" needs
 /// no second look.
-fn evidence_of(trace: &Trace, step: &ChainStep) -> Vec<Evidence> {
+fn evidence_of(trace: &Trace, judgement: &Judgement, step: &ChainStep) -> Vec<Evidence> {
     let asked = content_words(&step.question);
     let is_new = |word: &Word| !content_words(&word.text).is_subset(&asked);
-    let text_of = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let mut said_of = None;
-    let mut evidence = Vec::new();
-    for run in trace.words().chunk_by(|a, b| is_new(a) == is_new(b)) {
-        if !is_new(&run[0]) {
-            // A reference has two words, in either order.
-            said_of =
-                run.windows(2).filter_map(|pair| mentioned(&text_of(pair), trace.images).pop()).next_back().or(said_of);
-        } else if let Some(strongest) = Word::most_telling(run, &[]) {
-            evidence.push(Evidence {
-                words: text_of(run),
-                source: strongest.source().map(|image| step.images[image]),
-                said_of: said_of.map(|image| step.images[image]),
-                loss_nats: strongest.loss_nats,
-                probability: run.iter().map(|word| trace.log_probabilities[word.key_token].exp()).fold(1.0, f32::min),
-            });
-        }
-    }
-    evidence
+    let evidence = |run: &[Word]| {
+        let strongest = Word::most_telling(run)?;
+        let claim = judgement.outline.claim_at(strongest.key_token).filter(|claim| claim.is_part);
+        let said_of = claim.map(|claim| claim.images[0]);
+        // Words that passed the copy passes are their part's image's, whichever cut costs them most.
+        let source = strongest.source().map(|cut| said_of.filter(|_| !strongest.is_leaked()).unwrap_or(cut));
+        Some(Evidence {
+            words: run.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+            source: source.map(|image| step.images[image]),
+            said_of: said_of.map(|image| step.images[image]),
+            loss_nats: strongest.loss_nats,
+            probability: run.iter().map(|word| trace.log_probabilities[word.key_token].exp()).fold(1.0, f32::min),
+        })
+    };
+    let runs = judgement.words.chunk_by(|a, b| is_new(a) == is_new(b));
+    runs.filter(|run| is_new(&run[0])).filter_map(evidence).collect()
 }
 
 /// What a record is written from.
@@ -108,15 +102,16 @@ impl Writers<'_> {
         let (pictures, prompt) = step.alone(pictures);
         let prompt = if pictures.len() == 1 { without_place(&prompt) } else { prompt };
         let settings = self.settings_for(pictures.len());
-        let request = Request { pictures, prompt, settings, ..Request::default() };
+        let asked = Some((0..pictures.len()).collect());
+        let request = Request { pictures, prompt, asked, settings, ..Request::default() };
         let answer =
             self.viewer.generate_until(&request.message(), &request.settings, first_sentence, &self.control)?;
         let reply = self.viewer.split_reply(&answer)?;
-        let trace = self.viewer.trace(&TraceRequest::new(&request, &reply, TracePart::Sources), &self.control)?;
+        let (trace, judgement) = self.viewer.judge(&request, &reply, &self.control)?;
         step.answer = renumber(&answer, step.images.len(), |image| Some(step.images[image] - 1));
         step.method = request.settings.spec.method;
         step.labels = request.settings.spec.labels;
-        Ok(evidence_of(&trace, step))
+        Ok(evidence_of(&trace, &judgement, step))
     }
 
     /// The step that follows `earlier`.
@@ -195,19 +190,14 @@ impl Writers<'_> {
 }
 
 #[test]
-fn an_answers_new_words_are_traced_to_the_records_images() {
-    let pieces = [" The", " first", " image", " has", " red", " cats", ";", " image", " 2", " old", " dogs"];
-    let cut = |image: usize, token: usize| {
-        let change: Vec<f32> = (0..pieces.len()).map(|at| if at == token { -5.0 } else { 0.0 }).collect();
-        serde_json::json!({"image": image, "reader": "reply", "layers": {"start": 0, "end": 1}, "change": change})
-    };
-    let trace = serde_json::json!({
-        "prompt_ids": [], "reply": Vec::from_iter(0..pieces.len()), "log_probabilities": vec![0.0; pieces.len()], "images": 2, "depth": 1,
-        "knockouts": [cut(0, 9), cut(1, 4)], "lenses": [], "regions": [], "cut_replies": [],
-        "vocabulary": crate::model::Vocabulary { pieces: (0..).zip(pieces.map(Vec::from)).collect(), ..Default::default() },
-    });
+fn an_answers_new_words_are_held_against_the_image_of_their_part() {
+    use crate::analysis::written::{Written, request_about};
+    let text = " The| first| image| has| red| cats|,| and| image| 2| has| old| dogs";
+    // "red" is 5 nats likelier with the second image, and so leaks. "old" loses most without the first, but passes.
+    let written = Written::new(text, 2).copying(0, &[("red", -6.0)]).cutting(0, &[("old", -5.0)]);
+    let (trace, judgement) = written.judged(&request_about("What color are the cats in the images?", 2));
     let step = ChainStep::asking("What color are the cats?".into(), [1, 2]);
-    let evidence = evidence_of(&serde_json::from_value(trace).unwrap(), &step);
+    let evidence = evidence_of(&trace, &judgement, &step);
     let found: Vec<_> = evidence.iter().map(|word| (word.words.as_str(), word.source, word.said_of)).collect();
-    assert_eq!(found, [("red", Some(3), Some(2)), ("old dogs", Some(2), Some(3))]);
+    assert_eq!(found, [("red", Some(3), Some(2)), ("old dogs", Some(3), Some(3))]);
 }

@@ -24,9 +24,9 @@ pub struct Evidence {
     pub words: String,
     /// A place in the record's images, from 1.
     pub source: Option<usize>,
-    /// The place that the answer last named before it.
+    /// The place that their part of the answer is about.
     pub said_of: Option<usize>,
-    /// The most that one of them loses without an image. That word gives the source.
+    /// What the most telling of them loses without its image. That word gives the source.
     pub loss_nats: f32,
     /// The probability of the least likely word, in the baseline pass.
     pub probability: f32,

@@ -15,10 +15,13 @@ use unicode_bidi::Level;
 const BAR_ROOM: f32 = 9.0;
 /// The room beyond the space before a word, so that a frame or a tint touches no neighbour.
 const WORD_ROOM: f32 = 1.5;
+/// The room of a part's badge, beyond its text.
+const BADGE_ROOM: f32 = 12.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Tint {
-    pub image: usize,
+    /// `None` for a leaked word that no one image gives.
+    pub image: Option<usize>,
     pub is_leaked: bool,
     /// The word ends here, and has its image's number.
     pub ends_word: bool,
@@ -40,6 +43,8 @@ pub struct Piece {
     pub tone: Option<Tone>,
     pub tint: Option<Tint>,
     pub parting: Option<Parting>,
+    /// A part of the answer starts here, and is about these images.
+    pub part: Option<Vec<usize>>,
     pub is_forced: bool,
     pub is_selected: bool,
     /// A piece with a name can be clicked.
@@ -66,6 +71,7 @@ impl Piece {
             tone: pieces[pieces.len() - 1].tone,
             tint: tints().find(|tint| tint.ends_word).or(tints().next()),
             parting: pieces.iter().find_map(|piece| piece.parting),
+            part: pieces.iter().find_map(|piece| piece.part.clone()),
             is_forced: pieces.iter().any(|piece| piece.is_forced),
             is_selected: pieces.iter().any(|piece| piece.is_selected),
             ..Self::default()
@@ -73,7 +79,15 @@ impl Piece {
     }
 
     fn number(&self) -> Option<String> {
-        self.tint.filter(|tint| tint.ends_word).map(|tint| (tint.image + 1).to_string())
+        self.tint
+            .filter(|tint| tint.ends_word)
+            .map(|tint| tint.image.map_or("?".into(), |image| (image + 1).to_string()))
+    }
+
+    /// What the badge before a part says.
+    fn badge(&self) -> Option<String> {
+        let numbers: Vec<String> = self.part.as_ref()?.iter().map(|image| (image + 1).to_string()).collect();
+        Some(format!("about {}", if numbers.is_empty() { "?".into() } else { numbers.join(",") }))
     }
 }
 
@@ -94,6 +108,7 @@ impl TintedText {
         let mut piece = Piece::joined(&self.pieces, cluster);
         let style = self.style(&piece);
         let mut lead_width = piece.parting.map_or(0.0, |_| BAR_ROOM);
+        lead_width += piece.badge().map_or(0.0, |badge| canvas.text_width(&badge, Style::SMALL) + BADGE_ROOM);
         if piece.text.starts_with(' ') {
             lead_width += WORD_ROOM;
             if cluster.level.is_rtl() || cluster.lead_level != cluster.level {
@@ -108,7 +123,8 @@ impl TintedText {
     fn draw_piece(&self, canvas: &mut Canvas, piece: &Piece, rect: Rect, level: Level) {
         let mut style = self.style(piece);
         if let Some(Tint { image, is_leaked, .. }) = piece.tint {
-            let shade = Shade { colour: image_colour(image), strength: if is_leaked { 1.0 } else { 0.25 } };
+            let shade =
+                Shade { colour: image.map_or(LEAK_COLOUR, image_colour), strength: if is_leaked { 1.0 } else { 0.25 } };
             // The pieces of a word overlap, so that no seam shows.
             let blank = if piece.text.starts_with(' ') { 1.0 } else { -0.3 };
             canvas.fill(rect.with_min_x(rect.left() + blank), shade);
@@ -152,6 +168,14 @@ fn draw_bar(canvas: &mut Canvas, parting: Parting, room: Rect, level: Level) {
     canvas.marks.push(Mark::Line([pos2(across, room.top()), pos2(across, room.bottom())], stroke));
 }
 
+/// Draws a part's badge at the end of `room`, which lies before the part.
+fn draw_badge(canvas: &mut Canvas, badge: String, room: Rect) {
+    let width = canvas.text_width(&badge, Style::SMALL) + BADGE_ROOM / 2.0;
+    let rect = room.with_min_x(room.right() - width - 2.0).with_max_x(room.right() - 2.0).shrink2(vec2(0.0, 2.0));
+    canvas.fill(rect, Shade::EMPTY);
+    canvas.text(rect.center(), Align::Center, badge, Style::SMALL);
+}
+
 impl Chart for TintedText {
     fn draw(&self, canvas: &mut Canvas) {
         let height = (1.35 * self.size).ceil();
@@ -186,6 +210,9 @@ impl Chart for TintedText {
                 if let Some(parting) = own.piece.parting {
                     draw_bar(canvas, parting, room(lead, own.lead_width), cluster.lead_level);
                 }
+                if let Some(badge) = own.piece.badge() {
+                    draw_badge(canvas, badge, room(lead, own.lead_width));
+                }
                 self.draw_piece(canvas, &own.piece, rect, cluster.level);
                 if own.piece.is_selected {
                     selection =
@@ -208,9 +235,11 @@ impl Chart for TintedText {
     }
 
     fn values(&self) -> Vec<Value> {
-        let marked = |piece: &Piece| match piece.tint.filter(|tint| tint.ends_word) {
-            Some(Tint { image, is_leaked: true, .. }) => format!("{}[leaked from {}]", piece.text, image + 1),
-            Some(Tint { image, .. }) => format!("{}[from {}]", piece.text, image + 1),
+        let marked = |piece: &Piece| match piece.number() {
+            Some(number) if piece.tint.is_some_and(|tint| tint.is_leaked) => {
+                format!("{}[leaked from {number}]", piece.text)
+            }
+            Some(number) => format!("{}[from {number}]", piece.text),
             None => piece.text.clone(),
         };
         vec![Value::new("", "", None, self.pieces.iter().map(marked).collect::<String>().trim())]

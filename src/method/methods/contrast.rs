@@ -12,6 +12,7 @@ pub const DEFINITION: Definition = Definition {
     starts: Values::NONE.with(Parameter::Alpha, Value::Number(1.0)),
     fixed: Values::NONE.with(Parameter::Cutoff, Value::On),
     recipe,
+    ..Definition::USUAL
 };
 
 fn recipe(_: &Values, Images { count: images, .. }: Images) -> Recipe {

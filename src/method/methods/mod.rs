@@ -1,9 +1,11 @@
 //! The registry. A method is a file in this folder, and a variant here.
 
+mod alone;
 mod baseline;
 mod contrast;
 mod delimiter;
 mod focus;
+mod gate;
 mod isolate;
 mod own;
 mod targeted;
@@ -43,6 +45,8 @@ pub enum Method {
     Delimiter,
     Isolate,
     Recipe,
+    Gate,
+    Alone,
 }
 
 impl Method {
@@ -56,6 +60,8 @@ impl Method {
             Self::Delimiter => &delimiter::DEFINITION,
             Self::Isolate => &isolate::DEFINITION,
             Self::Recipe => &own::DEFINITION,
+            Self::Gate => &gate::DEFINITION,
+            Self::Alone => &alone::DEFINITION,
         }
     }
 

@@ -1,7 +1,7 @@
 //! From a recipe's file to its passes for one question.
 
 use super::file::{DeclaredEdit, DeclaredPass, DeclaredSpan, EditKind, Factor, Masked, Order, RecipeFile, Repeat};
-use crate::method::{Cover, Images, Layers, Pass, PassName, Recipe, Sight, Term, Weight};
+use crate::method::{Cover, Images, Layers, Pass, PassName, Recipe, Sent, Sight, Term, Weight, copies_of};
 use crate::model::{Edit, Span};
 
 impl RecipeFile {
@@ -25,12 +25,6 @@ impl RecipeFile {
 
 fn unasked(images: Images) -> Vec<usize> {
     (0..images.count).filter(|image| !images.asked.contains(image)).collect()
-}
-
-/// For each of `places`, the nearest of `sources`; the earlier one on a tie. Without any, each keeps its image.
-fn copies_of(sources: &[usize], places: usize) -> Vec<usize> {
-    let nearest = |place| sources.iter().copied().min_by_key(|source| source.abs_diff(place)).unwrap_or(place);
-    (0..places).map(nearest).collect()
 }
 
 /// The paper's name for a pass that sees `views`, so that plots and JSON treat it as they treat FOCUS's.
@@ -67,7 +61,7 @@ impl DeclaredPass {
             let edits: Vec<Edit> = self.edits.iter().flat_map(|edit| edit.expand(repeat, images)).collect();
             let name =
                 papers_name(&views).filter(|_| edits.is_empty()).unwrap_or_else(|| self.own_name(number, repeat));
-            Term { pass: Pass { name, views, edits }, weight }
+            Term { pass: Pass { name, views, edits, sent: Sent::All }, weight }
         };
         repeats.into_iter().map(term).collect()
     }

@@ -1,74 +1,118 @@
 //! Answers with their words tinted by source, and the sentences around them.
 
-use crate::analysis::{Comparison, DecodingOptions, Finding, MethodAnswer, SOURCE_NATS, Settings, Side, Verdict, Word};
+use crate::analysis::{
+    Comparison, DecodingOptions, Finding, JudgedPart, Judgement, LEAK_NATS, MethodAnswer, Request, SOURCE_NATS,
+    Settings, Side, Trace, Verdict, Word, image_list,
+};
 use crate::figure::{Beside, Paragraph, Parting, Piece, Readout, Readouts, Stack, Style, Tint, TintedText, Tone};
-use crate::method::{Leak, Parameter, share_text};
+use crate::method::{Leak, Method, Parameter, share_text};
 use crate::model::{Vocabulary, visible};
 use std::ops::Range;
 
 const SIZE: f32 = 15.0;
+pub const TINTS: &str = "Tint and number: a word's image. Solid: leaked.";
 
 pub struct Answer<'a> {
     pub settings: Settings,
+    pub label: String,
     vocabulary: &'a Vocabulary,
     tokens: Vec<u32>,
     /// Empty until their sources are known.
     words: Vec<Word>,
+    parts: Vec<JudgedPart>,
     forced: usize,
     /// The answer ended at the length limit.
     is_cut: bool,
     parting: Option<(usize, Parting)>,
     pub selected: Range<usize>,
-    /// What the pointer is told from this step on.
-    pub later_hint: Option<(usize, &'static str)>,
+    /// What the pointer is told at every token.
+    pub hint: Option<&'static str>,
     pub leak: Option<Leak>,
 }
 
+fn word_hint(word @ Word { text, loss_nats, strongest_image, .. }: &Word) -> String {
+    let image = image_list(&[*strongest_image]);
+    match (word.leak, word.source()) {
+        (Some(leak), source) => format!(
+            "“{text}” leaked from {}: its own image makes it {:.1} nats less likely, and {LEAK_NATS} count as a leak. \
+             Click it for the distributions. The Trace tab shows its route.",
+            if source.is_some() { &image } else { "the other images" },
+            leak.nats
+        ),
+        (None, Some(_)) => format!(
+            "“{text}” loses {loss_nats:.1} nats when the reply cannot attend to {image}. The Trace tab shows how."
+        ),
+        (None, None) => format!(
+            "“{text}” has no source: without any one image it loses at most {loss_nats:.1} nats, and it takes {SOURCE_NATS}."
+        ),
+    }
+}
+
+/// Such as "about image 2, draws on image 1".
+pub fn part_summary(JudgedPart { part, draws_on, is_tested, has_leak }: &JudgedPart) -> String {
+    let about = if part.images.is_empty() { "no known image".into() } else { image_list(&part.images) };
+    let chosen = if part.is_corrected { " (your choice)" } else { "" };
+    let outcome = match () {
+        () if !draws_on.is_empty() && *draws_on == part.images => "draws on it".into(),
+        () if !draws_on.is_empty() => format!("draws on {}", image_list(draws_on)),
+        () if *has_leak => "draws on the other images".into(),
+        () if *is_tested => "draws on no one image".into(),
+        () => "not judged".into(),
+    };
+    format!("about {about}{chosen}, {outcome}")
+}
+
 impl<'a> Answer<'a> {
-    /// One of the two answers that the plots are about.
-    pub fn plotted(comparison: &'a Comparison, side: Side, words: Vec<Word>) -> Self {
-        let tokens = comparison.answer(side);
-        let parting = if comparison.shared_favourite().is_some() { Parting::Draw } else { Parting::Favourite };
+    fn new(request: &Request, vocabulary: &'a Vocabulary, tokens: Vec<u32>, is_cut: bool) -> Self {
         Self {
-            settings: comparison.settings_of(side),
-            vocabulary: &comparison.vocabulary,
-            is_cut: comparison.finished && comparison.vocabulary.without_stop(&tokens).len() == tokens.len(),
+            settings: request.settings.clone(),
+            label: request.answer_label(),
+            vocabulary,
             tokens,
-            words,
-            forced: comparison.forced,
-            parting: comparison.first_difference().map(|step| (step, parting)),
+            words: Vec::new(),
+            parts: Vec::new(),
+            forced: 0,
+            is_cut,
+            parting: None,
             selected: 0..0,
-            later_hint: None,
+            hint: None,
             leak: None,
         }
     }
 
-    pub fn other(settings: Settings, answer: &'a MethodAnswer, forced: usize) -> Self {
+    /// One of the two answers that the plots are about. `request` has that answer's settings.
+    pub fn plotted(request: &Request, comparison: &'a Comparison, side: Side) -> Self {
+        let tokens = comparison.answer(side);
+        let parting = if comparison.shared_favourite().is_some() { Parting::Draw } else { Parting::Favourite };
+        let is_cut = comparison.finished && comparison.vocabulary.without_stop(&tokens).len() == tokens.len();
         Self {
-            settings,
-            vocabulary: &answer.trace.vocabulary,
-            tokens: answer.trace.reply.clone(),
-            words: answer.trace.words(),
-            forced,
-            is_cut: answer.is_cut,
-            parting: None,
-            selected: 0..0,
-            later_hint: None,
-            leak: None,
+            forced: comparison.forced,
+            parting: comparison.first_difference().map(|step| (step, parting)),
+            ..Self::new(request, &comparison.vocabulary, tokens, is_cut)
         }
+    }
+
+    pub fn other(request: &Request, answer: &'a MethodAnswer, forced: usize) -> Self {
+        Self { forced, ..Self::of_trace(request, &answer.trace, answer.is_cut) }
+    }
+
+    pub fn of_trace(request: &Request, trace: &'a Trace, is_cut: bool) -> Self {
+        Self::new(request, &trace.vocabulary, trace.reply.clone(), is_cut)
+    }
+
+    /// Tints its words and marks its parts.
+    pub fn judged(self, judgement: Option<&Judgement>) -> Self {
+        let Some(Judgement { words, parts, .. }) = judgement else { return self };
+        Self { words: words.clone(), parts: parts.clone(), ..self }
     }
 
     fn hint(&self, step: usize, word: Option<&Word>) -> String {
         let token = self.tokens[step];
-        let source = word.filter(|word| word.has_letters()).map(|word @ Word { text, loss_nats, .. }| match word.source() {
-            Some(image) => format!("“{text}” loses {loss_nats:.1} nats when the reply cannot attend to image {}. The Trace tab shows how.", image + 1),
-            None => format!("“{text}” has no source: without any one image it loses at most {loss_nats:.1} nats, and it takes {SOURCE_NATS}."),
-        });
         let lines = [
             Some(format!("Step {}: {} (token {token})", step + 1, self.vocabulary.label(token))),
             (step < self.forced).then(|| "Forced, not chosen by the model.".into()),
-            source,
-            self.later_hint.filter(|(first, _)| step >= *first).map(|(_, hint)| hint.into()),
+            word.filter(|word| word.has_letters() && self.settings.spec.method != Method::Alone).map(word_hint),
+            self.hint.map(String::from),
         ];
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
@@ -77,14 +121,12 @@ impl<'a> Answer<'a> {
         self.words.get(self.words.partition_point(|word| word.tokens.end <= step))
     }
 
-    fn piece(&self, step: usize, part: &str, asked: &[usize]) -> Piece {
+    fn piece(&self, step: usize, part: &str) -> Piece {
         let token = self.tokens[step];
-        let tint = self.word_at(step).and_then(|word| {
-            Some(Tint {
-                image: word.source()?,
-                is_leaked: word.is_leaked(asked),
-                ends_word: word.tokens.end == step + 1,
-            })
+        let tint = self.word_at(step).filter(|word| word.is_leaked() || word.source().is_some()).map(|word| Tint {
+            image: word.source(),
+            is_leaked: word.is_leaked(),
+            ends_word: word.tokens.end == step + 1,
         });
         let printable = |letter: char| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() };
         let is_blank = part.trim().is_empty() && !self.vocabulary.splits_a_character(token);
@@ -97,28 +139,29 @@ impl<'a> Answer<'a> {
             tone: is_blank.then_some(Tone::Weak),
             tint,
             parting: self.parting.filter(|(own, _)| *own == step).map(|(_, parting)| parting),
+            part: self.parts.iter().find(|own| own.part.tokens.start == step).map(|own| own.part.images.clone()),
             is_forced: step < self.forced,
             is_selected: self.selected.contains(&step),
             ..Piece::default()
         }
     }
 
-    pub fn text(&self, asked: &[usize]) -> TintedText {
+    pub fn text(&self) -> TintedText {
         let spelled = self.vocabulary.spell(&self.tokens);
-        let mut pieces: Vec<Piece> =
-            spelled.iter().enumerate().map(|(step, part)| self.piece(step, part, asked)).collect();
+        let mut pieces: Vec<Piece> = spelled.iter().enumerate().map(|(step, part)| self.piece(step, part)).collect();
         pieces.extend(self.is_cut.then(|| Piece::of(" [cut at the length limit]", Tone::Weak)));
         pieces.extend(pieces.is_empty().then(|| Piece::of("(no words)", Tone::Weak)));
         TintedText { pieces, size: SIZE }
     }
 
     /// Each token has a name and a hint.
-    pub fn clickable_text(&self, asked: &[usize]) -> TintedText {
-        let name = self.settings.spec.label();
-        let mut text = self.text(asked);
+    pub fn clickable_text(&self) -> TintedText {
+        let name = &self.label;
+        let mut text = self.text();
         for (step, (piece, part)) in text.pieces.iter_mut().zip(self.vocabulary.spell(&self.tokens)).enumerate() {
             let source = piece.tint.map_or(String::new(), |tint| {
-                format!(", {}from image {}", if tint.is_leaked { "leaked " } else { "" }, tint.image + 1)
+                let source = tint.image.map_or("the other images".into(), |image| image_list(&[image]));
+                format!(", {}from {source}", if tint.is_leaked { "leaked " } else { "" })
             });
             piece.name = format!("{name} step {}: {}{source}", step + 1, part.trim());
             piece.hint = self.hint(step, self.word_at(step));
@@ -127,25 +170,35 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// The answers, with each method's L and cost if the chart `compares` them.
-pub fn answers_chart(comparison: &Comparison, answers: &[Answer], asked: &[usize], compares: bool) -> Stack {
+impl Answer<'_> {
+    /// Its text, over what each of its parts is about and draws on.
+    pub fn chart(&self) -> Stack {
+        let summary = |(number, part): (usize, &JudgedPart)| format!("Part {number}: {}.", part_summary(part));
+        let parts: Vec<String> = (1..).zip(&self.parts).map(summary).collect();
+        let text = TintedText { size: Style::BODY.size, ..self.text() };
+        Stack::of(text).and_all((!parts.is_empty()).then(|| Paragraph::note(parts.join(" "))))
+    }
+}
+
+/// The answers to `request`, with each method's L and cost if the chart `compares` them.
+pub fn answers_chart(request: &Request, answers: &[Answer], compares: bool) -> Stack {
     answers.iter().fold(Stack::default(), |stack, answer| {
-        let text = TintedText { size: Style::BODY.size, ..answer.text(asked) };
         if !compares {
-            return stack.and_headed(answer.settings.spec.label(), text);
+            return stack.and_headed(answer.label.clone(), answer.chart());
         }
         let share = answer.leak.map(|leak| Readout::new("L", leak.share(), share_text(leak.share()), ""));
-        let cost = comparison.request.with(answer.settings.clone()).answer_cost();
+        let cost = request.with(answer.settings.clone()).answer_cost();
         let costs = cost.iter().flat_map(|cost| [("passes", cost.passes), ("encodings", cost.encodings)]);
         let costs = costs.map(|(name, count)| Readout::new(name, Some(count as f64), count.to_string(), ""));
         let figures = Readouts { readouts: share.into_iter().chain(costs).collect(), size: Style::BODY.size };
-        stack.and_headed(answer.settings.spec.label(), Beside::new(text, figures, 0.69))
+        stack.and_headed(answer.label.clone(), Beside::new(answer.chart(), figures, 0.69))
     })
 }
 
-pub fn finding_chart(finding: Finding) -> Paragraph {
+pub fn finding_chart(finding: &Finding) -> Stack {
     let tone = if finding.verdict == Verdict::Leaked { Tone::Warning } else { Tone::Strong };
-    Paragraph(finding.sentence, Style::BODY.sized(SIZE).toned(tone))
+    Stack::of(Paragraph(finding.sentence.clone(), Style::BODY.sized(SIZE).toned(tone)))
+        .and_all(finding.caveat.map(Paragraph::warning))
 }
 
 fn parting_sentence(comparison: &Comparison) -> Option<String> {
@@ -173,7 +226,7 @@ pub fn answers_key(comparison: &Comparison, methods: &[Settings], has_leak_share
     let has_targeted = methods.iter().any(|settings| settings.spec.takes(Parameter::Target));
     let parts = [
         parting.as_deref(),
-        Some("Tint and number: a word's image. Solid: leaked."),
+        Some(TINTS),
         (comparison.forced > 0).then_some("Underlined: forced."),
         has_leak_shares.then_some("L: 0 is no leak, 50 ignores which image is meant, below 0 overcorrects."),
         has_targeted.then_some("Targeted is a control: it is told which image is meant."),

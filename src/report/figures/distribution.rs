@@ -1,8 +1,10 @@
 //! One step: every pass and `f_final` side by side.
 
-use crate::analysis::{Column, Comparison, Continuation, Settings, StepTable};
-use crate::figure::{Chance, Distribution, Paragraph, PassColumn, Photo, TokenKind, TokenRow, pass_colour};
-use crate::method::{Cover, Pass, PassName, Sight};
+use crate::analysis::{Column, Comparison, Continuation, Settings, Side, Spot, StepTable};
+use crate::figure::{
+    Chance, Distribution, Paragraph, PassColumn, Photo, TokenKind, TokenRow, image_colour, pass_colour,
+};
+use crate::method::{Cover, Pass, PassName, Recipe, Sight};
 use std::sync::Arc;
 
 pub const TABLE_ROWS: usize = 7;
@@ -22,9 +24,8 @@ pub struct WatchedWord {
 
 impl WatchedWord {
     /// A word of one token needs no model: the step has its logits.
-    pub fn at_step(text: &str, tokens: &[u32], comparison: &Comparison, step: usize) -> Self {
-        let continuation =
-            || Continuation { tokens: tokens.to_vec(), steps: vec![comparison.steps[step].logits.clone()] };
+    pub fn at(text: &str, tokens: &[u32], spot: &Spot) -> Self {
+        let continuation = || Continuation { tokens: tokens.to_vec(), steps: vec![spot.step.logits.clone()] };
         Self { text: text.into(), continuation: (tokens.len() == 1).then(|| continuation().into()) }
     }
 
@@ -47,7 +48,7 @@ impl WatchedWord {
 
 pub struct StepView<'a> {
     pub comparison: &'a Comparison,
-    pub step: usize,
+    pub spot: &'a Spot,
     /// May differ from the comparison's.
     pub alpha: f64,
     pub scale: Scale,
@@ -58,19 +59,22 @@ pub struct StepView<'a> {
 impl StepView<'_> {
     pub fn heading(&self) -> Paragraph {
         let comparison = self.comparison;
-        let place = match self.step {
+        let Spot { side, index, .. } = *self.spot;
+        let place = match index {
             0 => "the first token".into(),
-            step => format!("the token after “{}”", comparison.vocabulary.decode(&comparison.tokens()[..step]).trim()),
+            _ => {
+                format!("the token after “{}”", comparison.vocabulary.decode(&comparison.answer(side)[..index]).trim())
+            }
         };
+        let whose = if index < comparison.plotted_steps(side) { "" } else { " of the baseline's answer" };
         let alpha =
             if self.alpha == comparison.settings().alpha() { String::new() } else { format!(", at α {}", self.alpha) };
-        Paragraph::bold(format!("Step {}{alpha}: {place}", self.step + 1))
+        Paragraph::bold(format!("Step {}{whose}{alpha}: {place}", index + 1))
     }
 
     fn chosen(&self) -> u32 {
-        let comparison = self.comparison;
-        let step = &comparison.steps[self.step];
-        let follows_alpha = comparison.settings().is_greedy() && self.step >= comparison.forced;
+        let (comparison, Spot { side, index, step, .. }) = (self.comparison, self.spot);
+        let follows_alpha = *side == Side::Method && comparison.settings().is_greedy() && *index >= comparison.forced;
         if follows_alpha && self.alpha != comparison.settings().alpha() {
             step.logits.greedy(self.alpha)
         } else {
@@ -81,7 +85,7 @@ impl StepView<'_> {
     fn rows(&self) -> Vec<TokenRow> {
         let chosen = self.chosen();
         let row = |&token: &u32| {
-            let label = self.comparison.vocabulary.label(token);
+            let label = self.spot.vocabulary_of(token).label(token);
             let kind = if token == chosen { TokenKind::Chosen } else { TokenKind::Candidate };
             let hint = format!("{label}: click to continue from it, or right-click for more.");
             TokenRow { action: format!("Continue from {label}"), label, kind, hint }
@@ -104,13 +108,17 @@ impl StepView<'_> {
         let labelled = if settings.spec.labels && column.pass.is_some() { ", labelled" } else { "" };
         let formula = || format!("What the token is chosen from: {}.", settings.spec.method.definition().formula);
         let tokens = column.probabilities.iter().zip(&column.logits);
-        let tokens = tokens.map(|(&probability, &logit)| Chance { probability: Some(probability), logit: Some(logit) });
+        let known = |value: f32| Some(value).filter(|value| !value.is_nan());
+        let tokens =
+            tokens.map(|(&probability, &logit)| Chance { probability: known(probability), logit: known(logit) });
+        let copied =
+            column.pass.as_ref().filter(|pass| self.spot.copy_passes.contains(pass)).and_then(Pass::copied_image);
         PassColumn {
             name: column.label(),
             short_name: (column.name() == Some(&PassName::Baseline)).then_some("base"),
             gloss: column.pass.as_ref().map_or(settings.spec.label(), Pass::gloss) + labelled,
             help: column.pass.as_ref().map_or_else(formula, Pass::description),
-            colour: pass_colour(column.name()),
+            colour: copied.map_or(pass_colour(column.name()), image_colour),
             emblem: emblem.map(|place| photos[place].clone()),
             photos,
             remark: match () {
@@ -121,7 +129,7 @@ impl StepView<'_> {
             },
             is_approximate: column.approximate,
             chances: tokens
-                .chain([Chance { probability: Some(column.remaining), logit: None }])
+                .chain([Chance { probability: known(column.remaining), logit: None }])
                 .chain(watched)
                 .collect(),
         }
@@ -129,17 +137,25 @@ impl StepView<'_> {
 
     /// The photos are masked as `masks` say.
     pub fn chart(&self, masks: &Settings) -> Distribution {
-        let read = |word: &WatchedWord| {
-            let word = word.continuation.as_ref()?;
-            word.log_probabilities(self.alpha, self.scale.is_matched)
-                .zip(word.first_logits(self.alpha, self.scale.is_matched))
+        let read = |word: &Continuation| {
+            let logs = word.log_probabilities(self.alpha, self.scale.is_matched)?;
+            Some(Vec::from_iter(logs.into_iter().zip(word.first_logits(self.alpha, self.scale.is_matched)?)))
         };
-        let watched: Vec<_> = self.watched.iter().map(read).collect();
-        let column = |(index, column): (usize, &Column)| {
-            let chances = watched.iter().map(|word| Chance {
-                probability: word.as_ref().map(|(logs, _)| logs[index].exp()),
-                logit: word.as_ref().map(|(_, logits)| logits[index]),
+        let by_column = |word: &WatchedWord| {
+            let word = word.continuation.as_ref()?;
+            // The copy passes know only this step, and so only a word of one token.
+            let copies = self.spot.copies.as_ref().filter(|_| word.tokens.len() == 1);
+            let copies = copies.and_then(|own| {
+                read(&Continuation { tokens: word.tokens.clone(), steps: vec![own.step.logits.clone()] })
             });
+            let copies = copies.into_iter().flatten().skip(Recipe::BASELINE_ROW + 1);
+            Some(Vec::from_iter(read(word)?.into_iter().chain(copies)))
+        };
+        let watched: Vec<_> = self.watched.iter().map(by_column).collect();
+        let column = |(index, column): (usize, &Column)| {
+            let values = watched.iter().map(|word| word.as_ref()?.get(index).copied());
+            let chances = values
+                .map(|own| Chance { probability: own.map(|(log, _)| log.exp()), logit: own.map(|(_, logit)| logit) });
             self.column(column, masks, chances)
         };
         let columns = self.table.columns.iter().enumerate().map(column).collect();

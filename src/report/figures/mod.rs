@@ -19,7 +19,7 @@ mod tiles;
 mod trace;
 mod trace_map;
 
-pub use answers::{Answer, answers_chart, answers_key, finding_chart, sampling_chart};
+pub use answers::{Answer, answers_chart, answers_key, finding_chart, part_summary, sampling_chart};
 pub use attention::attention_chart;
 pub use chain::{chain_heading, chain_result, chain_step};
 pub use controls::controls_figure;
@@ -27,7 +27,7 @@ pub use distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
 pub use leakage::{L_HELP, captions_chart, leakage_chart, leakage_heading, questions_chart};
 pub use margin::margin_chart;
 pub use matrix::matrix_figure;
-pub use of_run::{figure_of, pair_figure, traced_figure};
+pub use of_run::{checked_figure, figure_of, pair_figure, traced_figure};
 pub use pins::pin_chart;
 pub use question::{images_figure, question_figure, settings_figure};
 pub use scan::{scan_heading, scanned_pair};

@@ -1,6 +1,6 @@
 //! A view of a result outside the window, with the panels that the window gives it.
 
-use super::answers::{Answer, answers_chart, answers_key, finding_chart, sampling_chart};
+use super::answers::{Answer, TINTS, answers_chart, answers_key, finding_chart, sampling_chart};
 use super::chain::chain_figure;
 use super::controls::controls_figure;
 use super::distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
@@ -12,7 +12,7 @@ use super::question::{images_figure, question_figure, settings_figure};
 use super::sweep::sweep_figure;
 use super::trace::{BlockTest, lens_chart, regions_chart, trace_heading, word_heading};
 use super::trace_map::TraceMap;
-use crate::analysis::{Comparison, MeasuredPair, Side, StepTable, Trace, TracedReply, Word};
+use crate::analysis::{Checked, Comparison, MeasuredPair, Side, Spot, StepTable, Trace, TracedReply, Word};
 use crate::figure::{Beside, Figure, Paragraph, Stack};
 use crate::picture::Picture;
 use crate::report::marked::with_sources;
@@ -23,7 +23,7 @@ use std::num::NonZeroUsize;
 fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares: bool) -> Figure {
     let comparison = &run.comparison;
     let own = |side| {
-        let mut answer = Answer::plotted(comparison, side, run.words(side).unwrap_or_default());
+        let mut answer = Answer::plotted(&run.request_of(side), comparison, side).judged(run.judgement(side).as_ref());
         answer.selected = marked(side);
         answer.leak = match side {
             Side::Baseline => run.leaks.of_baseline(),
@@ -33,16 +33,17 @@ fn answers(run: &Run, marked: impl Fn(Side) -> std::ops::Range<usize>, compares:
     };
     let mut answers: Vec<Answer> = comparison.sides().iter().copied().map(own).collect();
     for (other, answer) in run.other_answers().filter(|_| compares) {
-        let mut answer = Answer::other(other.settings.clone(), answer, comparison.forced);
+        let request = comparison.request.with(other.settings.clone());
+        let mut answer = Answer::other(&request, answer, comparison.forced).judged(run.judgement_of(other).as_ref());
         answer.leak = other.leak;
         answers.push(answer);
     }
     answers.sort_by_key(|answer| answer.settings.spec.identity());
     let methods: Vec<_> = answers.iter().map(|answer| answer.settings.clone()).collect();
     question_figure(&comparison.request)
-        .with_any("finding", run.finding().map(finding_chart))
+        .with_any("finding", run.finding().as_ref().map(finding_chart))
         .with_any("answers", sampling_chart(comparison))
-        .with("answers", answers_chart(comparison, &answers, &run.asked_images(), compares))
+        .with("answers", answers_chart(&comparison.request, &answers, compares))
         .with("answers", answers_key(comparison, &methods, compares && run.leaks.baseline.is_some()))
         .with_any("pins", Stack::of_any(run.pins.iter().map(|pin| pin_chart(pin, comparison))))
 }
@@ -60,19 +61,18 @@ pub fn pair_figure(measured: &MeasuredPair) -> Figure {
     images_figure(&measured.pictures).and(leakage(Some(measured), None))
 }
 
-fn distribution(run: &Run, step: usize, scale: Scale) -> Figure {
+fn distribution(run: &Run, spot: &Spot, scale: Scale) -> Figure {
     let comparison = &run.comparison;
     let alpha = comparison.settings().alpha();
-    let table = &StepTable::new(comparison, step, alpha, scale.is_matched, TABLE_ROWS);
-    let watched: Vec<_> =
-        run.watched.iter().map(|watch| WatchedWord::at_step(&watch.text, &watch.tokens, comparison, step)).collect();
-    let view = StepView { comparison, step, alpha, scale, table, watched: &watched };
+    let table = &StepTable::at(spot, alpha, scale.is_matched, TABLE_ROWS);
+    let watched: Vec<_> = run.watched.iter().map(|watch| WatchedWord::at(&watch.text, &watch.tokens, spot)).collect();
+    let view = StepView { comparison, spot, alpha, scale, table, watched: &watched };
     Figure::default().with("distribution", view.heading()).with("distribution", view.chart(comparison.settings()))
 }
 
 fn trace(run: &Run) -> Option<Figure> {
-    let words = Side::BOTH.map(|side| (side, run.words(side).unwrap_or_default()));
-    let (side, word) = Word::to_trace(&words, run.selection.traced, &run.asked_images())?;
+    let words = Side::BOTH.map(|side| (side, run.words(side)));
+    let (side, word) = Word::to_trace(&words, run.selection.traced)?;
     let trace = run.trace(side)?;
     let figure = answers(run, |own| if own == side { word.tokens.clone() } else { 0..0 }, false)
         .with("word", trace_heading(&run.comparison, side, &trace, &word));
@@ -90,28 +90,48 @@ fn route(pictures: &[Picture], trace: Trace, word: &Word, band: NonZeroUsize) ->
         .with("lens-and-region", Beside::new(lens, regions.unwrap_or_default(), 0.55))
 }
 
-pub fn traced_figure(TracedReply { request, model, trace, word, band, finding, .. }: &TracedReply) -> Figure {
+pub fn traced_figure(
+    TracedReply { request, model, trace, judgement, word, band, finding, .. }: &TracedReply,
+) -> Figure {
     question_figure(request)
-        .with("finding", finding_chart(finding.clone()))
-        .with("answers", Paragraph::plain(with_sources(trace).trim()))
+        .with("finding", finding_chart(finding))
+        .with("answers", Paragraph::plain(with_sources(trace, &judgement.words).trim()))
         .with("answers", Paragraph::note("A word in brackets comes from the image whose number follows it."))
         .with("word", word_heading("the reply", trace, word))
         .and(route(&request.pictures, trace.clone(), word, *band))
         .and(settings_figure(model, &format!("{} detail", request.settings.options.detail)))
 }
 
-/// `None` if the run holds nothing for `view`.
-pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Figure> {
+pub fn checked_figure(Checked { request, model, trace, judgement, alone, finding }: &Checked) -> Figure {
+    let mut answers = vec![Answer::of_trace(request, trace, judgement.outline.is_cut).judged(Some(judgement))];
+    answers[0].label = "Answer".into();
+    let sent_alone = request.alone_settings().map(|settings| request.with(settings));
+    answers.extend(sent_alone.zip(alone.as_ref()).map(|(request, alone)| Answer::other(&request, alone, 0)));
+    question_figure(request)
+        .with("finding", finding_chart(finding))
+        .with("answers", answers_chart(request, &answers, false))
+        .with("answers", Paragraph::note(TINTS))
+        .and(settings_figure(model, &request.settings.summary()))
+}
+
+/// `None` if the run holds nothing for `view`. Without `wanted_step`, it shows the run's own selection.
+pub fn figure_of(run: &Run, view: View, wanted_step: Option<usize>, scale: Scale) -> Option<Figure> {
     let comparison = &run.comparison;
+    let step = wanted_step.unwrap_or(run.selection.method_step(comparison));
     let pictures = &comparison.request.pictures;
     let alpha = comparison.settings().alpha();
-    let at_step = |side| if step < comparison.plotted_steps(side) { step..step + 1 } else { 0..0 };
+    let at_step = |side| comparison.marked_in(side, Side::Method, step);
     let settings = settings_figure(&comparison.model, &comparison.settings().summary());
     Some(match view {
-        View::Compare => answers(run, at_step, true)
-            .and(distribution(run, step, scale))
-            .and(leakage(run.measured_pair().as_ref(), Some(comparison)))
-            .and(settings),
+        View::Compare => {
+            let (side, index) = run.selection.place(comparison);
+            let selected = run.spot(side, index).filter(|_| wanted_step.is_none());
+            let spot = selected.or_else(|| run.spot(Side::Method, step))?;
+            answers(run, |side| comparison.marked_in(side, spot.side, spot.index), true)
+                .and(distribution(run, &spot, scale))
+                .and(leakage(run.measured_pair().as_ref(), Some(comparison)))
+                .and(settings)
+        }
         View::Trace => trace(run)?.and(settings),
         View::Margin => {
             let rival = comparison.rival_at(step, run.selection.rival, alpha)?;
@@ -124,12 +144,7 @@ pub fn figure_of(run: &Run, view: View, step: usize, scale: Scale) -> Option<Fig
         }
         View::Sweep => {
             let sweep = run.studies.sweeps.last()?;
-            let asked = if sweep.request.prompt == comparison.request.prompt {
-                run.asked_images()
-            } else {
-                sweep.request.asked_images()
-            };
-            question_figure(&sweep.request).and(sweep_figure(sweep, &asked, sweep.cell_of(comparison.settings())))
+            question_figure(&sweep.request).and(sweep_figure(sweep, sweep.cell_of(comparison.settings())))
         }
         View::Controls => {
             run.studies.controls.as_ref().map(|own| question_figure(&own.request).and(controls_figure(own)))?

@@ -3,7 +3,7 @@
 use super::answers::Answer;
 use super::matrix::{points_cell, points_key};
 use super::question::settings_figure;
-use crate::analysis::{Grade, Measure, Subject, Sweep, SweepReading};
+use crate::analysis::{EARLIER_RULE, Grade, Measure, Subject, Sweep, SweepReading};
 use crate::figure::{
     CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
     pass_colour, widened,
@@ -26,12 +26,12 @@ fn probability_shade(probability: f32) -> Shade {
     Shade { colour: pass_colour(None), strength: probability.sqrt() }
 }
 
-fn cell(sweep: &Sweep, row: usize, column: usize, asked: &[usize]) -> Cell {
+fn cell(sweep: &Sweep, row: usize, column: usize) -> Cell {
     let place = sweep.cell_name(row, column);
     match sweep.rows[row].get(column) {
         None => Cell { name: format!("{place}: not computed"), ..Cell::default() },
         Some(SweepReading::Answer { answer, forced }) => {
-            let grade = Grade::of(&answer.trace, *forced, asked);
+            let grade = Grade::of(&answer.trace, *forced, &sweep.request);
             let (shade, word) = look(grade);
             let has_dot = answer.trace.reply == sweep.baseline;
             let same = if has_dot { ", as the baseline" } else { "" };
@@ -70,11 +70,11 @@ fn heading(sweep: &Sweep) -> String {
     format!("{what} at each {}{second}", down.name)
 }
 
-fn key(sweep: &Sweep, asked: &[usize]) -> (Vec<(Swatch, String)>, String) {
+fn key(sweep: &Sweep) -> (Vec<(Swatch, String)>, String) {
     match &sweep.subject {
         Subject::Answer => {
             let grade_of = |reading: &SweepReading| match reading {
-                SweepReading::Answer { answer, forced } => Some(Grade::of(&answer.trace, *forced, asked)),
+                SweepReading::Answer { answer, forced } => Some(Grade::of(&answer.trace, *forced, &sweep.request)),
                 _ => None,
             };
             let grades: Vec<Grade> = sweep.rows.iter().flatten().filter_map(grade_of).collect();
@@ -97,21 +97,21 @@ fn key(sweep: &Sweep, asked: &[usize]) -> (Vec<(Swatch, String)>, String) {
 }
 
 /// The answer in one cell, if it has one.
-pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize), asked: &[usize]) -> Option<Stack> {
+pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize)) -> Option<Stack> {
     let SweepReading::Answer { answer, forced } = sweep.rows.get(row)?.get(column)? else { return None };
-    let text = Answer::other(sweep.request.settings.clone(), answer, *forced).text(asked);
-    let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, asked));
+    let text =
+        Answer::other(&sweep.request, answer, *forced).judged(sweep.request.judge(&answer.trace).as_ref()).text();
+    let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, &sweep.request));
     Some(Stack::of(Paragraph::bold(heading)).and(text))
 }
 
-pub fn sweep_figure(sweep: &Sweep, asked: &[usize], selected: Option<(usize, usize)>) -> Figure {
+pub fn sweep_figure(sweep: &Sweep, selected: Option<(usize, usize)>) -> Figure {
     let row = |row: usize| {
-        let cell =
-            |column| Some(Cell { is_selected: selected == Some((row, column)), ..cell(sweep, row, column, asked) });
+        let cell = |column| Some(Cell { is_selected: selected == Some((row, column)), ..cell(sweep, row, column) });
         (Heading::of(&sweep.down.stops[row].heading), (0..sweep.across.stops.len()).map(cell).collect())
     };
     let rows: Vec<_> = (0..sweep.rows.len()).map(row).collect();
-    let (key, note) = key(sweep, asked);
+    let (key, note) = key(sweep);
     let columns = sweep.across.stops.iter().map(|stop| Heading::of(&stop.heading)).collect();
     let table = HeatTable {
         columns,
@@ -121,6 +121,7 @@ pub fn sweep_figure(sweep: &Sweep, asked: &[usize], selected: Option<(usize, usi
     };
     Figure::default()
         .with("sweep", Stack::of(Paragraph::bold(heading(sweep))).and(table).and(Paragraph::note(note)))
-        .with_any("answer", selected.and_then(|cell| cell_chart(sweep, cell, asked)))
+        .with_any("sweep", sweep.has_earlier_verdicts().then(|| Paragraph::warning(EARLIER_RULE)))
+        .with_any("answer", selected.and_then(|cell| cell_chart(sweep, cell)))
         .and(settings_figure(&sweep.model, &sweep.request.settings.summary_without(|own| sweep.varies(own))))
 }

@@ -14,6 +14,8 @@ pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &
 
 pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {
     let origin = match word.source() {
+        Some(image) if word.is_leaked() => format!("leaked from image {}", image + 1),
+        None if word.is_leaked() => "leaked from the other images".into(),
         Some(image) => format!("comes from image {}", image + 1),
         None if word.has_letters() => {
             format!("has no source: no image's cut from the reply costs it {SOURCE_NATS} nats")

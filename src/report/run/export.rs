@@ -30,9 +30,9 @@ impl Default for ExportOptions {
     }
 }
 
-fn figure(run: &Run, step: usize, options: &ExportOptions) -> Result<Figure> {
+fn figure(run: &Run, options: &ExportOptions) -> Result<Figure> {
     let view = options.view.unwrap_or_default();
-    let Some(figure) = figure_of(run, view, step, options.scale) else {
+    let Some(figure) = figure_of(run, view, options.step, options.scale) else {
         fail!(
             "the run holds nothing for the {view} view; compute that in the window or with its command, and save the run again"
         );
@@ -50,18 +50,17 @@ pub fn export(run: &Run, path: &Path, options: ExportOptions, outputs: &Outputs)
     let (run, _) = &run.without_origins();
     let comparison = &run.comparison;
     let steps = comparison.steps.len();
-    let step = options.step.unwrap_or(comparison.step_near(run.selection.step));
-    if step >= steps {
+    if let Some(step) = options.step.filter(|&step| step >= steps) {
         misuse!("there is no step {}; the run has {steps}", step + 1);
     }
     let bytes = match extension(path).as_str() {
         "json" => format!("{:#}\n", json::run_json(run, options.top)).into_bytes(),
         "csv" if options.view.is_none() && options.panels.is_empty() => table::csv(comparison, options.top)?,
         "html" => {
-            let figure = figure(run, step, &options)?.svg(options.width)?;
+            let figure = figure(run, &options)?.svg(options.width)?;
             html::report(run, &figure, options.scale.is_matched)?.into_bytes()
         }
-        _ if Format::of(path).is_some() => return figure(run, step, &options)?.write(path, options.width, &outputs),
+        _ if Format::of(path).is_some() => return figure(run, &options)?.write(path, options.width, &outputs),
         _ => misuse!(
             "cannot tell a format from {}; end its name in .json, .csv, .svg, .png, .pdf or .html",
             path.display()

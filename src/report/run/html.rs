@@ -32,7 +32,7 @@ fn leakage(probe: &Probe, leaks: &Leaks, alpha: f64) -> Value {
 }
 
 fn step(comparison: &Comparison, index: usize, scale_matched: bool) -> Value {
-    let table = StepTable::new(comparison, index, comparison.settings().alpha(), scale_matched, TABLE_ROWS);
+    let table = StepTable::new(&comparison.steps[index], comparison.settings().alpha(), scale_matched, TABLE_ROWS);
     let heading = |column: &Column| column.label() + if column.approximate { " (approximate)" } else { "" };
     let row = |(at, &token): (usize, &u32)| {
         let cells =
@@ -55,17 +55,20 @@ pub fn report(run: &Run, figure_svg: &str, scale_matched: bool) -> Result<String
     let picture = |picture: &Picture| {
         Ok(json!({"name": picture.name, "url": data_url(&shrink_to_fit(&picture.pixels, PICTURE_EDGE))?}))
     };
-    let own_sources =
-        Side::BOTH.map(|side| json!([comparison.label(side), run.trace(side).as_ref().map(with_sources)]));
-    let other_sources =
-        run.other_answers().map(|(other, answer)| json!([other.settings.spec.label(), with_sources(&answer.trace)]));
+    let own_sources = Side::BOTH.map(|side| {
+        json!([comparison.label(side), run.trace(side).map(|trace| with_sources(&trace, &run.words(side)))])
+    });
+    let other_sources = run.other_answers().filter_map(|(other, answer)| {
+        let judgement = run.judgement_of(other).filter(|own| own.rule.is_some())?;
+        Some(json!([other.settings.spec.label(), with_sources(&answer.trace, &judgement.words)]))
+    });
     let page = json!({
         "pictures": comparison.request.pictures.iter().map(picture).collect::<Result<Value>>()?,
         "context": comparison.request.context(),
         "prompt": comparison.request.prompt,
         "answers": run.answers(),
         "credit": settings.spec.credit(),
-        "finding": run.finding().map(|finding| finding.sentence),
+        "finding": run.finding().map(|finding| finding.text()),
         "sources": own_sources.into_iter().chain(other_sources).collect::<Value>(),
         "model": comparison.model.to_string(),
         "revision": comparison.model.revision.as_deref().unwrap_or("unknown"),

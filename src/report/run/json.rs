@@ -1,8 +1,9 @@
-//! The JSON of `compare`, `probe`, `trace` and `chain`. Fields may be added, never renamed or removed.
+//! The JSON of `compare`, `check`, `probe`, `trace` and `chain`. Fields may be added, never renamed or removed.
 
-use super::trace_json::{numbered, numbers, trace_json};
+use super::trace_json::trace_json;
+use super::verdict_json::{numbered, numbers, parts_json, tokens_json, words_json};
 use crate::analysis::{
-    Chain, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Request, Settings, Side, Step, TracedReply,
+    Chain, Checked, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Request, Settings, Side, Step, TracedReply,
 };
 use crate::figure::widened;
 use crate::method::{Leak, Leakage, Parameter, PassName};
@@ -100,7 +101,7 @@ pub fn run_json(run: &Run, top: usize) -> Value {
     }
     for (field, side) in [("baseline", Side::Baseline), ("focus", Side::Method)] {
         if let Some(trace) = run.trace(side) {
-            result["traces"][field] = trace_json(&trace, &asked, DEFAULT_BAND);
+            result["traces"][field] = trace_json(&trace, &asked, run.judgement(side).as_ref(), DEFAULT_BAND);
         }
     }
     let other = |(other, answer): (&OtherAnswer, &MethodAnswer)| {
@@ -109,7 +110,7 @@ pub fn run_json(run: &Run, top: usize) -> Value {
             "text": answer.text(),
             "cost": run.comparison.request.with(other.settings.clone()).answer_cost().ok(),
             "leak": other.leak.map(leak_json),
-            "trace": trace_json(&answer.trace, &asked, DEFAULT_BAND),
+            "trace": trace_json(&answer.trace, &asked, run.judgement_of(other).as_ref(), DEFAULT_BAND),
         })
     };
     if run.other_answers().next().is_some() {
@@ -121,13 +122,37 @@ pub fn run_json(run: &Run, top: usize) -> Value {
     result
 }
 
-pub fn traced_json(TracedReply { request, model, trace, band, finding, .. }: &TracedReply) -> Value {
-    let mut result = trace_json(trace, &request.asked_images(), *band);
-    result["finding"] = json!(finding);
+fn with_question(mut result: Value, request: &Request, model: &ModelInfo) -> Value {
     for (field, value) in question_json(request, model).as_object().into_iter().flatten() {
         result[field] = value.clone();
     }
     result
+}
+
+pub fn traced_json(TracedReply { request, model, trace, judgement, band, finding, .. }: &TracedReply) -> Value {
+    let mut result = trace_json(trace, judgement.asked(), Some(judgement), *band);
+    result["finding"] = json!(finding);
+    with_question(result, request, model)
+}
+
+pub fn checked_json(Checked { request, model, trace, judgement, alone, finding }: &Checked) -> Value {
+    let sent = request.alone_questions().into_iter().filter(|_| alone.is_some());
+    let result = json!({
+        "answer": trace.vocabulary.decode(&trace.reply),
+        "is_cut": judgement.outline.is_cut,
+        "asked": numbered(judgement.asked()),
+        "finding": finding,
+        "parts": parts_json(judgement),
+        "skipped": numbered(&judgement.skipped()),
+        "repeated": numbered(&judgement.repeated()),
+        "shrunk_pages": numbered(&judgement.shrunk_pages),
+        "words": words_json(&judgement.words),
+        "alone": alone.as_ref().map(MethodAnswer::text),
+        "alone_requests": sent.map(|(images, prompt)| json!({"images": numbered(&images), "prompt": prompt})).collect::<Value>(),
+        "prompt_ids": trace.prompt_ids,
+        "tokens": tokens_json(trace, judgement.asked()),
+    });
+    with_question(result, request, model)
 }
 
 pub fn chain_json(chain: &Chain) -> Value {

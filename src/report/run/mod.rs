@@ -5,11 +5,12 @@ mod html;
 mod json;
 mod table;
 mod trace_json;
+mod verdict_json;
 
 pub use export::{ExportOptions, export};
 pub use html::render_page;
 pub use json::{
-    add_system, chain_json, comparison_json, leak_json, names, probe_json, question_json, run_json, settings_json,
-    traced_json,
+    add_system, chain_json, checked_json, comparison_json, leak_json, names, probe_json, question_json, run_json,
+    settings_json, traced_json,
 };
 pub use trace_json::trace_json;

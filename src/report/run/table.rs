@@ -31,7 +31,7 @@ pub fn csv(comparison: &Comparison, top: usize) -> Result<Vec<u8>> {
         writer.write_record(header)?;
         let run: Vec<String> = run.iter().map(|text| spreadsheet_text(text)).collect();
         for (index, step) in comparison.steps.iter().enumerate() {
-            let table = StepTable::new(comparison, index, settings.alpha(), false, top);
+            let table = StepTable::new(&comparison.steps[index], settings.alpha(), false, top);
             for (row, &token) in table.tokens.iter().enumerate() {
                 let text = spreadsheet_text(&comparison.vocabulary.text(token));
                 for column in &table.columns {

@@ -1,14 +1,11 @@
 //! The JSON of `trace`. Fields may be added, never renamed or removed. Images count from 1, and tokens and layers from 0.
 
-use crate::analysis::{Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace, Word};
+use super::verdict_json::{first_and_last, numbered, numbers, parts_json, words_json};
+use crate::analysis::{CopyLine, Judgement, Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace};
 use crate::figure::widened;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use strum::VariantArray;
-
-pub fn numbers(values: &[f32]) -> Vec<f64> {
-    values.iter().copied().map(widened).collect()
-}
 
 fn knockout_json(knockout: &Knockout) -> Value {
     let layers = [knockout.layers.start, knockout.layers.end.saturating_sub(1)];
@@ -24,12 +21,8 @@ fn main_knockouts(trace: &Trace, band: NonZeroUsize) -> Vec<Knockout> {
     (0..trace.images).flat_map(of_image).collect()
 }
 
-pub fn numbered(images: &[usize]) -> Vec<usize> {
-    images.iter().map(|image| image + 1).collect()
-}
-
 /// The JSON of what `trace` has, which in a run file may be only a part.
-pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
+pub fn trace_json(trace: &Trace, asked: &[usize], judgement: Option<&Judgement>, band: NonZeroUsize) -> Value {
     let named = |token: u32| json!({"id": token, "text": trace.vocabulary.text(token)});
     let token = |(&id, &log_probability): (&u32, &f32)| json!({"id": id, "text": trace.vocabulary.text(id), "log_probability": widened(log_probability)});
     let effect = |knockout: &Knockout| {
@@ -37,16 +30,7 @@ pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
         fields["change"] = numbers(trace.change(knockout)?).into();
         Some(fields)
     };
-    let word = |word: &Word| {
-        json!({
-            "text": word.text,
-            "tokens": [word.tokens.start, word.tokens.end - 1],
-            "key_token": word.key_token,
-            "loss": widened(word.loss_nats),
-            "source": word.source().map(|image| image + 1),
-            "leaked": word.is_leaked(asked),
-        })
-    };
+    let copy = |CopyLine { copied, passage, log_probabilities }: &CopyLine| json!({"copied": numbered(copied), "tokens": first_and_last(&passage.tokens), "log_probabilities": numbers(log_probabilities)});
     let standing =
         |standing: Standing| json!({"rank": standing.rank, "log_probability": widened(standing.log_probability)});
     let layer = |layer: &LensLayer| json!({"token": standing(layer.token), "rival": standing(layer.rival), "best": named(layer.best)});
@@ -68,7 +52,9 @@ pub fn trace_json(trace: &Trace, asked: &[usize], band: NonZeroUsize) -> Value {
         "more_knockouts": others.filter_map(effect).collect::<Value>(),
         "reply": trace.vocabulary.decode(&trace.reply),
         "asked": numbered(asked),
-        "words": trace.words().iter().map(word).collect::<Value>(),
+        "words": judgement.map_or_else(|| words_json(&trace.words()), |own| words_json(&own.words)),
+        "parts": judgement.map(parts_json).unwrap_or_default(),
+        "copy_passes": trace.copies.iter().map(copy).collect::<Value>(),
         "lens": trace.lenses.iter().map(lens).collect::<Value>(),
         "regions": trace.regions.iter().map(regions).collect::<Value>(),
         "cut_replies": cut_replies.collect::<Value>(),

@@ -3,7 +3,7 @@
 use super::formats::Report;
 use super::json::{LEAKAGE, LeakageRow};
 use super::table::{Cell, Table, count, points};
-use super::tracing::{TRACING_NOTE, tracing_tables};
+use super::tracing::{tracing_note, tracing_tables};
 use crate::analysis::{TOWER, Wording};
 use crate::batch::eval::{Approach, Group, Metric, Results, Task, Totals};
 use crate::system::counted;
@@ -182,8 +182,9 @@ impl Results {
         }
         if plan.task == Task::Describe {
             report.notes.push(format!(
-                "Answers have at most {} tokens. Wrong subject is Merged and Other together. {TRACING_NOTE}",
-                plan.settings.options.max_tokens
+                "Answers have at most {} tokens. Wrong subject is Merged and Other together. {}",
+                plan.settings.options.max_tokens,
+                tracing_note(plan.rule)
             ));
         }
         if let Some((best, search)) = &self.tuning {

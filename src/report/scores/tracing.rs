@@ -1,13 +1,20 @@
 //! The describe task's tables about its traced words.
 
 use super::table::{Cell, Table, count, points};
-use crate::analysis::Reader;
+use crate::analysis::{Reader, Rule};
 use crate::batch::eval::{Figure, Group, Subject, Totals};
 use strum::VariantArray;
 
-pub const TRACING_NOTE: &str = "A leaked word loses 2 nats or more when the reply cannot attend to the other image. \
-    The marked shares and the route count answers, not rows. The route is of each answer's most leaked word, which is \
-    chosen by the cut from the reply, and so favours that cut.";
+pub fn tracing_note(rule: Rule) -> String {
+    let test = match rule {
+        Rule::Copies => "with the asked image in both places",
+        Rule::Knockouts => "when the reply cannot attend to the other image",
+    };
+    format!(
+        "A leaked word loses 2 nats or more {test}. The marked shares and the route count answers, not rows. The route \
+         is of each answer's most leaked word."
+    )
+}
 
 /// The tables that have something to show.
 pub fn tracing_tables(all: &Group, baseline: &Totals) -> Vec<Table> {

@@ -1,5 +1,6 @@
 //! Reasons not to take a data set's scores at face value.
 
+use crate::analysis::{EARLIER_FOLDER, Rule};
 use crate::batch::eval::{Approach, Metric, Results, Task, Totals};
 use crate::system::counted;
 
@@ -19,6 +20,9 @@ impl Results {
                 "These rows are from a release whose prompts for {} were wrong; score them again in another folder.",
                 self.plan.layout.name()
             ));
+        }
+        if self.plan.task == Task::Describe && self.plan.rule == Rule::Knockouts {
+            warnings.push(EARLIER_FOLDER.into());
         }
         warnings.extend(self.plan.data_warnings.clone());
         if summary.bad_rows > 0 {

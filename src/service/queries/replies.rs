@@ -1,9 +1,9 @@
 //! The queries that have the model write a reply, or read along one.
 
-use crate::analysis::{Comparison, ProbeRequest, Request, Session};
+use crate::analysis::{Comparison, ProbeRequest, Request, Session, StepRequest};
 use crate::control::Control;
 use crate::error::Result;
-use crate::method::{Parameter, Pass, Recipe};
+use crate::method::{Pass, Recipe};
 use crate::service::encoded::Bytes;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -36,11 +36,9 @@ pub struct ScoreWord {
 }
 
 impl ScoreWord {
-    pub fn at_step(comparison: &Comparison, step: usize, tokens: Vec<u32>) -> Self {
-        // α plays no part, but for a remote model it is the one at which `f_final` is exact.
-        let alpha = comparison.steps[step].logits.exact_alpha().unwrap_or(0.0);
-        let request = comparison.request.with(comparison.settings().with(Parameter::Alpha, alpha)).for_answering();
-        Self { request, recipe: comparison.recipe.clone(), prefix: comparison.tokens()[..step].to_vec(), tokens }
+    pub fn after(comparison: &Comparison, prefix: Vec<u32>, tokens: Vec<u32>) -> Self {
+        let StepRequest { request, recipe, prefix, .. } = comparison.step_request(comparison.recipe.clone(), prefix, 0);
+        Self { request, recipe, prefix, tokens }
     }
 }
 

@@ -8,8 +8,8 @@ use crate::figure::{Figure, Width};
 use crate::overwrite::{Outputs, Replace};
 use crate::picture::Picture;
 use crate::receipts::Receipts;
-use crate::report::figures::{Scale, figure_of, pair_figure, traced_figure};
-use crate::report::{probe_json, run_json, traced_json};
+use crate::report::figures::{Scale, checked_figure, figure_of, pair_figure, traced_figure};
+use crate::report::{checked_json, probe_json, run_json, traced_json};
 use crate::service::client::Client;
 use crate::service::composed::{ReplyToTrace, TraceOrder};
 use crate::service::queries::{Describe, NextLogits};
@@ -43,7 +43,15 @@ enum Work {
     Compare { reply_start: String, top: NonZeroUsize, save: Option<PathBuf>, force: bool },
     Probe { captions: Option<[String; 2]>, merged: Option<String>, fixed_order: bool },
     Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize> },
+    Check { reply: Option<String>, part_images: Vec<usize> },
     NextLogits { prefix: Vec<u32> },
+}
+
+fn given_or_own(reply: Option<String>) -> Result<ReplyToTrace> {
+    if reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
+        misuse!("reply is empty; give its text, or leave it out for the baseline's answer");
+    }
+    Ok(reply.map_or(ReplyToTrace::Baseline, ReplyToTrace::Text))
 }
 
 impl ScriptTask {
@@ -73,9 +81,12 @@ impl ScriptTask {
                 outputs.check_all(&save)?;
                 client.keep(CompareOptions { top: top.get(), ..CompareOptions::default() });
                 let mut run = Run::new(client.ask(&request, control)?);
-                client.add_sources(&mut run, control)?;
+                client.add_verdict(&mut run, control)?;
+                if draws || save.is_some() {
+                    client.add_plots(&mut run, control)?;
+                }
                 save.map_or(Ok(()), |path| run.save(&path, &outputs))?;
-                let figure = || figure_of(&run, View::Compare, run.comparison.step_near(None), Scale::default());
+                let figure = || figure_of(&run, View::Compare, None, Scale::default());
                 let mut report = with_figure(run_json(&run, top.get()), &figure)?;
                 report["passes"] = run.comparison.recipe.pass_names().collect();
                 Ok(report)
@@ -102,14 +113,16 @@ impl ScriptTask {
             }
             Work::Trace { reply, word, band } => {
                 request.check()?;
-                if reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
-                    misuse!("reply is empty; give its text, or leave it out to trace the baseline's answer");
-                }
-                let reply = reply.map_or(ReplyToTrace::Baseline, ReplyToTrace::Text);
+                let reply = given_or_own(reply)?;
                 let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
                 let order = TraceOrder { request, reply, word, band: band.unwrap_or(DEFAULT_BAND) };
                 let traced = client.trace_reply(order, control)?;
                 with_figure(traced_json(&traced), &|| Some(traced_figure(&traced)))
+            }
+            Work::Check { reply, part_images } => {
+                request.check()?;
+                let checked = client.check(request, given_or_own(reply)?, &part_images, control)?;
+                with_figure(checked_json(&checked), &|| Some(checked_figure(&checked)))
             }
             Work::NextLogits { prefix } => {
                 let max_tokens = request.settings.options.max_tokens;

@@ -36,7 +36,11 @@ impl<'a> Results<'a> {
     }
 
     pub fn main_view(&self) -> MainView {
-        MainView { request: self.editor.request(), probe: self.editor.probe_request() }
+        MainView {
+            request: self.editor.request(),
+            judged: self.editor.judged_request(),
+            probe: self.editor.probe_request(),
+        }
     }
 
     /// Whether the comparison on screen belongs to the inputs, α aside.
@@ -65,7 +69,7 @@ impl<'a> Results<'a> {
     /// The sweep of a subject like this one, with why it is out of date.
     pub fn sweep(&self, subject: &Subject) -> Option<(Arc<Sweep>, Changes)> {
         let sweep = self.screen.studies.sweeps.iter().find(|sweep| sweep.subject.is_like(subject))?;
-        Some((sweep.clone(), sweep.changes(&self.editor.request(), subject, &self.editor.preferences.model)))
+        Some((sweep.clone(), sweep.changes(&self.editor.judged_request(), subject, &self.editor.preferences.model)))
     }
 
     /// The α of the plots: the slider's, unless they are out of date anyway.

@@ -38,10 +38,16 @@ impl Editor {
         Settings { spec: fitted(self.spec(), self.inputs.pictures.len()), options }
     }
 
+    /// What the model answers.
     pub fn request(&self) -> Request {
-        let Inputs { pictures, system, turns, prompt, asked, start, .. } = self.inputs.clone();
-        let request = Request { pictures, system, turns, prompt, asked, start, settings: self.settings() };
-        request.with_markers_numbered().for_answering()
+        self.judged_request().for_answering()
+    }
+
+    /// The same, with what only the verdict reads.
+    pub fn judged_request(&self) -> Request {
+        let Inputs { pictures, system, turns, prompt, asked, part_images, start, .. } = self.inputs.clone();
+        Request { pictures, system, turns, prompt, asked, part_images, start, settings: self.settings() }
+            .with_markers_numbered()
     }
 
     pub fn pairs_request(&self) -> PairsRequest {
@@ -64,10 +70,13 @@ impl Editor {
             && [&self.inputs.prompt, &self.request().prompt].contains(&&request.prompt)
     }
 
-    /// `request` with the user's choice of asked images, if that choice is about its question.
+    /// `request` with the user's choices of images, if those are about its question.
     pub fn judged(&self, request: &Request) -> Request {
-        let asked = if self.has_question_of(request) { &self.inputs.asked } else { &request.asked };
-        Request { asked: asked.clone(), ..request.clone() }
+        let Inputs { asked, part_images, .. } = &self.inputs;
+        match self.has_question_of(request) {
+            true => Request { asked: asked.clone(), part_images: part_images.clone(), ..request.clone() },
+            false => request.clone(),
+        }
     }
 
     /// Whether `shown` is the last earlier turn.

@@ -1,6 +1,6 @@
 //! What the user has entered.
 
-use crate::analysis::{Captions, Exchange, ReplyStart, Request};
+use crate::analysis::{Captions, Exchange, PartImage, ReplyStart, Request};
 use crate::method::MethodSpec;
 use crate::picture::Picture;
 use std::collections::BTreeMap;
@@ -24,6 +24,7 @@ pub struct Inputs {
     pub borrows_start: bool,
     /// The images that the question is about, where the user has overruled the prompt's references.
     pub asked: Option<Vec<usize>>,
+    pub part_images: Vec<PartImage>,
     /// The two images of the leakage score, from 0, if the user chose them.
     pub pair: Option<[usize; 2]>,
     pub watched: Vec<String>,
@@ -38,7 +39,7 @@ pub struct Inputs {
 impl Inputs {
     /// The places of `captions` are among the request's pictures.
     pub fn of(request: &Request, captions: &[&Captions]) -> Self {
-        let Request { pictures, system, turns, prompt, asked, start, .. } = request.clone();
+        let Request { pictures, system, turns, prompt, asked, part_images, start, .. } = request.clone();
         let own = captions.iter().flat_map(|captions| &captions.own);
         let merged = captions.iter().flat_map(|captions| &captions.merged);
         Self {
@@ -49,6 +50,7 @@ impl Inputs {
             turns,
             prompt,
             asked,
+            part_images,
             start,
             ..Self::default()
         }
@@ -62,6 +64,7 @@ impl Inputs {
     /// Drops what belonged to the question before it was edited.
     pub fn forget_last_question(&mut self) {
         self.asked = None;
+        self.part_images.clear();
         self.start.tokens.clear();
         if std::mem::take(&mut self.borrows_start) {
             self.start.text.clear();
@@ -80,6 +83,12 @@ impl Inputs {
         if let Some(turn) = self.turns.drain(index..).next() {
             self.prompt = turn.question;
         }
+    }
+
+    /// Without an `image`, the part is about the one that it names.
+    pub fn set_part_image(&mut self, part: String, image: Option<usize>) {
+        self.part_images.retain(|own| own.part != part);
+        self.part_images.extend(image.map(|image| PartImage { part, image }));
     }
 
     pub fn set_caption(&mut self, subject: CaptionOf, text: Option<String>) {

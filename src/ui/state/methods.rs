@@ -35,20 +35,25 @@ impl Editor {
 
     /// Each built-in method at its starting values, labels alone, and contrast with labels.
     pub fn offered_methods(&self) -> Vec<MethodSpec> {
-        let asked = self.judged(&self.request()).asked_images();
+        let asked = self.judged_request().asked_images();
         let target: Values =
             asked.first().map(|image| (Parameter::Target, Value::Image(image + 1))).into_iter().collect();
         let start = |method| self.spec().switched_to(method).with(target).with_labels(method == Method::Baseline);
         in_rows(Method::built_in().map(start).chain([start(Method::Contrast).with_labels(true)]))
     }
 
-    /// Targeted decoding is left out unless the question is about one image.
+    /// A method is left out if the question does not say what it needs to know. The image alone has a row anyway.
     pub fn add_every_method(&mut self) {
         self.checkpoint();
-        let has_target = self.judged(&self.request()).asked_images().len() == 1;
+        let asked = self.judged_request().asked_images().len();
+        let can_run = |spec: &MethodSpec| match spec.method {
+            Method::Alone => false,
+            Method::Gate => (1..self.inputs.pictures.len()).contains(&asked),
+            _ => asked == 1 || !spec.takes(Parameter::Target),
+        };
         let present: Vec<_> = self.methods().iter().map(MethodSpec::identity).collect();
         let mut added = self.offered_methods();
-        added.retain(|spec| !present.contains(&spec.identity()) && (has_target || !spec.takes(Parameter::Target)));
+        added.retain(|spec| !present.contains(&spec.identity()) && can_run(spec));
         self.inputs.methods.extend(added);
     }
 
@@ -56,7 +61,9 @@ impl Editor {
     pub fn other_methods(&self, comparison: &Comparison) -> Vec<Settings> {
         let shared = comparison.settings();
         let own = [shared.spec.identity(), shared.baseline().spec.identity()];
-        let rows = [MethodSpec::of(Method::Baseline)].into_iter().chain(self.methods());
+        let alone = self.judged(&comparison.request).alone_settings().map(|settings| settings.spec);
+        let chosen = self.methods().into_iter().filter(|spec| spec.method != Method::Alone || spec.labels);
+        let rows = [MethodSpec::of(Method::Baseline)].into_iter().chain(chosen).chain(alone);
         let others = rows.filter(|spec| !own.contains(&spec.identity()));
         others.map(|spec| shared.with_spec(fitted(&spec, comparison.request.pictures.len()))).collect()
     }

@@ -20,5 +20,4 @@ pub use notices::{Notices, Topic};
 pub use preferences::{Preferences, storable};
 pub use runner::{Runner, RunningStudy, Study};
 pub use screen::Screen;
-pub use shown::Shown;
 pub use whole::State;

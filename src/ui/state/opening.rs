@@ -169,9 +169,11 @@ impl State {
             self.notices.tell("The window did not close properly last time. This is the run that it showed.");
             return Vec::new();
         };
-        let WorkspaceInputs { request, borrows_start, asked, watched, methods, captions, pair, .. } = inputs;
+        let WorkspaceInputs { request, borrows_start, asked, part_images, watched, methods, captions, pair, .. } =
+            inputs;
         let entered = Inputs::of(&request, &[&captions]);
-        self.editor.inputs = Inputs { borrows_start, asked, watched, methods, pair: Some(pair), ..entered };
+        self.editor.inputs =
+            Inputs { borrows_start, asked, part_images, watched, methods, pair: Some(pair), ..entered };
         if self.editor.settings().options.detail != request.settings.options.detail {
             self.editor.preferences.detail = Some(request.settings.options.detail);
         }
@@ -207,6 +209,7 @@ impl State {
             request: editor.request().with(editor.settings().with_spec(editor.spec().clone())),
             borrows_start: inputs.borrows_start,
             asked: inputs.asked.clone(),
+            part_images: inputs.part_images.clone(),
             watched: inputs.watched.clone(),
             methods: inputs.methods.clone(),
             captions: inputs.captions_of(&inputs.pictures),

@@ -1,7 +1,7 @@
 //! What the user is looking at. The last result of each kind stays here, dimmed, until a newer one arrives.
 
 use super::shown::Shown;
-use crate::analysis::{Chain, Comparison, MeasuredPair, Request};
+use crate::analysis::{Chain, Comparison, MeasuredPair, Request, Side};
 use crate::model::ModelInfo;
 use crate::picture::Picture;
 use crate::service::Scheduler;
@@ -43,15 +43,16 @@ impl Screen {
         self.shown.as_ref().map(|shown| &shown.comparison)
     }
 
-    /// The comparison on screen with its selected step, once it has a step.
+    /// The comparison on screen with the selected step of the method's answer, once it has a step.
     pub fn shown_step(&self) -> Option<(&Shown, usize)> {
         let shown = self.shown.as_ref().filter(|shown| !shown.comparison.steps.is_empty())?;
-        Some((shown, shown.comparison.step_near(self.selection.step)))
+        Some((shown, self.selection.method_step(&shown.comparison)))
     }
 
     /// The selected step and word follow the answers again.
     pub fn deselect(&mut self) {
         self.selection.step = None;
+        self.selection.side = Side::Method;
         self.selection.traced = None;
     }
 

@@ -59,7 +59,7 @@ impl State {
             None => {
                 let shown = self.screen.comparison().filter(|shown| shown.finished && results.changes().is_empty());
                 let Some((shown, model)) = shown.zip(self.runner.service.loaded()) else { return Progress::Waiting };
-                Sweep::new(shown, subject.clone(), model.depth).into()
+                Sweep::new(self.editor.judged(&shown.request), shown, subject.clone(), model.depth).into()
             }
         };
         self.screen.studies.sweeps.retain(|other| !other.subject.is_like(subject));

@@ -35,7 +35,7 @@ fn sparse_logits_give_the_same_run_file_plots_and_alpha_marks() {
         assert_eq!(remote.at_alpha(alpha).unwrap().tokens(), local.at_alpha(alpha).unwrap().tokens());
     }
     for (step, is_matched) in [(0, false), (5, true)] {
-        let table = |comparison, alpha| StepTable::new(comparison, step, alpha, is_matched, 8);
+        let table = |own: &Comparison, alpha| StepTable::new(&own.steps[step], alpha, is_matched, 8);
         assert_eq!(format!("{:?}", table(&remote, 0.4)), format!("{:?}", table(&local, 0.4)));
         assert!(table(&remote, 0.5).columns.last().unwrap().approximate);
     }

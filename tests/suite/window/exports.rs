@@ -161,7 +161,7 @@ fn a_copied_comparison_gives_every_answer_and_c_and_a_copied_trace_its_word() {
     };
     let printed = results(&mut window);
     let (answers, probes): (Vec<&Value>, Vec<&Value>) = printed.iter().partition(|result| result["steps"].is_array());
-    assert_eq!((answers.len(), probes.len()), (8, 8));
+    assert_eq!((answers.len(), probes.len()), (10, 10));
     assert_eq!(answers[0]["focus"]["text"], window.shown().text());
     check_probe(probes[0], &read_json(tiny("expected/smolvlm.json"))["probe"], 1e-3);
     window.text(&format!("C_focus {:+.1}", probes[0]["c_focus"].as_f64().unwrap()));

@@ -9,9 +9,9 @@ fn start_of(name: &str, labels: bool) -> Settings {
 #[test]
 fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     let (mut window, folder) = after_a_run();
-    assert_eq!(window.count("Show the passes of "), 2);
+    assert_eq!(window.count("Show the passes of "), 3);
     window.click("Try every method");
-    assert_eq!((window.count("Show the passes of "), window.count(" has L "), window.count("has L …")), (9, 9, 0));
+    assert_eq!((window.count("Show the passes of "), window.count(" has L "), window.count("has L …")), (11, 11, 0));
     window.text("Contrast + labels costs 2 passes, 2 encodings");
     window.text("FOCUS costs 3 passes, 4 encodings");
     assert_shows(&window, request().settings);
@@ -43,7 +43,7 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     window.click("Remove Delimiter scaling");
     assert_shows(&window, request().settings);
     window.click("Show the passes of Contrast + labels");
-    assert_eq!((window.shown().settings().alpha(), window.count("Show the passes of ")), (1.75, 8));
+    assert_eq!((window.shown().settings().alpha(), window.count("Show the passes of ")), (1.75, 10));
 
     let path = folder.path().join("many.leakscope");
     window.click("Save");
@@ -57,9 +57,10 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
 #[test]
 fn other_asked_images_rerun_only_a_method_that_reads_them() {
     let (mut window, folder) = after_a_run();
-    let jobs = window.jobs();
+    let before = window.shown();
     window.click("Asked about image 2");
-    assert_eq!((window.jobs(), window.count("Out of date")), (jobs, 0));
+    // Steps are equal only if they share their logits.
+    assert!(window.shown() == before && window.count("Out of date") == 0);
 
     let recipe = folder.path().join("copies.toml");
     std::fs::write(&recipe, "version = 1\nname = 'copies'\npass = [{weight = 1, images = 'asked'}]").unwrap();

@@ -15,6 +15,7 @@ mod preparing;
 mod remote;
 mod studies;
 mod tracing;
+mod verdicts;
 mod views;
 
 use crate::common::*;

@@ -20,8 +20,8 @@ fn the_example_names_its_leak_and_follows_the_asked_images() {
     }
 
     window.click("Asked about image 2");
-    window.text("You asked about all the images");
-    assert_eq!(window.count("leaked from"), 0);
+    window.text("The baseline took “cup” from image 2 in its part about image 1; FOCUS kept each part");
+    window.text("The baseline and FOCUS skipped image 2.");
     window.click("Asked about image 1");
     window.text("The baseline and FOCUS took “cat” from image 1, though you asked about image 2.");
     let file = folder.path().join("asked.leakscope");
@@ -39,7 +39,7 @@ fn the_example_names_its_leak_and_follows_the_asked_images() {
 fn the_example_shows_the_oracles_route_without_a_model() {
     let (mut window, _folder) = example();
     window.click("Trace");
-    window.text("“cup” in the answer of the baseline comes from image 2");
+    window.text("“cup” in the answer of the baseline leaked from image 2");
     let expected = read_json(root("tests/fixtures/oracle/trace.json"));
     let change = |image: usize, token: usize| {
         let is_it = |cut: &&serde_json::Value| cut["image"] == image && cut["layers"] == json!([18, 23]);

@@ -127,7 +127,8 @@ fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     assert_eq!(row_after("order swapped"), swapped);
     assert_ne!(swapped[1], original[1]);
     window.text(&format!("it held under {held} of 3 other seeds, and not with the order swapped."));
-    let [alone, _] = answers(Request { pictures: vec![picture("tall.png")], ..request() });
+    let [alone, _] =
+        answers(Request { pictures: vec![picture("tall.png")], prompt: "Describe the image.".into(), ..request() });
     let [_, targeted] =
         answers(request().with(varied(&request().settings, json!({"method": Method::Targeted, "target": 2}))));
     assert_eq!(row_after("Image 2: tall.png"), [alone, targeted]);

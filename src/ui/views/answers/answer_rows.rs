@@ -1,8 +1,9 @@
 //! A row for each answer: its method, its tinted words, its L and its cost.
 
-use crate::analysis::{Comparison, MethodAnswer, Settings, Side, TracePart, Word};
+use super::parts;
+use crate::analysis::{Comparison, Judgement, MethodAnswer, Request, Side, Word, image_list};
 use crate::figure::Target;
-use crate::method::{Method, share_text};
+use crate::method::{Method, MethodSpec, share_text};
 use crate::report::figures::{Answer, L_HELP};
 use crate::service::{Arrived, Demand, Missing};
 use crate::store::Selection;
@@ -26,26 +27,39 @@ enum Content {
 }
 
 pub struct Row {
-    pub settings: Settings,
+    /// The question, with this row's settings.
+    pub request: Request,
     content: Content,
-    pub words: Result<Vec<Word>, Missing>,
+    pub judgement: Result<Judgement, Missing>,
 }
 
 impl Row {
-    /// The comparison's own two answers and, `with_others`, those of the other methods.
+    /// The comparison's own two answers and the image alone, and `with_others` those of the other methods.
     pub fn all(context: &ViewContext, comparison: &Comparison, with_others: bool) -> Vec<Self> {
+        let results = context.results;
         let mut rows = Vec::new();
         for &side in comparison.sides() {
-            let words = context.results.trace(comparison, side, TracePart::Sources).map(|trace| trace.words());
-            rows.push(Self { settings: comparison.settings_of(side), content: Content::Plotted(side), words });
+            let request = results.request_under(comparison, comparison.settings_of(side));
+            rows.push(Self {
+                request,
+                content: Content::Plotted(side),
+                judgement: results.judgement(comparison, side),
+            });
         }
-        for settings in context.editor.other_methods(comparison).into_iter().filter(|_| with_others) {
-            let answer = context.results.other_answer(comparison, &settings);
-            let words = answer.clone().map(|answer| answer.trace.words());
-            rows.push(Self { settings, content: Content::Other(answer), words });
+        let others = context.editor.other_methods(comparison).into_iter();
+        for settings in others.filter(|settings| with_others || settings.spec.method == Method::Alone) {
+            let answer = results.other_answer(comparison, &settings);
+            let request = results.request_under(comparison, settings);
+            let judgement =
+                answer.clone().and_then(|own| results.judgement_of(comparison, &request, own.trace.clone()));
+            rows.push(Self { request, content: Content::Other(answer), judgement });
         }
-        rows.sort_by_key(|row| row.settings.spec.identity());
+        rows.sort_by_key(|row| row.spec().identity());
         rows
+    }
+
+    pub fn spec(&self) -> &MethodSpec {
+        &self.request.settings.spec
     }
 
     pub fn is_plotted(&self) -> bool {
@@ -55,42 +69,32 @@ impl Row {
     /// `None` until it has been computed.
     pub fn answer<'a>(&'a self, scene: &Scene<'a>) -> Option<Answer<'a>> {
         let comparison = scene.comparison;
-        match &self.content {
+        let answer = match &self.content {
             &Content::Plotted(side) => {
-                let mut answer = Answer::plotted(comparison, side, self.words.clone().unwrap_or_default());
-                let plotted = comparison.plotted_steps(side);
-                match &scene.marked {
-                    Marked::Step(step) => {
-                        answer.selected = *step..plotted.min(step + 1);
-                        answer.later_hint = Some((
-                            plotted,
-                            "The baseline went its own way here, so the passes were not run on these words.",
-                        ));
-                    }
+                let mut answer = Answer::plotted(&self.request, comparison, side);
+                answer.selected = match &scene.marked {
+                    &Marked::Step(selected, step) => comparison.marked_in(side, selected, step),
                     Marked::Word(traced) => {
-                        answer.selected =
-                            traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone());
+                        traced.iter().find(|(own, _)| *own == side).map_or(0..0, |(_, word)| word.tokens.clone())
                     }
-                }
-                Some(answer)
+                };
+                answer
             }
             Content::Other(other) => {
-                let mut answer = Answer::other(self.settings.clone(), other.as_ref().ok()?, comparison.forced);
-                answer.later_hint = Some((0, "Click to see this method's passes."));
-                Some(answer)
+                let mut answer = Answer::other(&self.request, other.as_ref().ok()?, comparison.forced);
+                answer.hint = Some("Click to see this method's passes.");
+                answer
             }
-        }
+        };
+        Some(answer.judged(self.judgement.as_ref().ok()))
     }
 
     /// The plain baseline's pass is among FOCUS's.
     fn select(&self, context: &ViewContext) {
-        match (
-            self.settings.spec.method == Method::Baseline && !self.settings.spec.labels,
-            context.editor.settings().spec.labels,
-        ) {
+        match (self.spec().method == Method::Baseline && !self.spec().labels, context.editor.settings().spec.labels) {
             (true, true) => context.send(Command::SelectMethod(context.editor.plain_focus())),
             (true, false) => {}
-            (false, _) => context.send(Command::SelectMethod(self.settings.spec.clone())),
+            (false, _) => context.send(Command::SelectMethod(self.spec().clone())),
         }
     }
 }
@@ -103,14 +107,13 @@ pub struct AnswerRows {
 
 /// What the frame marks, which is what the view below is about.
 pub enum Marked {
-    Step(usize),
+    Step(Side, usize),
     Word(Option<(Side, Word)>),
 }
 
 /// What the rows of one frame have in common.
 pub struct Scene<'a> {
     pub comparison: &'a Comparison,
-    pub asked: &'a [usize],
     pub marked: Marked,
     /// Each row has its L and its cost, and can be selected or removed.
     pub compares: bool,
@@ -118,7 +121,7 @@ pub struct Scene<'a> {
 
 impl AnswerRows {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext, rows: &[Row], scene: &Scene) {
-        let name_width = rows.iter().map(|row| text_width(ui, &row.settings.spec.label())).fold(60.0, f32::max) + 18.0;
+        let name_width = rows.iter().map(|row| text_width(ui, &row.request.answer_label())).fold(60.0, f32::max) + 18.0;
         let figures_width = if scene.compares { FIGURES_WIDTH } else { 0.0 };
         let text_width = (ui.available_width() - name_width - figures_width - 16.0).max(120.0);
         for row in rows {
@@ -132,10 +135,13 @@ impl AnswerRows {
                 cell(ui, name_width, Layout::left_to_right(Align::Center), &mut |ui| name(ui, context, row, scene));
                 cell(ui, text_width, Layout::top_down(Align::LEFT), &mut |ui| {
                     let area = ScrollArea::vertical()
-                        .id_salt(row.settings.spec.label())
+                        .id_salt(row.request.answer_label())
                         .max_height(ANSWER_HEIGHT)
                         .min_scrolled_height(ANSWER_HEIGHT);
                     area.auto_shrink([false, true]).show(ui, |ui| self.answer(ui, context, row, scene));
+                    if let Ok(judgement) = &row.judgement {
+                        parts::show(ui, context, &row.request, judgement);
+                    }
                 });
                 if scene.compares {
                     cell(ui, figures_width, Layout::left_to_right(Align::Center), &mut |ui| {
@@ -148,8 +154,8 @@ impl AnswerRows {
 
     fn answer(&mut self, ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
         let Some(answer) = row.answer(scene) else {
-            return match &row.words {
-                Err(Missing::Failed(cause)) => warning(ui, format!("{} failed: {cause}", row.settings.spec.label())),
+            return match &row.judgement {
+                Err(Missing::Failed(cause)) => warning(ui, format!("{} failed: {cause}", row.request.answer_label())),
                 _ => {
                     _ = ui.weak(if context.runner.is_live {
                         "Waiting for its turn…"
@@ -159,7 +165,7 @@ impl AnswerRows {
                 }
             };
         };
-        let drawn = draw(ui, context, &answer.clickable_text(scene.asked));
+        let drawn = draw(ui, context, &answer.clickable_text());
         if let Content::Plotted(side) = row.content {
             let revealed = &mut self.revealed[usize::from(side == Side::Method)];
             if std::mem::replace(revealed, answer.selected.clone()) != answer.selected && !answer.selected.is_empty() {
@@ -170,36 +176,50 @@ impl AnswerRows {
             }
         }
         let Some(Target::Token(step)) = drawn.clicked() else { return };
-        let (step, traced) = match row.content {
-            Content::Plotted(side) => (step.min(scene.comparison.plotted_steps(side) - 1), Some((side, step))),
+        let (side, traced) = match row.content {
+            Content::Plotted(side) => (side, Some((side, step))),
             Content::Other(_) => {
                 row.select(context);
-                (step, None)
+                (
+                    if row.spec().method == Method::Baseline && !row.spec().labels {
+                        Side::Baseline
+                    } else {
+                        Side::Method
+                    },
+                    None,
+                )
             }
         };
-        context.send(Command::Select(Selection { step: Some(step), traced, ..context.screen.selection }));
+        context.send(Command::Select(Selection { step: Some(step), side, traced, ..context.screen.selection }));
     }
 }
 
 fn name(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
-    let label = row.settings.spec.label();
-    let help = format!("{}\n{}", row.settings.summary(), row.settings.spec.credit());
+    let label = row.request.answer_label();
+    let help = |ui: &mut Ui| {
+        ui.label(format!("{}\n{}", row.request.settings.summary(), row.spec().credit()));
+        if row.spec().method == Method::Alone {
+            for (images, question) in row.request.alone_questions() {
+                ui.label(format!("Sent {} with: {question}", image_list(&images)));
+            }
+        }
+    };
     if !scene.compares {
-        ui.strong(label).on_hover_text(help);
+        ui.strong(label).on_hover_ui(help);
         return;
     }
-    let is_selected = row.settings.spec.identity() == context.editor.spec().identity();
+    let is_selected = row.spec().identity() == context.editor.spec().identity();
     let button = ui.add(Button::selectable(is_selected, RichText::new(&label).strong()));
-    if named(button, Role::Button, format!("Show the passes of {label}")).on_hover_text(help).clicked() {
+    if named(button, Role::Button, format!("Show the passes of {label}")).on_hover_ui(help).clicked() {
         row.select(context);
     }
 }
 
 fn figures(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
     let comparison = scene.comparison;
-    let label = row.settings.spec.label();
+    let label = row.request.answer_label();
     ui.spacing_mut().item_spacing.x = 5.0;
-    let (share, help) = match context.results.leak_of(comparison, &row.settings, Demand::Peek) {
+    let (share, help) = match context.results.leak_of(comparison, &row.request.settings, Demand::Peek) {
         _ if comparison.request.pictures.len() < 2 => ("none".into(), "L needs two images.".into()),
         Ok(leak) => (
             share_text(leak.share()),
@@ -210,12 +230,11 @@ fn figures(ui: &mut Ui, context: &ViewContext, row: &Row, scene: &Scene) {
     };
     let leak = ui.add_sized([52.0, HEIGHT], egui::Label::new(format!("L {share}")));
     named(leak, Role::Label, format!("{label} has L {share}")).on_hover_text(help);
-    let request = context.editor.judged(&comparison.request).with(row.settings.clone());
-    let cost = request.answer_cost().map_or(String::new(), |cost| cost.to_string());
+    let cost = row.request.answer_cost().map_or(String::new(), |cost| cost.to_string());
     named(note(ui, &cost), Role::Label, format!("{label} costs {cost}")).on_hover_text(COST_HELP);
-    let spec = &row.settings.spec;
-    // The plain baseline and FOCUS always have a row.
-    let is_permanent = !spec.labels && [Method::Baseline, Method::Focus].contains(&spec.method);
+    let spec = row.spec();
+    // The plain baseline, FOCUS and the image alone always have a row.
+    let is_permanent = !spec.labels && [Method::Baseline, Method::Focus, Method::Alone].contains(&spec.method);
     if !is_permanent && context.editor.methods().iter().any(|own| own.identity() == spec.identity()) {
         let remove = named_button(ui, "×", format!("Remove {label}"));
         if remove.on_hover_text("Remove this answer.").clicked() {

@@ -1,45 +1,75 @@
 //! One step's distributions, with the controls that choose the step, the scale and the watched words.
 
-use crate::analysis::StepTable;
+use crate::analysis::{Comparison, PlottedStep, Side, Spot, StepTable};
 use crate::figure::Target;
 use crate::report::figures::{StepView, WatchedWord};
-use crate::service::{Demand, ScoreWord};
+use crate::service::{Demand, Missing, ScoreWord};
 use crate::store::{Selection, View};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{Drawn, dimmed, line_field, menu_entry, menu_entry_if, named, note, present, was_entered};
-use crate::ui::state::Shown;
+use crate::ui::drawing::{
+    Drawn, dimmed, line_field, menu_entry, menu_entry_if, missing, named, note, present, was_entered,
+};
 use egui::{Button, Role, Ui};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Distribution {
     word: String,
+    /// The last of the baseline's own words that was plotted. It stays, dimmed, while a slider has it computed again.
+    last_own_word: Option<Arc<PlottedStep>>,
 }
 
 impl Distribution {
+    /// The selected token's spot, and whether it is from earlier settings.
+    fn spot(
+        &mut self,
+        context: &ViewContext,
+        comparison: &Comparison,
+        side: Side,
+        step: usize,
+    ) -> Result<(Spot, bool), Missing> {
+        let request = match comparison.spot(side, step) {
+            Ok(spot) => return Ok((spot, false)),
+            Err(request) => *request,
+        };
+        self.last_own_word.take_if(|last| !request.is_answered_by(last) || !context.runner.is_live);
+        match (context.results.plotted_step(comparison, request), &self.last_own_word) {
+            (Ok(plotted), _) => Ok((comparison.spot_of(self.last_own_word.insert(plotted)), false)),
+            (Err(Missing::Waiting), Some(last)) => Ok((comparison.spot_of(last), true)),
+            (Err(why), _) => Err(why),
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
-        let Some((shown, step)) = context.screen.shown_step() else { return };
+        let Some((shown, _)) = context.screen.shown_step() else { return };
         let comparison = &shown.comparison;
-        self.toolbar(ui, context, shown, step);
+        let (side, step) = context.screen.selection.place(comparison);
+        self.toolbar(ui, context, comparison, side, step);
+        let (spot, is_stale) = match self.spot(context, comparison, side, step) {
+            Ok((spot, is_stale)) => (&context.results.with_copy_passes(comparison, spot), is_stale),
+            Err(why) => return missing(ui, context, why, "the passes at this word"),
+        };
         let alpha = context.results.plotted_alpha();
         let scale = context.editor.preferences.scale();
-        let table = shown.table(step, alpha, scale.is_matched);
+        let table = shown.table(spot, alpha, scale.is_matched);
         let watched: Vec<WatchedWord> =
-            context.editor.inputs.watched.iter().map(|text| watched_word(context, shown, step, text)).collect();
-        let view = StepView { comparison, step, alpha, scale, table: &table, watched: &watched };
+            context.editor.inputs.watched.iter().map(|text| watched_word(context, comparison, spot, text)).collect();
+        let view = StepView { comparison, spot, alpha, scale, table: &table, watched: &watched };
         // The masks follow the sliders at once, ahead of the model.
         let follows =
             context.runner.is_live && comparison.settings().spec.identity() == context.editor.spec().identity();
         let chart = view.chart(&if follows { context.editor.settings() } else { comparison.settings().clone() });
         context.sheet().add("distribution", view.heading());
-        let drawn =
-            dimmed(ui, context, !context.results.is_current(), |ui| present(ui, context, "distribution", chart));
-        act(context, shown, step, &table, drawn);
+        let drawn = dimmed(ui, context, is_stale || !context.results.is_current(), |ui| {
+            present(ui, context, "distribution", chart)
+        });
+        act(context, comparison, spot, &table, drawn);
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, context: &ViewContext, shown: &Shown, step: usize) {
+    fn toolbar(&mut self, ui: &mut Ui, context: &ViewContext, comparison: &Comparison, side: Side, step: usize) {
         ui.horizontal_wrapped(|ui| {
-            step_picker(ui, context, shown, step);
+            step_picker(ui, context, comparison, side, step);
             ui.separator();
             context.edit_preferences(|preferences| {
                 ui.selectable_value(&mut preferences.show_logits, false, "Probabilities");
@@ -58,32 +88,33 @@ impl Distribution {
     }
 }
 
-pub fn step_picker(ui: &mut Ui, context: &ViewContext, shown: &Shown, step: usize) {
-    let steps = shown.comparison.steps.len();
+pub fn step_picker(ui: &mut Ui, context: &ViewContext, comparison: &Comparison, side: Side, step: usize) {
+    let steps = comparison.answer(side).len();
     let next = Some(step + 1).filter(|&next| next < steps);
     for (glyph, name, target) in [("◀", "Previous step", step.checked_sub(1)), ("▶", "Next step", next)] {
         let button = named(ui.add_enabled(target.is_some(), Button::new(glyph)), Role::Button, name);
         if button.on_hover_text("Or use the arrow keys.").clicked() {
-            context.send(Command::Select(Selection { step: target, ..context.screen.selection }));
+            context.send(Command::Select(Selection { step: target, side, ..context.screen.selection }));
         }
     }
-    ui.strong(format!("Step {} of {steps}", step + 1));
+    let whose = if step < comparison.plotted_steps(side) { "Step" } else { "Baseline, step" };
+    ui.strong(format!("{whose} {} of {steps}", step + 1));
 }
 
-fn watched_word(context: &ViewContext, shown: &Shown, step: usize, text: &str) -> WatchedWord {
-    let comparison = &shown.comparison;
+fn watched_word(context: &ViewContext, comparison: &Comparison, spot: &Spot, text: &str) -> WatchedWord {
     let is_same_model = context.editor.preferences.model.is(&comparison.model);
     let tokens = context.results.word_tokens(text).filter(|_| is_same_model).unwrap_or_default();
-    let mut word = WatchedWord::at_step(text, &tokens, comparison, step);
+    let mut word = WatchedWord::at(text, &tokens, spot);
     if tokens.len() > 1 {
         let demand = Demand::need_if(context.results.is_current());
-        word.continuation = context.results.ask(ScoreWord::at_step(comparison, step, tokens), demand).ok();
+        let prefix = comparison.answer(spot.side)[..spot.index].to_vec();
+        word.continuation = context.results.ask(ScoreWord::after(comparison, prefix, tokens), demand).ok();
     }
     word
 }
 
 /// The rows are the table's tokens, "all others", and the watched words.
-fn act(context: &ViewContext, shown: &Shown, step: usize, table: &StepTable, drawn: Drawn) {
+fn act(context: &ViewContext, comparison: &Comparison, spot: &Spot, table: &StepTable, drawn: Drawn) {
     for (target, response) in drawn.0 {
         let Target::Item(row) = target else { continue };
         let Some(&token) = table.tokens.get(row) else {
@@ -93,13 +124,15 @@ fn act(context: &ViewContext, shown: &Shown, step: usize, table: &StepTable, dra
             continue;
         };
         if response.clicked() && context.results.is_current() {
-            context.send(Command::Branch([&shown.comparison.tokens()[..step], &[token]].concat()));
+            context.send(Command::Branch([&comparison.answer(spot.side)[..spot.index], &[token]].concat()));
         }
         response.context_menu(|ui| {
             if menu_entry(ui, Button::new("Watch this word"), "") {
-                context.send(Command::Watch(shown.comparison.vocabulary.text(token)));
+                context.send(Command::Watch(spot.vocabulary_of(token).text(token)));
             }
-            let has_lost = token != shown.comparison.steps[step].token;
+            // The Explain tab splits the margins of the method's answer only.
+            let has_lost =
+                spot.index < comparison.plotted_steps(spot.side) && token != comparison.steps[spot.index].token;
             if menu_entry_if(ui, has_lost, "Explain why it lost") {
                 context.send(Command::Select(Selection { rival: Some(token), ..context.screen.selection }));
                 context.send(Command::Show(View::Margin));

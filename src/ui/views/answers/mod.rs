@@ -5,4 +5,5 @@ pub mod distribution;
 pub mod early_baseline;
 pub mod finding;
 pub mod panel;
+mod parts;
 pub mod provenance;

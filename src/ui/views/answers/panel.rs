@@ -2,7 +2,7 @@
 
 use super::answer_rows::{AnswerRows, Marked, Row, Scene};
 use super::{early_baseline, finding, provenance};
-use crate::analysis::{Comparison, ReplyStart, Settings};
+use crate::analysis::{Comparison, ReplyStart, Request, Settings, Side};
 use crate::report::CommandLine;
 use crate::report::figures::{answers_chart, answers_key, pin_chart, question_figure, sampling_chart};
 use crate::service::Demand;
@@ -14,7 +14,7 @@ use crate::ui::views::inputs::method_menu;
 use egui::containers::menu::MenuButton;
 use egui::{Button, Ui};
 
-/// Compare has every method's answer, and the other views the two that they are about.
+/// Compare has every method's answer, and the other views the two that they are about and the image alone.
 pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
     let view = context.screen.view;
     if let Some(early) = context.results.early_baseline() {
@@ -36,15 +36,18 @@ pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
     let asked = context.editor.judged(&comparison.request).asked_images();
     let is_stale = !context.results.changes().is_empty();
     context.sheet().extend(question_figure(&comparison.request));
-    dimmed(ui, context, is_stale, |ui| finding::show(ui, context, comparison, &rows, &asked));
+    dimmed(ui, context, is_stale, |ui| finding::show(ui, context, &rows));
     ui.horizontal_wrapped(|ui| {
         ui.set_min_height(18.0);
         finding::asked_picker(ui, context, comparison, &asked);
         provenance::show(ui, context, comparison);
     });
-    let marked =
-        if view == View::Trace { Marked::Word(context.results.traced_word(comparison)) } else { Marked::Step(step) };
-    let scene = Scene { comparison, asked: &asked, marked, compares };
+    let marked = match (view, context.screen.selection.place(comparison)) {
+        (View::Trace, _) => Marked::Word(context.results.traced_word(comparison)),
+        (View::Compare, (side, step)) => Marked::Step(side, step),
+        _ => Marked::Step(Side::Method, step),
+    };
+    let scene = Scene { comparison, marked, compares };
     dimmed(ui, context, is_stale, |ui| {
         if let Some(sampling) = sampling_chart(comparison) {
             present(ui, context, "answers", sampling);
@@ -53,7 +56,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
     });
     record(context, &rows, &scene);
     ui.horizontal_wrapped(|ui| buttons(ui, context, &scene));
-    let methods: Vec<Settings> = rows.iter().map(|row| row.settings.clone()).collect();
+    let methods: Vec<Settings> = rows.iter().map(|row| row.request.settings.clone()).collect();
     present(ui, context, "answers", answers_key(comparison, &methods, compares));
     pins(ui, context, comparison);
     ui.separator();
@@ -79,18 +82,22 @@ fn buttons(ui: &mut Ui, context: &ViewContext, &Scene { comparison, compares, ..
 
 /// Puts the rows on the sheet, with the commands that give them.
 fn record(context: &ViewContext, rows: &[Row], scene: &Scene) {
-    let Scene { comparison, asked, compares, .. } = *scene;
+    let Scene { comparison, compares, .. } = *scene;
     let mut answers: Vec<_> = rows.iter().filter_map(|row| row.answer(scene)).collect();
     for answer in answers.iter_mut().filter(|_| compares) {
         answer.leak = context.results.leak_of(comparison, &answer.settings, Demand::Peek).ok();
     }
-    context.sheet().add("answers", answers_chart(comparison, &answers, asked, compares));
-    if let (true, &Marked::Step(step)) = (compares, &scene.marked) {
-        let request = context.editor.judged(&comparison.request);
-        let compare =
-            |settings: &Settings| CommandLine::answering("compare", &request.with(settings.clone()), &comparison.model);
-        let own = compare(&request.settings).with("step", step + 1).each("watch", &context.editor.inputs.watched);
-        let others = rows.iter().filter(|row| !row.is_plotted()).map(|row| compare(&row.settings));
+    let request = context.editor.judged(&comparison.request);
+    context.sheet().add("answers", answers_chart(&request, &answers, compares));
+    if let (true, &Marked::Step(side, step)) = (compares, &scene.marked) {
+        let compare = |request: &Request| CommandLine::answering("compare", request, &comparison.model);
+        let mut own = request.clone();
+        // A command reaches one of the baseline's own words by forcing those before it.
+        if step >= comparison.plotted_steps(side) {
+            own.start = ReplyStart { tokens: comparison.baseline[..=step].to_vec(), text: String::new() };
+        }
+        let own = compare(&own).with("step", step + 1).each("watch", &context.editor.inputs.watched);
+        let others = rows.iter().filter(|row| !row.is_plotted()).map(|row| compare(&row.request));
         context.sheet().commands.extend([own].into_iter().chain(others));
     }
 }

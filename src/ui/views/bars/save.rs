@@ -39,8 +39,7 @@ impl SaveDialog {
     }
 
     pub fn open_for_run(&mut self, context: &ViewContext, extension: &'static str) {
-        let step = context.screen.shown_step().map(|(_, step)| step);
-        let options = ExportOptions { step, scale: context.editor.preferences.scale(), ..ExportOptions::default() };
+        let options = ExportOptions { scale: context.editor.preferences.scale(), ..ExportOptions::default() };
         if let Some(run) = context.results.current_run() {
             self.open(context, Content::Run(run.into(), options), "run", extension);
         }

@@ -1,6 +1,6 @@
 //! Where the model looked when it chose the selected token.
 
-use crate::analysis::Attention;
+use crate::analysis::{Attention, Side};
 use crate::figure::Figure;
 use crate::method::{Layers, Pass};
 use crate::report::CommandLine;
@@ -46,7 +46,7 @@ impl AttentionView {
         };
         let layers = ui
             .horizontal_wrapped(|ui| {
-                step_picker(ui, context, shown, step);
+                step_picker(ui, context, &shown.comparison, Side::Method, step);
                 ui.separator();
                 self.choose_layers(ui, depth)
             })

@@ -1,5 +1,6 @@
 //! The chosen token's margin over a rival, split by image.
 
+use crate::analysis::Side;
 use crate::report::CommandLine;
 use crate::report::figures::margin_chart;
 use crate::store::Selection;
@@ -16,7 +17,8 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
     let chosen = comparison.steps[step].token;
     let logits = &comparison.steps[step].logits;
     let vocabulary = &comparison.vocabulary;
-    let mut rivals = shown.table(step, alpha, context.editor.preferences.scale_matched).tokens.clone();
+    let Ok(spot) = comparison.spot(Side::Method, step) else { return };
+    let mut rivals = shown.table(&spot, alpha, context.editor.preferences.scale_matched).tokens.clone();
     let watched =
         context.editor.inputs.watched.iter().filter_map(|text| context.results.word_tokens(text)?.first().copied());
     for token in watched.chain(logits.rival(chosen, alpha)) {
@@ -26,7 +28,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
     let wanted = context.screen.selection.rival.filter(|token| rivals.contains(token));
     let Some(mut rival) = comparison.rival_at(step, wanted, alpha) else { return };
     ui.horizontal_wrapped(|ui| {
-        step_picker(ui, context, shown, step);
+        step_picker(ui, context, &shown.comparison, Side::Method, step);
         ui.label(format!("Why {} rather than", vocabulary.label(chosen)));
         for &token in &rivals {
             if ui.selectable_value(&mut rival, token, RichText::new(vocabulary.label(token)).monospace()).clicked() {

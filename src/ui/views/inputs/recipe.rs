@@ -90,9 +90,8 @@ impl RecipePanel {
             count => (self.text.clone(), count, request.asked_images()),
         };
         self.checked.take_if(|(checked, _)| *checked != key);
-        let (_, outcome) = self
-            .checked
-            .get_or_insert_with(|| (key.clone(), OwnRecipe::preview(&key.0, Images { count: key.1, asked: &key.2 })));
+        let (_, outcome) =
+            self.checked.get_or_insert_with(|| (key.clone(), OwnRecipe::preview(&key.0, Images::of(key.1, &key.2))));
         match outcome {
             Ok(passes) => _ = ui.label(passes.as_str()),
             Err(fault) => warning(ui, format!("The recipe is wrong: {fault}")),

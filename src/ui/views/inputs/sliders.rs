@@ -1,5 +1,6 @@
 //! The selected method's own controls: λ with its ready values, α with its breakpoints, and the rest.
 
+use crate::analysis::Side;
 use crate::method::{Declaration, Domain, LAMBDA_STEPS, Layers, MethodSpec, Parameter, Value};
 use crate::service::lambda_at;
 use crate::ui::command::Command;
@@ -175,7 +176,7 @@ fn answer_ticks(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect)
         if tick.on_hover_text(&name).clicked() {
             let beyond = if is_above { (mark.alpha * 1e4).floor() + 1.0 } else { (mark.alpha * 1e4).ceil() - 1.0 };
             context.send(Command::SetValue(Parameter::Alpha, Some((beyond.max(0.0) / 1e4).into())));
-            context.select_step(mark.step);
+            context.select_step(Side::Method, mark.step);
         }
     }
     !marks.is_empty()

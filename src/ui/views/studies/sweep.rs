@@ -24,7 +24,6 @@ enum Choice {
 /// Grading every cell's answer takes too long for each frame.
 struct Graded {
     sweep: Arc<Sweep>,
-    asked: Vec<usize>,
     selected: Option<(usize, usize)>,
     figure: Figure,
 }
@@ -94,29 +93,23 @@ impl SweepView {
         }
     }
 
-    fn figure(&mut self, sweep: &Arc<Sweep>, asked: &[usize], selected: Option<(usize, usize)>) -> Figure {
-        self.graded.take_if(|old| !Arc::ptr_eq(&old.sweep, sweep) || old.asked != asked || old.selected != selected);
-        let grade = || Graded {
-            sweep: sweep.clone(),
-            asked: asked.to_vec(),
-            selected,
-            figure: sweep_figure(sweep, asked, selected),
-        };
+    fn figure(&mut self, sweep: &Arc<Sweep>, selected: Option<(usize, usize)>) -> Figure {
+        self.graded.take_if(|old| !Arc::ptr_eq(&old.sweep, sweep) || old.selected != selected);
+        let grade = || Graded { sweep: sweep.clone(), selected, figure: sweep_figure(sweep, selected) };
         self.graded.get_or_insert_with(grade).figure.clone()
     }
 
     fn grid(&mut self, ui: &mut Ui, context: &ViewContext, sweep: &Arc<Sweep>) {
-        let request = context.editor.judged(&sweep.request);
-        let asked = request.asked_images();
+        let request = &sweep.request;
         let selected = sweep.cell_of(&context.editor.settings());
         let settings =
             selected.map_or(request.settings.clone(), |(row, column)| sweep.over(row, column, &request.settings));
-        context.sheet().extend(question_figure(&request));
+        context.sheet().extend(question_figure(request));
         context.sheet().commands.push(CommandLine::sweep(sweep, request.with(settings)));
-        let drawn = present_figure(ui, context, self.figure(sweep, &asked, selected));
+        let drawn = present_figure(ui, context, self.figure(sweep, selected));
         if let Some(Target::Cell { row, column }) = drawn.pointed_at()
             && selected != Some((row, column))
-            && let Some(chart) = cell_chart(sweep, (row, column), &asked)
+            && let Some(chart) = cell_chart(sweep, (row, column))
         {
             draw(ui, context, &chart);
         }

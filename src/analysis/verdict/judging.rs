@@ -1,0 +1,46 @@
+//! From a request and a reply to the traces that its verdict needs, and from those to the verdict.
+
+use super::judgement::Judgement;
+use super::outline::Outline;
+use crate::analysis::{Request, Session, Trace, TracePart, TraceRequest};
+use crate::control::Control;
+use crate::error::{Result, fail};
+use crate::method::{Method, Sent};
+use crate::model::Vocabulary;
+
+impl Request {
+    /// Whether its method is sent no image but the one that each word should come from.
+    fn needs_no_test(&self) -> bool {
+        let is_one_at_a_time = |sent, images| sent == Sent::EachAlone || (sent == Sent::Only && images == 1);
+        self.settings.spec.method == Method::Alone
+            && self
+                .plan()
+                .is_ok_and(|own| own.terms.iter().any(|term| is_one_at_a_time(term.pass.sent, term.pass.views.len())))
+    }
+
+    /// The outline of `reply`, which this request's method wrote. Without an end token, a reply of the full length was cut.
+    pub fn outline_of_answer(&self, vocabulary: &Vocabulary, reply: &[u32]) -> Outline {
+        let outline = self.outline(vocabulary, reply, reply.len() >= self.settings.options.max_tokens);
+        if self.needs_no_test() { Outline { claims: Vec::new(), ..outline } } else { outline }
+    }
+
+    /// The verdict on an answer of this request's method. `None` while `trace` lacks what that needs.
+    pub fn judge(&self, trace: &Trace) -> Option<Judgement> {
+        let outline = self.outline_of_answer(&trace.vocabulary, &trace.reply);
+        if self.needs_no_test() { Some(trace.judge_as_alone(outline)) } else { trace.judge(outline) }
+    }
+}
+
+impl Session {
+    /// Traces `reply`, which the method of `request` wrote, as far as its verdict needs.
+    pub fn judge(&mut self, request: &Request, reply: &[u32], control: &Control) -> Result<(Trace, Judgement)> {
+        let tints = if request.needs_no_test() { TracePart::Knockouts(Vec::new()) } else { TracePart::Sources };
+        let mut trace = self.trace(&TraceRequest::new(request, reply, tints), control)?;
+        let copies = request.outline_of_answer(&trace.vocabulary, reply).copies();
+        if !trace.has(&copies) {
+            trace.merge(&self.trace(&TraceRequest::new(request, reply, copies), control)?);
+        }
+        let Some(judgement) = request.judge(&trace) else { fail!("internal error: a copy pass is missing") };
+        Ok((trace, judgement))
+    }
+}

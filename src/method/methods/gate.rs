@@ -1,0 +1,21 @@
+//! The gate, ours: the question and the reply cannot attend to the images that were not asked about.
+
+use crate::method::{Definition, Images, Layers, Recipe, Values};
+use crate::model::{Edit, Span};
+
+pub const DEFINITION: Definition = Definition {
+    label: "Gate",
+    credit: "The gate is leakscope's own. It is told which images are meant.",
+    formula: "the pass in which the question and the reply cannot attend to the other images",
+    follows_asked_images: true,
+    recipe,
+    ..Definition::USUAL
+};
+
+fn recipe(_: &Values, Images { count, asked, .. }: Images) -> Recipe {
+    let cuts = |image: usize| {
+        let cut = |readers| Edit::Knockout { source: Span::Image(image), readers, layers: Layers::range(None) };
+        [Span::Question, Span::Reply].map(cut)
+    };
+    Recipe::of_edited_pass("f_gated", count, (0..count).filter(|image| !asked.contains(image)).flat_map(cuts))
+}

@@ -36,7 +36,7 @@ pub use settings::resolved::{DecodingOptions, Settings};
 pub use sweep::{Grade, Subject, Sweep, SweepReading, SweepRun};
 pub use trace::{
     Claim, CopyLine, CutReply, DEFAULT_BAND, Knockout, LEAK_NATS, Lens, LensLayer, Passage, Reader, Regions, Rule,
-    Standing, Trace, TracePart, TraceRequest, TracedReply, WordChoice,
+    Standing, Trace, TracePart, TraceRequest, TracedReply, UNLIKELY, WordChoice,
 };
 pub use verdict::checked::Checked;
 pub use verdict::described::Described;

@@ -80,8 +80,10 @@ def two_places(a: int, b: int, random: Random) -> str:
 def yes_or_no(facts: list[Fact], place: int, holder: int, random: Random) -> Question:
     thing = facts[holder - 1].subject
     verb = "Is" if thing.startswith(("a ", "an ")) else "Are"
-    prompt = f"{verb} there {thing} in {one_place(place, random)}? Answer yes or no."
+    prompt = f"{verb} there {thing} in {one_place(place, random)}?"
     kind = "present" if holder == place else "absent"
+    if random.random() < 0.5:
+        prompt, kind = f"{prompt} Answer yes or no.", f"{kind}, told to say yes or no"
     return Question(kind, facts, prompt, (place,), holder=holder)
 
 

@@ -5,7 +5,7 @@ use crate::model::{Detail, Size};
 use crate::picture::{Picture, letter_height};
 
 /// SmolVLM misreads a page whose letters are lower than this many pixels. docs/results.md has the measurement.
-const LEAST_LETTER_PIXELS: f32 = 4.5;
+const LEAST_LETTER_PIXELS: f32 = 6.5;
 /// An image that keeps this much of its size has lost no text, and is not examined.
 const HARMLESS_SCALE: f32 = 0.75;
 /// Native detail must give this many times the size to be worth offering.

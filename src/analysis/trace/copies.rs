@@ -5,6 +5,8 @@ use std::ops::Range;
 
 /// A token has leaked if the asked image's copy pass makes it this much less likely, in nats.
 pub const LEAK_NATS: f32 = 2.0;
+/// A log-probability of 5%, under which a pass is taken not to give a token.
+pub const UNLIKELY: f32 = -3.0;
 
 /// What decides that a word leaked. What an earlier release stored lacks this, and keeps its own rule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub struct Claim {
     pub passage: Passage,
     /// It is a part of an answer, and so is held against every image.
     pub is_part: bool,
+    /// A method wrote it, and may have chosen words that the baseline would not.
+    pub is_by_method: bool,
 }
 
 /// A passage's log-probabilities in one copy pass.

@@ -1,6 +1,6 @@
 //! What has been measured about one reply. It needs no model, and run files hold it as it is.
 
-use super::copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule};
+use super::copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule, UNLIKELY};
 use super::knockout::{Knockout, Reader};
 use crate::analysis::{DecodingOptions, ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
@@ -167,7 +167,7 @@ impl Trace {
     }
 
     /// The copy passes that `part` still needs, each with its passage. The other images' passes name a source, so a
-    /// whole reply needs them only once a token has leaked.
+    /// whole reply needs them only once a token may have leaked.
     pub fn missing_copies(&self, part: &TracePart) -> Vec<(Vec<usize>, Passage)> {
         let mut wanted = Vec::new();
         let mut want_others = |own: &[usize], passage: &Passage| {
@@ -183,10 +183,13 @@ impl Trace {
             }
             _ => &[],
         };
-        for Claim { images, passage, is_part } in claims {
-            let has_leak =
-                |own: &CopyLine| passage.tokens.clone().any(|at| self.log_probabilities[at] - own.at(at) >= LEAK_NATS);
-            if *is_part || self.copy(images, passage).is_some_and(has_leak) {
+        for Claim { images, passage, is_part, is_by_method } in claims {
+            let may_leak = |baseline: f32, own: f32| {
+                baseline - own >= LEAK_NATS || (*is_by_method && baseline < UNLIKELY && own <= -LEAK_NATS)
+            };
+            let needs_others =
+                |own: &CopyLine| passage.tokens.clone().any(|at| may_leak(self.log_probabilities[at], own.at(at)));
+            if *is_part || self.copy(images, passage).is_some_and(needs_others) {
                 want_others(images, passage);
             }
         }

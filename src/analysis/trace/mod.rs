@@ -6,7 +6,7 @@ pub mod measure;
 pub mod measured;
 pub mod traced;
 
-pub use copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule};
+pub use copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule, UNLIKELY};
 pub use knockout::{Knockout, Reader};
 pub use measure::TraceRequest;
 pub use measured::{CutReply, DEFAULT_BAND, Lens, LensLayer, Regions, Standing, Trace, TracePart};

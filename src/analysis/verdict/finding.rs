@@ -32,9 +32,12 @@ pub struct Finding {
 /// An answer, after a name that can stand within a sentence.
 pub type NamedAnswer = (String, Judgement);
 
+/// The images of the part that a word leaked into, and the word's source.
+type Route<'a> = (Option<&'a [usize]>, Option<usize>);
+
 /// Such as `“cup” from image 2`, and for a part `… in its part about image 1`. `None` if no word leaked.
 fn taken(judgement: &Judgement) -> Option<String> {
-    let mut by_route: BTreeMap<(Option<&[usize]>, Option<usize>), Vec<String>> = BTreeMap::new();
+    let mut by_route: BTreeMap<Route, Vec<String>> = BTreeMap::new();
     for word in judgement.words.iter().filter(|word| word.is_leaked()) {
         let part = judgement.outline.claim_at(word.key_token).filter(|claim| claim.is_part);
         let named = by_route.entry((part.map(|claim| &claim.images[..]), word.source())).or_default();
@@ -47,7 +50,7 @@ fn taken(judgement: &Judgement) -> Option<String> {
     if by_route.len() > NAMED_LEAKS && parts.len() > 1 {
         return Some(format!("words from other images in its parts about {}", image_list(&Vec::from_iter(parts))));
     }
-    let from = |((part, source), mut named): ((Option<&[usize]>, Option<usize>), Vec<String>)| {
+    let from = |((part, source), mut named): (Route, Vec<String>)| {
         if named.len() > NAMED_WORDS {
             let others = named.split_off(NAMED_WORDS - 1).len();
             named.push(format!("{others} more words"));
@@ -88,7 +91,7 @@ fn main_sentence(answers: &[&NamedAnswer], first: &Judgement) -> Option<String> 
         clauses.push(format!("{} took words from elsewhere{despite}", listed(&names)));
     } else if !leaks.is_empty() {
         let leaks: Vec<String> = leaks.iter().map(|(taken, names)| format!("{} took {taken}", listed(names))).collect();
-        clauses.push(leaks.join(" and ") + &despite);
+        clauses.push(leaks.join(if is_narrow { " and " } else { "; " }) + &despite);
     }
     let passed = |own: &Judgement| {
         let is_tested = own.rule == Some(Rule::Knockouts) || !own.outline.claims.is_empty();

@@ -141,3 +141,13 @@ pub fn list_items(text: &str) -> Vec<Item> {
     let ends: Vec<usize> = starts.iter().skip(1).map(|(start, _)| *start).chain([list_end]).collect();
     starts.into_iter().zip(ends).map(|((start, number), end)| Item { span: start..end, number }).collect()
 }
+
+/// The items of a bare list such as "Forest, winter, red apple." Empty if one is too long to be a mere name.
+pub fn comma_items(text: &str) -> Vec<Item> {
+    const MOST_WORDS: usize = 2;
+    let span = |end: &mut usize, piece: &str| Some(std::mem::replace(end, *end + piece.len())..*end);
+    let items: Vec<Item> =
+        text.split_inclusive([',', '、']).scan(0, span).map(|span| Item { span, number: None }).collect();
+    let is_name = |item: &Item| (1..=MOST_WORDS).contains(&text[item.span.clone()].split_whitespace().count());
+    if items.iter().all(is_name) { items } else { Vec::new() }
+}

@@ -2,7 +2,7 @@
 
 use super::outline::{Outline, ReplyPart};
 use super::words::{Word, WordLeak};
-use crate::analysis::{Claim, CopyLine, LEAK_NATS, Reader, Rule, Trace, TracePart};
+use crate::analysis::{Claim, CopyLine, LEAK_NATS, Reader, Rule, Trace, TracePart, UNLIKELY};
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -162,10 +162,17 @@ impl<'a> Test<'a> {
         self.others.iter().rev().map(|line| (line.copied[0], line.at(token))).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// A part's passes lack the earlier parts, so there a token must also be likelier with another image.
+    /// How much less likely the claim's own images make `token`.
     fn leak_nats(&self, token: usize) -> f32 {
-        let ceiling = self.best_other(token).filter(|_| self.claim.is_part).map_or(0.0, |(_, best)| best);
-        self.trace.log_probabilities[token].min(ceiling) - self.own.at(token)
+        let baseline = self.trace.log_probabilities[token];
+        let given = match self.best_other(token) {
+            // A method can take a word from an image that the baseline ignores.
+            Some((_, other)) if self.claim.is_by_method && baseline < UNLIKELY && other >= UNLIKELY => other,
+            // A part's passes lack the earlier parts, so there a token must also be likelier with another image.
+            Some((_, other)) if self.claim.is_part => baseline.min(other),
+            _ => baseline,
+        };
+        given - self.own.at(token)
     }
 
     fn tokens(&self, word: &Word) -> impl DoubleEndedIterator<Item = usize> {
@@ -245,6 +252,8 @@ impl Trace {
     pub fn judge_as_alone(&self, outline: Outline) -> Judgement {
         let mut judgement = self.unmarked(Outline { claims: Vec::new(), ..outline }, None);
         judgement.words.iter_mut().for_each(|word| word.loss_nats = 0.0);
+        let is_joint = judgement.asked().len() > 1 && !judgement.outline.asked.is_each;
+        judgement.gaps.extend(is_joint.then_some(Gap::NoParts));
         judgement
     }
 

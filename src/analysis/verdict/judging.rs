@@ -9,13 +9,10 @@ use crate::method::{Method, Sent};
 use crate::model::Vocabulary;
 
 impl Request {
-    /// Whether its method is sent no image but the one that each word should come from.
+    /// Whether its method is sent only the asked images, so that no word can come from another.
     fn needs_no_test(&self) -> bool {
-        let is_one_at_a_time = |sent, images| sent == Sent::EachAlone || (sent == Sent::Only && images == 1);
         self.settings.spec.method == Method::Alone
-            && self
-                .plan()
-                .is_ok_and(|own| own.terms.iter().any(|term| is_one_at_a_time(term.pass.sent, term.pass.views.len())))
+            && self.plan().is_ok_and(|recipe| recipe.terms.iter().any(|term| term.pass.sent != Sent::All))
     }
 
     /// The outline of `reply`, which this request's method wrote. Without an end token, a reply of the full length was cut.

@@ -1,9 +1,10 @@
 //! What an answer claims before any model has tested it: its parts, and the images that each should come from.
 
-use super::items::{Container, Item, json_containers, lines, list_items, table_rows};
+use super::items::{Container, Item, comma_items, json_containers, lines, list_items, table_rows};
 use super::prose::{Prose, Stretch};
 use crate::analysis::question::references::{Asked, Reading, Text};
 use crate::analysis::{Claim, Passage, Request};
+use crate::method::Method;
 use crate::model::Vocabulary;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -132,6 +133,9 @@ impl Finder<'_> {
         {
             items = lines(text).into_iter().map(|span| Item { span, number: None }).collect();
         }
+        if items.is_empty() && prose.is_empty() {
+            items = Some(comma_items(text)).filter(|own| own.len() == self.asked.images.len()).unwrap_or_default();
+        }
         // Bullets under the one image that is named are about that image.
         let is_under_heading =
             prose.first().zip(items.first()).is_some_and(|(own, item)| own.naming.end <= item.span.start);
@@ -149,7 +153,7 @@ fn has_loose_words(text: &str, stretches: &[Stretch]) -> bool {
 }
 
 impl Request {
-    /// `reply` has no end token.
+    /// `reply` has no end token, and is taken to be by this request's method.
     pub fn outline(&self, vocabulary: &Vocabulary, reply: &[u32], is_cut: bool) -> Outline {
         let message = self.message();
         let mut outline = Outline { asked: message.asked(), is_cut, ..Outline::default() };
@@ -163,17 +167,23 @@ impl Request {
             outline.has_loose_words = has_loose_words(&text, &stretches);
             outline.parts = self.parts_at(&stretches, &spelled);
         }
+        let is_by_method = self.settings.spec.method != Method::Baseline;
         let lead = outline.parts.first().map_or(0, |part| part.tokens.start);
         for ReplyPart { images: own, tokens, .. } in &outline.parts {
             // A part about an image that was not asked about is judged with the whole reply.
             let is_asked = asked.images.is_empty() || own.iter().all(|image| asked.images.contains(image));
             if (1..images).contains(&own.len()) && is_asked {
                 let passage = Passage { lead, tokens: tokens.clone() };
-                outline.claims.push(Claim { images: own.clone(), passage, is_part: true });
+                outline.claims.push(Claim { images: own.clone(), passage, is_part: true, is_by_method });
             }
         }
         if (1..images).contains(&asked.images.len()) {
-            outline.claims.push(Claim { images: asked.images.clone(), passage: Passage::whole(reply), is_part: false });
+            outline.claims.push(Claim {
+                images: asked.images.clone(),
+                passage: Passage::whole(reply),
+                is_part: false,
+                is_by_method,
+            });
         }
         outline
     }

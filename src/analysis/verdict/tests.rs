@@ -40,6 +40,17 @@ fn a_word_leaks_from_two_nats_and_its_source_needs_two_as_well() {
 }
 
 #[test]
+fn a_methods_word_that_only_another_image_gives_has_leaked() {
+    let written = Written::new(" A| silver| odd| panda", 2)
+        .in_baseline(&[("silver", -8.0), ("odd", -8.0)])
+        .copying(0, &[("silver", -8.0), ("odd", -8.0)])
+        .copying(1, &[("silver", -1.3), ("odd", -4.0)]);
+    let by_focus = request_about(FIRST, 2);
+    assert_eq!(judged(&written, &by_focus).leaked_words(), ["silver"]);
+    assert_eq!(judged(&written, &by_focus.with(by_focus.settings.baseline())).verdict(), Verdict::NotLeaked);
+}
+
+#[test]
 fn the_other_images_passes_are_run_only_after_a_leak() {
     let passes = |written: Written| written.judged(&request_about(FIRST, 8)).0.copies.len();
     assert_eq!(passes(Written::new(" A| cat", 8)), 1);

@@ -13,6 +13,7 @@ type Values = Vec<(&'static str, f32)>;
 
 pub struct Written {
     pieces: Vec<String>,
+    baseline: Values,
     /// By image.
     copies: Vec<Values>,
     cuts: Vec<Values>,
@@ -32,7 +33,12 @@ impl Written {
     }
 
     pub fn of(pieces: Vec<String>, images: usize) -> Self {
-        Self { pieces, copies: vec![Vec::new(); images], cuts: vec![Vec::new(); images] }
+        Self { pieces, baseline: Vec::new(), copies: vec![Vec::new(); images], cuts: vec![Vec::new(); images] }
+    }
+
+    /// Sets some tokens' log-probabilities in the baseline pass.
+    pub fn in_baseline(self, values: &[(&'static str, f32)]) -> Self {
+        Self { baseline: values.into(), ..self }
     }
 
     /// Sets some tokens' log-probabilities in the copy pass of `image`.
@@ -60,7 +66,7 @@ impl Written {
         };
         let pieces = (0..).zip(self.pieces.iter().map(|piece| piece.as_bytes().to_vec())).collect();
         let trace = serde_json::json!({
-            "prompt_ids": [], "reply": Vec::from_iter(0..self.pieces.len()), "log_probabilities": vec![USUAL; self.pieces.len()],
+            "prompt_ids": [], "reply": Vec::from_iter(0..self.pieces.len()), "log_probabilities": self.line(&self.baseline, USUAL),
             "images": self.cuts.len(), "depth": 1, "lenses": [], "regions": [], "cut_replies": [],
             "knockouts": self.cuts.iter().enumerate().map(cut).collect::<serde_json::Value>(),
             "vocabulary": Vocabulary { pieces, ..Vocabulary::default() },

@@ -56,7 +56,7 @@ pub fn part_summary(JudgedPart { part, draws_on, is_tested, has_leak }: &JudgedP
         () if !draws_on.is_empty() && *draws_on == part.images => "draws on it".into(),
         () if !draws_on.is_empty() => format!("draws on {}", image_list(draws_on)),
         () if *has_leak => "draws on the other images".into(),
-        () if *is_tested => "draws on no one image".into(),
+        () if *is_tested => "draws clearly on none".into(),
         () => "not judged".into(),
     };
     format!("about {about}{chosen}, {outcome}")
@@ -227,6 +227,7 @@ pub fn answers_key(comparison: &Comparison, methods: &[Settings], has_leak_share
     let parts = [
         parting.as_deref(),
         Some(TINTS),
+        comparison.recipe.each_alone().map(|_| "The headings such as “Image 1:” are leakscope's, not the model's."),
         (comparison.forced > 0).then_some("Underlined: forced."),
         has_leak_shares.then_some("L: 0 is no leak, 50 ignores which image is meant, below 0 overcorrects."),
         has_targeted.then_some("Targeted is a control: it is told which image is meant."),

@@ -86,7 +86,7 @@ impl Reading<'_> {
             return Some(self.all());
         }
         let (asked, stated) = (union(named)?, union(stated)?);
-        if self.compares() {
+        if self.compares {
             return Some(&asked | &stated);
         }
         // One sentence may only list the images, and another ask about some of them.
@@ -124,16 +124,14 @@ impl Reading<'_> {
         let stated = union(&sorted.stated)?;
         union(&sorted.general)?;
         let last_sentence = self.sentence(self.lexemes.iter().rposition(Lexeme::is_word).unwrap_or(0));
-        let takes_several = self.compares()
+        let takes_several = self.compares
             || self.has_any(0..self.lexemes.len(), &[Each, Which])
             || self.lexemes[last_sentence].iter().any(|own| own.reads(&["them", "they", "these"]));
         let is_about_all = !sorted.general.is_empty()
             || !sorted.excluded.is_empty()
             || (takes_several && (sorted.is_introduced || *placed == self.all()));
         match is_about_all {
-            true if self.has_stray_selector() || !(stated.is_empty() || stated == self.all() || self.compares()) => {
-                None
-            }
+            true if self.has_stray_selector() || !(stated.is_empty() || stated == self.all() || self.compares) => None,
             true if placed.is_empty() || *placed == self.all() || !sorted.general.is_empty() => Some(self.all()),
             _ if stated == self.all() && !takes_several => None,
             _ => Some(stated),
@@ -144,7 +142,7 @@ impl Reading<'_> {
         let sorted = self.sorted(roles)?;
         // A negation that was not understood may exclude one of several references.
         let is_negated = |index: usize| roles[index] == Role::Request && self.has_any(self.lead(index), &[Not, Ignore]);
-        if sorted.named.len() > 1 && !self.compares() && (0..roles.len()).any(is_negated) {
+        if sorted.named.len() > 1 && !self.compares && (0..roles.len()).any(is_negated) {
             return None;
         }
         let place = |lexeme: &Lexeme| if let Kind::Place(image) = lexeme.kind { Some(image) } else { None };
@@ -172,7 +170,7 @@ impl Reading<'_> {
             words[0].text == "what" && words[1..].iter().all(|own| own.is_any(&[Is, In]) || own.reads(&["s", "'"]))
         };
         let describes = self.has_any(everything(), &[Describe]) || self.lexemes.windows(3).any(asks_what_is_there);
-        self.has_any(everything(), &[Each]) || (describes && is_one_list && !self.compares())
+        self.has_any(everything(), &[Each]) || (describes && is_one_list && !self.compares)
     }
 
     /// What the text itself says. `is_each` is also set for one image or none, in case a user chooses several.

@@ -312,7 +312,9 @@ impl Cursor<'_> {
         if !has_article || self.is_mark(end, "-") || self.is_side_at(after_pronoun) {
             return None;
         }
-        let stands_alone = (counts || first == Selector::Others) && !self.may_be_noun(end) && self.count(end).is_none();
+        // "One after the other" names none.
+        let is_other = first == Selector::Others && !self.reads(start.wrapping_sub(2), &["after"]);
+        let stands_alone = (counts || is_other) && !self.may_be_noun(end) && self.count(end).is_none();
         if after_pronoun > end || stands_alone {
             return Some((after_pronoun, None, Rank::Bare));
         }

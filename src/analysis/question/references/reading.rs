@@ -27,6 +27,8 @@ pub struct Reading<'a> {
     pub references: Vec<Reference>,
     /// The text has an "image 0".
     pub(super) counts_from_zero: bool,
+    /// The text has a word that relates images to each other, such as "differ" or "same".
+    pub(super) compares: bool,
     /// The places of the lexemes that end a sentence.
     sentence_ends: Vec<usize>,
 }
@@ -70,7 +72,9 @@ impl<'a> Reading<'a> {
         };
         let sentence_ends =
             (0..lexemes.len()).filter(|&at| lexemes[at].ends_sentence() && !is_within_phrase(at)).collect();
-        let mut reading = Self { text, names, lexemes, sites, references: Vec::new(), counts_from_zero, sentence_ends };
+        let compares = lexemes.iter().any(|lexeme| lexeme.is_any(&[Class::Compare, Class::Relates]));
+        let mut reading =
+            Self { compares, text, names, lexemes, sites, references: Vec::new(), counts_from_zero, sentence_ends };
         for phrase in phrases {
             let reference = reading.resolve(phrase);
             reading.references.push(reference);

@@ -5,7 +5,7 @@ use super::phrases::{Rank, Selector};
 use super::reading::{Reading, Reference};
 use super::word_class::Class::{
     self, All, And, Article, Aside, Beyond, Compare, Describe, Each, Function, Ignore, Ignored, In, Introduces, Is,
-    Link, Not, Onwards, Picture, Plural, Relates, Through, Use,
+    Link, Not, Onwards, Picture, Plural, Through, Use,
 };
 use std::ops::Range;
 
@@ -28,10 +28,6 @@ pub(super) enum Role {
 impl Reading<'_> {
     pub(super) fn has_any(&self, range: Range<usize>, classes: &[Class]) -> bool {
         self.lexemes[range].iter().any(|lexeme| lexeme.is_any(classes))
-    }
-
-    pub(super) fn compares(&self) -> bool {
-        self.has_any(0..self.lexemes.len(), &[Compare, Relates])
     }
 
     /// The lexemes between the reference `index` and the one before it, within its clause.
@@ -120,7 +116,7 @@ impl Reading<'_> {
         let skips_some = last_before.zip(self.references[index].images.as_ref()).is_some_and(|(before, own)| {
             before.images.as_ref().and_then(|images| images.last()).is_some_and(|last| last + 1 < own[0])
         });
-        let is_open_range = skips_some && cursor.follows(start, &[Through]) && !self.compares();
+        let is_open_range = skips_some && cursor.follows(start, &[Through]) && !self.compares;
         is_open_range || cursor.follows(start, &[Beyond]) || cursor.is(end, Onwards) || is_narrowed
     }
 
@@ -177,9 +173,7 @@ impl Reading<'_> {
             _ if surer.iter().any(|&other| self.references[other].images == own.images) => None,
             Rank::Bare if surer.iter().any(shares_sentence) || own.has(Selector::Others) => None,
             Rank::Bare => Some(Role::Doubtful),
-            _ if !self.compares() && !self.continues_a_list(index) && surer.iter().any(is_a_place) => {
-                Some(Role::Within)
-            }
+            _ if !self.compares && !self.continues_a_list(index) && surer.iter().any(is_a_place) => Some(Role::Within),
             _ => Some(Role::Doubtful),
         }
     }

@@ -2,8 +2,10 @@
 
 use super::{Names, Reading, Text, mentioned, renumber};
 use crate::analysis::compare::swap::reversed;
-use crate::analysis::written::request_about;
+use crate::analysis::written::{Written, request_about};
 use crate::analysis::{Exchange, Request};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 /// How many rows of `file` get the right images. It fails on one that gets other images.
@@ -118,4 +120,33 @@ fn a_prompt_at_the_limit_is_read() {
     let reading = Reading::new(Text::plain(&prompt), &names);
     assert_eq!(reading.asked().images, [1]);
     assert_eq!(reading.for_only(&[1]).len(), 1);
+}
+
+/// Pieces of prompts and of replies, which between them reach every rule.
+const PIECES: &str = "the |first |second |last |2nd |two |image |images |page |Page 7|product |dog |one |0|1|2|3|9|B|a.png|x.png|\
+    {1}|{2}|{3}|[img-1]|: |. |, |? |\n|(|)|-|..|#|'|\"|[|]|{|}|and |to |not |ignore |each |both |which |other |in |is |of |but |\
+    from |left |next |example |same |Before|第|图|张|二|倒数|忽略|的|枚目|번째|la |imagen |é|İ|- |1. |\"id\": | ";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_text_is_read_and_rewritten_within_its_images(
+        pieces in proptest::collection::vec(proptest::sample::select(Vec::from_iter(PIECES.split('|').chain(["|", "|-|\n"]))), 0..24),
+        images in 1..5usize,
+    ) {
+        let request = request_about(&pieces.concat(), images);
+        prop_assert!(request.asked_images().iter().all(|&image| image < images));
+        for image in 0..images {
+            let names = &request.message().understanding().names;
+            let alone = request.message().conversation.for_only(&[image], names);
+            prop_assert!(alone.placed_images().iter().all(|&place| place == 0));
+        }
+        prop_assert!(reversed(&request).is_none_or(|swapped| swapped.pictures.len() == images));
+        let reply = Written::of(pieces.into_iter().map(String::from).collect(), images);
+        let (trace, judgement) = reply.judged(&request_about("Describe each image.", images));
+        let parts = &judgement.outline.parts;
+        prop_assert!(parts.windows(2).all(|pair| pair[0].tokens.end <= pair[1].tokens.start));
+        prop_assert!(judgement.outline.claims.iter().all(|claim| claim.passage.fits(&trace.reply)));
+    }
 }

@@ -71,8 +71,9 @@ fn readable(checked @ Checked { request, model, trace, judgement, alone, finding
     let part = |(number, part)| vec![format!("  part {number}"), part_summary(part)];
     answers.extend((1..).zip(&judgement.parts).map(part));
     if let Some((settings, alone)) = request.alone_settings().zip(alone.as_ref()) {
-        answers
-            .push(vec![request.with(settings).answer_label(), format!("{}{}", alone.text().trim(), cut(alone.is_cut))]);
+        let text = format!("{}{}", alone.text().trim(), cut(alone.is_cut));
+        let labels = [request.with(settings).answer_label()].into_iter().chain(std::iter::repeat(String::new()));
+        answers.extend(labels.zip(text.split('\n')).map(|(label, line)| vec![label, line.into()]));
         answers.extend(request.alone_questions().pop().map(|(_, question)| vec!["  asked as".into(), question]));
     }
     let hint = judgement.asked().is_empty().then(|| "Give --asked K to say which image is meant.".to_owned());

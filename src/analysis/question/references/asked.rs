@@ -69,6 +69,11 @@ impl Reading<'_> {
         let opens_a_choice = self.cursor().follows(start, &[In]) && start <= sentence.start + 2;
         let first_named = named.partition_point(|own| own.phrase.range.start < sentence.start);
         let shares_sentence = named.get(first_named).is_some_and(|own| sentence.contains(&own.phrase.range.start));
+        // After "images 1 and 3", "which image" and "each image" range over those two.
+        let before = &named[..named.partition_point(|own| own.phrase.range.start < start)];
+        if union(before).is_some_and(|images| images.len() > 1) {
+            return false;
+        }
         general.has(Selector::Quantifier(Which))
             || (shares_sentence && !opens_a_choice && !self.cursor().reads(start, &["these"]))
     }

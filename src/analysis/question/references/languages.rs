@@ -80,7 +80,7 @@ pub static ENGLISH: Language = Language {
         (All, "all both these those either any"),
         (Which, "which choose pick select"),
         (Beyond, "after before since until till beyond past preceding following"),
-        (Onwards, "onward/ forward/ later earlier follow/ precede/ backward/"),
+        (Onwards, "onward/ inclusive forward/ later earlier follow/ precede/ backward/"),
         (Not, "not never t"),
         (
             Ignore,
@@ -228,6 +228,7 @@ static SPANISH: Language = Language {
     ordinals: &[
         "primera segunda tercera cuarta quinta sexta séptima octava novena décima",
         "primer segundo tercer cuarto quinto sexto séptimo octavo noveno décimo",
+        "primero segundo tercero",
     ],
     cardinals: &["uno dos tres cuatro cinco seis siete ocho"],
     words: &[
@@ -339,7 +340,7 @@ static GERMAN: Language = Language {
         "ersten zweiten dritten vierten fünften sechsten siebten achten neunten zehnten",
         "erstes zweites drittes viertes fünftes sechstes siebtes achtes neuntes zehntes",
     ],
-    cardinals: &["eins zwei drei vier fünf"],
+    cardinals: &["eins zwei drei vier fünf", "eins beiden"],
     words: &[
         (Picture, "bild/bilder/bildern bildes aufnahme/aufnahmen"),
         (Sheet, "seite/seiten folie/folien"),

@@ -165,7 +165,8 @@ impl Cursor<'_> {
         if self.is_mark(first, ".") && (self.is(first - 1, NumberSign) || self.reads(noun, &["fig"])) {
             first += 1;
         }
-        let is_bracketed = self.is_mark(first, "(") && self.is_mark(first + 2, ")") && !self.is(noun, Plural);
+        let is_bracketed =
+            self.is_mark(first, if self.is(noun, Plural) { "[" } else { "([" }) && self.is_mark(first + 2, ")]");
         first += usize::from(is_bracketed);
         // "Give each image 2 tags" and "describe the image 2 times" name none.
         let is_counted = self.lexemes[noun].is_english()
@@ -180,6 +181,10 @@ impl Cursor<'_> {
             None if self.is_unlisted_noun(noun) && is_introduced && !self.may_be_noun(first + 1) => Rank::Unlisted,
             None => return None,
         };
+        // "Specimen B" may be the second image, but "vitamin B" is none.
+        if rank == Rank::Unlisted && self.numeral(first)?.spelling == Spelling::Letter {
+            return Some(Phrase { range: noun..first + 1, selectors: vec![Selector::Unknown], noun: Some(noun), rank });
+        }
         let mut selectors = vec![Selector::Numeral(first)];
         let mut end = self.skip(first + 1, 1, |lexeme| lexeme.is(AfterOrdinal) || is_bracketed);
         while let Some((next, is_range)) = self.joint(end) {
@@ -235,6 +240,12 @@ impl Cursor<'_> {
             _ if lexeme.is(Last) && self.reads(at + 1, &["but"]) && self.is(at + 2, Pronoun) => {
                 (Selector::FromEnd(2), at + 3)
             }
+            // In "2〜4ページ目", the second number's mark makes both ordinals.
+            _ if self.count(at).is_some()
+                && self.joint(at + 1).is_some_and(|(next, _)| self.is(next + 1, AfterOrdinal)) =>
+            {
+                (Selector::Numeral(at), at + 1)
+            }
             _ if is_dotted => (Selector::Numeral(at), at + 2),
             _ if self.count(at).is_some() && self.is(at + 1, Front) => (Selector::FirstFew(self.count(at)?), at + 2),
             _ if self.count(at).is_some() && self.is(at + 1, Last) => (Selector::LastFew(self.count(at)?), at + 2),
@@ -278,7 +289,10 @@ impl Cursor<'_> {
             let next = self.skip(next, 1, |lexeme| lexeme.is(Article));
             let shares_the_mark = self.is(start, BeforeOrdinal) && self.count(next).is_some();
             let shared = shares_the_mark.then_some((Selector::Numeral(next), next + 1));
-            let Some((selector, after)) = self.selector(next).or(shared) else { break };
+            let Some((selector, after)) = self.selector(next).or(shared).filter(|(own, _)| *own != Selector::Others)
+            else {
+                break;
+            };
             selectors.extend(is_range.then_some(Selector::Through).into_iter().chain([selector]));
             end = after;
         }
@@ -349,6 +363,14 @@ impl Cursor<'_> {
         let selectors = vec![quantifier.map_or(Selector::Plural, Selector::Quantifier)];
         let phrase = |end, noun, rank| Some(Phrase { range: start..end, selectors: selectors.clone(), noun, rank });
         match self.listed_noun(at).filter(|&(noun, _)| at > start || noun == start) {
+            // "Which crop disease" asks about no crop.
+            Some((noun, Rank::Thing))
+                if quantifier == Some(Which)
+                    && self.is_unlisted_noun(noun + 1)
+                    && !self.lexemes[noun + 1].text.ends_with('s') =>
+            {
+                None
+            }
             Some((noun, rank)) if quantifier.is_some() || count.is_some() || self.is(noun, Plural) => {
                 phrase(noun + 1, Some(noun), rank)
             }

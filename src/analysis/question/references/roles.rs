@@ -76,7 +76,10 @@ impl Reading<'_> {
         let is_part_of_cue =
             |word: &Lexeme| word.is_mark("'") || word.reads(&["do", "don", "please", "rather", "other", "请"]);
         let is_filler = |word: &Lexeme| word.is_any(&[Article, In, Through, Function, Use]) && !word.reads(&["but"]);
-        Some(match self.lexemes[cue + 1..own.start].iter().all(is_filler) {
+        // "Do not describe any image except the second" asks about the second.
+        let clause = self.cursor().skip_back(cue, 2 * CUE_REACH, |word| !word.ends_clause());
+        let is_negated = !self.cursor().is(cue, Not) && self.has_any(clause..cue, &[Not]);
+        Some(match !is_negated && self.lexemes[cue + 1..own.start].iter().all(is_filler) {
             true => Role::Excluded(self.cursor().skip_back(cue, 3, is_part_of_cue)..own.end),
             false => Role::Doubtful,
         })
@@ -133,7 +136,13 @@ impl Reading<'_> {
             && self.has_any(lead.clone(), &[Introduces])
             && !self.has_any(lead, &[Describe, Compare, In, Each]);
         let is_one_sentence = self.sentence(own.start).len() + 1 >= self.lexemes.len();
-        (is_subject || is_introduced) && !self.is_in_question(own.start) && !is_one_sentence
+        // "I uploaded image 2 by mistake" asks nothing, but "I need the total on page 2" does.
+        let opening = &self.lexemes[self.sentence(own.start).start..own.start];
+        let is_narrated = opening.first().is_some_and(|word| word.reads(&["i", "we", "you"]))
+            && opening.iter().take(CUE_REACH).any(|word| {
+                word.text.ends_with("ed") && !word.reads(&["need"]) || word.reads(&["sent", "saw", "took"])
+            });
+        (is_subject || is_introduced || is_narrated) && !self.is_in_question(own.start) && !is_one_sentence
     }
 
     /// Whether the reference `index` is followed by what contains it, as in "figure 1 on page 2".

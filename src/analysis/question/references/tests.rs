@@ -23,7 +23,7 @@ fn right_rows(file: &str) -> usize {
 #[test]
 fn no_wording_gets_wrong_images() {
     assert_eq!(right_rows(include_str!("../../../../tests/fixtures/cases/prompts/wordings.jsonl")), 56);
-    assert!(right_rows(include_str!("../../../../tests/fixtures/cases/prompts/harder-wordings.jsonl")) >= 260);
+    assert!(right_rows(include_str!("../../../../tests/fixtures/cases/prompts/harder-wordings.jsonl")) >= 425);
 }
 
 #[test]

@@ -23,10 +23,10 @@ shoot models
 press Escape
 press ctrl+3
 shoot attribution
-click 470 223
+click 470 250
 shoot attention
-click 575 223
-click 482 250
+click 575 250
+click 482 277
 shoot pixels
 press ctrl+6
 click 370 100
@@ -35,7 +35,7 @@ press ctrl+5
 click 370 72
 shoot sweep
 press ctrl+1
-click 665 167
+click 665 194
 write "What is in the second image?"
 press ctrl+Return
 shoot follow-up
@@ -45,7 +45,7 @@ click 150 230
 write "What is in the first image?"
 press ctrl+2
 press ctrl+Return
-click 780 448
+click 780 474
 shoot trace
 
 open_window "$dark" --model HuggingFaceTB/SmolVLM-500M-Instruct "$photos"/{astronaut.png,motorcycle_left.png}
@@ -54,7 +54,7 @@ write "What is in the first image?"
 click 70 324
 click 70 480
 press ctrl+Return
-click 485 219
+click 485 245
 shoot methods
 
 open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}

@@ -157,9 +157,9 @@ impl<'a> Test<'a> {
         Some(Self { trace, claim, own: trace.copy(&claim.images, &claim.passage)?, others })
     }
 
-    /// The other image that gives `token` best, and its log-probability there. The earlier one on a tie.
-    fn best_other(&self, token: usize) -> Option<(usize, f32)> {
-        self.others.iter().rev().map(|line| (line.copied[0], line.at(token))).max_by(|a, b| a.1.total_cmp(&b.1))
+    /// The highest log-probability that another image gives `token`.
+    fn best_other(&self, token: usize) -> Option<f32> {
+        self.others.iter().map(|line| line.at(token)).max_by(f32::total_cmp)
     }
 
     /// How much less likely the claim's own images make `token`.
@@ -167,9 +167,9 @@ impl<'a> Test<'a> {
         let baseline = self.trace.log_probabilities[token];
         let given = match self.best_other(token) {
             // A method can take a word from an image that the baseline ignores.
-            Some((_, other)) if self.claim.is_by_method && baseline < UNLIKELY && other >= UNLIKELY => other,
+            Some(other) if self.claim.is_by_method && baseline < UNLIKELY && other >= UNLIKELY => other,
             // A part's passes lack the earlier parts, so there a token must also be likelier with another image.
-            Some((_, other)) if self.claim.is_part => baseline.min(other),
+            Some(other) if self.claim.is_part => baseline.min(other),
             _ => baseline,
         };
         given - self.own.at(token)
@@ -182,17 +182,19 @@ impl<'a> Test<'a> {
     fn mark(&self, word: &mut Word) -> Option<()> {
         let losses = self.tokens(word).rev().map(|token| (token, self.leak_nats(token)));
         let (token, nats) = losses.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, nats)| nats >= LEAK_NATS)?;
-        let (image, best) = self.best_other(token)?;
+        // The whole word decides its source, since several images may share one digit of a number.
+        let whole = |line: &CopyLine| self.tokens(word).map(|token| line.at(token)).sum::<f32>();
+        let best = self.others.iter().rev().max_by(|a, b| whole(a).total_cmp(&whole(b)))?;
+        let (image, has_source) = (best.copied[0], whole(best) - whole(self.own) >= LEAK_NATS);
         let cut = self.trace.change(&self.trace.in_all_layers(image, Reader::Reply));
-        word.leak = Some(WordLeak { nats, has_source: best - self.own.at(token) >= LEAK_NATS });
+        word.leak = Some(WordLeak { nats, has_source });
         (word.key_token, word.strongest_image) = (token, image);
         word.loss_nats = cut.map_or(0.0, |change| 0.0 - change[token]);
         Some(())
     }
 
     fn needs_own_image(&self, word: &Word) -> bool {
-        self.tokens(word)
-            .any(|token| self.best_other(token).is_some_and(|(_, best)| self.own.at(token) - best >= LEAK_NATS))
+        self.tokens(word).any(|token| self.best_other(token).is_some_and(|best| self.own.at(token) - best >= LEAK_NATS))
     }
 }
 

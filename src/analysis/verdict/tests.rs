@@ -40,6 +40,16 @@ fn a_word_leaks_from_two_nats_and_its_source_needs_two_as_well() {
 }
 
 #[test]
+fn a_number_comes_from_the_image_that_has_all_its_digits() {
+    // Image 2 shares only the first digit, which is the token that leaks.
+    let written = Written::new("3|9|2", 3)
+        .copying(0, &[("3", -9.0)])
+        .copying(1, &[("3", -0.1), ("9", -7.0)])
+        .copying(2, &[("3", -0.2)]);
+    assert_eq!(judged(&written, &request_about(FIRST, 3)).words[0].source(), Some(2));
+}
+
+#[test]
 fn a_methods_word_that_only_another_image_gives_has_leaked() {
     let written = Written::new(" A| silver| odd| panda", 2)
         .in_baseline(&[("silver", -8.0), ("odd", -8.0)])

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 const KEY: &str = "The stronger the red, the more the word needs that route. Above 0, the route works against it. A dash: nothing \
-    reads the image that way. Only the cut from the reply gives a source; a cut from the question can upset any word.";
+    reads the image that way. A cut from the question can also upset a word that no image gave.";
 
 pub struct TraceMap<'a> {
     pub pictures: &'a [Picture],

@@ -173,7 +173,9 @@ fn the_json_has_the_parts_and_takes_a_correction() {
 /// Lines of marks of this height, like letters, on white.
 pub fn page(letter_height: u32) -> image::RgbImage {
     let is_ink = |x: u32, y: u32| {
-        x % letter_height < letter_height / 2 && y % (3 * letter_height) < letter_height && x / letter_height % 6 > 0
+        x % letter_height < letter_height / 2
+            && y % (3 * letter_height) < letter_height
+            && !(x / letter_height).is_multiple_of(6)
     };
     image::RgbImage::from_fn(600, 600, |x, y| image::Rgb([if is_ink(x, y) { 0 } else { 255 }; 3]))
 }

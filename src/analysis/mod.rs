@@ -24,7 +24,7 @@ pub use pairs::measured::{Captions, MeasuredPair, PairsRequest};
 pub use pairs::probe::{Probe, ProbeRequest, Question};
 pub use pairs::similarity::{Similarity, TOWER, centred, cosine};
 pub use question::changes::Changes;
-pub use question::listing::{capitalised, image_list};
+pub use question::listing::{capitalised, image_list, source_name};
 pub use question::message::Message;
 pub use question::references::{mentioned, renumber};
 pub use question::request::{Exchange, PartImage, ReplyStart, Request};

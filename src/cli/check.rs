@@ -5,7 +5,7 @@ use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{Checked, Choices, DecodingOptions, Settings, Verdict, Word, image_list};
-use crate::error::{Result, misuse};
+use crate::error::Result;
 use crate::report::figures::part_summary;
 use crate::report::{checked_json, with_sources};
 use crate::service::ReplyToTrace;
@@ -41,15 +41,12 @@ pub struct CheckArguments {
 
 pub fn run(arguments: &CheckArguments) -> Result<ExitCode> {
     let CheckArguments { reply, max_tokens, fail_on_leak, fail_on_unknown, .. } = arguments;
-    if reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
-        misuse!("--reply is empty; give the reply's text, or leave it out to judge the model's answer");
-    }
+    let reply = ReplyToTrace::given_or_own(reply.clone(), "--reply")?;
     let choices = Choices { max_tokens: Some(*max_tokens), labels: arguments.labels.labels, ..arguments.run.choices() };
     let mut request = arguments.question.request(choices.resolve(&Settings::default())?)?;
     let terminal = Terminal::new();
     let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = choices.resolve(&defaults)?;
-    let reply = reply.clone().map_or(ReplyToTrace::Baseline, ReplyToTrace::Text);
     let checked = client.check(request, reply, &arguments.part_images, &terminal.control)?;
     terminal.print(if arguments.run.json { checked_json(&checked).to_string() } else { readable(&checked) })?;
     Ok(match checked.finding.verdict {

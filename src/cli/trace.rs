@@ -8,7 +8,7 @@ use crate::analysis::{
     Choices, DEFAULT_BAND, DecodingOptions, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace,
     TracedReply, Word, WordChoice,
 };
-use crate::error::{Result, misuse};
+use crate::error::Result;
 use crate::report::{traced_json, with_sources};
 use crate::service::{ReplyToTrace, TraceOrder};
 use crate::store::Run;
@@ -53,12 +53,11 @@ pub struct TraceArguments {
 }
 
 impl TraceArguments {
-    fn reply(&self) -> ReplyToTrace {
-        match &self.reply {
-            Some(text) => ReplyToTrace::Text(text.clone()),
-            None if self.reply_tokens.is_empty() => ReplyToTrace::Baseline,
-            None => ReplyToTrace::Tokens(self.reply_tokens.clone()),
+    fn reply(&self) -> Result<ReplyToTrace> {
+        if self.reply.is_none() && !self.reply_tokens.is_empty() {
+            return Ok(ReplyToTrace::Tokens(self.reply_tokens.clone()));
         }
+        ReplyToTrace::given_or_own(self.reply.clone(), "--reply")
     }
 
     fn word(&self) -> WordChoice {
@@ -69,9 +68,8 @@ impl TraceArguments {
 
 pub fn run(arguments: &TraceArguments) -> Result<()> {
     let TraceArguments { band, max_tokens, .. } = *arguments;
-    if arguments.reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
-        misuse!("--reply is empty; give the reply's text, or leave it out to trace the baseline's answer");
-    }
+    let reply = arguments.reply()?;
+    let is_given = !matches!(reply, ReplyToTrace::Baseline);
     let choices = Choices { max_tokens: Some(max_tokens), labels: arguments.labels.labels, ..arguments.run.choices() };
     let mut request = arguments.question.request(choices.resolve(&Settings::default())?)?;
     let outputs = arguments.force.outputs(&request.pictures);
@@ -80,12 +78,12 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     let control = &terminal.control;
     let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = choices.resolve(&defaults)?;
-    let order = TraceOrder { request, reply: arguments.reply(), word: arguments.word(), band };
+    let order = TraceOrder { request, reply, word: arguments.word(), band };
     let traced = client.trace_reply(order, control)?;
     terminal.print(if arguments.run.json { traced_json(&traced).to_string() } else { readable(&traced) })?;
     let Some(path) = &arguments.save else { return Ok(()) };
     let TracedReply { mut request, trace, word, .. } = traced;
-    if !matches!(arguments.reply(), ReplyToTrace::Baseline) {
+    if is_given {
         request.settings.options.max_tokens = trace.reply.len();
         request.start = ReplyStart { tokens: trace.reply.clone(), text: String::new() };
     }

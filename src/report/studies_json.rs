@@ -1,6 +1,6 @@
 //! The JSON of `sweep`, `controls` and `matrix`. Fields may be added, never renamed or removed.
 
-use super::run::{add_system, names, question_json, settings_json};
+use super::run::{add_system, names, numbered, question_json, settings_json};
 use crate::analysis::{Grade, Matrix, Subject, Sweep, SweepReading};
 use crate::figure::widened;
 use crate::store::ControlsRun;
@@ -30,7 +30,7 @@ pub fn sweep_json(sweep: &Sweep) -> Value {
     let mut result = question_json(&sweep.request, &sweep.model);
     result["subject"] = match &sweep.subject {
         Subject::Answer => {
-            json!({"kind": "answer", "asked": sweep.request.asked_images().iter().map(|image| image + 1).collect::<Value>()})
+            json!({"kind": "answer", "asked": numbered(&sweep.request.asked_images())})
         }
         Subject::Word { text, after, .. } => json!({"kind": "word", "word": text, "after": after}),
         Subject::Leakage { pair, .. } => json!({"kind": "leakage", "images": pair.map(|image| image + 1)}),

@@ -19,6 +19,16 @@ pub enum ReplyToTrace {
     Tokens(Vec<u32>),
 }
 
+impl ReplyToTrace {
+    /// `field` is what the user knows `text` as.
+    pub fn given_or_own(text: Option<String>, field: &str) -> Result<Self> {
+        if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            misuse!("{field} is empty; give the reply's text, or leave it out for the baseline's answer");
+        }
+        Ok(text.map_or(Self::Baseline, Self::Text))
+    }
+}
+
 pub struct TraceOrder {
     pub request: Request,
     pub reply: ReplyToTrace,

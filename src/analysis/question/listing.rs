@@ -14,6 +14,11 @@ pub fn image_list(images: &[usize]) -> String {
     format!("{} {}", if images.len() == 1 { "image" } else { "images" }, listed(&numbers))
 }
 
+/// What a word came from. A leaked word may have no one source.
+pub fn source_name(image: Option<usize>) -> String {
+    image.map_or("the other images".into(), |image| image_list(&[image]))
+}
+
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

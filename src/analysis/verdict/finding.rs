@@ -2,7 +2,7 @@
 
 use super::judgement::{Gap, Judgement, Verdict};
 use crate::analysis::Rule;
-use crate::analysis::question::listing::{capitalised, image_list, listed};
+use crate::analysis::question::listing::{capitalised, image_list, listed, source_name};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -55,7 +55,7 @@ fn taken(judgement: &Judgement) -> Option<String> {
             let others = named.split_off(NAMED_WORDS - 1).len();
             named.push(format!("{others} more words"));
         }
-        let source = source.map_or("the other images".into(), |image| image_list(&[image]));
+        let source = source_name(source);
         let part = part.map_or(String::new(), |images| format!(" in its part about {}", image_list(images)));
         format!("{} from {source}{part}", listed(&named))
     };

@@ -2,7 +2,7 @@
 
 use crate::analysis::{
     Comparison, DecodingOptions, Finding, JudgedPart, Judgement, LEAK_NATS, MethodAnswer, Request, SOURCE_NATS,
-    Settings, Side, Trace, Verdict, Word, image_list,
+    Settings, Side, Trace, Verdict, Word, image_list, source_name,
 };
 use crate::figure::{Beside, Paragraph, Parting, Piece, Readout, Readouts, Stack, Style, Tint, TintedText, Tone};
 use crate::method::{Leak, Method, Parameter, share_text};
@@ -36,7 +36,7 @@ fn word_hint(word @ Word { text, loss_nats, strongest_image, .. }: &Word) -> Str
         (Some(leak), source) => format!(
             "“{text}” leaked from {}: its own image makes it {:.1} nats less likely, and {LEAK_NATS} count as a leak. \
              Click it for the distributions. The Trace tab shows its route.",
-            if source.is_some() { &image } else { "the other images" },
+            source_name(source),
             leak.nats
         ),
         (None, Some(_)) => format!(
@@ -160,7 +160,7 @@ impl<'a> Answer<'a> {
         let mut text = self.text();
         for (step, (piece, part)) in text.pieces.iter_mut().zip(self.vocabulary.spell(&self.tokens)).enumerate() {
             let source = piece.tint.map_or(String::new(), |tint| {
-                let source = tint.image.map_or("the other images".into(), |image| image_list(&[image]));
+                let source = source_name(tint.image);
                 format!(", {}from {source}", if tint.is_leaked { "leaked " } else { "" })
             });
             piece.name = format!("{name} step {}: {}{source}", step + 1, part.trim());

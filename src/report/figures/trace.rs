@@ -1,6 +1,6 @@
 //! A traced word: where it comes from, when it appears, and which part of its image carries it.
 
-use crate::analysis::{Comparison, CutReply, Lens, LensLayer, SOURCE_NATS, Side, Standing, Trace, Word};
+use crate::analysis::{Comparison, CutReply, Lens, LensLayer, SOURCE_NATS, Side, Standing, Trace, Word, source_name};
 use crate::figure::{
     Block, Gallery, GalleryItem, HEAT_SIDE, NEUTRAL_COLOUR, Paragraph, Photo, Plot, PlotAxis, Series, Stack, Stroke,
     Style, pass_colour, widened,
@@ -14,8 +14,7 @@ pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &
 
 pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {
     let origin = match word.source() {
-        Some(image) if word.is_leaked() => format!("leaked from image {}", image + 1),
-        None if word.is_leaked() => "leaked from the other images".into(),
+        source if word.is_leaked() => format!("leaked from {}", source_name(source)),
         Some(image) => format!("comes from image {}", image + 1),
         None if word.has_letters() => {
             format!("has no source: no image's cut from the reply costs it {SOURCE_NATS} nats")

@@ -14,3 +14,4 @@ pub use json::{
     settings_json, traced_json,
 };
 pub use trace_json::trace_json;
+pub use verdict_json::numbered;

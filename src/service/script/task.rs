@@ -47,13 +47,6 @@ enum Work {
     NextLogits { prefix: Vec<u32> },
 }
 
-fn given_or_own(reply: Option<String>) -> Result<ReplyToTrace> {
-    if reply.as_ref().is_some_and(|reply| reply.trim().is_empty()) {
-        misuse!("reply is empty; give its text, or leave it out for the baseline's answer");
-    }
-    Ok(reply.map_or(ReplyToTrace::Baseline, ReplyToTrace::Text))
-}
-
 impl ScriptTask {
     pub fn read(body: &Value) -> Result<Self> {
         serde_path_to_error::deserialize(body).map_err(|fault| {
@@ -113,7 +106,7 @@ impl ScriptTask {
             }
             Work::Trace { reply, word, band } => {
                 request.check()?;
-                let reply = given_or_own(reply)?;
+                let reply = ReplyToTrace::given_or_own(reply, "reply")?;
                 let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
                 let order = TraceOrder { request, reply, word, band: band.unwrap_or(DEFAULT_BAND) };
                 let traced = client.trace_reply(order, control)?;
@@ -121,7 +114,8 @@ impl ScriptTask {
             }
             Work::Check { reply, part_images } => {
                 request.check()?;
-                let checked = client.check(request, given_or_own(reply)?, &part_images, control)?;
+                let checked =
+                    client.check(request, ReplyToTrace::given_or_own(reply, "reply")?, &part_images, control)?;
                 with_figure(checked_json(&checked), &|| Some(checked_figure(&checked)))
             }
             Work::NextLogits { prefix } => {

@@ -89,9 +89,13 @@ impl Row {
         Some(answer.judged(self.judgement.as_ref().ok()))
     }
 
+    fn is_plain_baseline(&self) -> bool {
+        self.spec().method == Method::Baseline && !self.spec().labels
+    }
+
     /// The plain baseline's pass is among FOCUS's.
     fn select(&self, context: &ViewContext) {
-        match (self.spec().method == Method::Baseline && !self.spec().labels, context.editor.settings().spec.labels) {
+        match (self.is_plain_baseline(), context.editor.settings().spec.labels) {
             (true, true) => context.send(Command::SelectMethod(context.editor.plain_focus())),
             (true, false) => {}
             (false, _) => context.send(Command::SelectMethod(self.spec().clone())),
@@ -180,14 +184,7 @@ impl AnswerRows {
             Content::Plotted(side) => (side, Some((side, step))),
             Content::Other(_) => {
                 row.select(context);
-                (
-                    if row.spec().method == Method::Baseline && !row.spec().labels {
-                        Side::Baseline
-                    } else {
-                        Side::Method
-                    },
-                    None,
-                )
+                (if row.is_plain_baseline() { Side::Baseline } else { Side::Method }, None)
             }
         };
         context.send(Command::Select(Selection { step: Some(step), side, traced, ..context.screen.selection }));

@@ -30,13 +30,8 @@ pub fn measure() {
         let comparison: Comparison = client.ask(&request, control).unwrap();
         let before = encodings(client);
         let mut trace = |side, part| client.ask(&comparison.trace_request(side, part), control).unwrap();
-        let copies_for = |side| {
-            request
-                .with(comparison.settings_of(side))
-                .outline_of_answer(&comparison.vocabulary, &comparison.reply(side))
-                .copies()
-        };
-        let copies = seconds(|| Side::BOTH.map(|side| trace(side, copies_for(side))));
+        let copies =
+            seconds(|| Side::BOTH.map(|side| trace(side, request.outline_of_side(&comparison, side).copies())));
         let mut sources = Vec::new();
         let tints = seconds(|| sources.extend(Side::BOTH.map(|side| trace(side, TracePart::Sources))));
         let mut rows = sources[0].further_parts(&[], DEFAULT_BAND, None);

@@ -116,8 +116,7 @@ fn sources(trace: &Trace, words: &[Word]) -> String {
             word.leak.map_or(String::new(), |leak| format!("leaked by {:.1} nats", leak.nats)),
         ]
     };
-    let rows: Vec<Vec<String>> =
-        words.iter().filter(|word| word.is_leaked() || word.source().is_some()).map(row).collect();
+    let rows: Vec<Vec<String>> = words.iter().filter(|word| word.comes_from_images()).map(row).collect();
     let list = if rows.is_empty() { "none".into() } else { table(&rows, 2) };
     format!(
         "{}\n\nWords that leaked, or lose {SOURCE_NATS} nats or more when the reply cannot attend to an image:\n{list}",

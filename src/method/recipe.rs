@@ -20,6 +20,10 @@ impl<'a> Images<'a> {
     pub fn of(count: usize, asked: &'a [usize]) -> Self {
         Self { count, asked, is_each: false }
     }
+
+    pub fn unasked(self) -> Vec<usize> {
+        (0..self.count).filter(|image| !self.asked.contains(image)).collect()
+    }
 }
 
 /// `constant + per_alpha · α`. Being a line is what gives α its exact breakpoints.

@@ -15,7 +15,7 @@ pub fn sweep_json(sweep: &Sweep) -> Value {
             SweepReading::Answer { answer, forced } => {
                 let judgement = sweep.request.judge(&answer.trace);
                 cell["text"] = answer.text().into();
-                cell["grade"] = json!(Grade::of(&answer.trace, *forced, &sweep.request));
+                cell["grade"] = json!(Grade::of(&answer.trace, *forced, judgement.as_ref()));
                 cell["leaked_words"] = judgement.map(|own| own.leaked_words()).unwrap_or_default().into();
                 cell["is_baseline"] = (answer.trace.reply == sweep.baseline).into();
             }
@@ -29,9 +29,7 @@ pub fn sweep_json(sweep: &Sweep) -> Value {
     };
     let mut result = question_json(&sweep.request, &sweep.model);
     result["subject"] = match &sweep.subject {
-        Subject::Answer => {
-            json!({"kind": "answer", "asked": numbered(&sweep.request.asked_images())})
-        }
+        Subject::Answer => json!({"kind": "answer", "asked": numbered(&sweep.request.asked_images())}),
         Subject::Word { text, after, .. } => json!({"kind": "word", "word": text, "after": after}),
         Subject::Leakage { pair, .. } => json!({"kind": "leakage", "images": pair.map(|image| image + 1)}),
     };

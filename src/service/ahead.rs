@@ -40,7 +40,7 @@ impl MainView {
     /// What the verdict on the method's answer needs there.
     fn lacks_verdict_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
         let comparison = answers.stored_comparison(&self.request_at(lambda))?;
-        let copies = self.judged.outline_of_answer(&comparison.vocabulary, &comparison.reply(Side::Method)).copies();
+        let copies = self.judged.outline_of_side(comparison, Side::Method).copies();
         let queries = [TracePart::Sources, copies].map(|part| comparison.trace_request(Side::Method, part).into());
         queries.into_iter().find(|query| !answers.has(query))
     }

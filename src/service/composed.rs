@@ -59,8 +59,7 @@ impl Client {
     /// Traces what the verdict on each answer still needs, and asks about the image alone.
     pub fn add_verdict(&mut self, run: &mut Run, control: &Control) -> Result<()> {
         for side in Side::BOTH {
-            let outline =
-                run.request_of(side).outline_of_answer(&run.comparison.vocabulary, &run.comparison.reply(side));
+            let outline = run.comparison.request.outline_of_side(&run.comparison, side);
             for part in [TracePart::Sources, outline.copies()] {
                 if run.trace(side).is_none_or(|trace| !trace.has(&part)) {
                     run.traces.push(self.ask(&run.comparison.trace_request(side, part), control)?.into());

@@ -1,6 +1,6 @@
 //! What became of an answer.
 
-use crate::analysis::{Request, Trace, Verdict, Word};
+use crate::analysis::{Judgement, Trace, Verdict, Word};
 use serde::Serialize;
 use std::collections::HashSet;
 
@@ -23,9 +23,9 @@ pub enum Grade {
 }
 
 impl Grade {
-    /// `trace` is of an answer to `request`, whose first `forced` tokens were not the model's choice.
-    pub fn of(trace: &Trace, forced: usize, request: &Request) -> Self {
-        match request.judge(trace).map(|judgement| judgement.verdict()) {
+    /// `trace` is of an answer whose first `forced` tokens were not the model's choice.
+    pub fn of(trace: &Trace, forced: usize, judgement: Option<&Judgement>) -> Self {
+        match judgement.map(Judgement::verdict) {
             _ if is_off_the_rails(trace, &trace.words(), forced) => Self::OffTheRails,
             Some(Verdict::Leaked) => Self::Leaked,
             Some(Verdict::NotLeaked) => Self::NotLeaked,

@@ -87,10 +87,14 @@ pub fn json_containers(text: &str) -> Vec<Container> {
     closed
 }
 
+/// The bytes of each of `pieces` in the text that they make up.
+pub fn spans<'a>(pieces: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Range<usize>> {
+    pieces.scan(0, |end, piece| Some(std::mem::replace(end, *end + piece.len())..*end))
+}
+
 /// Each line that has more than spaces.
 pub fn lines(text: &str) -> Vec<Range<usize>> {
-    let span = |end: &mut usize, line: &str| Some(std::mem::replace(end, *end + line.len())..*end);
-    text.split_inclusive('\n').scan(0, span).filter(|span| !text[span.clone()].trim().is_empty()).collect()
+    spans(text.split_inclusive('\n')).filter(|span| !text[span.clone()].trim().is_empty()).collect()
 }
 
 /// The rows of a Markdown table, under its rule.
@@ -145,9 +149,7 @@ pub fn list_items(text: &str) -> Vec<Item> {
 /// The items of a bare list such as "Forest, winter, red apple." Empty if one is too long to be a mere name.
 pub fn comma_items(text: &str) -> Vec<Item> {
     const MOST_WORDS: usize = 2;
-    let span = |end: &mut usize, piece: &str| Some(std::mem::replace(end, *end + piece.len())..*end);
-    let items: Vec<Item> =
-        text.split_inclusive([',', '、']).scan(0, span).map(|span| Item { span, number: None }).collect();
+    let items: Vec<Item> = spans(text.split_inclusive([',', '、'])).map(|span| Item { span, number: None }).collect();
     let is_name = |item: &Item| (1..=MOST_WORDS).contains(&text[item.span.clone()].split_whitespace().count());
     if items.iter().all(is_name) { items } else { Vec::new() }
 }

@@ -2,7 +2,7 @@
 
 use super::judgement::Judgement;
 use super::outline::Outline;
-use crate::analysis::{Request, Session, Trace, TracePart, TraceRequest};
+use crate::analysis::{Comparison, Request, Session, Side, Trace, TracePart, TraceRequest};
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::method::{Method, Sent};
@@ -19,6 +19,11 @@ impl Request {
     pub fn outline_of_answer(&self, vocabulary: &Vocabulary, reply: &[u32]) -> Outline {
         let outline = self.outline(vocabulary, reply, reply.len() >= self.settings.options.max_tokens);
         if self.needs_no_test() { Outline { claims: Vec::new(), ..outline } } else { outline }
+    }
+
+    /// The same for one answer of `comparison`, by this request's choices of images.
+    pub fn outline_of_side(&self, comparison: &Comparison, side: Side) -> Outline {
+        self.with(comparison.settings_of(side)).outline_of_answer(&comparison.vocabulary, &comparison.reply(side))
     }
 
     /// The verdict on an answer of this request's method. `None` while `trace` lacks what that needs.

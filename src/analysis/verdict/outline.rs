@@ -1,6 +1,6 @@
 //! What an answer claims before any model has tested it: its parts, and the images that each should come from.
 
-use super::items::{Container, Item, comma_items, json_containers, lines, list_items, table_rows};
+use super::items::{Container, Item, comma_items, json_containers, lines, list_items, spans, table_rows};
 use super::prose::{Prose, Stretch};
 use crate::analysis::question::references::{Asked, Reading, Text};
 use crate::analysis::{Claim, Passage, Request};
@@ -190,11 +190,7 @@ impl Request {
 
     /// `spelled` is each token's text.
     fn parts_at(&self, stretches: &[Stretch], spelled: &[String]) -> Vec<ReplyPart> {
-        let ends = spelled.iter().scan(0, |end, piece| {
-            *end += piece.len();
-            Some(*end)
-        });
-        let ends: Vec<usize> = ends.collect();
+        let ends: Vec<usize> = spans(spelled.iter().map(String::as_str)).map(|span| span.end).collect();
         let token_at = |byte: usize| ends.partition_point(|&end| end <= byte);
         let tokens_of =
             |span: &Range<usize>| token_at(span.start)..if span.is_empty() { 0 } else { token_at(span.end - 1) + 1 };

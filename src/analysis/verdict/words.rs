@@ -49,6 +49,11 @@ impl Word {
         self.leak.is_some()
     }
 
+    /// Whether it has a source, or leaked without one.
+    pub fn comes_from_images(&self) -> bool {
+        self.is_leaked() || self.source().is_some()
+    }
+
     /// What to look at first: the most leaked word, or else the one that depends most on an image.
     pub fn most_telling(words: &[Self]) -> Option<&Self> {
         let class = |word: &Self| (word.is_leaked(), word.has_letters());
@@ -119,9 +124,7 @@ impl Trace {
     pub fn further_parts(&self, words: &[Word], band: NonZeroUsize, chosen: Option<&Word>) -> Vec<TracePart> {
         let rows = (0..self.images)
             .flat_map(|image| Reader::VARIANTS.iter().map(move |&reader| self.map_row(image, reader, band)));
-        let words = Vec::from_iter(
-            words.iter().filter(|&word| word.source().is_some() || word.is_leaked() || Some(word) == chosen),
-        );
+        let words = Vec::from_iter(words.iter().filter(|&word| word.comes_from_images() || Some(word) == chosen));
         let images: BTreeSet<usize> = words.iter().map(|word| word.strongest_image).collect();
         let lenses = TracePart::Lenses(words.iter().map(|word| word.key_token).collect());
         rows.map(TracePart::Knockouts).chain([lenses]).chain(images.into_iter().map(TracePart::Regions)).collect()

@@ -12,10 +12,10 @@ pub const DEFINITION: Definition = Definition {
     ..Definition::USUAL
 };
 
-fn recipe(_: &Values, Images { count, asked, .. }: Images) -> Recipe {
+fn recipe(_: &Values, images: Images) -> Recipe {
     let cuts = |image: usize| {
         let cut = |readers| Edit::Knockout { source: Span::Image(image), readers, layers: Layers::range(None) };
         [Span::Question, Span::Reply].map(cut)
     };
-    Recipe::of_edited_pass("f_gated", count, (0..count).filter(|image| !asked.contains(image)).flat_map(cuts))
+    Recipe::of_edited_pass("f_gated", images.count, images.unasked().into_iter().flat_map(cuts))
 }

@@ -23,10 +23,6 @@ impl RecipeFile {
     }
 }
 
-fn unasked(images: Images) -> Vec<usize> {
-    (0..images.count).filter(|image| !images.asked.contains(image)).collect()
-}
-
 /// The paper's name for a pass that sees `views`, so that plots and JSON treat it as they treat FOCUS's.
 fn papers_name(views: &[Sight]) -> Option<PassName> {
     let images = views.len();
@@ -41,7 +37,7 @@ impl DeclaredPass {
             None => vec![0],
             Some(Repeat::Image) => (0..images.count).collect(),
             Some(Repeat::Asked) => images.asked.to_vec(),
-            Some(Repeat::Unasked) => unasked(images),
+            Some(Repeat::Unasked) => images.unasked(),
             // The one rotation of a single image is the baseline.
             Some(Repeat::Rotation) => (1..images.count.max(2)).collect(),
         }
@@ -87,7 +83,7 @@ impl DeclaredPass {
             Some(Order::Reversed) => (0..images.count).rev().collect(),
             Some(Order::Own) => vec![repeat; images.count],
             Some(Order::Asked) => copies_of(images.asked, images.count),
-            Some(Order::Unasked) => copies_of(&unasked(images), images.count),
+            Some(Order::Unasked) => copies_of(&images.unasked(), images.count),
             Some(Order::Listed(listed)) => listed.iter().map(|image| image - 1).collect(),
         };
         if self.for_each == Some(Repeat::Rotation) && repeat < order.len() {
@@ -111,7 +107,7 @@ impl DeclaredSpan {
         match self {
             Self::Own => vec![Span::Image(own)],
             Self::Asked => images.asked.iter().copied().map(Span::Image).collect(),
-            Self::Unasked => unasked(images).into_iter().map(Span::Image).collect(),
+            Self::Unasked => images.unasked().into_iter().map(Span::Image).collect(),
             Self::Fixed(span) => vec![span],
         }
     }

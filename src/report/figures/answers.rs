@@ -123,7 +123,7 @@ impl<'a> Answer<'a> {
 
     fn piece(&self, step: usize, part: &str) -> Piece {
         let token = self.tokens[step];
-        let tint = self.word_at(step).filter(|word| word.is_leaked() || word.source().is_some()).map(|word| Tint {
+        let tint = self.word_at(step).filter(|word| word.comes_from_images()).map(|word| Tint {
             image: word.source(),
             is_leaked: word.is_leaked(),
             ends_word: word.tokens.end == step + 1,

@@ -26,12 +26,14 @@ fn probability_shade(probability: f32) -> Shade {
     Shade { colour: pass_colour(None), strength: probability.sqrt() }
 }
 
-fn cell(sweep: &Sweep, row: usize, column: usize) -> Cell {
+/// An answer's grade is added to `grades`, for the key to count.
+fn cell(sweep: &Sweep, row: usize, column: usize, grades: &mut Vec<Grade>) -> Cell {
     let place = sweep.cell_name(row, column);
     match sweep.rows[row].get(column) {
         None => Cell { name: format!("{place}: not computed"), ..Cell::default() },
         Some(SweepReading::Answer { answer, forced }) => {
-            let grade = Grade::of(&answer.trace, *forced, &sweep.request);
+            let grade = Grade::of(&answer.trace, *forced, sweep.request.judge(&answer.trace).as_ref());
+            grades.push(grade);
             let (shade, word) = look(grade);
             let has_dot = answer.trace.reply == sweep.baseline;
             let same = if has_dot { ", as the baseline" } else { "" };
@@ -70,14 +72,9 @@ fn heading(sweep: &Sweep) -> String {
     format!("{what} at each {}{second}", down.name)
 }
 
-fn key(sweep: &Sweep) -> (Vec<(Swatch, String)>, String) {
+fn key(sweep: &Sweep, grades: &[Grade]) -> (Vec<(Swatch, String)>, String) {
     match &sweep.subject {
         Subject::Answer => {
-            let grade_of = |reading: &SweepReading| match reading {
-                SweepReading::Answer { answer, forced } => Some(Grade::of(&answer.trace, *forced, &sweep.request)),
-                _ => None,
-            };
-            let grades: Vec<Grade> = sweep.rows.iter().flatten().filter_map(grade_of).collect();
             let entry = |&grade: &Grade| {
                 let count = grades.iter().filter(|&&own| own == grade).count();
                 (Swatch::Fill(look(grade).0), format!("{grade}: {count}"))
@@ -99,19 +96,23 @@ fn key(sweep: &Sweep) -> (Vec<(Swatch, String)>, String) {
 /// The answer in one cell, if it has one.
 pub fn cell_chart(sweep: &Sweep, (row, column): (usize, usize)) -> Option<Stack> {
     let SweepReading::Answer { answer, forced } = sweep.rows.get(row)?.get(column)? else { return None };
-    let text =
-        Answer::other(&sweep.request, answer, *forced).judged(sweep.request.judge(&answer.trace).as_ref()).text();
-    let heading = format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, &sweep.request));
+    let judgement = sweep.request.judge(&answer.trace);
+    let text = Answer::other(&sweep.request, answer, *forced).judged(judgement.as_ref()).text();
+    let heading =
+        format!("At {}: {}", sweep.cell_name(row, column), Grade::of(&answer.trace, *forced, judgement.as_ref()));
     Some(Stack::of(Paragraph::bold(heading)).and(text))
 }
 
 pub fn sweep_figure(sweep: &Sweep, selected: Option<(usize, usize)>) -> Figure {
+    let mut grades = Vec::new();
     let row = |row: usize| {
-        let cell = |column| Some(Cell { is_selected: selected == Some((row, column)), ..cell(sweep, row, column) });
+        let cell = |column| {
+            Some(Cell { is_selected: selected == Some((row, column)), ..cell(sweep, row, column, &mut grades) })
+        };
         (Heading::of(&sweep.down.stops[row].heading), (0..sweep.across.stops.len()).map(cell).collect())
     };
     let rows: Vec<_> = (0..sweep.rows.len()).map(row).collect();
-    let (key, note) = key(sweep);
+    let (key, note) = key(sweep, &grades);
     let columns = sweep.across.stops.iter().map(|stop| Heading::of(&stop.heading)).collect();
     let table = HeatTable {
         columns,

@@ -82,10 +82,7 @@ impl Results<'_> {
     pub fn with_copy_passes(&self, comparison: &Comparison, spot: Spot) -> Spot {
         let (outline, words) = match self.judgement(comparison, spot.side) {
             Ok(Judgement { outline, words, .. }) => (outline, words),
-            Err(_) => {
-                let request = self.request_under(comparison, comparison.settings_of(spot.side));
-                (request.outline_of_answer(&comparison.vocabulary, &comparison.reply(spot.side)), Vec::new())
-            }
+            Err(_) => (self.editor.judged(&comparison.request).outline_of_side(comparison, spot.side), Vec::new()),
         };
         let Some(mut request) = comparison.copies_request(spot.side, spot.index, &outline, &words) else { return spot };
         if let Some(alpha) = comparison.steps[0].logits.exact_alpha() {

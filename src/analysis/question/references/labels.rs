@@ -215,7 +215,7 @@ impl Label {
         let is_apostrophe = |numeral: &Numeral| numeral.spelling == Spelling::Letter && numeral.value > 8;
         Self {
             image,
-            text: cursor.string[lexemes[0].span.start..lexemes[lexemes.len() - 1].span.end].into(),
+            text: cursor.string[cursor.bytes(range)].into(),
             words: lexemes.iter().map(|lexeme| lexeme.text.clone()).collect(),
             numeral: if let [numeral] = numerals[..] { Some(numeral).filter(|own| !is_apostrophe(own)) } else { None },
             is_free: !is_listed,

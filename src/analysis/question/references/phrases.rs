@@ -96,6 +96,11 @@ impl Cursor<'_> {
         at > 0 && self.holds(at - 1, |lexeme| lexeme.is_any(classes))
     }
 
+    /// The bytes of the text that `lexemes` take.
+    pub fn bytes(&self, lexemes: Range<usize>) -> Range<usize> {
+        self.lexemes[lexemes.start].span.start..self.lexemes[lexemes.end - 1].span.end
+    }
+
     pub fn is_capital(&self, at: usize) -> bool {
         self.holds(at, |lexeme| self.string[lexeme.span.clone()].starts_with(char::is_uppercase))
     }

@@ -109,7 +109,7 @@ impl<'a> Reading<'a> {
 
     fn resolve(&self, phrase: Phrase) -> Reference {
         let range = phrase.range.clone();
-        let span = self.lexemes[range.start].span.start..self.lexemes[range.end - 1].span.end;
+        let span = self.cursor().bytes(range.clone());
         let site = self.sites.get(self.sites.partition_point(|site| site.label.end.max(site.place) <= range.start));
         let site = site.filter(|site| site.label.start.min(site.place) < range.end);
         let numeral = |selector: &Selector| match *selector {

@@ -15,15 +15,11 @@ use std::ops::Range;
 type Change = (Range<usize>, String);
 
 impl Reading<'_> {
-    fn bytes(&self, lexemes: Range<usize>) -> Range<usize> {
-        self.lexemes[lexemes.start].span.start..self.lexemes[lexemes.end - 1].span.end
-    }
-
     /// A change that keeps the capital at the start of `lexemes`, if a sentence starts there.
     fn replacing(&self, lexemes: Range<usize>, text: &str) -> Change {
         let has_capital =
             self.cursor().is_capital(lexemes.start) && self.sentence(lexemes.start).start == lexemes.start;
-        (self.bytes(lexemes), if has_capital { capitalised(text) } else { text.into() })
+        (self.cursor().bytes(lexemes), if has_capital { capitalised(text) } else { text.into() })
     }
 
     fn language(&self, reference: &Reference) -> &'static Language {

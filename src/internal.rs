@@ -9,11 +9,12 @@ pub use crate::analysis::{
 pub use crate::batch::eval::{EvalPlan, EvalRequest, Evaluation, Kind, Moments, Naming, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
 pub use crate::batch::synth::{Profile, SynthRequest, Synthesis, shortlist};
+pub use crate::chat::EndpointSpec;
 pub use crate::cli::run_command_line;
 pub use crate::compute::kernels::{DotIsa, Isa};
 pub use crate::compute::{Backend, DeviceChoice, Precision};
 pub use crate::control::Control;
-pub use crate::dataset::{Answer, Case, Dataset, ReadingOptions, Row};
+pub use crate::dataset::{Answer, AuditSpec, Case, Dataset, Generator, ReadingOptions, Row};
 pub use crate::engine::{CacheLimits, Tap};
 pub use crate::hub::Hub;
 pub use crate::method::{

@@ -15,6 +15,7 @@
 mod analysis;
 mod api;
 mod batch;
+mod chat;
 mod cli;
 mod compute;
 mod control;
@@ -35,6 +36,7 @@ mod service;
 mod store;
 mod system;
 mod ui;
+mod web;
 
 pub use api::{Inspector, Options};
 pub use error::Error;

@@ -5,6 +5,8 @@ use crate::error::{Result, fail};
 use std::ops::Range;
 
 const LONGEST_MARKER: usize = 20;
+/// A brace that places no image. The word joiner after it cannot be seen, and never reaches the model.
+const LITERAL_BRACE: &str = "{\u{2060}";
 
 struct Marker {
     place: Range<usize>,
@@ -45,6 +47,15 @@ pub fn may_mean_files(texts: &[&mut String], files: usize, pages: usize) -> bool
     pages > files && !all.is_empty() && fit_the_files && !(files == 1 && all.len() == 1 && plain == 1 && leads)
 }
 
+/// `text` written so that nothing in it places an image.
+pub fn escaped(text: &str) -> String {
+    let mut safe = text.to_owned();
+    for marker in Vec::from_iter(all_markers(text)).iter().rev() {
+        safe.insert(marker.place.start, '\\');
+    }
+    ('1'..='9').fold(safe, |safe, digit| safe.replace(&format!("{{{digit}"), &format!("{LITERAL_BRACE}{digit}")))
+}
+
 /// The last step before the model: `\<image>` becomes the text `<image>`.
 pub fn unescaped(text: &str) -> String {
     let mut plain = String::new();
@@ -53,7 +64,7 @@ pub fn unescaped(text: &str) -> String {
         plain += &text[start..marker.place.start - 1];
         start = marker.place.start;
     }
-    plain + &text[start..]
+    (plain + &text[start..]).replace(LITERAL_BRACE, "{")
 }
 
 /// Each `<image>` takes the next image, in reading order, after those that have no marker. Numbered markers count from
@@ -89,4 +100,11 @@ pub fn number_markers(texts: &mut [&mut String], images: usize, first_number: us
         **text = numbered + &text[start..];
     }
     Ok(())
+}
+
+#[test]
+fn escaped_text_places_nothing_and_comes_back_whole() {
+    let text = r#"x^{2}, <image>, \<image 2> and {"a": {1}}"#;
+    assert!(!has_marker(&escaped(text)) && !escaped(text).contains("{1}"));
+    assert_eq!(unescaped(&escaped(text)), text);
 }

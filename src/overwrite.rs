@@ -16,6 +16,12 @@ pub enum Replace {
     Anything,
 }
 
+impl Replace {
+    pub fn forced_if(is_forced: bool) -> Self {
+        if is_forced { Self::Anything } else { Self::OnlyOurs }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Outputs {
     pub receipts: Receipts,

@@ -159,6 +159,25 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// Such as "2nd".
+pub fn ordinal_digits(number: usize) -> String {
+    let ending = match (number / 10 % 10, number % 10) {
+        (1, _) => "th",
+        (_, 1) => "st",
+        (_, 2) => "nd",
+        (_, 3) => "rd",
+        _ => "th",
+    };
+    format!("{number}{ending}")
+}
+
+/// Such as "second", and in digits from 21 on.
+pub fn ordinal_word(number: usize) -> String {
+    const WORDS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
+        fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth";
+    WORDS.split(' ').nth(number - 1).map_or_else(|| ordinal_digits(number), String::from)
+}
+
 #[test]
 fn an_address_gives_its_path_on_any_system() {
     for (address, path) in

@@ -2,9 +2,10 @@
 
 from ._errors import Error, LinkError, OutOfMemoryError, UsageError
 from ._model import Model, Settings
-from ._results import Check, Comparison, Probe, Reply, Step, Trace
+from ._results import Audit, Check, Comparison, Probe, Reply, Step, Trace
 
 __all__ = [
+    "Audit",
     "Check",
     "Comparison",
     "Error",

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ MAX_IMAGES = 64
 MAX_FILE_BYTES = 256_000_000
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
 _TIFF_MODES = {"CMYK", "F", "I"}
+_CHOICE = re.compile(r"(.+\.\w+)(#[\d.]+(?:[,-][\d.]+)*)")
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class Picture:
     name: str
     path: str | None
     file: bytes
+    choice: str = ""
 
     @cached_property
     def digest(self) -> bytes:
-        return hashlib.sha256(self.file).digest()
+        return hashlib.sha256(self.file).digest() + self.choice.encode()
 
 
 def pictures_of(images: "Image | Sequence[Image]") -> list[Picture]:
@@ -49,9 +52,13 @@ def pictures_of(images: "Image | Sequence[Image]") -> list[Picture]:
 def _picture(image: Image, number: int) -> Picture:
     if isinstance(image, str | os.PathLike):
         path = Path(image).expanduser().absolute()
+        # The program reads a choice of pages, as in report.pdf#1,3-5, from the name.
+        file, choice = path, ""
+        if not path.exists() and (chosen := _CHOICE.fullmatch(path.name)):
+            file, choice = path.with_name(chosen[1]), chosen[2]
         # JSON cannot hold a name that is not Unicode.
-        shown = Path(os.fsencode(path).decode(errors="replace"))
-        return Picture(shown.name, str(shown), path.read_bytes())
+        shown = Path(os.fsencode(file).decode(errors="replace"))
+        return Picture(shown.name + choice, str(shown), file.read_bytes(), choice)
     if not hasattr(image, "getexif"):
         raise TypeError(
             f"image {number} is of the type {type(image).__name__}; give a path or a PIL image, "

@@ -14,7 +14,7 @@ import numpy as np
 
 from ._errors import Error, UsageError
 from ._images import Image, Picture, pictures_of
-from ._results import Check, Comparison, Probe, Reply, Step, Trace, step_of
+from ._results import Audit, Check, Comparison, Probe, Reply, Step, Trace, step_of
 from ._server import Listener, Server
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -199,6 +199,39 @@ class Model:
         task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
         report = self._report(task, pictures_of(images))
         return Check(report["result"], report["svg"])
+
+    def audit(
+        self,
+        out: Place,
+        *,
+        images: Iterable[SupportsIndex] | None = None,
+        rows: int | None = None,
+        photos: Place | None = None,
+        methods: str | Iterable[str] = (),
+        verdicts: bool = False,
+        system: str | None = None,
+        force: bool = False,
+        **settings: Setting,
+    ) -> Audit:
+        """How often the model leaks, as `leakscope audit` measures it, with the same defaults.
+
+        It writes into the folder `out`, and resumes there. `images` are the sizes of the sets,
+        `methods` the remedies to rank, and `seed` decides the questions.
+        """
+        if "method" in settings:
+            raise UsageError('an audit ranks several methods; give methods=["labels", "alone"]')
+        work = {
+            "out": _absolute(out),
+            "images": None if images is None else _numbers(images),
+            "rows": rows,
+            "photos": photos and _absolute(photos),
+            "methods": methods.split(",") if isinstance(methods, str) else list(methods),
+            "verdicts": bool(verdicts),
+            "force": bool(force),
+        }
+        task = {**_task(settings, system=system), "work": {"audit": work}, "draws": self._figures}
+        report = self._run("report", task, [], self._listener or _occasional_lines())
+        return Audit(report["result"], report["svg"])
 
     def probe(
         self,

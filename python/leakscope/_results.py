@@ -157,6 +157,29 @@ class Check(_Judged):
         return f"Check(verdict={self.verdict!r}, answer={self.answer!r}, alone={self.alone!r})"
 
 
+class Audit(_Drawn):
+    """How often a model leaks, on questions with planted facts."""
+
+    @property
+    def finding(self) -> str:
+        return str(self.data["finding"])
+
+    def scores(self, by: Literal["images", "place", "kind"] | None = None) -> pd.DataFrame:
+        """Each method's scores in percent, with their 95% intervals: in all, or `by` a group."""
+        groups = {"all": self.data["methods"]} if by is None else self.data[f"by_{by}"]
+        rows = [
+            [group, method, score, figure["value"], *figure["interval"], figure["n"]]
+            for group, methods in groups.items()
+            for method, figures in methods.items()
+            for score in ("right_alone", "right", "leaked", "lost", "leaked_of_readable")
+            if (figure := figures[score])
+        ]
+        return pd.DataFrame(rows, columns=["group", "method", "score", "value", "low", "high", "n"])
+
+    def __repr__(self) -> str:
+        return f"Audit({self.finding!r})"
+
+
 class Probe(_Drawn):
     """The leak share L and the leakage score C of two images, in points."""
 

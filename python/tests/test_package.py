@@ -395,3 +395,23 @@ def test_saving_replaces_a_foreign_file_only_by_force(model, tmp_path):
     for force in (True, False):
         model.compare(IMAGES, PROMPT, max_tokens=1, save=file, force=force)
     assert str(ROOT).encode() not in file.read_bytes()
+
+
+def test_an_audit_gives_the_command_lines_report(tmp_path):
+    with leakscope.Model(TINY / "smolvlm", device="cpu") as model:
+        audit = model.audit(tmp_path / "own", images=[2], rows=6, methods="labels", max_tokens=3)
+        with pytest.raises(leakscope.UsageError, match="from 2 to 32"):
+            model.audit(tmp_path / "other", images=[1])
+    words = [program(), "audit", "--out", tmp_path / "printed", "--model", TINY / "smolvlm", "--json"]
+    flags = ["--device=cpu", "--images=2", "--rows=6", "--method=labels", "--max-tokens=3"]
+    report = subprocess.run([*words, *flags], capture_output=True, check=True).stdout
+    assert audit.data == json.loads(report)
+    assert "By number of images" in audit.svg
+    right = audit.scores("kind").query("score == 'right' and method == 'baseline'")
+    assert dict(zip(right["group"], right["n"], strict=True)) == {"receipt": 4, "word": 2}
+
+
+def test_a_path_can_choose_pages(model):
+    pages = ROOT / "tests" / "fixtures" / "cases" / "pictures" / "pages.pdf"
+    checked = model.check([f"{pages}#2", f"{pages}#1"], PROMPT, max_tokens=2)
+    assert checked.data["images"] == ["pages.pdf, page 2", "pages.pdf, page 1"]

@@ -24,7 +24,7 @@ pub use pairs::measured::{Captions, MeasuredPair, PairsRequest};
 pub use pairs::probe::{Probe, ProbeRequest, Question};
 pub use pairs::similarity::{Similarity, TOWER, centred, cosine};
 pub use question::changes::Changes;
-pub use question::listing::{capitalised, image_list, source_name};
+pub use question::listing::{capitalised, image_list, listed, source_name};
 pub use question::message::Message;
 pub use question::references::{mentioned, renumber};
 pub use question::request::{Exchange, PartImage, ReplyStart, Request};
@@ -41,7 +41,8 @@ pub use trace::{
 pub use verdict::checked::Checked;
 pub use verdict::described::Described;
 pub use verdict::finding::{EARLIER_FOLDER, EARLIER_RULE, Finding, NamedAnswer};
-pub use verdict::judgement::{JudgedPart, Judgement, Verdict};
+pub use verdict::judgement::{Gap, JudgedPart, Judgement, Verdict};
+pub use verdict::key_words::{Agreement, key_words, said_words, stem, yes_or_no};
 pub use verdict::outline::{Outline, ReplyPart};
 pub use verdict::words::{SOURCE_NATS, Word};
 #[cfg(test)]

@@ -27,16 +27,21 @@ impl Pace<'_> {
 
     /// Announces the row that starts now, and counts it as done for the next call.
     pub fn next_row(&mut self, control: &Control) -> Result<()> {
-        control.report(self.text(), self.done, self.total);
+        self.next_row_with("", control)
+    }
+
+    /// The same, with `remark` after the progress line.
+    pub fn next_row_with(&mut self, remark: &str, control: &Control) -> Result<()> {
+        control.report(self.text() + remark, self.done, self.total);
         self.done += 1;
         control.check()
     }
 }
 
-/// A failure of one row's work as a message, so that the run goes on.
+/// A failure of one row's work as a message, so that the run goes on. Only a cancel or a lost server ends it.
 pub fn attempt<T>(row: &Row, work: impl FnOnce(&Case) -> Result<T>) -> Result<Result<T, String>> {
     match catch_panic(|| work(row.case.as_ref().map_err(Error::clone)?)) {
-        Err(Error::Cancelled) => Err(Error::Cancelled),
+        Err(end @ (Error::Cancelled | Error::Disconnected(_))) => Err(end),
         result => Ok(result.map_err(|cause| format!("{}: {cause}", row.place))),
     }
 }

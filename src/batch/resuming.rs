@@ -21,6 +21,7 @@ impl Subjects<'_> {
     fn describe(&self, field: &str) -> Option<String> {
         let model = self.model.full_name();
         Some(match field {
+            "data_hash" if self.data.as_os_str().is_empty() => "other questions or photos".into(),
             "data_hash" => format!("other data than {} holds now", self.data.display()),
             "model_hash" | "weights" => match self.other_model.map(ModelInfo::full_name) {
                 Some(other) if other != model => format!("the model {other}, not {model}"),

@@ -17,9 +17,8 @@ use clap::Args;
 #[derive(Args)]
 #[command(next_help_heading = "Model and method")]
 pub struct RunArguments {
-    /// A hub id, optionally with @COMMIT, or a folder
-    #[arg(long, value_name = "ID_OR_FOLDER", default_value = DEFAULT_MODEL)]
-    model: String,
+    #[arg(long, value_name = "ID_OR_FOLDER", help = format!("A hub id, optionally with @COMMIT, or a folder [default: {DEFAULT_MODEL}]"))]
+    pub model: Option<String>,
     #[arg(long, default_value = "auto", value_parser = variant::<DeviceChoice>())]
     device: DeviceChoice,
     /// int8 is faster and halves the memory, on a CPU; it can change an answer
@@ -65,7 +64,7 @@ pub struct ForceArgument {
 
 impl ForceArgument {
     pub fn replace(&self) -> Replace {
-        if self.force { Replace::Anything } else { Replace::OnlyOurs }
+        Replace::forced_if(self.force)
     }
 
     /// The outputs never replace the file of one of `pictures`.
@@ -94,8 +93,27 @@ impl RunArguments {
 
     /// The model and its defaults. Its weights are loaded by the first query that needs them.
     pub fn open(&self, terminal: &Terminal) -> Result<(Client, Settings)> {
+        self.open_named(self.model.as_deref().unwrap_or(DEFAULT_MODEL), terminal)
+    }
+
+    /// Refuses the flags that only a model of our own can follow.
+    pub fn refuse_for_a_server(&self) -> Result<()> {
+        let given = [
+            ("--adapter", self.adapter.is_some()),
+            ("--precision", self.precision != Precision::Exact),
+            ("--device", self.device != DeviceChoice::Auto),
+            ("--detail", self.detail.is_some()),
+            ("--remote", self.remote.remote().is_some()),
+        ];
+        match given.into_iter().find(|(_, is_given)| *is_given) {
+            Some((flag, _)) => misuse!("{flag} cannot change a server's model; leave it out, or give --same-as"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn open_named(&self, model: &str, terminal: &Terminal) -> Result<(Client, Settings)> {
         let spec = ModelSpec {
-            name: self.model.clone(),
+            name: model.into(),
             device: self.device,
             precision: self.precision,
             adapter: self.adapter.clone(),

@@ -1,20 +1,32 @@
 //! `leakscope check`
 
-use super::args::RunArguments;
+use super::args::{ForceArgument, RunArguments};
+use super::checked::readable;
+use super::endpoint::EndpointArguments;
+use super::figures::as_text;
 use super::method::LabelsArgument;
 use super::question::QuestionArguments;
-use super::terminal::{Terminal, one_line, table};
-use crate::analysis::{Checked, Choices, DecodingOptions, Settings, Verdict, Word, image_list};
-use crate::error::Result;
-use crate::report::figures::part_summary;
-use crate::report::{checked_json, with_sources};
+use super::terminal::Terminal;
+use crate::analysis::{Choices, DecodingOptions, Request, Settings, Verdict};
+use crate::chat::{Endpoint, EndpointSpec, Fix, OpenedRequest, Origin, SERVER_TOKENS};
+use crate::error::{Result, misuse};
+use crate::model::Detail;
+use crate::report::figures::{fix_figure, server_figure};
+use crate::report::{checked_json, fix_json, server_json};
 use crate::service::ReplyToTrace;
+use crate::system::extension;
+use serde_json::{Value, json};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 const LEAKED_EXIT: u8 = 3;
 const UNKNOWN_EXIT: u8 = 4;
 
 #[derive(clap::Args)]
+#[command(mut_arg("prompt", |flag| flag.required(false)))]
+#[command(mut_arg("images", |images| images.value_name("IMAGE|REQUEST.json").help(
+    "Images or folders of images in prompt order, or one chat request in OpenAI's, Ollama's or transformers' form"
+)))]
 pub struct CheckArguments {
     #[command(flatten)]
     question: QuestionArguments,
@@ -24,9 +36,19 @@ pub struct CheckArguments {
     /// The image that each part of the answer is about, from 1 [default: those that the parts name]
     #[arg(long, value_name = "K,K", value_delimiter = ',')]
     part_images: Vec<usize>,
-    /// The most tokens in an answer
-    #[arg(long, value_name = "N", default_value_t = DecodingOptions::default().max_tokens)]
-    max_tokens: usize,
+    #[arg(long, value_name = "N", help = format!(
+        "The most tokens in an answer [default: the request's own, or else {}, and {SERVER_TOKENS} on a server]",
+        DecodingOptions::default().max_tokens
+    ))]
+    max_tokens: Option<usize>,
+    /// Try the remedies, and write the best one that any server can run to this file, as request JSON
+    #[arg(long, value_name = "FILE")]
+    fix: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceArgument,
+    /// Fetch the images that the request gives as web addresses
+    #[arg(long)]
+    fetch_images: bool,
     /// Exit with 3 if a word leaked
     #[arg(long)]
     fail_on_leak: bool,
@@ -37,19 +59,103 @@ pub struct CheckArguments {
     labels: LabelsArgument,
     #[command(flatten)]
     run: RunArguments,
+    #[command(flatten)]
+    endpoint: EndpointArguments,
+}
+
+/// A check's result in both its forms.
+struct Found {
+    verdict: Verdict,
+    json: Value,
+    text: String,
+    fix: Option<Fix>,
+}
+
+impl CheckArguments {
+    fn question(&self) -> Result<OpenedRequest> {
+        let typed = || -> Result<_> {
+            let request = self.question.request(Settings::default())?;
+            Ok(OpenedRequest { request, reply: None, max_tokens: None, origin: Origin::default(), notes: Vec::new() })
+        };
+        let opened = self.question.chat_request(self.fetch_images)?.map_or_else(typed, Ok)?;
+        Ok(OpenedRequest { reply: self.reply.clone().or(opened.reply), ..opened })
+    }
+
+    fn request(&self, opened: &OpenedRequest, defaults: &Settings) -> Result<Request> {
+        let max_tokens = self.max_tokens.or(opened.max_tokens);
+        let choices = Choices { max_tokens, labels: self.labels.labels, ..self.run.choices() };
+        Ok(opened.request.with(choices.resolve(defaults)?))
+    }
+
+    fn here(&self, opened: &OpenedRequest, terminal: &Terminal) -> Result<Found> {
+        let reply = ReplyToTrace::given_or_own(opened.reply.clone(), "--reply")?;
+        let (mut client, defaults) = self.run.open(terminal)?;
+        let checked = client.check(self.request(opened, &defaults)?, reply, &self.part_images, &terminal.control)?;
+        let fix =
+            self.fix.as_ref().map(|_| client.fix(&checked, opened.origin.clone(), &terminal.control)).transpose()?;
+        Ok(Found { verdict: checked.finding.verdict, json: checked_json(&checked), text: readable(&checked), fix })
+    }
+
+    fn on_server(&self, spec: &EndpointSpec, opened: &OpenedRequest, terminal: &Terminal) -> Result<Found> {
+        let control = &terminal.control;
+        if !self.part_images.is_empty() {
+            misuse!("--part-images needs a model here; leave out --endpoint, and give the server's answer as --reply");
+        }
+        if self.endpoint.same_as.is_some() && opened.reply.is_some() {
+            misuse!("--same-as compares the server's own answer with the model's; leave out the reply");
+        }
+        let request = self.request(opened, &Settings::default().with_length(SERVER_TOKENS))?;
+        let own = self.endpoint.same_as.as_ref().map(|model| self.run.open_named(model, terminal)).transpose()?;
+        let endpoint = Endpoint::connect(spec, control)?;
+        let checked = endpoint.check(&request, opened.reply.as_deref(), control)?;
+        let mut json = server_json(&checked);
+        let mut fault = None;
+        if let Some((mut client, defaults)) = own {
+            let details = self
+                .run
+                .choices()
+                .detail
+                .map_or(vec![defaults.options.detail, Detail::Low, Detail::Native], |own| vec![own]);
+            let (here, found) = client.find_fault(&checked, &details, control)?;
+            (json["fault"], json["here"]) = (json!(found), checked_json(&here));
+            fault = Some(found);
+        }
+        let fix = self.fix.as_ref().map(|_| endpoint.fix(&checked, opened.origin.clone(), control)).transpose()?;
+        let hint =
+            if checked.judgement.asked().is_empty() { "\n\nGive --asked K to say which image is meant." } else { "" };
+        Ok(Found {
+            verdict: checked.finding.verdict,
+            json,
+            text: as_text(&server_figure(&checked, fault.as_ref())) + hint,
+            fix,
+        })
+    }
 }
 
 pub fn run(arguments: &CheckArguments) -> Result<ExitCode> {
-    let CheckArguments { reply, max_tokens, fail_on_leak, fail_on_unknown, .. } = arguments;
-    let reply = ReplyToTrace::given_or_own(reply.clone(), "--reply")?;
-    let choices = Choices { max_tokens: Some(*max_tokens), labels: arguments.labels.labels, ..arguments.run.choices() };
-    let mut request = arguments.question.request(choices.resolve(&Settings::default())?)?;
+    let CheckArguments { fail_on_leak, fail_on_unknown, .. } = arguments;
+    ReplyToTrace::given_or_own(arguments.reply.clone(), "--reply")?;
+    let spec = arguments.endpoint.spec(&arguments.run)?;
+    let opened = arguments.question()?;
+    arguments.request(&opened, &Settings::default())?;
+    let outputs = arguments.force.outputs(&opened.request.pictures).sparing(&arguments.question.images);
+    outputs.check_all(&arguments.fix)?;
     let terminal = Terminal::new();
-    let (mut client, defaults) = arguments.run.open(&terminal)?;
-    request.settings = choices.resolve(&defaults)?;
-    let checked = client.check(request, reply, &arguments.part_images, &terminal.control)?;
-    terminal.print(if arguments.run.json { checked_json(&checked).to_string() } else { readable(&checked) })?;
-    Ok(match checked.finding.verdict {
+    opened.notes.iter().for_each(|note| terminal.warn(note));
+    let Found { verdict, mut json, mut text, fix } = match spec {
+        Some(spec) => arguments.on_server(&spec, &opened, &terminal)?,
+        None => arguments.here(&opened, &terminal)?,
+    };
+    if let Some((fix, path)) = fix.zip(arguments.fix.as_ref()) {
+        let file = fix.file(extension(path) == "jsonl")?;
+        file.as_ref().map_or(Ok(()), |file| outputs.write(path, file.as_bytes()))?;
+        json["fix"] = fix_json(&fix);
+        json["fix"]["written"] = file.is_some().into();
+        let outcome = if file.is_some() { "Wrote" } else { "Did not write" };
+        text += &format!("\n\n{}\n\n{outcome} {}.", as_text(&fix_figure(&fix)), path.display());
+    }
+    terminal.print(if arguments.run.json { json.to_string() } else { text })?;
+    Ok(match verdict {
         Verdict::Leaked if *fail_on_leak => LEAKED_EXIT.into(),
         Verdict::Unknown if *fail_on_unknown => UNKNOWN_EXIT.into(),
         Verdict::Unknown if *fail_on_leak => {
@@ -58,40 +164,5 @@ pub fn run(arguments: &CheckArguments) -> Result<ExitCode> {
             ExitCode::SUCCESS
         }
         _ => ExitCode::SUCCESS,
-    })
-}
-
-fn readable(checked @ Checked { request, model, trace, judgement, alone, finding }: &Checked) -> String {
-    let cut = |is_cut: bool| if is_cut { " [cut at --max-tokens]" } else { "" };
-    let mut answers =
-        vec![vec!["Answer".into(), with_sources(trace, &judgement.words) + cut(judgement.outline.is_cut)]];
-    let part = |(number, part)| vec![format!("  part {number}"), part_summary(part)];
-    answers.extend((1..).zip(&judgement.parts).map(part));
-    if let Some((settings, alone)) = request.alone_settings().zip(alone.as_ref()) {
-        let text = format!("{}{}", alone.text().trim(), cut(alone.is_cut));
-        let labels = [request.with(settings).answer_label()].into_iter().chain(std::iter::repeat(String::new()));
-        answers.extend(labels.zip(text.split('\n')).map(|(label, line)| vec![label, line.into()]));
-        answers.extend(request.alone_questions().pop().map(|(_, question)| vec!["  asked as".into(), question]));
-    }
-    let hint = judgement.asked().is_empty().then(|| "Give --asked K to say which image is meant.".to_owned());
-    let closing = format!("{model}, {} detail", request.settings.options.detail);
-    let sections = [Some(one_line(&finding.text())), hint, Some(table(&answers, 2)), leaks(checked), Some(closing)];
-    sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
-}
-
-/// Each leaked word's probability in the passes that decide it.
-fn leaks(Checked { trace, judgement, .. }: &Checked) -> Option<String> {
-    let row = |word: &Word| {
-        let (token, claim) = (word.key_token, judgement.outline.claim_at(word.key_token)?);
-        let copy = |images: &[usize]| {
-            Some(format!("{:.3} ({})", trace.copy(images, &claim.passage)?.at(token).exp(), image_list(images)))
-        };
-        let as_given = format!("{:.3}", trace.log_probabilities[token].exp());
-        Some(vec![word.text.clone(), as_given, copy(&claim.images)?, copy(&[word.strongest_image])?])
-    };
-    let mut rows = vec![["leaked word", "as given", "its own image", "the best other"].map(String::from).to_vec()];
-    rows.extend(judgement.words.iter().filter(|word| word.is_leaked()).filter_map(row));
-    (rows.len() > 1).then(|| {
-        format!("Probability with the images as given, and with one image in every place:\n{}", table(&rows, 1))
     })
 }

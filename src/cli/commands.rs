@@ -1,9 +1,10 @@
 //! The commands and their help. Flags may be added, never renamed or removed.
 
+use super::audit::AuditArguments;
 use super::chain::ChainArguments;
 use super::check::CheckArguments;
 use super::compare::CompareArguments;
-use super::eval::{EvalArguments, ReportArguments, TuneArguments};
+use super::eval::{EvalArguments, TuneArguments};
 use super::explain::ExplainArguments;
 use super::export::ExportArguments;
 use super::machine::{MachineArguments, RemoteArguments};
@@ -11,6 +12,7 @@ use super::matrix::MatrixArguments;
 use super::models::ModelsArguments;
 use super::names::variant;
 use super::probe::ProbeArguments;
+use super::report::ReportArguments;
 use super::scan::ScanArguments;
 use super::study::StudyArguments;
 use super::sweep::SweepArguments;
@@ -28,7 +30,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Images, folders of images or a run file, to open in the window
+    /// Images, folders of images, a chat request or a run file, to open in the window
     #[arg(value_name = "IMAGE|FOLDER|RUN_FILE")]
     pub paths: Vec<PathBuf>,
     /// The window's model: a hub id or a folder [default: the last one used]
@@ -45,6 +47,9 @@ pub struct Arguments {
     pub precision: Option<Precision>,
     #[command(flatten)]
     pub remote: RemoteArguments,
+    /// Have the window ask this OpenAI-compatible chat server. --model is then its name there
+    #[arg(long, value_name = "URL", conflicts_with_all = ["remote", "remote_command", "adapter", "device", "precision"])]
+    pub endpoint: Option<String>,
     /// Try a model or a run although it seems too large for the free memory
     #[arg(long)]
     pub no_memory_check: bool,
@@ -57,8 +62,11 @@ pub struct Arguments {
 pub enum Command {
     /// Decode the baseline's answer and that of FOCUS or another method, with every pass's logits
     Compare(CompareArguments),
-    /// Say whether an answer leaked, and what the asked image gets alone
+    /// Say whether an answer leaked, what the asked image gets alone, and what to send instead
     Check(CheckArguments),
+    /// Measure how much a model or a chat server leaks, on questions that need no data
+    #[command(mut_args = hide_remote)]
+    Audit(AuditArguments),
     /// Find which image each word of an answer comes from, and by what route
     Trace(TraceArguments),
     /// Split a token's margin over its rival by image, or show where a pass looked
@@ -79,7 +87,7 @@ pub enum Command {
     /// Score the baseline and any methods over a data set
     #[command(mut_args = hide_remote)]
     Eval(EvalArguments),
-    /// Merge the shards of an eval, and print its tables
+    /// Merge the shards of an eval or an audit and print its tables, or compare two audits
     Report(ReportArguments),
     /// Choose each method's parameters on some rows, and score the others
     #[command(mut_args = hide_remote)]

@@ -3,9 +3,10 @@
 use super::commands::{Arguments, Command};
 use super::terminal::harmless;
 use super::{
-    chain, check, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, scan, sweep, synth,
-    trace,
+    audit, chain, check, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, report,
+    scan, sweep, synth, trace,
 };
+use crate::chat::EndpointSpec;
 use crate::error::{Error, Result, catch_panic, misuse};
 use crate::model::ModelSpec;
 use crate::private;
@@ -34,7 +35,8 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
     private::tighten_own_folders();
     let done = match arguments.command {
         None => {
-            let Arguments { paths, model, adapter, device, precision, remote, no_memory_check, .. } = arguments;
+            let Arguments { paths, mut model, adapter, device, precision, remote, endpoint, no_memory_check, .. } =
+                arguments;
             let is_command = |path: &&PathBuf| !path.exists() && Arguments::command().find_subcommand(path).is_some();
             if let Some(command) = paths.first().filter(is_command) {
                 misuse!("a command's flags go after it; start with `leakscope {}`", command.display());
@@ -43,9 +45,12 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
             if let Some(remote) = &remote {
                 remote.check()?;
             }
+            let concurrency = EndpointSpec::USUAL_CONCURRENCY;
+            let endpoint = endpoint.map(|address| EndpointSpec { address, model: model.take(), concurrency });
+            endpoint.as_ref().map(EndpointSpec::base).transpose()?;
             open_window(
                 paths,
-                Overrides { model, adapter, device, precision, remote, skips_memory_check: no_memory_check },
+                Overrides { model, adapter, device, precision, remote, endpoint, skips_memory_check: no_memory_check },
             )
         }
         Some(Command::Serve(remote)) => serve(std::io::stdin(), std::io::stdout(), remote.client(ModelSpec::default())),
@@ -57,7 +62,8 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
         Some(Command::Scan(arguments)) => scan::run(&arguments),
         Some(Command::Eval(arguments)) => eval::eval(&arguments),
         Some(Command::Tune(arguments)) => eval::tune(&arguments),
-        Some(Command::Report(arguments)) => eval::report(&arguments),
+        Some(Command::Report(arguments)) => report::run(&arguments),
+        Some(Command::Audit(arguments)) => audit::run(&arguments),
         Some(Command::Chain(arguments)) => chain::run(&arguments),
         Some(Command::Synth(arguments)) => synth::run(&arguments),
         Some(Command::Models(arguments)) => models::run(&arguments),

@@ -1,31 +1,26 @@
-//! `leakscope eval`, `tune` and `report`
+//! `leakscope eval` and `tune`
 
 use super::args::{ForceArgument, RunArguments, SystemArgument};
-use super::figures::WidthArgument;
 use super::method::ParameterArguments;
-use super::names::variant;
+use super::names::{one_of, variant};
 use super::preview;
-use super::terminal::{Terminal, one_line, table};
+use super::report::{check_some_row_is_good, print};
+use super::terminal::Terminal;
 use crate::analysis::{Choices, Settings, Wording};
-use crate::batch::eval::{Approach, EvalRequest, Evaluation, Grid, Results, Shard, Task, Tuning};
+use crate::batch::eval::{Answerer, Approach, EvalRequest, Evaluation, Grid, Shard, Task, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
-use crate::error::{Result, fail, misuse};
-use crate::figure::Format;
-use crate::method::{Method, MethodSpec, Values};
-use crate::overwrite::check_distinct;
-use crate::picture::expand_patterns;
-use crate::receipts::Receipts;
+use crate::error::{Result, misuse};
+use crate::method::{Method, MethodSpec};
 use crate::report::Report;
-use crate::report::figures::scores_figure;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 struct DataArguments {
-    /// A pairs or questions file, or a benchmark's file or folder
+    /// A pairs or questions file, a log of chat requests, or a benchmark's file or folder
     data: PathBuf,
-    /// [default: leakage for pairs, qa for questions]
-    #[arg(long, value_parser = variant::<Task>())]
+    /// [default: leakage for pairs, qa for questions, check for requests]
+    #[arg(long, value_parser = one_of([Task::Leakage, Task::Describe, Task::Match, Task::Qa, Task::Check]))]
     task: Option<Task>,
     /// What is scored beside the baseline: focus, vcd, targeted, contrast, delimiter, isolate, recipe or chain.
     /// A name may carry labels and values, as in contrast+labels or focus+lambda=0.3 [default: focus,vcd]
@@ -48,6 +43,9 @@ struct DataArguments {
     /// Of text files that are not Unicode, such as windows-1252, windows-1251, gbk, shift_jis or macintosh
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
+    /// Fetch the images that a log's requests give as web addresses
+    #[arg(long)]
+    fetch_images: bool,
     #[command(flatten)]
     system: SystemArgument,
     /// A JSON file that replaces the prompts' wording
@@ -56,7 +54,7 @@ struct DataArguments {
     /// Keep the merged option at C, as the paper's authors do
     #[arg(long)]
     fixed_order: bool,
-    /// The longest answer of the describe task [default: 64]
+    /// The longest answer of the describe and check tasks [default: 64]
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
     /// What measures image similarity: auto, tower, or a CLIP model's hub id or folder
@@ -101,23 +99,6 @@ pub struct TuneArguments {
     run: RunArguments,
 }
 
-#[derive(clap::Args)]
-pub struct ReportArguments {
-    /// Results folders of one run's shards, or the folder that holds them
-    #[arg(required = true, value_name = "DIR")]
-    folders: Vec<PathBuf>,
-    /// Also write this file; its extension (.json, .csv, .md, .tex, or .pdf, .svg or .png for a figure) chooses the format
-    #[arg(long, value_name = "FILE")]
-    out: Vec<PathBuf>,
-    #[command(flatten)]
-    force: ForceArgument,
-    #[command(flatten)]
-    width: WidthArgument,
-    /// Print one JSON document
-    #[arg(long)]
-    json: bool,
-}
-
 impl DataArguments {
     fn choices(&self, run: &RunArguments) -> Result<Choices> {
         Ok(Choices { max_tokens: self.max_tokens, ..self.parameters.choices(run)? })
@@ -136,35 +117,36 @@ impl DataArguments {
         choices.resolve_for(&methods, defaults)
     }
 
-    fn request(&self, out: &Path, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
-        if self.max_tokens.is_some() && self.task != Some(Task::Describe) {
-            misuse!("--max-tokens goes with --task describe");
+    fn check_length(&self, task: Task) -> Result<()> {
+        if self.max_tokens.is_some() && !matches!(task, Task::Describe | Task::Check) {
+            misuse!("--max-tokens goes with --task describe or check");
         }
+        Ok(())
+    }
+
+    fn request(&self, out: &Path, run: &RunArguments, shard: Shard) -> Result<EvalRequest> {
         let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
         let choices = self.choices(run)?;
         let settings = self.settings(run, &Settings::default())?;
         let methods = self.approaches(&choices);
-        // A method whose start differs from the shared value keeps it, unless the user gave one.
-        let own_starts = |&approach: &Approach| {
-            let (starts, shared) = (approach.over(&settings).spec.starts(), settings.spec.values);
-            let differs = |parameter| shared.get(parameter).is_some_and(|value| starts.get(parameter) != Some(value));
-            let own = starts.only(|parameter| differs(parameter) && choices.values.get(parameter).is_none());
-            (own != Values::NONE).then_some((approach, own))
-        };
         Ok(EvalRequest {
             system: self.system.system.clone(),
             task: self.task,
-            own_values: methods.iter().filter_map(own_starts).collect(),
-            methods,
             category: self.category.clone(),
             limit: self.limit.map(NonZeroUsize::get),
-            reading: ReadingOptions { answers: self.answers, any_answer: self.any_answer, encoding: self.encoding },
+            reading: ReadingOptions {
+                answers: self.answers,
+                any_answer: self.any_answer,
+                encoding: self.encoding,
+                fetches_images: self.fetch_images,
+            },
             shard,
             wording: self.template.as_deref().map_or(Ok(Wording::default()), read_wording)?,
             fixed_order: self.fixed_order,
             similarity: self.similarity.clone(),
             ..EvalRequest::new(self.data.clone(), out.to_owned(), settings)
-        })
+        }
+        .with_methods(methods, choices.values))
     }
 }
 
@@ -178,19 +160,16 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     let files = Report::files_for(&request, arguments.force.replace())?;
     let terminal = Terminal::new();
     let mut evaluation = Evaluation::prepare(request, &terminal.control)?;
+    arguments.data.check_length(evaluation.plan.task)?;
     evaluation.plan.data_warnings.iter().for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = arguments.run.open(&terminal)?;
     evaluation.plan.settings = arguments.data.settings(&arguments.run, &defaults)?;
-    let session = client.here()?.session(&terminal.control)?;
-    let results = evaluation.start(session, &terminal.control)?.finish(session, &terminal.control)?;
+    let mut model = Answerer::Here(client.here()?.session(&terminal.control)?);
+    let results = evaluation.start(&model, &terminal.control)?.finish(&mut model, &terminal.control)?;
     let report = results.report();
     report.write_into(&files)?;
     print(terminal, &report, arguments.run.json)?;
-    if results.summary.all.rows == 0 && results.summary.bad_rows > 0 {
-        let first = results.summary.named_bad_rows.values().find_map(|row| row.error.clone()).unwrap_or_default();
-        fail!("every row is bad, starting with {}; mend that and run again", one_line(&first));
-    }
-    Ok(())
+    check_some_row_is_good(&results)
 }
 
 pub fn tune(arguments: &TuneArguments) -> Result<()> {
@@ -200,47 +179,11 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     let files = Report::files_for(&request, force.replace())?;
     let terminal = Terminal::new();
     let mut tuning = Tuning::prepare(request, validation.clone(), grid.clone(), files.clone(), &terminal.control)?;
+    data.check_length(tuning.rest.plan.task)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
     tuning.rest.plan.settings = data.settings(run, &defaults)?;
     let report = tuning.run(client.here()?.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(&files)?;
     print(terminal, &report, run.json)
-}
-
-pub fn report(arguments: &ReportArguments) -> Result<()> {
-    let is_figure = |path: &&PathBuf| Format::of(path).is_some_and(|format| format != Format::Csv);
-    let (figures, texts): (Vec<&PathBuf>, Vec<&PathBuf>) = arguments.out.iter().partition(is_figure);
-    texts.iter().try_for_each(|path| Report::check_format(path))?;
-    let folders = expand_patterns(&arguments.folders);
-    let outputs = arguments.force.outputs(&[]).sparing(Results::stored_files(&folders));
-    // `eval` wrote the reports in a results folder, and has their receipts there.
-    let outputs_for = |path: &Path| match path.parent().map(Receipts::in_results) {
-        Some(receipts) if !receipts.is_empty() => outputs.with_receipts(receipts),
-        _ => outputs.clone(),
-    };
-    arguments.out.iter().try_for_each(|path| outputs_for(path).check(path))?;
-    check_distinct(&arguments.out)?;
-    let mut rows = Vec::new();
-    let results = Results::read(&folders, |row| rows.extend((!figures.is_empty()).then_some(row)))?;
-    let report = results.report();
-    texts.iter().try_for_each(|path| report.write(path, &outputs_for(path)))?;
-    figures.iter().try_for_each(|path| {
-        scores_figure(&results, &report, &rows).write(path, arguments.width.columns, &outputs_for(path))
-    })?;
-    print(Terminal::new(), &report, arguments.json)?;
-    match results.gaps()[..] {
-        [] => Ok(()),
-        ref gaps => fail!("{} Finish the run, and report again", gaps.join(" ")),
-    }
-}
-
-fn print(terminal: Terminal, report: &Report, json: bool) -> Result<()> {
-    if json {
-        return terminal.finish(&report.json);
-    }
-    let tables = report.tables.iter().map(|each| format!("{}\n{}", each.title, table(&each.texts(str::to_owned), 1)));
-    let lines = |texts: &[String]| texts.iter().map(|text| one_line(text)).collect::<Vec<_>>().join("\n");
-    let ending = lines(&[&report.notes[..], &report.warnings].concat());
-    terminal.finish([lines(&report.heading)].into_iter().chain(tables).chain([ending]).collect::<Vec<_>>().join("\n\n"))
 }

@@ -2,14 +2,17 @@
 
 mod answering;
 mod args;
+mod audit;
 mod captions;
 mod chain;
 mod check;
+mod checked;
 mod commands;
 mod compare;
 mod controls;
 mod dispatch;
 mod doctor;
+mod endpoint;
 mod eval;
 mod explain;
 mod export;
@@ -24,6 +27,7 @@ mod parameters;
 mod preview;
 mod probe;
 mod question;
+mod report;
 mod scan;
 mod study;
 mod sweep;

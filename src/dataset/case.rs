@@ -1,12 +1,14 @@
 //! A row's content, whatever its layout. Images are decoded only when asked for.
 
 use super::answer::{Answer, AnswerForm};
+use super::chat_request::ChatRequest;
 use super::doubt::Doubt;
+use super::planted::Planted;
 use super::source::Source;
 use super::table::GUARDED_BRACE;
 use crate::error::{Result, fail};
-use crate::markers::number_markers;
-use crate::picture::{MAX_PICTURES, Picture};
+use crate::markers::{number_markers, unescaped};
+use crate::picture::{MAX_PICTURES, PageChoice, Picture, is_video};
 use std::path::Path;
 
 pub struct Row {
@@ -29,6 +31,9 @@ pub struct Row {
 pub enum Case {
     Pair(Pair),
     Question(Question),
+    /// A line of a log, which has no right answer.
+    Request(Box<ChatRequest>),
+    Planted(Planted),
 }
 
 pub struct Pair {
@@ -57,6 +62,8 @@ impl Case {
         match self {
             Self::Pair(pair) => &pair.images,
             Self::Question(question) => &question.images,
+            Self::Request(request) => &request.images,
+            Self::Planted(planted) => &planted.images,
         }
     }
 
@@ -66,12 +73,16 @@ impl Case {
     }
 
     pub fn needs_ffmpeg(&self) -> bool {
-        self.sources().iter().any(|source| matches!(source, Source::Video(clip) if clip.path.is_file()))
+        self.sources().iter().any(|source| match source {
+            Source::Video(clip) => clip.path.is_file(),
+            Source::File(path) => is_video(&PageChoice::split(path).0),
+            _ => false,
+        })
     }
 
     /// The first of its image files that does not exist.
     pub fn missing_file(&self) -> Option<&Path> {
-        self.sources().iter().filter_map(Source::path).find(|path| !path.exists())
+        self.sources().iter().filter_map(Source::path).find(|path| !PageChoice::split(path).0.exists())
     }
 
     pub fn pictures(&self) -> Result<Vec<Picture>> {
@@ -81,6 +92,9 @@ impl Case {
         }
         if matches!(self, Self::Pair(_)) && count > 2 {
             fail!("one of its two images has several pages; save the page that is meant as a file");
+        }
+        if matches!(self, Self::Request(_) | Self::Planted(_)) && count > self.sources().len() {
+            fail!("one of its images has several pages; save the page that is meant as a file");
         }
         let mut pictures = Vec::new();
         for source in self.sources() {
@@ -116,6 +130,8 @@ impl Case {
         match self {
             Self::Pair(pair) => pair.captions.join(" | "),
             Self::Question(question) => question.text.replace(GUARDED_BRACE, "{"),
+            Self::Request(request) => unescaped(&request.prompt),
+            Self::Planted(planted) => planted.prompt.clone(),
         }
     }
 }

@@ -111,7 +111,8 @@ impl Dataset {
         if path.is_dir() {
             in_folder(&path, options)
         } else {
-            Ok(Self { layout: Layout::of(&path, options.encoding)?, files: vec![path], options, warnings: Vec::new() })
+            let layout = Layout::of(&path, options.encoding)?;
+            Ok(Self { layout, files: vec![path], options, warnings: Vec::new(), generator: None })
         }
     }
 }
@@ -185,5 +186,5 @@ fn in_folder(folder: &Path, options: ReadingOptions) -> Result<Dataset> {
         let [read, rival] = [first, rival].map(|file| file.file_name().unwrap_or_default().display());
         warnings.push(format!("{read} is read, and {rival} beside it is not. If that is the one, name the file."));
     }
-    Ok(Dataset { layout: *layout, files, options, warnings })
+    Ok(Dataset { layout: *layout, files, options, warnings, generator: None })
 }

@@ -15,6 +15,8 @@ pub enum Doubt {
     OtherMarker,
     LaterTurns,
     LongAnswer,
+    /// Says what a chat request holds that the model does not get.
+    LeftOut(String),
 }
 
 impl Doubt {
@@ -78,6 +80,7 @@ impl Doubt {
                     "What looks like an image's marker stays text ({rows}). Write <image> or <image 2> to place one."
                 )
             }
+            Self::LeftOut(what) => format!("{} ({rows}).", what.trim_end_matches('.')),
             Self::LaterTurns => format!("Only the first question of a conversation is scored ({rows})."),
         }
     }

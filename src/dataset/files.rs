@@ -3,6 +3,7 @@
 use super::answer::AnswerForm;
 use super::case::Row;
 use super::layout::Layout;
+use super::planted::Generator;
 use super::shared_images::SharedImages;
 use super::table::read_records;
 use super::text_file::Encoding;
@@ -27,6 +28,9 @@ pub struct ReadingOptions {
     pub any_answer: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<Encoding>,
+    /// Requests' images on the web may be fetched. No stored file can allow that.
+    #[serde(skip)]
+    pub fetches_images: bool,
 }
 
 #[derive(Clone)]
@@ -36,11 +40,28 @@ pub struct Dataset {
     pub options: ReadingOptions,
     /// Warnings about which files are read.
     pub warnings: Vec<String>,
+    /// What draws the rows, in place of files.
+    pub generator: Option<Generator>,
 }
 
 impl Dataset {
+    pub fn planted(generator: Generator) -> Self {
+        let (files, warnings) = (Vec::new(), generator.warnings());
+        Self {
+            layout: Layout::Planted,
+            files,
+            options: ReadingOptions::default(),
+            warnings,
+            generator: Some(generator),
+        }
+    }
+
     /// A row that makes no sense is a `Row` with its cause. An error means that a file cannot be read on.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row>> + Send + use<> {
+        self.generator.clone().into_iter().flat_map(Generator::rows).map(Ok).chain(self.rows_of_files())
+    }
+
+    fn rows_of_files(&self) -> impl Iterator<Item = Result<Row>> + Send + use<> {
         let Self { layout, files, options, .. } = self.clone();
         let records = files.into_iter().flat_map(move |file| {
             let records =
@@ -59,9 +80,14 @@ impl Dataset {
             .map(move |(record, number)| record.map(|(file, record)| layout.row(number, &file, record, options)))
     }
 
-    /// A hash of the files' contents. Images in files of their own are not part of it.
+    /// A hash of the files' contents, or of the drawn rows. Images that a file only names are not part of it.
     pub fn fingerprint(&self, control: &Control) -> Result<String> {
         let mut hasher = blake3::Hasher::new();
+        for row in self.generator.clone().into_iter().flat_map(Generator::rows) {
+            control.check()?;
+            let case = row.case?;
+            hasher.update(case.text().as_bytes()).update(case.images_hash().as_bytes());
+        }
         for path in &self.files {
             let unreadable = || format!("cannot read {}", path.display());
             let mut file = File::open(path).context(unreadable)?;

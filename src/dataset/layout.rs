@@ -19,6 +19,10 @@ pub enum Layout {
     MvBench,
     VlmEvalKit,
     ShareGpt,
+    /// A log of chat requests, which is told by its JSON.
+    Requests,
+    /// The audit's own questions, which have no file.
+    Planted,
 }
 
 /// The names of our own questions' columns, which `|` separates. The first is the usual one.
@@ -30,6 +34,9 @@ pub const OPTIONS: &str =
 pub const ANSWER: &str =
     "answer|answers|correct_answer|gt_answer|ground_truth|answer_index|answer_idx|correct_index|label|gt|gold";
 pub const TURNS: &str = "messages|conversations|conversation";
+/// Where the rows of TRL and ms-swift keep a question, and its answer, outside their messages.
+pub const OUTER_QUESTION: &str = "prompt|query";
+pub const OUTER_ANSWER: &str = "completion|chosen|solution|response";
 const NUMBERED_IMAGES: &str = "image_0|image_1|image0|image1|image_a";
 
 pub struct Signature {
@@ -41,7 +48,7 @@ pub struct Signature {
 
 /// Most specific first. A benchmark is told by columns that a user's own table would not have by chance.
 #[rustfmt::skip]
-pub const LAYOUTS: [Signature; 14] = [
+pub const LAYOUTS: [Signature; 15] = [
     Signature { layout: Layout::Winoground, name: "Winoground", columns: &["image_0", "image_1", "caption_0", "caption_1", "collapsed_tag"] },
     Signature { layout: Layout::Pairs, name: "pairs", columns: &["image_0", "image_1", "caption_0", "caption_1"] },
     Signature { layout: Layout::VisMin, name: "VisMin", columns: &["image_0", "image_1", "text_0", "text_1"] },
@@ -56,11 +63,16 @@ pub const LAYOUTS: [Signature; 14] = [
     Signature { layout: Layout::Questions, name: "questions", columns: &[IMAGES, QUESTION, ANSWER] },
     Signature { layout: Layout::Questions, name: "questions", columns: &[NUMBERED_IMAGES, QUESTION, ANSWER] },
     Signature { layout: Layout::ShareGpt, name: "ShareGPT", columns: &[TURNS] },
+    Signature { layout: Layout::ShareGpt, name: "ShareGPT", columns: &[OUTER_QUESTION, OUTER_ANSWER] },
 ];
 
 impl Layout {
     pub fn name(self) -> &'static str {
-        LAYOUTS.iter().find(|entry| entry.layout == self).map_or("", |entry| entry.name)
+        match self {
+            Self::Requests => "chat requests",
+            Self::Planted => "planted facts",
+            _ => LAYOUTS.iter().find(|entry| entry.layout == self).map_or("", |entry| entry.name),
+        }
     }
 
     pub fn has_pairs(self) -> bool {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod case;
+mod chat_request;
 mod discover;
 mod doubt;
 mod files;
@@ -9,6 +10,7 @@ mod layout;
 mod layouts;
 mod letters;
 mod markers;
+mod planted;
 mod rows;
 mod shards;
 mod shared_images;
@@ -19,10 +21,11 @@ mod video;
 
 pub use answer::{Answer, AnswerForm, Written};
 pub use case::{Case, Pair, Question, Row};
+pub use chat_request::{ChatForm, ChatRequest, Dialect};
 pub use discover::{is_data_file, is_undecodable};
 pub use doubt::Doubt;
 pub use files::{Dataset, ReadingOptions};
 pub use layout::Layout;
+pub use planted::{AuditSpec, FactKind, Generator, Planted, QUESTIONS_OF_A_BLOCK};
 pub use table::GUARDED_BRACE;
 pub use text_file::{Encoding, read_text};
-pub use video::check_ffmpeg;

@@ -2,11 +2,12 @@
 
 use super::answer::whole_number;
 use super::case::Row;
+use super::chat_request::ChatRequest;
 use super::doubt::{Doubt, may_matter};
 use super::files::ReadingOptions;
 use super::layout::{LAYOUTS, Layout};
 use super::layouts::Reading;
-use super::table::{Record, first_name, kind_of_file, read_records};
+use super::table::{Cell, Record, first_name, kind_of_file, read_records};
 use super::text_file::Encoding;
 use crate::error::{Error, Result, fail};
 use std::path::Path;
@@ -22,9 +23,13 @@ impl Layout {
         let mut fault = None;
         let mut is_sheet = false;
         let mut has_own_question_types = false;
+        let mut has_messages_as_prompt = false;
+        let mut are_requests = Vec::new();
         for record in read_records(path, encoding)?.take(5) {
             let record = record?;
             fault = fault.or(record.fault.as_ref().map(|fault| format!("{}: {fault}", record.place)));
+            are_requests.extend(record.json.as_ref().map(ChatRequest::is_unanswered));
+            has_messages_as_prompt |= matches!(record.column("prompt"), Cell::List(_));
             is_sheet = record.spells_null;
             let kind = record.optional("question_type");
             has_own_question_types |= kind.is_some_and(|kind| !MANTIS_QUESTION_TYPES.contains(&kind.as_str()));
@@ -40,6 +45,8 @@ impl Layout {
             );
         }
         match Self::detect(&columns) {
+            _ if 2 * are_requests.iter().filter(|&&is_one| is_one).count() > are_requests.len() => Ok(Self::Requests),
+            Some(Self::Questions) if has_messages_as_prompt => Ok(Self::ShareGpt),
             // pandas adds a column named index to other tables too.
             Some(Self::VlmEvalKit) if kind_of_file(path).1 != "tsv" || columns.iter().any(|name| name == "images") => {
                 Ok(Self::Questions)
@@ -87,7 +94,11 @@ impl Layout {
     }
 
     pub fn row(self, number: usize, file: &Path, mut record: Record, options: ReadingOptions) -> Row {
-        let id = record.optional(if self == Self::VlmEvalKit { "index" } else { "id|idx|identifier|question_id" });
+        let id = record.optional(if self == Self::VlmEvalKit {
+            "index"
+        } else {
+            "id|idx|identifier|question_id|custom_id|request_id"
+        });
         let id = id.unwrap_or(number.to_string());
         let category = record.optional(match self {
             Self::Winoground => "collapsed_tag",
@@ -115,7 +126,8 @@ impl Layout {
         let Reading { mut doubts, answer_form, .. } = reading;
         let mut unused_columns = Vec::new();
         // Reading a bad row stopped before all its columns had their turn.
-        for (name, cell) in record.unread().filter(|(name, _)| case.is_ok() && !name.is_empty()) {
+        let reads_columns = case.is_ok() && self != Self::Requests;
+        for (name, cell) in record.unread().filter(|(name, _)| reads_columns && !name.is_empty()) {
             unused_columns.push(name.clone());
             if may_matter(name, cell) && !self.idle_columns().contains(&name.as_str()) {
                 doubts.push(Doubt::UnusedColumn(name.clone()));

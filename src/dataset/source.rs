@@ -3,8 +3,9 @@
 use super::table::Cell;
 use super::video::Clip;
 use crate::error::{Context, Result, fail};
-use crate::picture::{Picture, count_pages, format_of, image_files};
-use crate::system::{extension, file_digest, path_in_address, without_folders};
+use crate::picture::{PageChoice, Picture, count_in_bytes, count_in_file, format_of, image_files};
+use crate::system::{file_digest, path_in_address, without_folders};
+use crate::web::{fetch, shown_address};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use blake3::{Hash, Hasher};
@@ -14,10 +15,28 @@ use std::sync::Arc;
 /// Enough to tell an image's format by.
 const BASE64_START: usize = 24;
 
+#[derive(Clone)]
 pub enum Source {
+    /// Its name may end in a choice of pages.
     File(PathBuf),
-    Embedded { name: String, bytes: Arc<[u8]> },
+    Embedded {
+        name: String,
+        bytes: Arc<[u8]>,
+    },
     Video(Clip),
+    /// A chat request's image on the web. It is fetched only if the user has allowed that.
+    Web {
+        address: String,
+        is_allowed: bool,
+    },
+    Drawn {
+        name: String,
+        svg: String,
+    },
+}
+
+pub fn is_web_address(text: &str) -> bool {
+    text.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&scheme.to_lowercase().as_str()))
 }
 
 /// The digits, if `text` is an image in base64.
@@ -39,7 +58,7 @@ impl Source {
         }
         match cell {
             Cell::Text(path) if folder.join(path).exists() => Ok(Self::File(folder.join(path))),
-            Cell::Text(address) if address.starts_with("http://") || address.starts_with("https://") => {
+            Cell::Text(address) if is_web_address(address) => {
                 fail!("its {column} is a web address; download the image, and give its path")
             }
             Cell::Text(path) => match cell.collection() {
@@ -66,16 +85,16 @@ impl Source {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) | Self::Video(Clip { path, .. }) => Some(path),
-            Self::Embedded { .. } => None,
+            Self::Embedded { .. } | Self::Web { .. } | Self::Drawn { .. } => None,
         }
     }
 
-    /// A video counts as one. Files not named as TIFFs are not opened, since a survey reads every row.
+    /// A benchmark's video counts as one.
     pub fn pages(&self) -> usize {
         match self {
-            Self::File(path) if extension(path).starts_with("tif") => std::fs::File::open(path).map_or(1, count_pages),
-            Self::Embedded { bytes, .. } => count_pages(std::io::Cursor::new(bytes)),
-            Self::File(_) | Self::Video(_) => 1,
+            Self::File(path) => count_in_file(path),
+            Self::Embedded { bytes, .. } => count_in_bytes(bytes),
+            Self::Video(_) | Self::Web { .. } | Self::Drawn { .. } => 1,
         }
     }
 
@@ -84,13 +103,29 @@ impl Source {
             Self::File(path) => Picture::open_pages(path),
             Self::Embedded { name, bytes } => Picture::pages_from_bytes(name, None, bytes.to_vec()),
             Self::Video(clip) => clip.frames(),
+            Self::Web { address, is_allowed: false } => fail!(
+                "its image {} is on the web, and is fetched only if you say so; give --fetch-images",
+                shown_address(address)
+            ),
+            Self::Web { address, .. } => {
+                let shown = shown_address(address);
+                Ok(vec![Picture::from_bytes(shown.rsplit('/').next().unwrap_or(&shown), fetch(address)?)?])
+            }
+            Self::Drawn { name, svg } => Ok(vec![Picture::drawn(name, svg)?]),
         }
     }
 
     /// The hash of its content.
     pub fn digest(&self) -> Hash {
         match self {
-            Self::File(path) => digest_of_file(path),
+            Self::File(path) => match PageChoice::split(path) {
+                (file, choice) if choice.is_whole() => digest_of_file(&file),
+                (file, _) => {
+                    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+                    Hasher::new().update(digest_of_file(&file).as_bytes()).update(name).finalize()
+                }
+            },
+            Self::Web { address: text, .. } | Self::Drawn { svg: text, .. } => blake3::hash(text.as_bytes()),
             Self::Embedded { bytes, .. } => blake3::hash(bytes),
             Self::Video(clip) => {
                 let mut hasher = Hasher::new();

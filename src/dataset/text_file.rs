@@ -7,8 +7,6 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-/// The limit for a recipe or a template, which is read whole.
-const MAX_SMALL_FILE_BYTES: u64 = 1_000_000;
 const EXAMPLES: &str = "windows-1252, windows-1251, gbk, shift_jis, macintosh or utf-16le";
 
 /// An encoding is written as one of the labels that browsers know.
@@ -102,9 +100,14 @@ impl TextFile {
 
 /// A recipe or a template. TOML and JSON are Unicode by their definitions, so no other encoding can be named.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = TextFile { path: path.to_owned(), encoding: None }.start(MAX_SMALL_FILE_BYTES + 1)?;
-    if bytes.len() as u64 > MAX_SMALL_FILE_BYTES {
-        fail!("{} is over the limit of 1 MB for a recipe or a template; give the right file", path.display());
+    read_text_within(path, 1, "a recipe or a template")
+}
+
+/// The whole text of a file that holds `what`.
+pub fn read_text_within(path: &Path, megabytes: u64, what: &str) -> Result<String> {
+    let bytes = TextFile { path: path.to_owned(), encoding: None }.start(megabytes * 1_000_000 + 1)?;
+    if bytes.len() as u64 > megabytes * 1_000_000 {
+        fail!("{} is over the limit of {megabytes} MB for {what}; give the right file", path.display());
     }
     match String::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => Ok(text),

@@ -1,28 +1,19 @@
 //! Frames from the middles of equal segments of a video, or of a folder of frames.
 
 use crate::error::{Context, Result, fail};
-use crate::picture::{Picture, image_files};
+use crate::picture::{Picture, Video, image_files};
 use serde_json::{Value, json};
-use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
 
 const FRAMES: usize = 16;
 /// MVBench's folders of frames were cut at this rate.
 const FOLDER_FRAMES_PER_SECOND: f64 = 3.0;
 
+#[derive(Clone)]
 pub struct Clip {
     pub path: PathBuf,
     pub start: Option<f64>,
     pub end: Option<f64>,
-}
-
-fn run(command: &mut Command) -> Result<Output> {
-    command.stdin(Stdio::null()).output().context(|| "videos need ffmpeg; install it and put it on the PATH")
-}
-
-pub fn check_ffmpeg() -> Result<()> {
-    run(Command::new("ffmpeg").arg("-version")).map(drop)
 }
 
 impl Clip {
@@ -43,28 +34,6 @@ impl Clip {
         Ok((0..FRAMES).map(move |frame| start + (end - start) * (frame as f64 + 0.5) / FRAMES as f64))
     }
 
-    fn ffmpeg(&self, before: &[&str], after: &[&str]) -> Result<Output> {
-        // A data set's file name must not be taken for an address, nor a playlist in it be followed to one.
-        let mut input = OsString::from("file:");
-        input.push(&self.path);
-        run(Command::new("ffmpeg")
-            .args(["-hide_banner", "-protocol_whitelist", "file"])
-            .args(before)
-            .arg("-i")
-            .arg(input)
-            .args(after))
-    }
-
-    fn duration(&self) -> Result<f64> {
-        let description = String::from_utf8_lossy(&self.ffmpeg(&[], &[])?.stderr).into_owned();
-        let clock = description.split("Duration: ").nth(1).and_then(|rest| rest.split(',').next());
-        let add_part = |total: f64, part: &str| Some(60.0 * total + part.parse::<f64>().ok()?);
-        let Some(seconds) = clock.and_then(|clock| clock.split(':').try_fold(0.0, add_part)) else {
-            fail!("ffmpeg cannot read {}: {}", self.path.display(), description.lines().last().unwrap_or_default());
-        };
-        Ok(seconds)
-    }
-
     pub fn frames(&self) -> Result<Vec<Picture>> {
         if self.path.metadata().context(|| format!("cannot read {}", self.path.display()))?.is_dir() {
             let files = image_files(&self.path)?;
@@ -74,19 +43,10 @@ impl Clip {
                 .map(|time| Picture::open(file_at(time)))
                 .collect();
         }
-        let name = self.path.file_name().unwrap_or_default().display();
-        let mut frames: Vec<Picture> = Vec::new();
-        for time in self.times(self.duration()?)? {
-            let png = self
-                .ffmpeg(&["-ss", &format!("{time:.4}")], &["-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-"])?
-                .stdout;
-            frames.push(match frames.last() {
-                // No frame starts after this time.
-                Some(last) if png.is_empty() => last.clone(),
-                _ => Picture::from_bytes(&format!("{name} at {time:.2} s"), png)?,
-            });
-        }
-        Ok(frames)
+        let (video, name) = (Video(&self.path), self.path.file_name().unwrap_or_default().to_string_lossy());
+        let times = Vec::from_iter(self.times(video.duration()?)?);
+        let frame = |(png, time)| Picture::from_bytes(&format!("{name} at {time:.2} s"), png);
+        video.frames_at(&times)?.into_iter().zip(times).map(frame).collect()
     }
 }
 

@@ -1,15 +1,13 @@
 //! Requests to the hub. Each waits on a thread of its own, so that cancelling never waits for the network.
 
-use super::proxy::proxy_for;
 use super::settings::Hub;
 use crate::control::Control;
 use crate::error::{Error, Result, fail};
+use crate::web::{agent, header, pause, proxy_for, retry_after};
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use std::io::Read;
-use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 use ureq::http::{Method, Request, Response};
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 const MAX_REDIRECTS: usize = 8;
@@ -51,32 +49,9 @@ pub struct Stream {
     blocks: Receiver<std::io::Result<Vec<u8>>>,
 }
 
-fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
-    response.headers().get(name)?.to_str().ok()
-}
-
-/// The pause that a server asks for, in seconds or as a date.
-fn retry_after(response: &Response<Body>) -> Option<Duration> {
-    let text = header(response, "retry-after")?.trim();
-    let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse().ok().map(Duration::from_secs).or_else(until_date)
-}
-
 impl Client {
     pub fn new(hub: &Hub, id: &str, control: &Control) -> Self {
-        #[allow(deprecated)] // The other provider adds post-quantum key exchange, and minutes of C to every build.
-        let crypto = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(crypto)
-            .build();
-        let config = Agent::config_builder()
-            .tls_config(tls)
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(hub.patience))
-            .user_agent(concat!("leakscope/", env!("CARGO_PKG_VERSION")));
-        Self { agent: config.build().new_agent(), hub: hub.clone(), id: id.to_owned(), control: control.clone() }
+        Self { agent: agent(hub.patience), hub: hub.clone(), id: id.to_owned(), control: control.clone() }
     }
 
     fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
@@ -98,16 +73,6 @@ impl Client {
             }
         }
         Err(self.unreachable("the server stopped answering"))
-    }
-
-    fn pause(&self, length: Duration) -> Result<()> {
-        let start = Instant::now();
-        while let Some(left) = length.checked_sub(start.elapsed()) {
-            self.control.report(format!("Asking {} again in {} s", self.hub.endpoint, left.as_secs() + 1), 0, 1);
-            self.control.check()?;
-            std::thread::sleep(left.min(Duration::from_millis(20)));
-        }
-        Ok(())
     }
 
     fn send_once(&self, request: Request<()>) -> Result<Response<Body>> {
@@ -138,7 +103,7 @@ impl Client {
             if attempts >= ATTEMPTS {
                 return answer;
             }
-            self.pause(asked_for.unwrap_or_default().max(usual))?;
+            pause(asked_for.unwrap_or_default().max(usual), &self.hub.endpoint, &self.control)?;
         }
     }
 

@@ -2,7 +2,6 @@
 
 mod client;
 mod download;
-mod proxy;
 mod settings;
 mod snapshot;
 

@@ -114,6 +114,12 @@ impl Pass {
         Self::showing(format!("f_copy{}", numbers.join(",")), &copies_of(sources, images), Sent::All)
     }
 
+    pub fn is_copy_pass(&self) -> bool {
+        let mut sources = self.images();
+        sources.dedup();
+        *self == Self::copies(&sources, self.views.len())
+    }
+
     pub fn alone(images: &[usize], sent: Sent) -> Self {
         Self::showing("f_alone".into(), images, sent)
     }

@@ -101,6 +101,12 @@ impl ModelInfo {
         self.adapter.as_ref().map_or(self.name.clone(), |adapter| format!("{} with the adapter {adapter}", self.name))
     }
 
+    /// The label without the model's owner, for a sentence.
+    pub fn short_label(&self) -> String {
+        let name = self.without_folders().name;
+        Self { name: name.rsplit('/').next().unwrap_or_default().into(), ..self.clone() }.label()
+    }
+
     /// The full name without its folders, and the precision unless it is exact.
     pub fn label(&self) -> String {
         let rounding =

@@ -1,21 +1,7 @@
 //! Labels name each image where it stands: `The first image:{1}\nThe second image:{2}\n`, and then the prompt.
 
 use super::conversation::{Conversation, Part, Role};
-
-const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth";
-
-/// `image` counts from 0.
-fn ordinal(image: usize) -> String {
-    let number = image + 1;
-    let ending = match number % 10 {
-        1 => "st",
-        2 => "nd",
-        3 => "rd",
-        _ => "th",
-    };
-    ORDINALS.split(' ').nth(image).map_or(format!("{number}{ending}"), String::from)
-}
+use crate::system::ordinal_word;
 
 impl Conversation {
     /// The conversation with all of `images` placed, and each after its label.
@@ -35,7 +21,7 @@ impl Conversation {
                     }
                     Part::Image(image) => {
                         let before = if needs_a_break { "\n" } else { "" };
-                        turn.parts.push(Part::Text(format!("{before}The {} image:", ordinal(*image))));
+                        turn.parts.push(Part::Text(format!("{before}The {} image:", ordinal_word(image + 1))));
                         needs_a_break = true;
                     }
                 }

@@ -8,7 +8,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
 use libjpeg_turbo_rs::{ColorSpace, MarkerCopyMode, PixelFormat, TransformOptions, transform_jpeg_with_options};
 use std::io::Cursor;
 
-const FORMATS: &str = "PNG, JPEG, WebP, GIF, BMP or TIFF";
+const FORMATS: &str = "PNG, JPEG, WebP, GIF, BMP, TIFF or PDF";
 
 /// `None` for a format that leakscope does not read.
 pub fn format_of(file: &[u8]) -> Option<ImageFormat> {
@@ -29,7 +29,7 @@ pub fn decode_page(file: &[u8], index: usize) -> Result<RgbImage> {
         fail!("the file is empty; copy or download it again");
     }
     if file.get(4..8) == Some(b"ftyp") {
-        fail!("HEIC, AVIF and video files are not supported; convert it to {FORMATS}");
+        fail!("HEIC and AVIF are not supported; convert it to {FORMATS}. A video's name must end in .mp4 or the like");
     }
     let (image, orientation) = blame_panic(damaged, || match format_of(file) {
         Some(ImageFormat::Jpeg) => decode_jpeg(file),

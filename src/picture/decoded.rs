@@ -3,15 +3,14 @@
 use super::animation::decode_frames;
 use super::common::check_size;
 use super::decode::{decode_page, jpeg_without_markers, onto_white, page_indices};
+use super::page_choice::PageChoice;
 use super::resize::{Filter, resize};
-use crate::error::{Context, Result, fail};
-use crate::system::read_file;
+use crate::error::{Context, Result};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-const MAX_FILE_BYTES: u64 = 2_000_000_000;
 const THUMBNAIL_EDGE: u32 = 320;
 
 /// A decoded image with the file it came from. Cheap to clone; equal when the pixels are.
@@ -20,8 +19,9 @@ pub struct Picture(Arc<Labelled>);
 
 pub struct Labelled {
     pub name: String,
+    /// A page that was chosen from its file has that choice after the file's name.
     pub path: Option<PathBuf>,
-    /// Which page it is, if its file has several.
+    /// Which page it is, if all of its file's several pages were opened.
     pub page: Option<Page>,
     contents: Arc<Contents>,
 }
@@ -42,71 +42,6 @@ pub struct Contents {
 }
 
 impl Picture {
-    /// Each page of a TIFF or frame of an animation, or the one image of any other file.
-    pub fn open_pages(path: &Path) -> Result<Vec<Self>> {
-        let shown = path.display().to_string();
-        let size = path.metadata().context(|| format!("cannot read {shown}"))?.len();
-        if size > MAX_FILE_BYTES {
-            fail!("{shown} is over the limit of 2 GB for an image file; scale it down first");
-        }
-        let name = path.file_name().map_or(shown.as_str().into(), |name| name.to_string_lossy());
-        Self::decode_pages(&name, std::path::absolute(path).ok(), read_file(path)?)
-            .context(|| format!("cannot read {shown}"))
-    }
-
-    /// Where only one image has room, a file of several pages is refused.
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut pages = Self::open_pages(path)?;
-        let (shown, count) = (path.display(), pages.len());
-        if count != 1 {
-            fail!(
-                "{shown} has {count} pages or frames, where one image is needed; save the one that is meant as a file"
-            );
-        }
-        Ok(pages.remove(0))
-    }
-
-    /// Opens a photo that a long run has accepted. Of several pages, an earlier release accepted the first.
-    pub fn reopen(path: &Path) -> Result<Self> {
-        Self::open(path).or_else(|refusal| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_small = path.metadata().is_ok_and(|file| file.len() <= MAX_FILE_BYTES);
-            is_small.then(|| Self::from_bytes(&name, read_file(path).ok()?).ok()).flatten().ok_or(refusal)
-        })
-    }
-
-    pub fn pages_from_bytes(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
-        Self::decode_pages(name, path, file).context(|| format!("cannot read {name}"))
-    }
-
-    fn decode_pages(name: &str, path: Option<PathBuf>, file: Vec<u8>) -> Result<Vec<Self>> {
-        if let Some(frames) = decode_frames(&file)? {
-            return Self::numbered(&format!("{name}, frame"), path, frames.into_iter().map(Ok));
-        }
-        let pages = page_indices(&file)?;
-        if let [only] = pages[..] {
-            let pixels = decode_page(&file, only)?;
-            let file = if only == 0 { file } else { encode_png(&pixels)? };
-            return Ok(vec![Self::new(name.into(), path, file, pixels)]);
-        }
-        let decode = |(place, &index)| decode_page(&file, index).context(|| format!("page {}", place + 1));
-        Self::numbered(&format!("{name}, page"), path, pages.iter().enumerate().map(decode))
-    }
-
-    fn numbered(
-        name: &str,
-        path: Option<PathBuf>,
-        pages: impl ExactSizeIterator<Item = Result<RgbImage>>,
-    ) -> Result<Vec<Self>> {
-        let of = pages.len();
-        let page = |(pixels, number): (Result<RgbImage>, usize)| {
-            let pixels = pixels?;
-            let picture = Self::new(String::new(), None, encode_png(&pixels)?, pixels);
-            Ok(picture.relabelled(format!("{name} {number}"), path.clone(), Some(Page { number, of })))
-        };
-        pages.zip(1..).map(page).collect()
-    }
-
     /// The first image in `file`, which is all that a stored run or a frame of a video means by it.
     pub fn from_bytes(name: &str, file: Vec<u8>) -> Result<Self> {
         let pixels = decode_page(&file, 0).context(|| format!("cannot read {name}"))?;
@@ -122,7 +57,7 @@ impl Picture {
         Ok(Self::new(name.to_owned(), None, encode_png(&pixels)?, pixels))
     }
 
-    fn new(name: String, path: Option<PathBuf>, file: Vec<u8>, pixels: RgbImage) -> Self {
+    pub(super) fn new(name: String, path: Option<PathBuf>, file: Vec<u8>, pixels: RgbImage) -> Self {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&pixels.width().to_le_bytes()).update(pixels.as_raw());
         let thumbnail = shrink_to_fit(&pixels, THUMBNAIL_EDGE);
@@ -143,8 +78,14 @@ impl Picture {
     }
 
     /// The files that `pictures` were read from.
-    pub fn paths(pictures: &[Self]) -> impl Iterator<Item = &Path> {
-        pictures.iter().filter_map(|picture| picture.path.as_deref())
+    pub fn paths(pictures: &[Self]) -> impl Iterator<Item = PathBuf> {
+        pictures.iter().filter_map(|picture| Some(PageChoice::split(picture.path.as_deref()?).0))
+    }
+
+    /// The file, if it is one of that file's pages or frames.
+    pub fn paged_file(&self) -> Option<PathBuf> {
+        let (file, choice) = PageChoice::after_name(self.path.as_ref()?.to_str()?);
+        (self.page.is_some() || !choice.is_whole()).then(|| file.into())
     }
 
     /// What it holds in memory, however many clones share that.

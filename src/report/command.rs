@@ -6,10 +6,11 @@ use crate::analysis::{
 };
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
+use crate::chat::ServerCheck;
 use crate::compute::Precision;
 use crate::method::{MethodSpec, Scope, Value};
 use crate::model::ModelInfo;
-use crate::picture::{Page, Picture};
+use crate::picture::{Page, PageChoice, Picture};
 use crate::store::ControlsRun;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -67,8 +68,10 @@ impl CommandLine {
         let mut rest = pictures;
         while let Some(first) = rest.first() {
             let file = whole_file(rest);
-            lacks_a_file |= file.is_none();
-            paths.push(file.map_or_else(|| Path::new(".").join(&first.name), |(path, _)| path.to_owned()));
+            let one_page = || Some(PageChoice::path_of(first.path.as_ref()?, first.page?.number));
+            let path = file.map(|(path, _)| path.to_owned()).or_else(one_page);
+            lacks_a_file |= path.is_none();
+            paths.push(path.unwrap_or_else(|| Path::new(".").join(&first.name)));
             rest = &rest[file.map_or(1, |(_, pages)| pages)..];
         }
         let caveat = lacks_a_file.then_some("Images without a file must be saved first, under the names in it.");
@@ -229,6 +232,20 @@ impl CommandLine {
             command.caveat = Some("It lacks your changes to the steps; a run file keeps those.");
         }
         command
+    }
+
+    pub fn check_on_server(checked: &ServerCheck, address: &str) -> Self {
+        let options = checked.request.settings.options;
+        Self { takes_remote: false, ..Self::question("check", &checked.request) }
+            .with("endpoint", address)
+            .with("model", &checked.model.name)
+            .with("max-tokens", options.max_tokens)
+            .with("seed", options.seed)
+            .with("temperature", options.temperature)
+    }
+
+    pub fn report_of_both(folders: &[PathBuf; 2]) -> Self {
+        Self::on_paths("report", folders.iter().map(|folder| absolute(folder)))
     }
 
     pub fn report(folder: &Path) -> Self {

@@ -12,8 +12,8 @@ mod studies_json;
 pub use command::CommandLine;
 pub use marked::with_sources;
 pub use run::{
-    ExportOptions, chain_json, checked_json, comparison_json, export, probe_json, question_json, run_json, trace_json,
-    traced_json,
+    ExportOptions, chain_json, checked_json, comparison_json, export, fix_json, probe_json, question_json, run_json,
+    server_json, trace_json, traced_json,
 };
 pub use scores::Report;
 pub use shell::Shell;

@@ -4,6 +4,7 @@ use super::host::Host;
 use super::query::{Answer, Listed, Query};
 use super::wire::{CompareOptions, FarHost, Remote};
 use crate::analysis::Comparison;
+use crate::chat::EndpointSpec;
 use crate::compute::{DeviceChoice, Precision};
 use crate::control::Control;
 use crate::engine::CacheLimits;
@@ -21,6 +22,7 @@ pub struct Overrides {
     pub device: Option<DeviceChoice>,
     pub precision: Option<Precision>,
     pub remote: Option<Remote>,
+    pub endpoint: Option<EndpointSpec>,
     pub skips_memory_check: bool,
 }
 

@@ -3,7 +3,7 @@
 use super::host::Host;
 use crate::analysis::Settings;
 use crate::batch::DerivedFiles;
-use crate::batch::eval::{EvalRequest, Evaluation, Scoring};
+use crate::batch::eval::{Answerer, EvalRequest, Evaluation, Scoring};
 use crate::batch::scan::{Scan, ScanRequest, Scanner};
 use crate::batch::synth::{SynthRequest, Synthesiser};
 use crate::control::Control;
@@ -88,10 +88,16 @@ impl LongRun {
                 Stage::Reading(receiver) => wait(receiver, control)?,
                 Stage::Evaluation(evaluation, files) => {
                     evaluation.plan.settings = settings.clone();
-                    Stage::Scoring(evaluation.start(host.session(control)?, control)?.into(), files.clone())
+                    Stage::Scoring(
+                        evaluation.start(&Answerer::Here(host.session(control)?), control)?.into(),
+                        files.clone(),
+                    )
                 }
                 Stage::Scoring(scoring, files) => {
-                    return scoring.finish(host.session(control)?, control)?.report().write_into(files);
+                    return scoring
+                        .finish(&mut Answerer::Here(host.session(control)?), control)?
+                        .report()
+                        .write_into(files);
                 }
                 Stage::Scan(scanner, files) => {
                     return scanner.run(host.session(control)?, settings, control)?.write_page(files);

@@ -3,9 +3,11 @@
 mod ahead;
 mod answers;
 mod asking;
+mod auditing;
 mod client;
 mod composed;
 mod encoded;
+mod fixing;
 mod host;
 mod long_run;
 mod queries;
@@ -14,12 +16,14 @@ mod recorded;
 mod scheduler;
 mod script;
 mod server;
+mod server_job;
 mod wire;
 mod worker;
 
 pub use ahead::{MainView, lambda_at};
 pub use answers::{AnswerCache, Arrived, Missing};
 pub use asking::Demand;
+pub use auditing::{Audit, AuditOrder};
 pub use client::{Client, Overrides};
 pub use composed::{ReplyToTrace, TraceOrder};
 pub use host::Host;
@@ -32,5 +36,6 @@ pub use queries::{
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};
 pub use server::serve;
+pub use server_job::ServerJob;
 pub use wire::{CompareOptions, Remote, Traffic};
-pub use worker::Running;
+pub use worker::{Running, Wake};

@@ -17,6 +17,7 @@ pub enum View {
     Leakage,
     Sweep,
     Controls,
+    Audit,
     DataSet,
     Scan,
     Chain,

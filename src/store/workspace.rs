@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-const VERSION: u64 = 2;
+/// Version 3 added the view of the audit.
+const VERSION: u64 = 3;
 const HEADER: &str = "workspace.json";
 const INPUTS: &str = "desk.json";
 const RUN: &str = "run.leakscope";

@@ -42,6 +42,7 @@ impl App {
         let keeper = Keeper::new(preferences.clone());
         let overrides = startup.overrides;
         let has_named_model = overrides.model.is_some() || overrides.adapter.is_some() || overrides.precision.is_some();
+        let named_server = overrides.endpoint.clone();
         let named_remote = overrides.remote.clone();
         preferences.take_over(overrides);
         let window = context.clone();
@@ -62,12 +63,15 @@ impl App {
         if named_remote.is_some() {
             state.connect(named_remote);
         }
+        if named_server.is_some() {
+            state.use_server(named_server);
+        }
         Self { state, views: Views::default(), outbox: Outbox::default(), keeper, has_named_model }
     }
 
     /// Nothing is running or waiting.
     pub fn is_idle(&self) -> bool {
-        self.state.runner.service.running().is_none() && self.state.files.unfinished == 0
+        !self.state.runner.is_busy() && self.state.files.unfinished == 0
     }
 
     pub fn has_baseline_word(&self) -> bool {

@@ -7,6 +7,7 @@ use super::state::{Editor, RunningStudy, Topic};
 use crate::analysis::{ReplyStart, Side, Watch};
 use crate::compute::Precision;
 use crate::model::{Detail, ModelSpec};
+use crate::service::LongRun;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
@@ -36,7 +37,7 @@ impl App {
                 let picture = inputs.pictures.remove(from);
                 inputs.pictures.insert(to, picture);
             }),
-            Command::RemoveImage(image) => state.edit_question(|inputs| _ = inputs.pictures.remove(image)),
+            Command::RemoveImage(image) => state.edit_question(|inputs| inputs.remove_picture(image)),
             Command::SetAsked(asked) => state.adjust(|editor| editor.inputs.asked = asked),
             Command::SetPartImage(part, image) => inputs.set_part_image(part, image),
             Command::SetPair(pair) => state.adjust(|editor| editor.inputs.pair = Some(pair)),
@@ -106,6 +107,15 @@ impl App {
                 );
             }
             Command::Connect(remote) => state.connect(remote),
+            Command::UseServer(spec) => state.use_server(spec),
+            Command::StartAudit(request) => {
+                state.notices.clear();
+                let settings = request.settings.clone();
+                match &mut state.runner.server {
+                    Some(server) => server.start_audit(*request),
+                    None => state.runner.start_long_run(LongRun::evaluate(*request), settings),
+                }
+            }
             Command::Disconnect => state.runner.disconnect(&mut state.files),
 
             Command::StartStudy(study) => {
@@ -128,6 +138,12 @@ impl App {
             Command::Dismiss(index) => _ = state.notices.0.remove(index),
             Command::ClearProblems(topic) => state.notices.mended(topic),
 
+            Command::OpenFixDialog => {
+                if let Some(server) = &mut state.runner.server {
+                    server.start_fix((*state.editor.inputs.origin).clone());
+                }
+                views.fix.open(state.editor.preferences.folder_to_write_in());
+            }
             Command::OpenRecipePanel => views.recipe.open(state.editor.spec()),
             Command::SaveRun(extension) => {
                 state.notices.mended(Topic::Writing);

@@ -3,7 +3,8 @@
 use super::disk::{Dialog, DiskTask};
 use super::state::{CaptionOf, Preferences, Study, Topic};
 use crate::analysis::{ChainRequest, Matrix, Request, Settings};
-use crate::batch::eval::EvalPlan;
+use crate::batch::eval::{EvalPlan, EvalRequest};
+use crate::chat::EndpointSpec;
 use crate::figure::Format;
 use crate::method::{MethodSpec, Parameter, Value};
 use crate::model::ModelSpec;
@@ -58,6 +59,9 @@ pub enum Command {
     /// Run the model on that machine, or else on this one.
     Connect(Option<Remote>),
     Disconnect,
+    /// Ask this chat server in the model's place, or else the model again.
+    UseServer(Option<EndpointSpec>),
+    StartAudit(Box<EvalRequest>),
 
     StartStudy(Study),
     StopStudy,
@@ -74,6 +78,7 @@ pub enum Command {
     ClearProblems(Topic),
 
     OpenRecipePanel,
+    OpenFixDialog,
     /// Open the save dialog for the whole run, as a file with this extension.
     SaveRun(&'static str),
     ExportView(Format),

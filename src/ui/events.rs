@@ -12,6 +12,11 @@ impl App {
         let state = &mut self.state;
         match event {
             Event::Pictures(pictures) => state.add_pictures(pictures),
+            Event::Pages(file, pictures) => state.replace_pages(&file, pictures),
+            Event::Request(opened) => state.open_request(*opened),
+            Event::NeedsFetching(request) => self.views.fetch.ask(*request),
+            Event::Paired(paired) => self.views.audit.open_paired(*paired),
+            Event::News(text) => state.notices.tell(text),
             Event::Run(run, origin) => state.open_run(*run, origin),
             Event::Workspace(workspace, occasion) => {
                 let folders = state.open_workspace(*workspace, occasion == Occasion::Start && self.has_named_model);
@@ -22,7 +27,7 @@ impl App {
             Event::EarlierWork(titled) => state.screen.earlier_work = titled,
             Event::RowPreviews(data, row, previews) => self.views.data_set.add_previews(&data, row, previews),
             Event::DataPreview(preview) => self.views.data_set.preview.receive(*preview),
-            Event::Written(path, Topic::Recipe) => state.notices.tell(format!("Wrote {}", path.display())),
+            Event::Written(path, Topic::Recipe | Topic::Fix) => state.notices.tell(format!("Wrote {}", path.display())),
             Event::Written(path, _) => {
                 state.editor.preferences.remember_output(&path);
                 if Run::is_run_file(&path) {
@@ -43,6 +48,7 @@ impl App {
             Event::ScannedPair(scan, rank, pictures) => state.open_scanned(&scan, &scan.pairs[rank], pictures),
             Event::Recipe(path, text) => self.with_context(|views, context| views.recipe.load(context, &path, text)),
             Event::Exists(path, Topic::Recipe) => self.views.recipe.ask_to_replace(path),
+            Event::Exists(path, Topic::Fix) => self.views.fix.ask_to_replace(path),
             Event::Exists(..) => self.views.save.ask_to_replace(),
             Event::Chosen(_, paths) if paths.is_empty() => {
                 state.notices.tell("Nothing was chosen. If no dialog appeared, type the path in its field instead.")

@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::context::ViewContext;
-use super::disk::{Dialog, DiskTask, typed_paths};
+use super::disk::{Dialog, DiskTask};
 use super::views::{Tab, Views};
 use crate::analysis::Side;
 use crate::store::{EXTENSION, Selection, View};
@@ -10,14 +10,15 @@ use egui::{Key, Modifiers};
 use std::path::PathBuf;
 use strum::VariantArray;
 
-const TAB_KEYS: [Key; 8] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
+const TAB_KEYS: [Key; 9] =
+    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
 
 /// A data set's folder may hold images too, so the open view decides what a dropped folder means.
 fn opening(mut paths: Vec<PathBuf>, view: View) -> DiskTask {
     let is_one_folder = paths.len() == 1 && paths[0].extension().is_none();
     match view {
         View::Scan if is_one_folder => DiskTask::OpenForScan(paths.remove(0)),
-        View::DataSet if is_one_folder => DiskTask::OpenFolder(paths.remove(0)),
+        View::DataSet | View::Audit if is_one_folder => DiskTask::OpenFolder(paths.remove(0)),
         _ => DiskTask::Open(paths),
     }
 }
@@ -32,7 +33,7 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
     for event in events {
         match event {
             egui::Event::PasteImage(image) => context.send(Command::Disk(DiskTask::Pasted(image))),
-            egui::Event::Paste(text) if !is_typing => context.send(Command::Disk(DiskTask::Open(typed_paths(&text)))),
+            egui::Event::Paste(text) if !is_typing => context.send(Command::Disk(DiskTask::OpenTyped(text))),
             _ => {}
         }
     }
@@ -56,7 +57,7 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
     if window.memory(|memory| memory.focused().is_some()) || egui::Popup::is_any_open(window) || views.save.is_open() {
         return;
     }
-    if context.runner.service.running().is_some() {
+    if context.runner.is_busy() {
         bind(Modifiers::NONE, Key::Escape, Command::Stop);
     }
     for (key, change) in [(Key::ArrowLeft, -1), (Key::ArrowRight, 1)] {

@@ -6,10 +6,11 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each part of `src` in order, with what it must not name although that comes before it.
-const PARTS: [(&str, &[&str]); 24] = [
+const PARTS: [(&str, &[&str]); 26] = [
     ("error", &[]),
     ("control", &[]),
     ("system", &[]),
+    ("web", &[]),
     ("private", &[]),
     ("receipts", &[]),
     ("overwrite", &[]),
@@ -23,6 +24,7 @@ const PARTS: [(&str, &[&str]); 24] = [
     ("engine", &[]),
     ("analysis", &["hub"]),
     ("dataset", &["compute", "model", "engine", "analysis"]),
+    ("chat", &["engine"]),
     ("batch", &[]),
     ("store", &["engine"]),
     ("report", &["engine"]),

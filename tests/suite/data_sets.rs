@@ -124,6 +124,7 @@ fn read(bytes: &[u8]) -> Result<Vec<String>, leakscope::Error> {
         Ok(Case::Question(question)) => {
             format!("{} {:?} {:?}", question.images.len(), question.options, question.answer)
         }
+        Ok(other) => other.text(),
         Err(cause) => cause.to_string(),
     };
     open_data(file.path())?.rows().map(|row| row.map(text)).collect()

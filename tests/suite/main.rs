@@ -1,7 +1,9 @@
 //! One test program, since each would be linked on its own. Only the ignored tests need the network.
 
 mod architecture;
+mod audits;
 mod chains;
+mod chat_servers;
 mod command_line;
 mod common;
 mod controls;
@@ -35,10 +37,12 @@ mod recipes;
 mod release;
 #[cfg(unix)]
 mod remote;
+mod requests;
 mod run_files;
 mod scans;
 mod scripts;
 mod service;
+mod stand_in;
 mod sweeps;
 mod table_forms;
 mod traces;

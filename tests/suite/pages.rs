@@ -1,4 +1,4 @@
-//! Each page of a TIFF, and each frame of an animation, is an image.
+//! Each page of a TIFF or a PDF, and each frame of an animation or a video, is an image.
 
 use crate::common::*;
 use leakscope::internal::*;
@@ -33,7 +33,9 @@ fn a_command_takes_every_page_and_its_copy_names_the_file_once() {
         serde_json::from_str(&shell(folder, &format!("{} --json", CommandLine::compare(&comparison)))).unwrap();
     assert_eq!(again["steps"], result["steps"]);
     comparison.request.pictures.swap(0, 1);
-    assert!(CommandLine::compare(&comparison).caveat.is_some());
+    let swapped: Value =
+        serde_json::from_str(&shell(folder, &format!("{} --json", CommandLine::compare(&comparison)))).unwrap();
+    assert_eq!(list(&swapped["images"])[..2], [json!("pages.tif, page 2"), json!("pages.tif, page 1")]);
     assert_fails(folder, &["probe", "pages.tif", "a.png", "--model=none"], &["exactly two"]);
 }
 
@@ -123,4 +125,55 @@ fn what_an_earlier_release_stored_stays_one_image() {
     let on_a_server = Picture::pages_from_bytes("pages.tif", None, stored.file.clone()).unwrap();
     assert_eq!(sizes_and_middles(&on_a_server), PAGES[..1]);
     assert_eq!(Picture::reopen(&path).unwrap(), stored);
+}
+
+/// The channel that is strongest in the middle of each.
+fn main_channels(pictures: &[Picture]) -> Vec<usize> {
+    let strongest = |(_, middle): ([u32; 2], [u8; 3])| (0..3).max_by_key(|&channel| middle[channel]).unwrap();
+    sizes_and_middles(pictures).into_iter().map(strongest).collect()
+}
+
+#[test]
+fn pages_of_a_pdf_or_a_tiff_are_chosen_after_its_name() {
+    let pages = Picture::open_pages(case("pictures/pages.pdf").as_ref()).unwrap();
+    // Its pages are those of pages.tif, with a point for each pixel, and 150 pixels go to 72 points.
+    let sizes = Vec::from_iter(sizes_and_middles(&pages).into_iter().map(|(size, _)| size));
+    assert_eq!(sizes, PAGES.map(|(size, _)| size.map(|points| points * 150 / 72))[..pages.len()]);
+    assert_eq!(main_channels(&pages), [0, 2, 1][..pages.len()]);
+    assert_eq!(
+        Picture::open_pages(case("pictures/pages.pdf#2,1").as_ref()).unwrap(),
+        [pages[1].clone(), pages[0].clone()]
+    );
+    assert_eq!(sizes_and_middles(&Picture::open_pages(case("tables/pages.tif#2-3").as_ref()).unwrap()), PAGES[1..]);
+    assert_says(Picture::open_pages(case("tables/pages.tif#4").as_ref()), &["pages.tif", "from 1 to 3"]);
+    let whole = std::fs::read(case("pictures/pages.pdf")).unwrap();
+    assert_says(Picture::pages_from_bytes("cut.pdf", None, whole[..20].to_vec()), &["cut.pdf", "damaged"]);
+
+    let temporary = copy_of("../cases/pictures");
+    let row = json!({"images": ["pages.pdf#2", "pages.pdf#1"], "question": "Which is red?", "answer": "2"});
+    std::fs::write(temporary.path().join("rows.jsonl"), row.to_string()).unwrap();
+    assert_eq!(
+        evaluate(temporary.path(), "rows.jsonl", "out", &[])["by_images"]["2"]["baseline"]["scores"]["accuracy"]["n"],
+        1
+    );
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn a_video_opens_as_frames_that_its_seconds_choose() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("clip.mp4");
+    // A second each of red, green and blue.
+    let colours = "color=red:32x32:d=1[r];color=lime:32x32:d=1[g];color=blue:32x32:d=1[b];[r][g][b]concat=3";
+    stdout(std::process::Command::new("ffmpeg").args(["-filter_complex", colours]).arg(&path).output().unwrap());
+    let frames = Picture::open_pages(&path).unwrap();
+    assert_eq!(main_channels(&frames), [0, 0, 0, 1, 1, 2, 2, 2]);
+    assert_eq!(Picture::open_pages(frames[3].path.as_ref().unwrap()).unwrap(), frames[3..4]);
+    assert_eq!(main_channels(&Picture::open_pages(&folder.path().join("clip.mp4#2.5,0.5")).unwrap()), [2, 0]);
+    assert_eq!(
+        main_channels(&Picture::pages_from_bytes("clip.mp4#1.5", None, std::fs::read(&path).unwrap()).unwrap()),
+        [1]
+    );
+    assert_says(Picture::open_pages(&folder.path().join("clip.mp4#9")), &["3.00 s"]);
+    assert_eq!(Picture::open_pages(case("pictures/clip.mp4").as_ref()).unwrap().len(), 8);
 }

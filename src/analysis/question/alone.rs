@@ -7,7 +7,9 @@ impl Conversation {
     /// Its references are rewritten for the images `sent`, and earlier exchanges about other images are left out.
     pub fn for_only(&self, sent: &[usize], names: &Names) -> Self {
         let read = |turn: &Turn| Reading::new(Text::of(&turn.parts), names);
-        let mut turns = self.turns.clone();
+        let is_of_new_images = self.new_images(names.count).is_some_and(|new| sent.iter().all(|own| new.contains(own)));
+        let shortened = self.without_earlier_images(names).filter(|_| is_of_new_images);
+        let mut turns = shortened.map_or_else(|| self.turns.clone(), |own| own.turns);
         // "And the second?" repeats the question before it.
         while let [.., Turn { role: Role::User, .. }, Turn { role: Role::Assistant, .. }, last] = &turns[..]
             && read(last).is_elliptical()

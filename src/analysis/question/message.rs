@@ -111,19 +111,28 @@ impl<'a> Message<'a> {
         pass.views.iter().map(|view| Size::of(&self.pictures[view.image].pixels)).collect()
     }
 
-    pub fn prompt(&self, checkpoint: &Checkpoint, settings: &Settings, pass: &Pass) -> Result<Prompt> {
-        let reworded = match pass.sent {
-            Sent::All => None,
-            Sent::Only => Some(self.conversation.for_only(&pass.images(), &self.understanding().names)),
+    /// A copy pass leaves out the exchanges about earlier images, if the last question brings new ones.
+    fn shortened_for(&self, pass: &Pass) -> Option<Conversation> {
+        self.conversation.new_images(self.pictures.len()).filter(|_| pass.is_copy_pass())?;
+        self.conversation.without_earlier_images(&self.understanding().names)
+    }
+
+    /// The conversation as `pass` reads it. Its images count by the pass's places.
+    pub fn worded_for(&self, settings: &Settings, pass: &Pass) -> Result<Conversation> {
+        let conversation = match pass.sent {
+            Sent::All => self.shortened_for(pass).unwrap_or_else(|| self.conversation.clone()),
+            Sent::Only => self.conversation.for_only(&pass.images(), &self.understanding().names),
             Sent::EachAlone => misuse!(
                 "the method alone sends one request for each image of this question, so its pass has no one prompt; \
                  ask about one image"
             ),
         };
-        let conversation = reworded.as_ref().unwrap_or(&self.conversation);
         let is_labelled = settings.spec.labels && (pass.sent == Sent::All || pass.views.len() > 1);
-        let labelled = is_labelled.then(|| conversation.labelled(pass.views.len()));
-        let conversation = labelled.as_ref().unwrap_or(conversation);
+        Ok(if is_labelled { conversation.labelled(pass.views.len()) } else { conversation })
+    }
+
+    pub fn prompt(&self, checkpoint: &Checkpoint, settings: &Settings, pass: &Pass) -> Result<Prompt> {
+        let conversation = &self.worded_for(settings, pass)?;
         let DecodingOptions { max_tokens, detail, .. } = settings.options;
         let prompt = checkpoint.prompt(&self.sizes(pass), conversation, self.reply_start, detail)?;
         let (length, context_tokens) = (prompt.ids.len(), checkpoint.text.max_position_embeddings);
@@ -177,11 +186,12 @@ impl<'a> Message<'a> {
         let own_sizes = self.sizes(&Pass::baseline(self.pictures.len()));
         let input = |pass: &Pass| {
             // Moving a picture to another place can change the number of tokens there.
-            let prompt = if pass.sent == Sent::All && self.sizes(pass) == own_sizes {
-                in_order.clone()
-            } else {
-                self.prompt(checkpoint, settings, pass)?.into()
-            };
+            let prompt =
+                if pass.sent == Sent::All && self.sizes(pass) == own_sizes && self.shortened_for(pass).is_none() {
+                    in_order.clone()
+                } else {
+                    self.prompt(checkpoint, settings, pass)?.into()
+                };
             let view = |(place, sight): (usize, &Sight)| {
                 View::new(&self.pictures[sight.image], &prompt.layouts[place], settings.masking(sight.cover, place))
             };

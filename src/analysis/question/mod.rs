@@ -2,6 +2,7 @@
 
 pub mod alone;
 pub mod changes;
+mod follow_up;
 pub mod listing;
 pub mod message;
 pub mod references;

@@ -183,7 +183,7 @@ impl Trace {
             }
             _ => &[],
         };
-        for Claim { images, passage, is_part, is_by_method } in claims {
+        for Claim { images, passage, is_part, is_by_method, .. } in claims {
             let may_leak = |baseline: f32, own: f32| {
                 baseline - own >= LEAK_NATS || (*is_by_method && baseline < UNLIKELY && own <= -LEAK_NATS)
             };

@@ -95,8 +95,9 @@ fn main_sentence(answers: &[&NamedAnswer], first: &Judgement) -> Option<String> 
     }
     let passed = |own: &Judgement| {
         let is_tested = own.rule == Some(Rule::Knockouts) || !own.outline.claims.is_empty();
-        let is_void =
-            [Gap::Empty, Gap::NoSource, Gap::AskedUnknown, Gap::DiffersAlone].iter().any(|gap| own.gaps.contains(gap));
+        let is_void = [Gap::Empty, Gap::NoSource, Gap::AskedUnknown, Gap::DiffersAlone, Gap::Unconfirmed]
+            .iter()
+            .any(|gap| own.gaps.contains(gap));
         let what = match () {
             () if own.parts.iter().any(|part| part.is_tested) => "kept each part to its own image",
             () if leaks.is_empty() => "took no word from an image that you did not ask about",
@@ -129,6 +130,7 @@ fn gap_sentence(gap: Gap, who: &str, first: &Judgement) -> Option<String> {
         Gap::DiffersAlone => {
             format!("{who} gave the opposite of the answer to {asked} alone, by too little to mark a word")
         }
+        Gap::Unconfirmed => format!("{who} has words that its answers to the copies neither confirm nor explain"),
         Gap::ShrunkPage | Gap::NoSource => return None,
     })
 }

@@ -3,10 +3,10 @@
 use super::outline::{Outline, ReplyPart};
 use super::words::{Word, WordLeak};
 use crate::analysis::{Claim, CopyLine, LEAK_NATS, Reader, Rule, Trace, TracePart, UNLIKELY};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Leaked,
@@ -33,6 +33,8 @@ pub enum Gap {
     DiffersAlone,
     /// By an earlier release's rule, no word has a source.
     NoSource,
+    /// A chat server gave neither a probability for some word, nor an answer to its image that has it.
+    Unconfirmed,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -168,8 +170,8 @@ impl<'a> Test<'a> {
         let given = match self.best_other(token) {
             // A method can take a word from an image that the baseline ignores.
             Some(other) if self.claim.is_by_method && baseline < UNLIKELY && other >= UNLIKELY => other,
-            // A part's passes lack the earlier parts, so there a token must also be likelier with another image.
-            Some(other) if self.claim.is_part => baseline.min(other),
+            // Where the passes lack earlier parts or turns, a token must also be likelier with another image.
+            Some(other) if self.claim.is_part || self.claim.lacks_earlier_turns => baseline.min(other),
             _ => baseline,
         };
         given - self.own.at(token)

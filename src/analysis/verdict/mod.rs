@@ -6,6 +6,7 @@ pub mod finding;
 pub mod items;
 pub mod judgement;
 pub mod judging;
+pub mod key_words;
 pub mod outline;
 pub mod prose;
 #[cfg(test)]

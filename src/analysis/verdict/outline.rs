@@ -168,13 +168,20 @@ impl Request {
             outline.parts = self.parts_at(&stretches, &spelled);
         }
         let is_by_method = self.settings.spec.method != Method::Baseline;
+        let lacks_earlier_turns = message.conversation.new_images(images).is_some();
         let lead = outline.parts.first().map_or(0, |part| part.tokens.start);
         for ReplyPart { images: own, tokens, .. } in &outline.parts {
             // A part about an image that was not asked about is judged with the whole reply.
             let is_asked = asked.images.is_empty() || own.iter().all(|image| asked.images.contains(image));
             if (1..images).contains(&own.len()) && is_asked {
                 let passage = Passage { lead, tokens: tokens.clone() };
-                outline.claims.push(Claim { images: own.clone(), passage, is_part: true, is_by_method });
+                outline.claims.push(Claim {
+                    images: own.clone(),
+                    passage,
+                    is_part: true,
+                    is_by_method,
+                    lacks_earlier_turns,
+                });
             }
         }
         if (1..images).contains(&asked.images.len()) {
@@ -183,6 +190,7 @@ impl Request {
                 passage: Passage::whole(reply),
                 is_part: false,
                 is_by_method,
+                lacks_earlier_turns,
             });
         }
         outline

@@ -5,9 +5,11 @@ use super::request::EvalRequest;
 use super::search::SEARCH_FILE;
 use super::survey::Survey;
 use crate::analysis::Session;
+use crate::chat::{Endpoint, needs_no_weights};
 use crate::control::Control;
-use crate::dataset::{Dataset, check_ffmpeg};
+use crate::dataset::Dataset;
 use crate::error::{Result, fail};
+use crate::picture::check_ffmpeg;
 
 /// A request whose data has been read through once, so that a wrong file fails before a model is loaded.
 pub struct Evaluation {
@@ -38,6 +40,14 @@ impl Evaluation {
             check_ffmpeg()?;
         }
         Ok(survey)
+    }
+
+    pub fn set_server(&mut self, endpoint: &Endpoint) -> Result<()> {
+        self.plan.methods.iter().try_for_each(|&approach| needs_no_weights(&self.plan.settings_of(approach).spec))?;
+        self.plan.model = endpoint.info();
+        self.plan.model_hash.clone_from(&endpoint.model);
+        self.plan.server = Some(endpoint.base.clone());
+        Ok(())
     }
 
     pub fn set_model(&mut self, session: &Session) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::plan::EvalPlan;
 use super::request::Task;
 use super::row_result::RowResult;
-use crate::analysis::Wording;
+use crate::analysis::{Exchange, Wording};
 use crate::control::Control;
 use crate::dataset::{Answer, Case, GUARDED_BRACE, Pair, Question, Written};
 use crate::error::{Result, fail};
@@ -11,6 +11,8 @@ use crate::picture::Picture;
 use std::ops::Range;
 
 pub const IMAGE_OPTIONS: [&str; 2] = ["The first image", "The second image"];
+/// What an answer about each image may take for each, beyond the usual limit.
+const TOKENS_OF_AN_ITEM: usize = 12;
 
 pub fn letter(index: usize) -> char {
     ('A'..).nth(index).unwrap_or('?')
@@ -25,6 +27,7 @@ pub struct Asked {
     pub options: Vec<String>,
     /// Letters, or else texts. Any of them is right.
     pub right: Vec<String>,
+    needs_no_answer: bool,
 }
 
 impl Asked {
@@ -39,6 +42,7 @@ impl Asked {
             option.map_or(right.clone(), |(_, option)| format!("{right} ({option})"))
         };
         match self.right.is_empty() {
+            true if self.needs_no_answer => "none is needed".into(),
             true => "not judged, without words_0 and words_1".into(),
             false => self.right.iter().map(with_option).collect::<Vec<_>>().join(" or "),
         }
@@ -71,8 +75,22 @@ impl EvalPlan {
 
     /// The run's system prompt, or else the row's own.
     pub fn system_for(&self, case: &Case) -> Option<String> {
-        let own = if let Case::Question(question) = case { question.system.as_ref() } else { None };
+        let own = match case {
+            Case::Question(question) => question.system.as_ref(),
+            Case::Request(request) => request.system.as_ref(),
+            Case::Pair(_) | Case::Planted(_) => None,
+        };
         self.system.clone().or(own.map(|system| system.replace(GUARDED_BRACE, "{")))
+    }
+
+    /// The most tokens in a free answer to `case`.
+    pub fn reply_limit(&self, case: &Case) -> usize {
+        let usual = self.settings.options.max_tokens;
+        match case {
+            Case::Planted(planted) if planted.place.is_none() => usual + TOKENS_OF_AN_ITEM * planted.images.len(),
+            Case::Request(request) => request.max_tokens.map_or(usual, |own| own.min(usual)),
+            _ => usual,
+        }
     }
 
     /// A row's questions. The leakage task lists only those with both images and the options in their first order.
@@ -80,12 +98,22 @@ impl EvalPlan {
         let question = match case {
             Case::Pair(pair) => return self.pair_questions(pair),
             Case::Question(question) => question,
+            Case::Request(_) | Case::Planted(_) => {
+                return vec![Asked {
+                    images: 0..case.image_count(),
+                    prompt: case.text(),
+                    options: Vec::new(),
+                    right: Vec::new(),
+                    needs_no_answer: true,
+                }];
+            }
         };
         let shown = |text: &String| text.replace(GUARDED_BRACE, "{");
         vec![Asked {
             images: 0..case.image_count(),
             prompt: shown(&self.prompt(question)),
             options: question.options.iter().map(shown).collect(),
+            needs_no_answer: false,
             right: match &question.answer {
                 Answer::Letter { right, .. } => right.iter().map(|&index| letter(index).into()).collect(),
                 Answer::Text { accepted, .. } => accepted.clone(),
@@ -101,6 +129,7 @@ impl EvalPlan {
             prompt: wording.choice(&question, options),
             options: options.to_vec(),
             right: vec![letter(right).into()],
+            needs_no_answer: false,
         };
         let both = |image: usize| match self.task {
             Task::Match => choice(0..2, wording.image(&captions[image]), &IMAGE_OPTIONS.map(String::from), image),
@@ -109,8 +138,9 @@ impl EvalPlan {
                 prompt: wording.describe(image),
                 options: Vec::new(),
                 right: words[image].clone(),
+                needs_no_answer: false,
             },
-            Task::Leakage | Task::Qa => {
+            Task::Leakage | Task::Qa | Task::Check | Task::Audit => {
                 let options = [&captions[..], &[merged.clone().unwrap_or(captions.join(" and "))]].concat();
                 choice(0..2, wording.caption(Some(image)), &options, image)
             }
@@ -157,24 +187,34 @@ impl EvalPlan {
         let is_written = match &case {
             Case::Pair(_) => self.task == Task::Describe,
             Case::Question(question) => matches!(question.answer, Answer::Text { .. }),
+            Case::Request(_) | Case::Planted(_) => true,
         };
         let reply_start = if is_written { String::new() } else { self.answer_prefix.clone() };
         let pictures = case.pictures()?;
         let system = self.system_for(&case);
+        let mut turns = Vec::new();
+        let max_tokens = self.reply_limit(&case);
         let (prompt, captions, merged) = match case {
+            Case::Planted(planted) => (planted.prompt, Vec::new(), None),
+            Case::Request(request) => {
+                turns.extend(request.turns.into_iter().map(|(question, answer)| Exchange { question, answer }));
+                (request.prompt, Vec::new(), None)
+            }
             Case::Pair(pair) => {
                 let prompt = self.pair_questions(&pair).swap_remove(result.worst_described()).prompt;
                 (prompt, pair.captions.into(), pair.merged)
             }
             Case::Question(question) => (loosened(&self.prompt(&question)), Vec::new(), None),
         };
-        Ok(RowInputs { pictures, system, prompt, reply_start, captions, merged })
+        Ok(RowInputs { pictures, system, turns, max_tokens, prompt, reply_start, captions, merged })
     }
 }
 
 pub struct RowInputs {
     pub pictures: Vec<Picture>,
     pub system: Option<String>,
+    pub turns: Vec<Exchange>,
+    pub max_tokens: usize,
     pub prompt: String,
     pub reply_start: String,
     pub captions: Vec<String>,

@@ -152,6 +152,16 @@ impl Figure {
             + &self.interval.map_or(String::new(), |[low, high]| format!(" [{}, {}]", number(low), number(high)))
     }
 
+    /// How many of its rows a share stands for.
+    pub fn count(&self) -> usize {
+        (self.value * self.n as f64 / 100.0).round() as usize
+    }
+
+    /// Whether the interval of a difference lies on one side of 0.
+    pub fn is_clear(&self) -> bool {
+        self.interval.is_some_and(|[low, high]| low > 0.0 || high < 0.0)
+    }
+
     /// From points back to a share.
     pub fn as_share(self) -> Self {
         Self { value: self.value / 100.0, interval: self.interval.map(|ends| ends.map(|end| end / 100.0)), ..self }

@@ -1,6 +1,8 @@
 //! Scores over a data set: running, resuming, merging, tuning and reporting. See docs/data-sets.md.
 
+mod answerer;
 mod approach;
+mod audit;
 mod evaluation;
 mod grid;
 mod inputs;
@@ -22,7 +24,9 @@ mod survey;
 mod tune;
 mod verdict;
 
+pub use answerer::Answerer;
 pub use approach::Approach;
+pub use audit::{Confusion, Differences, Paired};
 pub use evaluation::Evaluation;
 pub use grid::Grid;
 pub use inputs::{Asked, RowInputs};
@@ -31,7 +35,7 @@ pub use marking::Subject;
 pub use naming::Naming;
 pub use plan::EvalPlan;
 pub use preview::{PREVIEW_ROWS, Preview, RowContent, RowPreview};
-pub use request::{EvalRequest, Shard, Task};
+pub use request::{AUDIT_TOKENS, EvalRequest, Shard, Task};
 pub use results::Results;
 pub use row_result::{RowResult, Scored};
 pub use scoring::Scoring;

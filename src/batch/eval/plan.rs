@@ -7,7 +7,7 @@ use crate::analysis::{Rule, Settings, Wording};
 use crate::batch::journal::{check_owned, read_versioned, write_json};
 use crate::batch::resuming::{Subjects, check_resumable};
 use crate::control::Control;
-use crate::dataset::{Dataset, Layout, ReadingOptions, Row};
+use crate::dataset::{AuditSpec, Dataset, Generator, Layout, QUESTIONS_OF_A_BLOCK, ReadingOptions, Row};
 use crate::error::{Result, fail, misuse};
 use crate::method::Values;
 use crate::model::{ModelInfo, Processing};
@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Releases wrote versions 1 and 6. Version 7 added the encoding, `any_answer`, the digest of the weights, the rule of
-/// the verdict, and a method's own mask and cut-off.
+/// the verdict, a method's own mask and cut-off, and the tasks check and audit.
 pub const EVAL_VERSION: u64 = 7;
 pub const PLAN_FILE: &str = "eval.json";
 pub const ROWS_FILE: &str = "rows.jsonl";
@@ -67,17 +67,33 @@ pub struct EvalPlan {
     /// What marks the leaked words of the describe task. A folder keeps its rule, so that its rows can be counted together.
     #[serde(default)]
     pub rule: Rule,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<AuditSpec>,
+    /// The address of the chat server that answered. It is only compared and shown, and never asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+}
+
+fn open_dataset(data: &Path, audit: Option<&AuditSpec>, reading: ReadingOptions) -> Result<Dataset> {
+    let photos = Some(data).filter(|folder| !folder.as_os_str().is_empty());
+    match audit {
+        Some(spec) => Ok(Dataset::planted(Generator::new(spec.clone(), photos)?)),
+        None => Dataset::open(data, reading),
+    }
 }
 
 impl EvalPlan {
     /// The plan for `request`, still without the data's hash, its survey and the model.
     pub fn of(request: &EvalRequest, control: &Control) -> Result<(Self, Dataset)> {
         control.report("Reading the data", 0, 1);
-        let dataset = Dataset::open(&request.data, request.reading)?;
+        let mut dataset = open_dataset(&request.data, request.audit.as_ref(), request.reading)?;
         if request.reading.answers.is_some() && !dataset.layout.takes_answer_forms() {
             misuse!("--answers does not apply to the {} layout; leave it out", dataset.layout.name());
         }
         let (task, methods) = request.task_and_methods(dataset.layout)?;
+        if task == Task::Check {
+            dataset.layout = Layout::Requests;
+        }
         let data = std::path::absolute(&request.data).unwrap_or(request.data.clone());
         let base = if data.is_dir() { &data } else { data.parent().unwrap_or(&data) };
         let name = |file: &PathBuf| file.strip_prefix(base).unwrap_or(file).display().to_string();
@@ -98,6 +114,7 @@ impl EvalPlan {
             fixed_order: request.fixed_order,
             reading: request.reading,
             rule: Rule::Copies,
+            audit: request.audit.clone(),
             ..Self::default()
         };
         Ok((plan, dataset))
@@ -110,7 +127,8 @@ impl EvalPlan {
                 |encoding| Dataset::open(&self.data, ReadingOptions { any_answer: true, encoding, ..self.reading });
             return open(None).or_else(|refusal| open("windows-1252".parse().ok()).map_err(|_| refusal));
         }
-        Dataset::open(&self.data, self.reading)
+        let dataset = open_dataset(&self.data, self.audit.as_ref(), self.reading)?;
+        Ok(if self.task == Task::Check { Dataset { layout: Layout::Requests, ..dataset } } else { dataset })
     }
 
     /// Reads the rows through, and notes what they hold.
@@ -154,7 +172,7 @@ impl EvalPlan {
     /// Refuses settings that no row could be scored with.
     pub fn check(&self, settings: &Settings) -> Result<()> {
         settings.check()?;
-        if self.task == Task::Qa { Ok(()) } else { settings.spec.plan_for_pair().map(drop) }
+        if self.layout.has_pairs() { settings.spec.plan_for_pair().map(drop) } else { Ok(()) }
     }
 
     /// The rows of all shards.
@@ -175,11 +193,21 @@ impl EvalPlan {
     }
 
     pub fn select_shard(&self, dataset: &Dataset) -> impl Iterator<Item = Result<Row>> + Send + use<> {
-        self.select(dataset).skip(self.shard.index - 1).step_by(self.shard.count)
+        let is_own = self.is_in_shard();
+        self.select(dataset).enumerate().filter(move |(index, _)| is_own(*index)).map(|(_, row)| row)
+    }
+
+    /// Shards take rows in turn. An audit's take blocks, whose questions share images.
+    fn is_in_shard(&self) -> impl Fn(usize) -> bool + Send + use<> {
+        let (shard, run) = (self.shard, if self.audit.is_some() { QUESTIONS_OF_A_BLOCK } else { 1 });
+        move |row| row / run % shard.count == shard.index - 1
     }
 
     pub fn rows_in_shard(&self) -> usize {
-        (self.rows + self.shard.count - self.shard.index) / self.shard.count
+        match self.audit {
+            Some(_) => (0..self.rows).map(self.is_in_shard()).filter(|&is_own| is_own).count(),
+            None => (self.rows + self.shard.count - self.shard.index) / self.shard.count,
+        }
     }
 
     /// What must be equal for rows to be counted together. Paths and the kind of processor may differ between machines.
@@ -213,6 +241,7 @@ impl EvalPlan {
         let plan: Self = read_versioned(&folder.join(PLAN_FILE), EVAL_VERSION)?;
         if format!("{}/{}", plan.shard.index, plan.shard.count).parse::<Shard>().is_err()
             || plan.methods.first() != Some(&Approach::BASELINE)
+            || plan.audit.as_ref().is_some_and(|spec| spec.check().is_err() || spec.rows != plan.rows)
         {
             fail!("{} is damaged; restore it, or start again in another folder", folder.join(PLAN_FILE).display());
         }
@@ -241,7 +270,11 @@ impl EvalPlan {
                 started.left_out = self.left_out.clone();
                 started.rows = self.rows;
             }
-            check_resumable(folder, &started.identity(), &self.identity(), &self.subjects(Some(&started.model)))?;
+            // Another seed also gives other data, which would say less.
+            let subjects = self.subjects(Some(&started.model));
+            let named = |plan: &Self| json!({"audit": plan.audit, "server": plan.server});
+            check_resumable(folder, &named(&started), &named(self), &subjects)?;
+            check_resumable(folder, &started.identity(), &self.identity(), &subjects)?;
         }
         write_json(&folder.join(PLAN_FILE), self)
     }

@@ -59,7 +59,7 @@ impl Preview {
         let rotation =
             "Each question is also asked of its image alone, and with its options rotated unless the order is fixed.";
         let notes = [
-            (self.plan.task == Task::Qa).then(|| placing.into()),
+            matches!(self.plan.task, Task::Qa | Task::Check).then(|| placing.into()),
             (self.plan.task == Task::Leakage).then(|| rotation.into()),
             (!unused.is_empty()).then(|| format!("Columns that are not used: {}.", unused.join(", "))),
         ];

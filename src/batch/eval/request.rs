@@ -3,13 +3,16 @@
 use super::approach::Approach;
 use super::verdict::Metric;
 use crate::analysis::{Settings, Wording};
-use crate::dataset::{Layout, ReadingOptions};
+use crate::dataset::{AuditSpec, Layout, ReadingOptions};
 use crate::error::{Result, misuse};
 use crate::method::{Parameter, Values};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use strum::{Display, VariantArray};
+
+/// The usual limit of an answer in an audit of a model here.
+pub const AUDIT_TOKENS: usize = 48;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -20,14 +23,30 @@ pub enum Task {
     Describe,
     Match,
     Qa,
+    /// The verdict on each request of a log.
+    Check,
+    /// Questions with planted facts, which `audit` draws.
+    Audit,
 }
 
 impl Task {
+    /// The tasks that a layout's rows can be asked. The first is the usual one.
+    pub fn fitting(layout: Layout) -> &'static [Self] {
+        match layout {
+            _ if layout.has_pairs() => &[Self::Leakage, Self::Describe, Self::Match],
+            Layout::Requests => &[Self::Check],
+            Layout::Planted => &[Self::Audit],
+            Layout::ShareGpt => &[Self::Qa, Self::Check],
+            _ => &[Self::Qa],
+        }
+    }
+
     /// The score that tuning maximises, and by which a row counts as fixed or broken.
     pub fn main_score(self) -> Metric {
         match self {
             Self::Leakage | Self::Qa => Metric::Accuracy,
-            Self::Describe => Metric::Right,
+            Self::Describe | Self::Audit => Metric::Right,
+            Self::Check => Metric::LeakedWord,
             Self::Match => Metric::Image,
         }
     }
@@ -35,7 +54,8 @@ impl Task {
     pub fn main_label(self) -> &'static str {
         match self {
             Self::Leakage | Self::Qa => "accuracy",
-            Self::Describe => "share of right answers",
+            Self::Describe | Self::Audit => "share of right answers",
+            Self::Check => "verdict",
             Self::Match => "Image score",
         }
     }
@@ -72,11 +92,13 @@ impl std::str::FromStr for Shard {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct EvalRequest {
+    /// For an audit, the folder of the user's photos, or else empty.
     pub data: PathBuf,
+    pub audit: Option<AuditSpec>,
     pub out: PathBuf,
-    /// `None` is leakage for pairs, and qa for questions.
+    /// `None` is the layout's usual one.
     pub task: Option<Task>,
-    /// The approaches beside the baseline. Empty is FOCUS and the VCD variant.
+    /// The approaches beside the baseline. Empty is FOCUS and the VCD variant, for a data set with answers.
     pub methods: Vec<Approach>,
     pub category: Option<String>,
     pub limit: Option<usize>,
@@ -97,30 +119,45 @@ impl EvalRequest {
         Self { data, out, settings, similarity: "auto".into(), ..Self::default() }
     }
 
+    pub fn audit(spec: AuditSpec, photos: Option<PathBuf>, out: PathBuf, settings: Settings) -> Self {
+        Self { audit: Some(spec), ..Self::new(photos.unwrap_or_default(), out, settings) }
+    }
+
+    /// A method whose start differs from the shared value keeps it, unless that is one of the values `given`.
+    pub fn with_methods(self, methods: Vec<Approach>, given: Values) -> Self {
+        let own_starts = |&approach: &Approach| {
+            let (starts, shared) = (approach.over(&self.settings).spec.starts(), self.settings.spec.values);
+            let differs = |parameter| shared.get(parameter).is_some_and(|value| starts.get(parameter) != Some(value));
+            let own = starts.only(|parameter| differs(parameter) && given.get(parameter).is_none());
+            (own != Values::NONE).then_some((approach, own))
+        };
+        Self { own_values: methods.iter().filter_map(own_starts).collect(), methods, ..self }
+    }
+
     pub fn task_and_methods(&self, layout: Layout) -> Result<(Task, Vec<Approach>)> {
-        let task = self.task.unwrap_or(if layout.has_pairs() { Task::Leakage } else { Task::Qa });
-        if (task == Task::Qa) == layout.has_pairs() {
-            let fitting = if layout.has_pairs() { "leakage, describe or match" } else { "qa" };
-            misuse!(
-                "the {} task does not fit the {} layout of {}; use {fitting}",
-                task,
-                layout.name(),
-                self.data.display()
-            );
+        let fitting = Task::fitting(layout);
+        let task = self.task.unwrap_or(fitting[0]);
+        if !fitting.contains(&task) {
+            let names = Vec::from_iter(fitting.iter().map(Task::to_string));
+            let (layout, data) = (layout.name(), self.data.display());
+            misuse!("the {task} task does not fit the {layout} layout of {data}; use {}", names.join(" or "));
         }
-        let mut methods = BTreeSet::from_iter(if self.methods.is_empty() {
-            vec![Approach::FOCUS, Approach::VCD]
-        } else {
-            self.methods.clone()
-        });
+        if task == Task::Check && self.methods.iter().any(|&approach| approach != Approach::BASELINE) {
+            misuse!("a log's requests are checked as they are; leave out --method, and give one to `check --fix`");
+        }
+        let mut methods = BTreeSet::from_iter(self.methods.clone());
+        if methods.is_empty() && !matches!(task, Task::Check | Task::Audit) {
+            methods.extend([Approach::FOCUS, Approach::VCD]);
+        }
+        let knows_the_image = task.asks_about_each_image() || task == Task::Audit;
         methods.extend([Approach::BASELINE].into_iter().chain((task == Task::Leakage).then_some(Approach::FOCUS)));
-        if !task.asks_about_each_image() && methods.iter().any(|approach| approach.method.takes(Parameter::Target)) {
+        if !knows_the_image && methods.iter().any(|approach| approach.method.takes(Parameter::Target)) {
             misuse!(
                 "targeted decoding must be told which image is meant, which only the leakage and describe tasks know"
             );
         }
-        if task.asks_about_each_image() && methods.contains(&Approach::CHAIN) {
-            misuse!("the chain is scored on whole questions; use --task match");
+        if knows_the_image && methods.contains(&Approach::CHAIN) {
+            misuse!("the chain is scored on whole questions; use eval with --task match");
         }
         Ok((task, methods.into_iter().collect()))
     }

@@ -47,7 +47,7 @@ impl Results {
     /// `each` sees every row.
     pub fn read(paths: &[PathBuf], mut each: impl FnMut(RowResult)) -> Result<Self> {
         if let Some(path) = paths.iter().find(|path| Self::folders(path).is_empty()) {
-            fail!("{} has no {PLAN_FILE}; give the --out folder of `leakscope eval`", path.display());
+            fail!("{} has no {PLAN_FILE}; give the --out folder of `leakscope eval` or `audit`", path.display());
         }
         let folders: Vec<PathBuf> = paths.iter().flat_map(|path| Self::folders(path)).collect();
         let tuning =

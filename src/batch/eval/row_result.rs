@@ -3,11 +3,12 @@
 use super::approach::Approach;
 use super::request::Task;
 use super::verdict::{Metric, Verdict};
+use crate::chat::TokenCounts;
 use crate::dataset::{Answer, Case, Row};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-pub const TEXT_CHARACTERS: usize = 200;
+const TEXT_CHARACTERS: usize = 200;
 
 /// A line of `ROWS_FILE`. It has `scored` or `error`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,22 @@ pub struct Scored {
     pub images_hash: String,
     pub similarity: Option<f64>,
     pub verdicts: BTreeMap<Approach, Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planted: Option<PlantedRow>,
+}
+
+/// What the answers to one of the audit's questions are held against.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlantedRow {
+    /// The asked image, from 0. `None` asks about each.
+    pub place: Option<usize>,
+    pub is_yes_or_no: bool,
+    pub has_equal_sizes: Option<bool>,
+    pub expected: String,
+    /// The answer to the image alone.
+    pub alone: String,
+    /// `None` if a server did not count them.
+    pub tokens: Option<TokenCounts>,
 }
 
 impl RowResult {
@@ -39,12 +56,17 @@ impl RowResult {
         usize::from(leaked(1) > leaked(0))
     }
 
+    /// The loss of the baseline's most leaked word, where it was tested.
+    pub fn leak_nats(&self) -> Option<f32> {
+        self.scored.as_ref()?.baseline()?.tested.as_ref()?.leak_nats
+    }
+
     /// Whether what was scored is what `row` reads as today. An earlier release may have misread it.
     pub fn was_read_as(&self, row: &Row) -> bool {
         let Some(scored) = &self.scored else { return true };
         let Ok(case) = &row.case else { return false };
         let was_judged_alike = |verdict: &Verdict| match case {
-            Case::Pair(_) => true,
+            Case::Pair(_) | Case::Request(_) | Case::Planted(_) => true,
             Case::Question(question) => match &question.answer {
                 Answer::Letter { .. } => verdict.letter_mass.is_some(),
                 Answer::Text { accepted, .. } => {
@@ -64,6 +86,23 @@ impl RowResult {
 }
 
 impl Scored {
+    /// A row before any approach has answered.
+    pub fn of(case: &Case, images: usize) -> Self {
+        let text = case.text().chars().take(TEXT_CHARACTERS).collect();
+        Self {
+            text,
+            images,
+            images_hash: case.images_hash(),
+            similarity: None,
+            verdicts: BTreeMap::new(),
+            planted: None,
+        }
+    }
+
+    pub fn baseline(&self) -> Option<&Verdict> {
+        self.verdicts.get(&Approach::BASELINE)
+    }
+
     /// Adds the scores that follow from the stored ones.
     pub fn add_sums(&mut self) {
         for scores in self.verdicts.values_mut().map(|verdict| &mut verdict.scores) {

@@ -46,6 +46,7 @@ impl Scorer<'_> {
             Case::Pair(pair) if self.plan.task == Task::Describe => self.describing(pair),
             Case::Pair(pair) => self.matching(pair),
             Case::Question(question) => self.question(question),
+            Case::Request(_) | Case::Planted(_) => fail!("it has no right answer to choose a method's values by"),
         };
         Ok(verdicts?.into_iter().map(|verdict| Verdict { cost: self.session.cost, ..verdict }).collect())
     }

@@ -1,17 +1,22 @@
 //! Scores a shard's rows in order, and writes each as it finishes.
 
+use super::answerer::Answerer;
+use super::approach::Approach;
+use super::audit::Auditor;
 use super::evaluation::Evaluation;
 use super::plan::{EvalPlan, ROWS_FILE};
 use super::request::{EvalRequest, Task};
 use super::results::Results;
-use super::row_result::{RowResult, Scored, TEXT_CHARACTERS};
+use super::row_result::{RowResult, Scored};
 use super::score::Scorer;
-use crate::analysis::{Session, Similarity, cosine};
+use super::verdict::{Metric, Verdict};
+use crate::analysis::{self, Request, Session, Similarity, cosine};
 use crate::batch::journal::{Journal, read_lines};
 use crate::batch::pace::{Pace, attempt};
 use crate::control::Control;
 use crate::dataset::{Case, Dataset, Row};
 use crate::error::{Result, fail};
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 type Stream<T> = Box<dyn Iterator<Item = Result<T>> + Send>;
@@ -33,12 +38,24 @@ pub struct Scoring {
     last_bad_row: Option<usize>,
     /// Lines of the earlier sittings are missing, repeated or out of order.
     has_gaps: bool,
+    auditor: RefCell<Auditor>,
+    /// How many of the baseline's answers so far were right, and how many leaked.
+    tally: [usize; 2],
+}
+
+fn count(tally: &mut [usize; 2], row: &RowResult) {
+    for (count, metric) in tally.iter_mut().zip([Metric::Right, Metric::Leaked]) {
+        *count += usize::from(row.scored.as_ref().is_some_and(|own| own.score(Approach::BASELINE, metric) > 0.0));
+    }
 }
 
 impl Evaluation {
     /// Starts or resumes the run in its folder.
-    pub fn start(&mut self, session: &Session, control: &Control) -> Result<Scoring> {
-        self.set_model(session)?;
+    pub fn start(&mut self, model: &Answerer, control: &Control) -> Result<Scoring> {
+        match model {
+            Answerer::Here(session) => self.set_model(session)?,
+            Answerer::Server(endpoint) => self.set_server(endpoint)?,
+        }
         let EvalRequest { out, similarity, .. } = &self.request;
         let mut plan = self.plan.clone();
         let mut journal = Journal::lock(&out.join(ROWS_FILE))?;
@@ -50,7 +67,9 @@ impl Evaluation {
         plan.claim(out)?;
         let mut done = 0;
         let mut last_bad_row = None;
+        let mut tally = [0; 2];
         journal.replay(|old: RowResult| {
+            count(&mut tally, &old);
             done += 1;
             last_bad_row = old.error.map(|_| old.row).or(last_bad_row);
             control.check()
@@ -67,12 +86,14 @@ impl Evaluation {
             done,
             last_bad_row,
             has_gaps: false,
+            auditor: RefCell::default(),
+            tally,
         })
     }
 }
 
 impl Scoring {
-    pub fn finish(&mut self, session: &mut Session, control: &Control) -> Result<Results> {
+    pub fn finish(&mut self, model: &mut Answerer, control: &Control) -> Result<Results> {
         control.report("Checking the rows that are done", 0, 1);
         self.check_done_rows(control)?;
         // It holds the journal open, which Windows could then not replace.
@@ -81,12 +102,16 @@ impl Scoring {
         loop {
             self.take_row()?;
             let Some(row) = &self.current else { break };
-            pace.next_row(control)?;
-            self.journal.append(&self.result_of(row, session, control)?)?;
+            let [right, leaked] = self.tally;
+            let so_far = format!(". So far {right} right, and {leaked} leaked");
+            pace.next_row_with(if self.plan.task == Task::Audit { &so_far } else { "" }, control)?;
+            let result = self.result_of(row, model, control)?;
+            self.journal.append(&result)?;
+            count(&mut self.tally, &result);
             self.current = None;
             self.done += 1;
         }
-        self.mend(session, control)?;
+        self.mend(model, control)?;
         Results::read(std::slice::from_ref(&self.out), drop)
     }
 
@@ -126,7 +151,7 @@ impl Scoring {
     }
 
     /// Scores the rows whose lines are missing, and the bad ones again: their cause may be gone, such as a missing file.
-    fn mend(&self, session: &mut Session, control: &Control) -> Result<()> {
+    fn mend(&self, model: &mut Answerer, control: &Control) -> Result<()> {
         if self.last_bad_row.is_none() && !self.has_gaps {
             return Ok(());
         }
@@ -140,14 +165,20 @@ impl Scoring {
                 found = Some(line?.0).filter(|old| old.row == row.number).or(found);
             }
             let stands = |old: &RowResult| old.error.is_none() || Some(old.row) > self.last_bad_row;
-            found.filter(stands).map_or_else(|| self.result_of(&row, session, control), Ok)
+            found.filter(stands).map_or_else(|| self.result_of(&row, model, control), Ok)
         });
         self.journal.replace(mended)
     }
 
-    fn result_of(&self, row: &Row, session: &mut Session, control: &Control) -> Result<RowResult> {
-        // Rows share no text, and their images' encodings are on disk.
-        let score = |case: &Case| session.with_empty_caches(|session| self.score(case, session, &control.quiet()));
+    fn result_of(&self, row: &Row, model: &mut Answerer, control: &Control) -> Result<RowResult> {
+        let quiet = &control.quiet();
+        let score = |case: &Case| match (case, model) {
+            // A set's questions share its prefix, so they keep the caches.
+            (Case::Planted(planted), model) => self.auditor.borrow_mut().score(&self.plan, case, planted, model, quiet),
+            // Other rows share no text, and their images' encodings are on disk.
+            (_, Answerer::Here(session)) => session.with_empty_caches(|session| self.score(case, session, quiet)),
+            (_, Answerer::Server(_)) => fail!("this task needs the model's weights; leave out --endpoint"),
+        };
         let result = attempt(row, score)?;
         Ok(RowResult {
             row: row.number,
@@ -163,13 +194,20 @@ impl Scoring {
         let plan = &self.plan;
         let pictures = &case.pictures()?;
         let system = &plan.system_for(case);
-        let mut scored = Scored {
-            text: case.text().chars().take(TEXT_CHARACTERS).collect(),
-            images: pictures.len(),
-            images_hash: case.images_hash(),
-            similarity: None,
-            verdicts: Default::default(),
-        };
+        let mut scored = Scored::of(case, pictures.len());
+        if let Case::Request(chat) = case {
+            let settings = plan.settings.baseline().with_length(plan.reply_limit(case));
+            let request = Request { system: system.clone(), ..Request::of_chat(chat, pictures.clone(), settings) };
+            let (answer, tested) = Answerer::Here(session).test(&request, chat.reply.as_deref(), control)?;
+            let has = |verdict| f64::from(tested.verdict == verdict);
+            let scores = [
+                (Metric::LeakedWord, has(analysis::Verdict::Leaked)),
+                (Metric::Unjudged, has(analysis::Verdict::Unknown)),
+            ];
+            let verdict = Verdict { scores: scores.into(), answer, tested: Some(tested), ..Verdict::default() };
+            scored.verdicts.insert(Approach::BASELINE, verdict);
+            return Ok(scored);
+        }
         for &approach in &plan.methods {
             let settings = plan.settings_of(approach);
             let alphas = &[settings.alpha()];

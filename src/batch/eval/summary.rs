@@ -1,6 +1,7 @@
 //! Running totals over rows, whose size grows only with the groups that rows name.
 
 use super::approach::Approach;
+use super::audit::AuditTotals;
 use super::interval::{Figure, Kind, Moments, stratified};
 use super::marking::Marking;
 use super::plan::EvalPlan;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 
 /// Reports name this many bad rows. The rows' file has them all.
 const NAMED_BAD_ROWS: usize = 100;
+const RANKED_REQUESTS: usize = 100;
 const MIRB_GROUPS: [&str; 4] =
     ["food sightseeing", "codeu plot_code analogy 3d_scene", "image_jigsaw count attribute", "visual_chain arxiv"];
 
@@ -24,6 +26,8 @@ pub struct Totals {
     pub fixed: usize,
     pub broke: usize,
     pub unreadable: usize,
+    /// Answers that reached the length limit, in an audit.
+    pub cut: usize,
     pub cost: Cost,
     pub marking: Marking,
 }
@@ -40,6 +44,11 @@ pub struct Summary {
     pub all: Group,
     pub by_category: BTreeMap<String, Group>,
     pub by_images: BTreeMap<usize, Group>,
+    /// By the asked image of an audit's question, from 0.
+    pub by_place: BTreeMap<usize, Group>,
+    pub audit: AuditTotals,
+    /// The requests of a log that leaked most, in that order.
+    pub worst_requests: Vec<RowResult>,
     pub similarity: Moments,
     /// Rows in which the letters held under half of the baseline's probability.
     pub weak_rows: usize,
@@ -100,6 +109,7 @@ impl Group {
             totals.fixed += usize::from(row.gain(task, approach) > 0.0);
             totals.broke += usize::from(row.gain(task, approach) < 0.0);
             totals.unreadable += usize::from(verdict.unreadable);
+            totals.cut += usize::from(verdict.is_cut);
             totals.cost += verdict.cost;
         }
     }
@@ -136,6 +146,15 @@ impl Summary {
         if let Some(category) = &row.category {
             self.category(category, row.row).add(plan.task, scored, group);
         }
+        if let Some(place) = scored.planted.as_ref().and_then(|planted| planted.place) {
+            self.by_place.entry(place).or_default().add(plan.task, scored, group);
+        }
+        self.audit.add(scored);
+        if plan.task == Task::Check && row.leak_nats().is_some() {
+            let is_ahead = |other: &RowResult| (other.leak_nats(), row.row) > (row.leak_nats(), other.row);
+            self.worst_requests.insert(self.worst_requests.partition_point(is_ahead), row.clone());
+            self.worst_requests.truncate(RANKED_REQUESTS);
+        }
         if let Some(similarity) = scored.similarity {
             self.similarity.add(similarity, group);
         }
@@ -151,7 +170,9 @@ impl Summary {
                 }
             }
         }
-        if let Some(sentence) = row.group.as_ref().filter(|_| plan.layout != Layout::MuirBench) {
+        if let Some(sentence) =
+            row.group.as_ref().filter(|_| ![Layout::MuirBench, Layout::Planted].contains(&plan.layout))
+        {
             for &approach in scored.verdicts.keys() {
                 *self.sentences.entry(sentence.clone()).or_default().entry(approach).or_insert(true) &=
                     scored.score(approach, Metric::Accuracy) == 1.0;

@@ -1,5 +1,6 @@
 //! Chooses each method's parameters on some rows, and reports on the others.
 
+use super::answerer::Answerer;
 use super::approach::Approach;
 use super::evaluation::Evaluation;
 use super::grid::Grid;
@@ -190,6 +191,7 @@ impl Tuning {
         plan.own_values.extend(own);
         let first = plan.settings_of(self.tuned.first().copied().unwrap_or(Approach::FOCUS));
         self.files.write(TUNED_FILE, pretty_json(&Tuned::new(&first, chosen))?.as_bytes())?;
-        self.rest.start(session, control)?.finish(session, control)
+        let mut model = Answerer::Here(session);
+        self.rest.start(&model, control)?.finish(&mut model, control)
     }
 }

@@ -1,7 +1,7 @@
 //! What one approach scored on one row.
 
 use super::naming::Naming;
-use crate::analysis::{Cost, Described};
+use crate::analysis::{self, Cost, Described};
 use crate::method::Leak;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,12 +18,18 @@ pub enum Metric {
     DistractorAlone,
     Group,
     Image,
+    /// The answer holds another image's planted fact, though the asked image alone gets the right one.
+    Leaked,
+    /// The same, for only the questions that are answered right alone.
+    LeakedOfReadable,
     /// L. A row has none if its captions do not tell its images apart.
     LeakShare,
     /// The share of answers that have a leaked word.
     LeakedWord,
     /// Accuracy, with written replies that hold the answer among other words counted as right.
     LenientAccuracy,
+    /// The answer is not right, though it is for the image alone.
+    Lost,
     Merged,
     MergedAlone,
     Neither,
@@ -32,6 +38,8 @@ pub enum Metric {
     Right,
     SoftC,
     Text,
+    /// The verdict is `unknown`.
+    Unjudged,
     /// The share of answers that name the other image's subject: `Merged` and `Other` together. It is not stored.
     WrongSubject,
 }
@@ -71,6 +79,22 @@ pub struct Verdict {
     pub free_answers: Vec<FreeAnswer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leak: Option<Leak>,
+    /// The images whose planted facts leaked, from 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tested: Option<Tested>,
+}
+
+/// What the copy passes say of an answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tested {
+    pub verdict: analysis::Verdict,
+    pub sentence: String,
+    /// The loss of the most leaked word.
+    pub leak_nats: Option<f32>,
 }
 
 impl Verdict {

@@ -1,10 +1,10 @@
-//! Training conversations, as LLaMA-Factory, LLaVA and `synth` have them. The first reply is the right answer.
+//! Training conversations, as LLaMA-Factory, LLaVA, TRL, ms-swift and `synth` have them. The first reply is the right answer.
 
 use super::reading::Reading;
 use crate::dataset::answer::{Answer, Written};
 use crate::dataset::case::Question;
 use crate::dataset::doubt::Doubt;
-use crate::dataset::layout::TURNS;
+use crate::dataset::layout::{ANSWER, OUTER_ANSWER, OUTER_QUESTION, TURNS};
 use crate::dataset::letters::with_its_parts;
 use crate::dataset::source::Source;
 use crate::dataset::table::{Cell, first_name};
@@ -91,8 +91,20 @@ fn without_breaks_after_leading_images(mut text: &str) -> String {
 }
 
 impl Reading<'_> {
+    fn turns(&self) -> Result<Vec<Turn>> {
+        let turns_in = |cell: &Cell, role: &str| match (cell, cell.collection()) {
+            (Cell::Text(text), None) => Ok(vec![Turn { role: role.into(), text: text.clone(), images: Vec::new() }]),
+            _ => cell.items().iter().map(Turn::of).collect::<Result<Vec<_>>>(),
+        };
+        let mut turns = turns_in(self.record.get(&format!("{TURNS}|{OUTER_QUESTION}")), "user")?;
+        if !turns.iter().any(|turn| ["assistant", "gpt"].contains(&turn.role.as_str())) {
+            turns.extend(turns_in(self.record.get(&format!("{OUTER_ANSWER}|{ANSWER}")), "assistant")?);
+        }
+        Ok(turns)
+    }
+
     pub fn conversation(&mut self) -> Result<Question> {
-        let turns: Vec<Turn> = self.record.get(TURNS).items().iter().map(Turn::of).collect::<Result<_>>()?;
+        let turns = self.turns()?;
         let (system, exchanges) = match turns.split_first() {
             Some((first, rest)) if first.role == "system" => (Some(first.text.clone()), rest),
             _ => (self.record.optional("system"), &turns[..]),

@@ -3,10 +3,11 @@
 use super::reading::Reading;
 use crate::dataset::answer::{Answer, Written};
 use crate::dataset::case::Case;
+use crate::dataset::chat_request::ChatRequest;
 use crate::dataset::doubt::Doubt;
 use crate::dataset::layout::Layout;
 use crate::dataset::markers::has_other_marker;
-use crate::error::Result;
+use crate::error::{Result, fail};
 
 /// An answer of more words is a sentence.
 const LONGEST_PHRASE: usize = 4;
@@ -16,6 +17,7 @@ impl Reading<'_> {
         let question = match self.layout {
             Layout::Pairs | Layout::Winoground | Layout::VisMin => return self.pair().map(Case::Pair),
             Layout::Questions | Layout::Mantis | Layout::MuirBench | Layout::VlmEvalKit => self.question()?,
+            Layout::Requests | Layout::Planted => return self.request(),
             Layout::ShareGpt => self.conversation()?,
             Layout::Nlvr2 => self.nlvr2()?,
             Layout::Blink => self.blink()?,
@@ -33,5 +35,15 @@ impl Reading<'_> {
             self.doubts.push(Doubt::OtherMarker);
         }
         Ok(Case::Question(question))
+    }
+
+    fn request(&mut self) -> Result<Case> {
+        let Some(json) = &self.record.json else { fail!("a log of requests must be JSON; save it as JSON Lines") };
+        let mut request = ChatRequest::of(json, self.folder())?;
+        if self.given.fetches_images {
+            request.allow_fetching();
+        }
+        self.doubts.extend(request.notes.iter().cloned().map(Doubt::LeftOut));
+        Ok(Case::Request(request.into()))
     }
 }

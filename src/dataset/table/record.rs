@@ -15,6 +15,8 @@ pub struct Record {
     pub fault: Option<String>,
     /// Its file has no null, so `NA` and the like stand for one.
     pub spells_null: bool,
+    /// The object as it was written, where every space of a chat request counts.
+    pub json: Option<Value>,
     read: RefCell<BTreeSet<String>>,
 }
 
@@ -45,8 +47,8 @@ impl Record {
     }
 
     pub fn of_json(value: serde_json::Result<Value>, place: String) -> Self {
-        match value.map(|value| Cell::of_json(&value)) {
-            Ok(Cell::Struct(cells)) => Self::new(cells, place),
+        match value.map(|value| (Cell::of_json(&value), value)) {
+            Ok((Cell::Struct(cells), value)) => Self { json: Some(value), ..Self::new(cells, place) },
             Ok(_) => Self { place, fault: Some("it is not a JSON object".into()), ..Self::default() },
             Err(cause) => Self { place, fault: Some(format!("it is not valid JSON ({cause})")), ..Self::default() },
         }

@@ -2,13 +2,15 @@
 
 use super::kind::TiffDecoder;
 use crate::error::{Result, blame_panic, fail};
-use crate::picture::common::{MAX_PICTURES, damaged};
+use crate::picture::common::damaged;
 use std::io::{Cursor, Read, Seek};
 use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
 /// The bits of `NewSubfileType` that mark a smaller copy of another image, and a transparency mask.
 const NO_PAGE: u32 = 0b101;
+/// Of a file from which some are chosen.
+const MAX_PAGES: usize = 10_000;
 
 /// The pages' places among the file's images, from 0. There is at least one.
 pub fn page_indices(file: impl Read + Seek) -> Result<Vec<usize>> {
@@ -24,8 +26,8 @@ pub fn page_indices(file: impl Read + Seek) -> Result<Vec<usize>> {
             if kind.map_err(damaged)?.unwrap_or(0) & NO_PAGE == 0 {
                 pages.push(seen.len() - 1);
             }
-            if pages.len() > MAX_PICTURES {
-                fail!("its pages are over the limit of {MAX_PICTURES} images; save those that you need as a file");
+            if pages.len() > MAX_PAGES {
+                fail!("its pages are over the limit of {MAX_PAGES}; save those that you need as a file");
             }
             next = directory.next();
         }

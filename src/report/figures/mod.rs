@@ -2,7 +2,9 @@
 
 mod answers;
 mod attention;
+mod audit;
 mod chain;
+mod chat;
 mod controls;
 mod distribution;
 mod leakage;
@@ -21,7 +23,9 @@ mod trace_map;
 
 pub use answers::{Answer, answers_chart, answers_key, finding_chart, part_summary, sampling_chart};
 pub use attention::attention_chart;
+pub use audit::{audit_figures, report_figure, whole_audit_figure};
 pub use chain::{chain_heading, chain_result, chain_step};
+pub use chat::{fix_figure, server_figure};
 pub use controls::controls_figure;
 pub use distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
 pub use leakage::{L_HELP, captions_chart, leakage_chart, leakage_heading, questions_chart};

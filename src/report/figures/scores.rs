@@ -2,7 +2,8 @@
 
 use crate::batch::eval::{Approach, Metric, Results, RowResult, Task, Totals};
 use crate::figure::{
-    Beside, Entry, Figure, Marker, Paragraph, Plot, PlotAxis, Rgb, Series, Shares, Stack, Style, Table, pass_colour,
+    Beside, Entry, Figure, Marker, Paragraph, Plot, PlotAxis, Rgb, Series, Shares, Stack, Style, Table, Tone,
+    pass_colour,
 };
 use crate::report::scores::{Cell, Report, Table as Scores};
 use emath::{Pos2, pos2};
@@ -11,8 +12,9 @@ use emath::{Pos2, pos2};
 const MAX_POINTS: usize = 1500;
 /// Pale, so that a method's point shows on top of it.
 const BASELINE_POINTS: Rgb = [0xB4, 0xBC, 0xC6];
+const FINDING: Style = Style { size: 15.0, tone: Tone::Strong, ..Style::BODY };
 
-fn table(scores: &Scores) -> Stack {
+pub fn table(scores: &Scores) -> Stack {
     let row = |(name, cells): &(String, Vec<_>)| {
         let entry = |cell: &Option<Cell>| match cell {
             Some(cell) => {
@@ -78,15 +80,28 @@ fn main_tables(results: &Results) -> usize {
     match results.plan.task {
         Task::Leakage => 0,
         Task::Describe => 4,
-        Task::Match | Task::Qa => 2,
+        Task::Match | Task::Qa | Task::Check | Task::Audit => 2,
     }
+}
+
+fn notes(report: &Report) -> Stack {
+    Stack::of(Paragraph::note(report.notes.join(" "))).and_all(report.warnings.iter().map(Paragraph::warning))
+}
+
+pub fn finding_and_notes(report: &Report, tables: Option<Stack>) -> Figure {
+    Figure::default()
+        .with_any("finding", report.finding.as_ref().map(|finding| Paragraph(finding.clone(), FINDING)))
+        .with("settings", Paragraph::note(report.heading.join(" ")))
+        .with_any("tables", tables)
+        .with("notes", notes(report))
 }
 
 pub fn scores_figure(results: &Results, report: &Report, rows: &[RowResult]) -> Figure {
     let baseline = results.summary.all.methods.get(&Approach::BASELINE).filter(|_| results.plan.task == Task::Leakage);
     let tables = Stack::of_any(report.tables.iter().take(main_tables(results)).map(table));
-    let notes =
-        Stack::of(Paragraph::note(report.notes.join(" "))).and_all(report.warnings.iter().map(Paragraph::warning));
+    if report.finding.is_some() {
+        return finding_and_notes(report, tables);
+    }
     Figure::default()
         .with("settings", Paragraph::note(report.heading.join(" ")))
         .with_any(
@@ -94,7 +109,7 @@ pub fn scores_figure(results: &Results, report: &Report, rows: &[RowResult]) -> 
             baseline.map(|baseline| Beside::new(choices(results, baseline), scatter(results, rows), 0.58)),
         )
         .with_any("tables", tables)
-        .with("notes", notes)
+        .with("notes", notes(report))
 }
 
 pub fn further_tables(results: &Results, report: &Report) -> Figure {

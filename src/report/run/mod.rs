@@ -1,5 +1,6 @@
 //! A run in other programs' formats. Users' text stays text in all of them.
 
+mod chat_json;
 mod export;
 mod html;
 mod json;
@@ -7,6 +8,7 @@ mod table;
 mod trace_json;
 mod verdict_json;
 
+pub use chat_json::{fix_json, server_json};
 pub use export::{ExportOptions, export};
 pub use html::render_page;
 pub use json::{

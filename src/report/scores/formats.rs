@@ -15,6 +15,8 @@ const FORMATS: [&str; 4] = ["json", "csv", "md", "tex"];
 
 #[derive(Debug, Clone)]
 pub struct Report {
+    /// What was found, in words. Only an audit and a log have it.
+    pub finding: Option<String>,
     /// What was run.
     pub heading: Vec<String>,
     pub precision: Precision,
@@ -53,7 +55,7 @@ fn latex_text(text: &str) -> String {
 impl Report {
     fn markdown(&self) -> String {
         let mut blocks: Vec<String> =
-            self.heading.iter().chain(&self.warnings).map(|line| markdown_text(line)).collect();
+            self.finding.iter().chain(&self.heading).chain(&self.warnings).map(|line| markdown_text(line)).collect();
         for table in &self.tables {
             let mut lines: Vec<String> =
                 table.texts(markdown_text).iter().map(|cells| format!("| {} |", cells.join(" | "))).collect();
@@ -65,7 +67,7 @@ impl Report {
     }
 
     fn latex(&self) -> String {
-        let context = latex_text(&[&self.heading[..], &self.warnings].concat().join(" "));
+        let context = latex_text(&[self.finding.as_slice(), &self.heading, &self.warnings].concat().join(" "));
         let table = |table: &Table| {
             let lines: Vec<String> =
                 table.texts(latex_text).iter().map(|cells| cells.join(" & ") + " \\\\\n").collect();

@@ -1,7 +1,12 @@
 //! The report of a data set's scores.
 
+mod audit;
+mod audit_finding;
+mod by_task;
 mod formats;
 mod json;
+mod paired;
+mod requests;
 mod table;
 mod tables;
 mod tracing;

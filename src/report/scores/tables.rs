@@ -10,7 +10,7 @@ use crate::system::counted;
 use std::collections::BTreeMap;
 
 impl Results {
-    fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
+    pub(super) fn cell(&self, totals: &Totals, metric: Metric, gain: bool) -> Option<Cell> {
         let figure = totals.has(metric, gain).then(|| totals.figure(self.plan.task, metric, gain))?;
         points(figure, gain || metric.is_difference())
     }
@@ -47,7 +47,7 @@ impl Results {
                 &[("Right", Metric::Right), ("Leaked word", Metric::LeakedWord), ("L", Metric::LeakShare)]
             }
             Task::Match => &[("Text", Metric::Text), ("Image", Metric::Image), ("Group", Metric::Group)],
-            Task::Qa => &[("Accuracy", Metric::Accuracy)],
+            Task::Qa | Task::Check | Task::Audit => &[("Accuracy", Metric::Accuracy)],
         };
         let table = |&(label, score): &(&str, Metric)| {
             let row = |(key, group): (&Key, &Group)| {
@@ -80,7 +80,9 @@ impl Results {
                 ],
             ),
             Task::Match => (&["Text", "Image", "Group"], &[Metric::Text, Metric::Image, Metric::Group]),
-            Task::Qa => (&["Accuracy", "Lenient accuracy"], &[Metric::Accuracy, Metric::LenientAccuracy]),
+            Task::Qa | Task::Check | Task::Audit => {
+                (&["Accuracy", "Lenient accuracy"], &[Metric::Accuracy, Metric::LenientAccuracy])
+            }
         };
         // A data set without words has no Right, Merged, Other or Neither.
         let is_scored =
@@ -130,22 +132,26 @@ impl Results {
     }
 
     /// The settings and the credit of a method that the run's settings do not describe.
-    fn own_settings(&self, approach: Approach) -> Option<String> {
+    pub(super) fn own_settings(&self, approach: Approach) -> Option<String> {
         let is_the_papers = [Approach::BASELINE, Approach::FOCUS, Approach::VCD, Approach::CHAIN].contains(&approach);
         let settings = self.plan.settings_of(approach);
         let differs = !is_the_papers || self.plan.own_values.contains_key(&approach);
         differs.then(|| format!("{}. {}", settings.summary(), settings.spec.credit()))
     }
 
-    pub fn report(&self) -> Report {
+    /// The data's files, in a few words.
+    pub(super) fn files(&self) -> String {
+        match &self.plan.files[..] {
+            [only] => only.clone(),
+            files => format!("{} and {} more", files.first().map_or("", |file| file), files.len().max(1) - 1),
+        }
+    }
+
+    pub(super) fn report_of_scores(&self) -> Report {
         let plan = &self.plan;
         let rows = counted(self.summary.all.rows, "row");
         let category = plan.category.as_ref().map_or(String::new(), |category| format!(", category {category}"));
-        let files = if plan.files.len() == 1 {
-            plan.files[0].clone()
-        } else {
-            format!("{} and {} more", plan.files.first().map_or("", |file| file), plan.files.len().max(1) - 1)
-        };
+        let files = self.files();
         let wording = if plan.wording == Wording::default() { "the default wording" } else { "a template's wording" };
         let tuned = if plan.left_out.is_empty() { "" } else { " The rows that were tuned on are left out." };
         let system = plan.system.as_ref().map_or(String::new(), |system| format!("; the system prompt “{system}”"));
@@ -153,6 +159,7 @@ impl Results {
         let labels = if plan.settings.spec.labels { "; labels for every method, and for the baseline" } else { "" };
         let warnings = self.warnings();
         let mut report = Report {
+            finding: None,
             heading: vec![
                 format!("Task {} on {files} ({}{category}), n = {rows}.{tuned}", plan.task, plan.layout.name()),
                 format!("{}; {}{labels}; {wording}{system}.", plan.model, plan.settings.summary_of_values(|_| false)),

@@ -91,7 +91,7 @@ impl Results {
                 let names = self.methods_where(|totals| may_be_chance(totals, Metric::Image, IMAGE_CHANCE))?;
                 Some(format!("The Image score is not clearly above chance ({IMAGE_CHANCE}) for: {names}. A gain that ends there is no skill."))
             }
-            Task::Describe | Task::Qa => None,
+            Task::Describe | Task::Qa | Task::Check | Task::Audit => None,
         }
     }
 

@@ -1,9 +1,10 @@
 //! A script's tasks. Each is about its job's pictures, in their order.
 
+use super::audit::AuditWork;
 use super::choices::Keywords;
 use crate::analysis::{DEFAULT_BAND, Exchange, MeasuredPair, ProbeRequest, Request, WordChoice};
 use crate::control::Control;
-use crate::error::{Error, Result, misuse};
+use crate::error::{Error, Result, fail, misuse};
 use crate::figure::{Figure, Width};
 use crate::overwrite::{Outputs, Replace};
 use crate::picture::Picture;
@@ -45,6 +46,7 @@ enum Work {
     Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize> },
     Check { reply: Option<String>, part_images: Vec<usize> },
     NextLogits { prefix: Vec<u32> },
+    Audit(AuditWork),
 }
 
 impl ScriptTask {
@@ -62,15 +64,20 @@ impl ScriptTask {
             Ok::<_, Error>(json!({"result": result, "svg": svg}))
         };
         let model = client.ask(&Describe, control)?;
-        let settings = settings.choices()?.resolve(&model.defaults)?;
+        let choices = settings.choices()?;
+        if let Work::Audit(audit) = &work {
+            let (result, figure) = audit.run(choices, system, &model.defaults, client, control)?;
+            return with_figure(result, &|| Some(figure.clone()));
+        }
+        let settings = choices.resolve(&model.defaults)?;
         let request = Request { pictures, system, turns, prompt, settings, ..Request::default() };
         let mut request = request.with_markers_numbered().about(&asked)?;
         match work {
             Work::Compare { reply_start, top, save, force } => {
                 request.start.text = reply_start;
                 request.check()?;
-                let replace = if force { Replace::Anything } else { Replace::OnlyOurs };
-                let outputs = Outputs::new(Receipts::of_user(), replace).sparing(Picture::paths(&request.pictures));
+                let outputs = Outputs::new(Receipts::of_user(), Replace::forced_if(force))
+                    .sparing(Picture::paths(&request.pictures));
                 outputs.check_all(&save)?;
                 client.keep(CompareOptions { top: top.get(), ..CompareOptions::default() });
                 let mut run = Run::new(client.ask(&request, control)?);
@@ -118,6 +125,7 @@ impl ScriptTask {
                     client.check(request, ReplyToTrace::given_or_own(reply, "reply")?, &part_images, control)?;
                 with_figure(checked_json(&checked), &|| Some(checked_figure(&checked)))
             }
+            Work::Audit(_) => fail!("internal error: an audit has no question of its own"),
             Work::NextLogits { prefix } => {
                 let max_tokens = request.settings.options.max_tokens;
                 let mut report = json!(client.ask(&NextLogits { request, prefix }, control)?);

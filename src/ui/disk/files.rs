@@ -2,11 +2,12 @@
 
 use super::folders;
 use super::folders::Contents;
-use super::paths::{open, paste, pasted};
+use super::paths::{choose_pages, open, open_typed, paste, pasted};
 use super::tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Reporter, Writable};
 use super::workspaces::Workspaces;
 use crate::batch::eval::{PREVIEW_ROWS, Preview, RowPreview};
 use crate::batch::synth::Synthesis;
+use crate::chat::OpenedRequest;
 use crate::control::Control;
 use crate::dataset::read_text;
 use crate::error::{Result, catch_panic};
@@ -15,13 +16,15 @@ use crate::overwrite::{Outputs, Replace};
 use crate::picture::Picture;
 use crate::receipts::Receipts;
 use crate::report::export;
-use crate::service::Machine;
+use crate::service::{Machine, Wake};
 use crate::store::{Run, Workspace};
 use crate::system::extension;
 use crate::ui::drawing::preview;
 use crate::ui::state::Topic;
+use crate::web::cancellable;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The list of rows has room for no more.
 pub const PREVIEWS_OF_A_ROW: usize = 3;
@@ -70,15 +73,21 @@ impl Files {
         self.reporter.context.request_repaint();
     }
 
+    pub fn waker(&self) -> Wake {
+        let window = self.reporter.context.clone();
+        Arc::new(move || window.request_repaint())
+    }
+
     /// Each dialog has a thread of its own, since it may stay open for long.
     pub fn ask(&self, dialog: Dialog, folder: Option<PathBuf>) {
         let report = self.reporter.clone();
         std::thread::spawn(move || {
             let picker = folder.into_iter().fold(rfd::FileDialog::new(), rfd::FileDialog::set_directory);
             let paths = match &dialog {
-                Dialog::Open => {
-                    picker.set_title("Open images, a run file or a data set").pick_files().unwrap_or_default()
-                }
+                Dialog::Open => picker
+                    .set_title("Open images, a chat request, a run file or a data set")
+                    .pick_files()
+                    .unwrap_or_default(),
                 Dialog::Save(name) => picker.set_file_name(name).save_file().into_iter().collect(),
                 Dialog::ModelFolder | Dialog::AdapterFolder | Dialog::DataFolder | Dialog::PhotoFolder => {
                     picker.pick_folder().into_iter().collect()
@@ -118,6 +127,13 @@ fn perform(
         }
         DiskTask::SwitchTo(path) => switch_to(path, Occasion::Asked, report, workspaces)?,
         DiskTask::Open(paths) => open(&paths, report),
+        DiskTask::OpenTyped(text) => open_typed(&text, report)?,
+        DiskTask::FetchAndOpen(mut request) => {
+            request.allow_fetching();
+            report.send(Event::Request(cancellable(control, || OpenedRequest::of(*request))??.into()));
+        }
+        DiskTask::ChoosePages(file, text) => report.send(Event::Pages(file.clone(), choose_pages(&file, &text)?)),
+        DiskTask::PairAudits(both) => report.send(Event::Paired(folders::pair(both)?.into())),
         DiskTask::Reopen(path) => report.send(Event::Folder(folders::read(&path)?, Occasion::Reopened)),
         DiskTask::OpenFolder(path) => report.send(Event::Folder(folders::read(&path)?, Occasion::Asked)),
         DiskTask::OpenData(path, encoding) => {
@@ -175,7 +191,7 @@ fn perform(
                     &path,
                     format!("{:#}\n", serde_json::json!(OwnRecipe::parse(&text, "the recipe")?)).as_bytes(),
                 ),
-                Writable::Recipe(text) => outputs.write(&path, text.as_bytes()),
+                Writable::Recipe(text) | Writable::Request(text) => outputs.write(&path, text.as_bytes()),
                 Writable::Run(run, options) => export(&run, &path, options, &outputs),
                 Writable::Figure(figure, width, inputs) => {
                     figure.write(&path, width, &outputs.sparing(Picture::paths(&inputs)))

@@ -1,10 +1,10 @@
 //! Data sets, results folders, scans and syntheses, as the files' thread reads them.
 
-use crate::batch::eval::{Results, RowResult};
+use crate::batch::eval::{Paired, Results, RowResult, Task};
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
 use crate::dataset::{Dataset, Encoding, Layout, ReadingOptions, is_undecodable};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::picture::image_files;
 use crate::report::Report;
 use crate::store::View;
@@ -28,6 +28,7 @@ pub enum Contents {
 impl Contents {
     pub fn view(&self) -> View {
         match self {
+            Self::Scores(scores) if scores.results.plan.task == Task::Audit => View::Audit,
             Self::Data(..) | Self::Undecoded(..) | Self::Scores(_) => View::DataSet,
             Self::Photos(..) | Self::Scan(_) => View::Scan,
             Self::Synthesis(_) => View::Synthesis,
@@ -49,6 +50,18 @@ pub struct Scores {
     pub results: Results,
     pub report: Report,
     pub rows: Vec<RowResult>,
+}
+
+pub struct PairedAudits {
+    pub folders: [PathBuf; 2],
+    pub report: Report,
+}
+
+pub fn pair(folders: [PathBuf; 2]) -> Result<PairedAudits> {
+    let Some(paired) = Paired::read(&folders)? else {
+        fail!("{} holds no other audit; give the folder of one with the same seed", folders[1].display());
+    };
+    Ok(PairedAudits { report: paired.report(false), folders })
 }
 
 /// Whether `eval`, `tune`, `scan` or `synth` has written there.

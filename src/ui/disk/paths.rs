@@ -2,13 +2,17 @@
 
 use super::folders;
 use super::tasks::{Event, Occasion, Origin, Reporter};
-use crate::dataset::{is_data_file, read_text};
+use crate::chat::OpenedRequest;
+use crate::dataset::{ChatRequest, is_data_file, read_text};
 use crate::error::{Context, Result, fail};
 use crate::method::OwnRecipe;
-use crate::picture::{MAX_PICTURES, Picture, expand_folders, image_files};
+use crate::picture::{MAX_PICTURES, PageChoice, Picture, count_in_file, expand_folders, image_files};
 use crate::store::Run;
 use crate::system::{extension, path_in_address};
 use std::path::{Path, PathBuf};
+
+/// A file with too many pages opens with these.
+const FIRST_PAGES: &str = "1-8";
 
 /// JSON may be a data set too, so it counts only if it reads as a recipe.
 fn is_recipe_file(path: &Path) -> bool {
@@ -16,6 +20,58 @@ fn is_recipe_file(path: &Path) -> bool {
     let ending = extension(path);
     let is_small = || path.metadata().is_ok_and(|file| file.len() < MAX_BYTES);
     ending == "toml" || (ending == "json" && is_small() && read_text(path).is_ok_and(|text| OwnRecipe::is_one(&text)))
+}
+
+/// JSON that ends in an answer is a data set's row, unless it is a bare list of messages.
+fn is_request_file(path: &Path) -> bool {
+    const MAX_BYTES: u64 = 100_000_000;
+    let is_request =
+        |json: serde_json::Value| ChatRequest::is_unanswered(&json) || (json.is_array() && ChatRequest::is_one(&json));
+    extension(path) == "json"
+        && path.metadata().is_ok_and(|file| file.len() < MAX_BYTES)
+        && ChatRequest::json_in(path).is_ok_and(is_request)
+}
+
+fn opening_of(request: ChatRequest) -> Result<Event> {
+    Ok(match request.web_addresses().is_empty() {
+        true => Event::Request(OpenedRequest::of(request).context(|| "cannot use the request")?.into()),
+        false => Event::NeedsFetching(request.into()),
+    })
+}
+
+fn open_pages(path: &Path, report: &Reporter) -> Result<Vec<Picture>> {
+    let count = count_in_file(path);
+    if count <= MAX_PICTURES {
+        return Picture::open_pages(path);
+    }
+    let name = path.file_name().unwrap_or_default().display();
+    report.send(Event::News(format!(
+        "{name} has {count} pages, so only {FIRST_PAGES} are open. Choose others under the images."
+    )));
+    choose_pages(path, FIRST_PAGES)
+}
+
+/// Without any `typed` choice, the whole file is meant.
+pub fn choose_pages(file: &Path, typed: &str) -> Result<Vec<Picture>> {
+    match typed.trim() {
+        "" => Picture::open_pages(file),
+        choice if PageChoice::parse(choice).is_some() => {
+            Picture::open_pages(&PageChoice::path_of(file, choice.replace(' ', "")))
+        }
+        other => fail!("{other:?} chooses no pages; type numbers and ranges, such as 1,3-5"),
+    }
+}
+
+/// Paths, or the JSON of a chat request.
+pub fn open_typed(text: &str, report: &Reporter) -> Result<()> {
+    let paths = typed_paths(text);
+    if !text.trim_start().starts_with(['{', '[']) || paths.iter().any(|path| path.exists()) {
+        open(&paths, report);
+        return Ok(());
+    }
+    let json = serde_json::from_str(text).context(|| "the pasted text is not one request in JSON")?;
+    report.send(opening_of(ChatRequest::of(&json, Path::new("")).context(|| "cannot use the pasted request")?)?);
+    Ok(())
 }
 
 /// Each bad file is named, and the others are kept.
@@ -29,6 +85,10 @@ pub fn open(paths: &[PathBuf], report: &Reporter) {
     let (recipes, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(|path| is_recipe_file(path));
     for path in recipes {
         report.problem(read_text(&path).map(|text| report.send(Event::Recipe(path, text))));
+    }
+    let (requests, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(|path| is_request_file(path));
+    for path in requests {
+        report.problem(ChatRequest::read(&path).and_then(opening_of).map(|event| report.send(event)));
     }
     let is_data = |path: &PathBuf| is_data_file(path) || (folders::is_output(path) && image_files(path).is_err());
     let (data, others): (Vec<PathBuf>, Vec<PathBuf>) = others.into_iter().partition(is_data);
@@ -44,7 +104,7 @@ pub fn open(paths: &[PathBuf], report: &Reporter) {
         ));
     }
     let pictures: Vec<Picture> =
-        files.iter().filter_map(|path| report.problem(Picture::open_pages(path))).flatten().collect();
+        files.iter().filter_map(|path| report.problem(open_pages(path, report))).flatten().collect();
     if !pictures.is_empty() {
         report.send(Event::Pictures(pictures));
     }
@@ -57,7 +117,7 @@ pub fn paste(report: &Reporter) -> Result<()> {
     } else if let Ok(image) = clipboard.get_image() {
         report.send(pasted([image.width, image.height], image.bytes.into_owned())?);
     } else if let Ok(text) = clipboard.get_text() {
-        open(&typed_paths(&text), report);
+        open_typed(&text, report)?;
     } else {
         fail!("the clipboard holds no image; copy an image or its file first");
     }

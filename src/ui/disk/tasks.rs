@@ -1,9 +1,10 @@
 //! What the files' thread is asked to do, and what it reports.
 
-use super::folders::Contents;
+use super::folders::{Contents, PairedAudits};
 use crate::batch::eval::{EvalPlan, EvalRequest, Preview, RowInputs, RowResult};
 use crate::batch::scan::Scan;
-use crate::dataset::Encoding;
+use crate::chat::OpenedRequest;
+use crate::dataset::{ChatRequest, Encoding};
 use crate::error::Result;
 use crate::figure::{Figure, Width};
 use crate::model::ModelSpec;
@@ -26,6 +27,8 @@ pub enum Writable {
     Figure(Figure, Width, Vec<Picture>),
     /// A recipe's text.
     Recipe(String),
+    /// The JSON of a fixed request.
+    Request(String),
 }
 
 /// Why a folder or a workspace was read.
@@ -46,6 +49,13 @@ pub enum DiskTask {
     Reopen(PathBuf),
     /// Images, folders, run files and data sets.
     Open(Vec<PathBuf>),
+    /// Paths as they were typed or pasted, or a chat request's JSON.
+    OpenTyped(String),
+    /// The user has allowed its images on the web to be fetched.
+    FetchAndOpen(Box<ChatRequest>),
+    /// Other pages of this file, as the user typed them.
+    ChoosePages(PathBuf, String),
+    PairAudits([PathBuf; 2]),
     /// A data set, a results folder, a scan or a synthesis.
     OpenFolder(PathBuf),
     /// A table in text that is not Unicode.
@@ -87,6 +97,8 @@ impl DiskTask {
                 Topic::Opening
             }
             Self::Start(_) | Self::OpenData(..) | Self::Paste | Self::Pasted(_) => Topic::Opening,
+            Self::OpenTyped(_) | Self::FetchAndOpen(_) | Self::ChoosePages(..) | Self::PairAudits(_) => Topic::Opening,
+            Self::Write { what: Writable::Request(_), .. } => Topic::Fix,
             Self::OpenRecipe(_) | Self::Write { what: Writable::Recipe(_), .. } => Topic::Recipe,
             Self::Write { .. } => Topic::Writing,
             _ => Topic::Other,
@@ -115,6 +127,13 @@ pub struct PreviewOfData {
 
 pub enum Event {
     Pictures(Vec<Picture>),
+    /// The pages that were chosen from this file.
+    Pages(PathBuf, Vec<Picture>),
+    Request(Box<OpenedRequest>),
+    /// It has images on the web, which only the user can have fetched.
+    NeedsFetching(Box<ChatRequest>),
+    Paired(Box<PairedAudits>),
+    News(String),
     Run(Box<Run>, Origin),
     Workspace(Box<Workspace>, Occasion),
     EarlierWork(Vec<(PathBuf, String)>),

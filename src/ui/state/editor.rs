@@ -2,7 +2,7 @@
 
 use super::inputs::Inputs;
 use super::preferences::Preferences;
-use crate::analysis::{DecodingOptions, PairsRequest, ProbeRequest, Request, Settings};
+use crate::analysis::{DecodingOptions, PairsRequest, ProbeRequest, ReplyStart, Request, Settings};
 use crate::method::{Domain, MethodSpec, Value};
 use crate::model::Detail;
 use egui::util::undoer::Undoer;
@@ -48,6 +48,11 @@ impl Editor {
         let Inputs { pictures, system, turns, prompt, asked, part_images, start, .. } = self.inputs.clone();
         Request { pictures, system, turns, prompt, asked, part_images, start, settings: self.settings() }
             .with_markers_numbered()
+    }
+
+    /// What a chat server is asked, which runs no method.
+    pub fn server_request(&self) -> Request {
+        Request { start: ReplyStart::default(), ..self.judged_request().with(self.settings().plain()) }
     }
 
     pub fn pairs_request(&self) -> PairsRequest {

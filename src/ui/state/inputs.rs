@@ -1,9 +1,11 @@
 //! What the user has entered.
 
 use crate::analysis::{Captions, Exchange, PartImage, ReplyStart, Request};
+use crate::chat::Origin;
 use crate::method::MethodSpec;
 use crate::picture::Picture;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// The picture, or the pair of pictures, that a caption describes.
 #[derive(Clone, Copy)]
@@ -19,6 +21,8 @@ pub struct Inputs {
     pub system: Option<String>,
     pub turns: Vec<Exchange>,
     pub prompt: String,
+    /// The form of the chat request that was opened, which a fix is written in.
+    pub origin: Arc<Origin>,
     pub start: ReplyStart,
     /// The forced text came with a data set's row, and goes when the question changes.
     pub borrows_start: bool,
@@ -68,6 +72,30 @@ impl Inputs {
         self.start.tokens.clear();
         if std::mem::take(&mut self.borrows_start) {
             self.start.text.clear();
+        }
+    }
+
+    /// In a conversation, new images belong to the question that is being typed.
+    pub fn add_pictures(&mut self, pictures: Vec<Picture>) {
+        let before = self.pictures.len();
+        self.pictures.extend(pictures);
+        if !self.turns.is_empty() && before > 0 {
+            let places: String = (before + 1..=self.pictures.len()).map(|number| format!("{{{number}}}")).collect();
+            let last_place = format!("{{{before}}}");
+            self.prompt.insert_str(self.prompt.find(&last_place).map_or(0, |at| at + last_place.len()), &places);
+        }
+    }
+
+    /// In a conversation, the other images stay in their turns.
+    pub fn remove_picture(&mut self, image: usize) {
+        let (count, is_conversation) = (self.pictures.len(), !self.turns.is_empty());
+        self.pictures.remove(image);
+        let questions = self.turns.iter_mut().map(|turn| &mut turn.question).chain([&mut self.prompt]);
+        for question in questions.filter(|_| is_conversation) {
+            *question = question.replace(&format!("{{{}}}", image + 1), "");
+            for number in image + 2..=count {
+                *question = question.replace(&format!("{{{number}}}"), &format!("{{{}}}", number - 1));
+            }
         }
     }
 

@@ -8,6 +8,7 @@ pub enum Topic {
     Model,
     Opening,
     Recipe,
+    Fix,
     Writing,
     Other,
 }

@@ -8,12 +8,13 @@ use super::whole::State;
 use crate::analysis::{Captions, Comparison, ReplyStart, Request, Settings, Wording};
 use crate::batch::eval::{Approach, EvalPlan, RowInputs};
 use crate::batch::scan::{Scan, ScannedPair};
+use crate::chat::OpenedRequest;
 use crate::compute::{DeviceChoice, Precision};
 use crate::model::{ModelInfo, ModelSpec};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::store::{Run, View, Workspace, WorkspaceInputs};
 use crate::ui::disk::Origin;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 impl State {
     /// Takes over the model and the settings of a stored result.
@@ -68,7 +69,42 @@ impl State {
             self.editor.preferences.remember_folder_of(path);
         }
         self.runner.expects_run = true;
-        self.edit_question(|inputs| inputs.pictures.extend(pictures));
+        self.edit_question(|inputs| inputs.add_pictures(pictures));
+    }
+
+    /// Puts `pictures` in the place of those that came from `file`.
+    pub fn replace_pages(&mut self, file: &Path, pictures: Vec<Picture>) {
+        let mut all = self.editor.inputs.pictures.clone();
+        let is_of_file = |picture: &Picture| picture.paged_file().as_deref() == Some(file);
+        let first = all.iter().position(is_of_file).unwrap_or(all.len());
+        all.retain(|picture| !is_of_file(picture));
+        all.splice(first..first, pictures);
+        if all.len() > MAX_PICTURES {
+            return self.notices.warn(
+                Topic::Opening,
+                format!("{} images are over the limit of {MAX_PICTURES}; choose fewer", all.len()),
+            );
+        }
+        self.editor.checkpoint();
+        self.edit_question(|inputs| inputs.pictures = all);
+    }
+
+    /// Takes over a chat request. It waits for Run, as dropped images do.
+    pub fn open_request(&mut self, OpenedRequest { request, reply, max_tokens, origin, notes }: OpenedRequest) {
+        self.editor.checkpoint();
+        let Inputs { watched, methods, .. } = std::mem::take(&mut self.editor.inputs);
+        self.edit_question(|inputs| {
+            *inputs = Inputs { watched, methods, origin: origin.into(), ..Inputs::of(&request, &[]) }
+        });
+        let options = &mut self.editor.preferences.settings.options;
+        options.max_tokens = max_tokens.unwrap_or(options.max_tokens);
+        self.screen.view = View::Compare;
+        self.screen.shown = None;
+        self.runner.expects_run = true;
+        let left_out = reply.map(|_| "Its last message, an answer, is left out.".to_owned());
+        let news =
+            ["Opened the chat request. Press Run to check it.".to_owned()].into_iter().chain(left_out).chain(notes);
+        self.notices.tell(news.collect::<Vec<_>>().join(" "));
     }
 
     /// Replaces the images and all that was said, and runs them in Compare. The settings of `request` play no part.
@@ -94,13 +130,17 @@ impl State {
     }
 
     pub fn open_row(&mut self, plan: &EvalPlan, row: RowInputs) {
-        let RowInputs { pictures, system, prompt, reply_start, captions, merged } = row;
+        let RowInputs { pictures, system, turns, max_tokens, prompt, reply_start, captions, merged } = row;
         self.editor.checkpoint();
-        self.adopt_methods(plan);
+        // A server's name for its model is no model here, and a stored address is never asked.
+        if plan.server.is_none() {
+            self.adopt_methods(plan);
+            self.editor.preferences.settings.options.max_tokens = max_tokens;
+        }
         self.editor.preferences.fixed_order = plan.fixed_order;
         let digests: Vec<[u8; 32]> = pictures.iter().map(|picture| picture.digest).collect();
         let start = ReplyStart { tokens: Vec::new(), text: reply_start };
-        self.open_question(Request { pictures, system, prompt, start, ..Request::default() });
+        self.open_question(Request { pictures, system, turns, prompt, start, ..Request::default() });
         self.editor.inputs.merged = merged.into_iter().map(|merged| ([digests[0], digests[1]], merged)).collect();
         self.editor.inputs.captions = digests.into_iter().zip(captions).collect();
     }

@@ -93,7 +93,7 @@ impl Preferences {
 
     /// Puts what the command line named in the place of what was saved.
     pub fn take_over(&mut self, overrides: Overrides) {
-        let Overrides { model, adapter, device, precision, remote, skips_memory_check } = overrides;
+        let Overrides { model, adapter, device, precision, remote, skips_memory_check, endpoint: _ } = overrides;
         // The last adapter belongs to the last model.
         self.model.adapter = adapter.or(self.model.adapter.take().filter(|_| model.is_none()));
         self.model.name = model.unwrap_or(self.model.name.clone());

@@ -1,10 +1,12 @@
 //! The model, the machine that it runs on, and the work that it has been given.
 
 use super::notices::{Notices, Topic};
+use super::server::Server;
 use crate::analysis::{ChainRequest, Measure, Settings, Subject};
 use crate::batch::Pace;
 use crate::service::{Background, Demand, LongRun, Machine, Missing, RunControls, Scheduler, Survey};
 use crate::ui::disk::{DiskTask, Files};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -38,6 +40,8 @@ impl RunningStudy {
 
 pub struct Runner {
     pub service: Scheduler,
+    /// It answers in the model's place.
+    pub server: Option<Server>,
     /// The model follows the inputs. Run sets this; Cancel, a failure, or a new prompt or image clears it.
     pub is_live: bool,
     /// The user has added images or run, so the model may get ready. Looking at a stored run loads nothing.
@@ -57,6 +61,7 @@ impl Runner {
     pub fn new(service: Scheduler) -> Self {
         Self {
             service,
+            server: None,
             is_live: false,
             expects_run: false,
             chain: None,
@@ -89,6 +94,9 @@ impl Runner {
     /// The user's Cancel, which also gives up on a link that is not there yet.
     pub fn stop(&mut self, files: &mut Files) {
         self.expects_run = false;
+        if let Some(folder) = self.server.as_mut().and_then(Server::cancel) {
+            files.send(DiskTask::Refresh(folder));
+        }
         if self.service.is_connecting() { self.disconnect(files) } else { self.cancel(files) }
     }
 
@@ -109,12 +117,23 @@ impl Runner {
         }
     }
 
+    /// Where the long run that is going on writes.
+    pub fn long_run_folder(&self) -> Option<&Path> {
+        let on_server = || Some(self.server.as_ref()?.audit.as_ref()?.0.as_path());
+        self.service.background.as_ref().map(|background| background.run.folder()).or_else(on_server)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let server_is_busy = |server: &Server| server.progress().is_some() || server.audit.is_some();
+        self.service.running().is_some() || self.server.as_ref().is_some_and(server_is_busy)
+    }
+
     pub fn refresh_long_run(&mut self, files: &mut Files, window: &egui::Context) {
-        let Some(background) = &self.service.background else { return };
+        let Some(folder) = self.long_run_folder().map(Path::to_owned) else { return };
         window.request_repaint_after(REFRESH_INTERVAL);
         if self.refreshed.elapsed() > REFRESH_INTERVAL && files.unfinished == 0 {
             self.refreshed = Instant::now();
-            files.send(DiskTask::Refresh(background.run.folder().to_owned()));
+            files.send(DiskTask::Refresh(folder));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::notices::Topic;
 use super::screen::Opened;
+use super::server::Server;
 use super::whole::State;
 use crate::method::Parameter;
 use crate::service::{Agenda, Arrival, Demand, ModelFacts};
@@ -21,6 +22,11 @@ impl State {
                 Arrival::LongRun(folder, Ok(())) => self.files.send(DiskTask::Refresh(folder)),
                 Arrival::LongRun(_, Err(error)) => self.notices.warn(Topic::Other, error),
             }
+        }
+        match self.runner.server.as_mut().and_then(Server::take_ended_audit) {
+            Some((folder, Ok(()))) => self.files.send(DiskTask::Refresh(folder)),
+            Some((_, Err(error))) => self.notices.warn(Topic::Other, error),
+            None => {}
         }
         if self.editor.preferences.remote.is_some() {
             self.runner.follow_survey(&mut self.notices);
@@ -80,7 +86,7 @@ impl State {
             main,
             is_answered,
             is_live: self.runner.is_live,
-            expects_run: self.runner.expects_run,
+            expects_run: self.runner.expects_run && self.runner.server.is_none(),
             chain: self.runner.chain.clone(),
             computes_ahead: self.editor.preferences.precompute,
             watched: self.editor.inputs.watched.clone(),

@@ -5,7 +5,9 @@ use super::inputs::Inputs;
 use super::notices::{Notices, Topic};
 use super::runner::Runner;
 use super::screen::Screen;
+use super::server::Server;
 use crate::analysis::ChainRequest;
+use crate::chat::EndpointSpec;
 use crate::compute::{DeviceChoice, Precision};
 use crate::method::MethodSpec;
 use crate::model::{Detail, ModelSpec};
@@ -44,6 +46,7 @@ impl State {
         self.notices.clear();
         self.runner.service.answers.forget_failures();
         match self.editor.request().check() {
+            Ok(()) if let Some(server) = &mut self.runner.server => server.start_check(self.editor.server_request()),
             Ok(()) => {
                 self.runner.is_live = true;
                 self.runner.expects_run = true;
@@ -56,7 +59,7 @@ impl State {
     /// Lets the model follow the inputs again. It never starts a download or a link: only Run does.
     pub fn resume(&mut self) {
         let service = &self.runner.service;
-        let has_model = service.is_ready() || service.is_loading();
+        let has_model = self.runner.server.is_none() && (service.is_ready() || service.is_loading());
         self.runner.is_live = has_model && service.is_asked_for() && self.editor.request().check().is_ok();
     }
 
@@ -131,6 +134,13 @@ impl State {
         }
         self.notices.mended(Topic::Model);
         self.runner.service.connect();
+    }
+
+    /// Without a `spec`, the model answers again.
+    pub fn use_server(&mut self, spec: Option<EndpointSpec>) {
+        self.runner.stop_long_run(&mut self.files);
+        self.runner.cancel(&mut self.files);
+        self.runner.server = spec.map(|spec| Server::new(spec, self.files.waker()));
     }
 
     /// This machine is surveyed by the files' thread, which no model keeps busy.

@@ -1,6 +1,7 @@
 //! Where each panel goes, and what each tab holds.
 
 use super::answers::distribution::Distribution;
+use super::answers::fix::FixDialog;
 use super::answers::{self, answer_rows::AnswerRows};
 use super::bars::save::SaveDialog;
 use super::bars::status;
@@ -8,12 +9,14 @@ use super::bars::tab::{Tab, Tabs, view_picker};
 use super::bars::top_bar::TopBar;
 use super::chains::chain::ChainView;
 use super::chains::synthesis::SynthesisView;
+use super::data::audit::AuditView;
 use super::data::data_set::DataSet;
 use super::data::scan::ScanView;
 use super::explain::attention::AttentionView;
 use super::explain::margin;
 use super::explain::pixels::PixelsView;
 use super::explain::trace::TraceView;
+use super::inputs::fetch::FetchDialog;
 use super::inputs::images::{self, Images};
 use super::inputs::recipe::RecipePanel;
 use super::inputs::sidebar::Sidebar;
@@ -41,6 +44,9 @@ pub struct Views {
     pub images: Images,
     pub save: SaveDialog,
     pub recipe: RecipePanel,
+    pub fix: FixDialog,
+    pub fetch: FetchDialog,
+    pub audit: AuditView,
     pub data_set: DataSet,
     /// The pass of "Where it looked" and "What it saw", as its row.
     pass: usize,
@@ -61,10 +67,14 @@ pub struct Views {
 impl Views {
     pub fn open_folder(&mut self, contents: Contents, occasion: Occasion) {
         let is_new = occasion != Occasion::Refreshed;
+        let is_audit = contents.view() == View::Audit;
         match contents {
+            Contents::Scores(scores) if is_audit && (is_new || self.audit.is_about(&scores.folder)) => {
+                self.audit.open(scores)
+            }
             Contents::Data(path, layout, encoding) => self.data_set.open_data(path, layout, encoding),
             Contents::Undecoded(path, cause) => self.data_set.ask_for_encoding(path, cause),
-            Contents::Scores(scores) if is_new || self.data_set.is_about(&scores.folder) => {
+            Contents::Scores(scores) if !is_audit && (is_new || self.data_set.is_about(&scores.folder)) => {
                 self.data_set.open_scores(scores)
             }
             Contents::Photos(folder, count) => self.scan.open_photos(&folder, count),
@@ -79,7 +89,8 @@ impl Views {
 
     /// The folders that are open.
     pub fn folders(&self) -> Vec<PathBuf> {
-        let open = self.data_set.folders().chain(self.scan.folder()).chain(self.synthesis.folder());
+        let open =
+            self.data_set.folders().chain(self.audit.folder()).chain(self.scan.folder()).chain(self.synthesis.folder());
         open.filter_map(storable).collect()
     }
 
@@ -111,12 +122,19 @@ impl Views {
             });
         });
         self.recipe.show(ui.ctx(), context);
+        self.fix.show(ui.ctx(), context);
+        self.fetch.show(ui.ctx(), context);
         self.save.show(ui.ctx(), context);
         images::drop_hint(ui.ctx());
     }
 
     fn show_view(&mut self, ui: &mut Ui, context: &ViewContext) {
         let view = context.screen.view;
+        match (&context.runner.server, view) {
+            (None, _) | (_, View::Audit) => {}
+            (Some(server), View::Compare) => return answers::server::show(ui, context, server),
+            (Some(server), _) => return answers::server::needs_the_weights(ui, context, server),
+        }
         let has_answers = matches!(Tab::of(view), Tab::Compare | Tab::Trace | Tab::Explain);
         if has_answers {
             answers::panel::show(ui, context, &mut self.answer_rows);
@@ -139,6 +157,7 @@ impl Views {
             View::Leakage => self.pairs(ui, context),
             View::Sweep => self.sweep.show(ui, context),
             View::Controls => controls::show(ui, context),
+            View::Audit => self.audit.show(ui, context),
             View::DataSet => self.data_set.show(ui, context),
             View::Scan => self.scan.show(ui, context),
             View::Chain => self.chain.show(ui, context),

@@ -1,5 +1,6 @@
 //! The window on a tiny model.
 
+mod auditing;
 mod driver;
 mod exports;
 mod follow_ups;
@@ -13,6 +14,7 @@ mod precision;
 mod preparing;
 #[cfg(unix)]
 mod remote;
+mod requests;
 mod studies;
 mod tracing;
 mod verdicts;

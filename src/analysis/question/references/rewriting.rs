@@ -2,7 +2,7 @@
 
 use super::labels::Names;
 use super::languages::{ENGLISH, Language};
-use super::lexemes::{Kind, Lexeme, Spelling, Text};
+use super::lexemes::{Kind, Lexeme, Spelling, Text, is_image_word};
 use super::phrases::{Rank, Selector};
 use super::reading::{Reading, Reference};
 use super::roles::Role;
@@ -181,6 +181,16 @@ impl Reading<'_> {
             !own.is_word() || own.is_any(&[Article, And, In]) || own.reads(&["what", "how", "now", "那", "呢"])
         };
         self.lexemes.iter().enumerate().all(|(at, own)| reference.phrase.range.contains(&at) || is_idle(own))
+    }
+
+    /// Whether the question asks nothing but to do the same for the images that it places, as "And this one?" does.
+    pub fn only_points(&self) -> bool {
+        const POINTING: [&str; 17] = [
+            "what", "how", "about", "now", "this", "that", "these", "those", "one", "ones", "here", "next", "same",
+            "for", "too", "那", "呢",
+        ];
+        let points = |own: &Lexeme| own.is_any(&[Article, And, In]) || own.reads(&POINTING) || is_image_word(&own.text);
+        self.lexemes.iter().filter(|own| own.is_word()).all(points)
     }
 
     /// The question as it reads when only the images `sent` go with it, in their order.

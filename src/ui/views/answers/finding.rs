@@ -1,7 +1,8 @@
 //! The sentence on top, and the images that it takes the question to be about.
 
 use super::answer_rows::Row;
-use crate::analysis::{Comparison, Finding, Request};
+use crate::analysis::{Finding, Request, Verdict};
+use crate::method::Method;
 use crate::report::figures::finding_chart;
 use crate::service::Missing;
 use crate::ui::command::Command;
@@ -19,6 +20,13 @@ fn finding(rows: &[Row]) -> Result<Finding, &Missing> {
         return Err(why);
     }
     Ok(Finding::of(rows.iter().filter_map(|row| Some((row.spec().phrase(), row.judgement.clone().ok()?))).collect()))
+}
+
+/// Whether the baseline's answer is judged, and not cleared.
+pub fn may_need_a_fix(rows: &[Row]) -> bool {
+    let own = rows.iter().filter(|row| [Method::Baseline, Method::Alone].contains(&row.spec().method));
+    let judged = Vec::from_iter(own.filter_map(|row| Some((String::new(), row.judgement.clone().ok()?))));
+    judged.iter().any(|(_, own)| own.rule.is_some()) && Finding::of(judged).verdict != Verdict::NotLeaked
 }
 
 pub fn show(ui: &mut Ui, context: &ViewContext, rows: &[Row]) {
@@ -50,12 +58,12 @@ pub fn show(ui: &mut Ui, context: &ViewContext, rows: &[Row]) {
     }
 }
 
-pub fn asked_picker(ui: &mut Ui, context: &ViewContext, comparison: &Comparison, asked: &[usize]) {
-    let images = comparison.request.pictures.len();
+pub fn asked_picker(ui: &mut Ui, context: &ViewContext, request: &Request, asked: &[usize]) {
+    let images = request.pictures.len();
     if images < 2 {
         return;
     }
-    let is_editable = context.editor.has_question_of(&comparison.request);
+    let is_editable = context.editor.has_question_of(request);
     let label = match asked.is_empty() {
         true => RichText::new("Which image did you ask about?").color(ui.visuals().warn_fg_color),
         false => RichText::new("Asked about"),
@@ -68,7 +76,7 @@ pub fn asked_picker(ui: &mut Ui, context: &ViewContext, comparison: &Comparison,
         ui.ctx().accesskit_node_builder(button.id, |node| node.set_label(format!("Asked about image {}", image + 1)));
         if button.clicked() {
             let toggled: Vec<usize> = (0..images).filter(|&other| asked.contains(&other) != (other == image)).collect();
-            let named = Request { asked: None, ..comparison.request.clone() }.asked_images();
+            let named = Request { asked: None, ..request.clone() }.asked_images();
             context.send(Command::SetAsked((toggled != named).then_some(toggled)));
         }
     }

@@ -4,6 +4,8 @@ pub mod answer_rows;
 pub mod distribution;
 pub mod early_baseline;
 pub mod finding;
+pub mod fix;
 pub mod panel;
 mod parts;
 pub mod provenance;
+pub mod server;

@@ -1,7 +1,7 @@
 //! The answers, with the finding above them and pinned results below.
 
 use super::answer_rows::{AnswerRows, Marked, Row, Scene};
-use super::{early_baseline, finding, provenance};
+use super::{early_baseline, finding, fix, provenance};
 use crate::analysis::{Comparison, ReplyStart, Request, Settings, Side};
 use crate::report::CommandLine;
 use crate::report::figures::{answers_chart, answers_key, pin_chart, question_figure, sampling_chart};
@@ -39,7 +39,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
     dimmed(ui, context, is_stale, |ui| finding::show(ui, context, &rows));
     ui.horizontal_wrapped(|ui| {
         ui.set_min_height(18.0);
-        finding::asked_picker(ui, context, comparison, &asked);
+        finding::asked_picker(ui, context, &comparison.request, &asked);
         provenance::show(ui, context, comparison);
     });
     let marked = match (view, context.screen.selection.place(comparison)) {
@@ -55,7 +55,12 @@ pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
         answer_rows.show(ui, context, &rows, &scene);
     });
     record(context, &rows, &scene);
-    ui.horizontal_wrapped(|ui| buttons(ui, context, &scene));
+    ui.horizontal_wrapped(|ui| {
+        if compares && !is_stale && finding::may_need_a_fix(&rows) {
+            fix::button(ui, context);
+        }
+        buttons(ui, context, &scene);
+    });
     let methods: Vec<Settings> = rows.iter().map(|row| row.request.settings.clone()).collect();
     present(ui, context, "answers", answers_key(comparison, &methods, compares));
     pins(ui, context, comparison);

@@ -1,5 +1,6 @@
 //! Where the model runs: in the model menu, and beside it.
 
+use crate::chat::{EndpointSpec, KEY_VARIABLE};
 use crate::service::Remote;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
@@ -22,6 +23,8 @@ enum Kind {
     Host,
     #[strum(to_string = "Remote command")]
     Command,
+    #[strum(to_string = "Chat server")]
+    Server,
 }
 
 /// What is being typed. It counts from Connect on.
@@ -30,12 +33,19 @@ pub struct PlacePicker {
     kind: Option<Kind>,
     host: String,
     command: String,
+    address: String,
+    served_model: String,
     refusal: Option<String>,
 }
 
 impl PlacePicker {
-    fn start_from(&mut self, remote: Option<&Remote>) -> Kind {
-        match remote {
+    fn start_from(&mut self, context: &ViewContext) -> Kind {
+        if let Some(server) = &context.runner.server {
+            self.address.clone_from(&server.spec.address);
+            self.served_model = server.spec.model.clone().unwrap_or_default();
+            return Kind::Server;
+        }
+        match &context.editor.preferences.remote {
             None => Kind::Here,
             Some(Remote::Host(host)) => {
                 self.host.clone_from(host);
@@ -48,12 +58,52 @@ impl PlacePicker {
         }
     }
 
+    /// Whether a chat server is being chosen, which has no use for a model or a device of ours.
+    pub fn is_on_server(&self) -> bool {
+        self.kind == Some(Kind::Server)
+    }
+
+    fn server(&mut self, ui: &mut Ui, context: &ViewContext) {
+        ui.horizontal(|ui| {
+            let address = line_field(ui, &mut self.address, "http://localhost:8000/v1", 300.0, "Server address");
+            let model = line_field(ui, &mut self.served_model, "Its model, if it has several", 220.0, "Served model");
+            if ui.button("Use this server").clicked() || was_entered(ui, &address) || was_entered(ui, &model) {
+                let model = Some(self.served_model.trim().to_owned()).filter(|name| !name.is_empty());
+                let spec = EndpointSpec {
+                    address: self.address.trim().into(),
+                    model,
+                    concurrency: EndpointSpec::USUAL_CONCURRENCY,
+                };
+                self.refusal = spec.base().err().map(|refusal| refusal.to_string());
+                if self.refusal.is_none() {
+                    context.send(Command::UseServer(Some(spec)));
+                    ui.close();
+                }
+            }
+        });
+        match &self.refusal {
+            Some(refusal) => warning(ui, refusal),
+            None => {
+                _ = note(
+                    ui,
+                    format!(
+                        "Any OpenAI-compatible server, such as vLLM, llama.cpp or Ollama. Run sends your images there. A key is read \
+                 from {KEY_VARIABLE}. The choice ends with this window."
+                    ),
+                )
+            }
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
-        let mut kind = self.kind.unwrap_or_else(|| self.start_from(context.editor.preferences.remote.as_ref()));
+        let mut kind = self.kind.unwrap_or_else(|| self.start_from(context));
         ui.horizontal(|ui| {
             ui.label("Runs on");
             if choice(ui, &mut kind, Kind::VARIANTS, |kind| kind.to_string()) {
                 self.refusal = None;
+                if kind != Kind::Server && context.runner.server.is_some() {
+                    context.send(Command::UseServer(None));
+                }
                 if kind == Kind::Here {
                     context.send(Command::Connect(None));
                 }
@@ -62,6 +112,7 @@ impl PlacePicker {
         self.kind = Some(kind);
         let (text, hint, name, remote): (_, _, _, fn(String) -> Remote) = match kind {
             Kind::Here => return,
+            Kind::Server => return self.server(ui, context),
             Kind::Host => (&mut self.host, "user@server, or a Host of your ssh config", "Host name", Remote::Host),
             Kind::Command => {
                 (&mut self.command, "ssh login srun --gpus=1 leakscope serve", "Shell line", Remote::Command)
@@ -104,6 +155,9 @@ fn long_label(context: &ViewContext) -> String {
 
 /// The device, and the machine if that is another one.
 pub fn label(ui: &mut Ui, context: &ViewContext) {
+    if context.runner.server.is_some() {
+        return;
+    }
     let fallback = context.runner.machine.as_ref().and_then(|machine| machine.fallback.as_ref());
     let (text, help) = match (&context.editor.preferences.remote, &context.runner.machine) {
         (None, _) if fallback.is_none() && ui.available_width() < ROOM_FOR_DEVICE => return,
@@ -132,7 +186,8 @@ pub fn label(ui: &mut Ui, context: &ViewContext) {
 
 /// Starts a long run, which needs the model beside its files.
 pub fn long_run_button(ui: &mut Ui, context: &ViewContext, name: &str) -> Response {
-    let is_free = context.runner.service.background.is_none() && context.editor.preferences.remote.is_none();
+    let is_here = context.editor.preferences.remote.is_none() || context.runner.server.is_some();
+    let is_free = context.runner.long_run_folder().is_none() && is_here;
     ui.add_enabled(is_free, Button::new(name))
 }
 
@@ -152,7 +207,7 @@ pub fn long_run_start(
 }
 
 pub fn long_run_note(ui: &mut Ui, context: &ViewContext, command: &str) {
-    if context.editor.preferences.remote.is_some() {
+    if context.editor.preferences.remote.is_some() && context.runner.server.is_none() {
         warning(
             ui,
             format!(

@@ -6,9 +6,29 @@ use crate::ui::context::ViewContext;
 use crate::ui::drawing::{named_button, shortcut};
 use egui::{Frame, ProgressBar, RichText, ScrollArea, Ui};
 
+fn running_work(ui: &mut Ui, context: &ViewContext, stage: &str, fraction: f32) {
+    if ui.button("Cancel").on_hover_text("Esc").clicked() {
+        context.send(Command::Stop);
+    }
+    ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
+    ui.label(stage);
+}
+
 pub fn show(ui: &mut Ui, context: &ViewContext) {
     ui.add_space(2.0);
     ui.horizontal(|ui| {
+        if let Some(server) = &context.runner.server {
+            return match server.progress() {
+                Some(progress) => running_work(ui, context, &progress.stage, progress.fraction),
+                None => {
+                    _ = ui.weak(format!(
+                        "Press Run ({}) to send the images to {}.",
+                        shortcut(ui, "Enter"),
+                        server.spec.address
+                    ))
+                }
+            };
+        }
         // A light query is worth showing only while it waits for a link.
         let is_connecting = context.runner.service.is_connecting();
         let is_heavy = |running: &&Running| is_connecting || running.order.job.query().is_none_or(Query::needs_weights);
@@ -33,11 +53,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
         }
         let (stage, fraction) =
             running.progress.as_ref().map_or(("Starting", 0.0), |progress| (&progress.stage, progress.fraction));
-        if ui.button("Cancel").on_hover_text("Esc").clicked() {
-            context.send(Command::Stop);
-        }
-        ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
-        ui.label(stage);
+        running_work(ui, context, stage, fraction);
         if let Some(progress) = context.runner.study.as_ref().and_then(|study| study.progress.as_ref()) {
             ui.separator();
             ui.label(progress);

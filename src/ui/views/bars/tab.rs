@@ -14,6 +14,7 @@ pub enum Tab {
     Leakage,
     Sweep,
     Controls,
+    Test,
     #[strum(to_string = "Data set")]
     DataSet,
     Chain,
@@ -36,6 +37,7 @@ impl Tab {
             Self::Leakage => &[(View::Leakage, "")],
             Self::Sweep => &[(View::Sweep, "")],
             Self::Controls => &[(View::Controls, "")],
+            Self::Test => &[(View::Audit, "")],
             Self::DataSet => &[(View::DataSet, "Score labelled rows"), (View::Scan, "Scan unlabelled photos")],
             Self::Chain => &[(View::Chain, "Answer in steps"), (View::Synthesis, "Training data")],
         }

@@ -37,7 +37,11 @@ impl TopBar {
             let precision = if spec.precision == Precision::Int8 { ", int8" } else { "" };
             let name = name.trim_end_matches("-Instruct");
             let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            MenuButton::new(format!("Model: {name:.24}{adapter}{precision} ▼")).config(config).ui(ui, |ui| {
+            let title = match &context.runner.server {
+                Some(server) => format!("Server: {:.22} ▼", server.spec.address.split('/').nth(2).unwrap_or_default()),
+                None => format!("Model: {name:.24}{adapter}{precision} ▼"),
+            };
+            MenuButton::new(title).config(config).ui(ui, |ui| {
                 let area = ScrollArea::vertical().max_height(room).min_scrolled_height(room);
                 area.show(ui, |ui| self.models(ui, context))
             });
@@ -55,6 +59,9 @@ impl TopBar {
     fn models(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.set_min_width(680.0);
         self.place.show(ui, context);
+        if self.place.is_on_server() {
+            return;
+        }
         ui.separator();
         let before = context.editor.preferences.model.clone();
         let mut spec = before.clone();

@@ -35,6 +35,8 @@ enum Column {
     Similarity,
     Leakage,
     LeakShare,
+    /// The loss of a request's most leaked word.
+    Nats,
     Score(Approach),
 }
 
@@ -82,6 +84,7 @@ impl Column {
             Self::Similarity => "Similarity".into(),
             Self::Leakage => "C".into(),
             Self::LeakShare => "L".into(),
+            Self::Nats => "Nats lost".into(),
             Self::Score(approach) => approach.label(),
         }
     }
@@ -92,6 +95,7 @@ impl Column {
             Self::Similarity => row.scored.as_ref()?.similarity,
             Self::Leakage => Some(100.0 * row.scored.as_ref()?.score(Approach::BASELINE, Metric::C)),
             Self::LeakShare => Some(100.0 * row.scored.as_ref()?.score_if_any(Approach::BASELINE, Metric::LeakShare)?),
+            Self::Nats => row.leak_nats().map(f64::from),
             Self::Score(approach) => Some(100.0 * row.scored.as_ref()?.score_if_any(approach, task.main_score())?),
         }
     }
@@ -101,7 +105,18 @@ impl Column {
             Self::Row => value.to_string(),
             Self::Similarity => format!("{value:.3}"),
             Self::Leakage => format!("{value:+.1}"),
-            Self::LeakShare => format!("{value:.1}"),
+            Self::LeakShare | Self::Nats => format!("{value:.1}"),
+            Self::Score(approach) if task == Task::Check => {
+                let is_unjudged = row.scored.as_ref().is_some_and(|own| own.score(approach, Metric::Unjudged) > 0.0);
+                if value > 0.0 {
+                    "leaked"
+                } else if is_unjudged {
+                    "unknown"
+                } else {
+                    "no leak"
+                }
+                .into()
+            }
             Self::Score(_) if task.asks_about_each_image() => format!("{value:.0}%"),
             Self::Score(_) => if value > 0.0 { "right" } else { "wrong" }.into(),
         })
@@ -157,7 +172,8 @@ impl DataRows {
                 (Some(Filter::Merged), vec![Column::Row, Column::Similarity, Column::Leakage, Column::LeakShare])
             }
             Task::Describe => (Some(Filter::Leaked), vec![Column::Row, Column::LeakShare]),
-            Task::Match | Task::Qa => (None, vec![Column::Row]),
+            Task::Check => (Some(Filter::Leaked), vec![Column::Row, Column::Nats]),
+            Task::Match | Task::Qa | Task::Audit => (None, vec![Column::Row]),
         };
         let by_method =
             plan.methods.iter().skip(1).flat_map(|&approach| [Filter::Fixed(approach), Filter::Broken(approach)]);
@@ -241,7 +257,8 @@ fn show_row(
     let text = text.map_or(String::new(), |text| text.replace('\n', " "));
     let drawn = in_drawing_order(ui, &text, &TextStyle::Body, f32::MAX);
     painter.text(after(cells.len() as f32), Align2::LEFT_CENTER, drawn, font, ink);
-    let verdicts = row.scored.iter().flat_map(|scored| &scored.verdicts).filter(|_| task == Task::Describe);
+    let verdicts =
+        row.scored.iter().flat_map(|scored| &scored.verdicts).filter(|_| matches!(task, Task::Describe | Task::Check));
     let answers: String =
         verdicts.map(|(approach, verdict)| format!("\n{}: {}", approach.label(), verdict.answer)).collect();
     let category = row.category.as_ref().map_or(String::new(), |category| format!(", {category}"));

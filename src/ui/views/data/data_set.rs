@@ -50,7 +50,7 @@ struct Setup {
 
 impl DataSet {
     pub fn open_data(&mut self, data: PathBuf, layout: Layout, encoding: Option<Encoding>) {
-        let task = if layout.has_pairs() { Task::Leakage } else { Task::Qa };
+        let task = Task::fitting(layout)[0];
         let mut setup = Setup {
             data,
             layout,
@@ -180,9 +180,7 @@ impl Setup {
     fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal_wrapped(|ui| {
             ui.label(format!("{} ({}). Task", self.data.file_name().unwrap_or_default().display(), self.layout.name()));
-            let tasks =
-                if self.layout.has_pairs() { &[Task::Leakage, Task::Describe, Task::Match][..] } else { &[Task::Qa] };
-            if choice(ui, &mut self.task, tasks, |task| task.to_string()) {
+            if choice(ui, &mut self.task, Task::fitting(self.layout), |task| task.to_string()) {
                 self.name_folder();
             }
             let label = ui.label("Row limit");
@@ -199,7 +197,9 @@ impl Setup {
             if self.reading.encoding.is_some() {
                 encoding::menu(ui, context, &self.data, self.reading.encoding);
             }
-            if !self.task.asks_about_each_image() {
+            if self.task == Task::Check {
+                ui.checkbox(&mut self.reading.fetches_images, "Fetch images from the web");
+            } else if !self.task.asks_about_each_image() {
                 ui.checkbox(&mut self.with_chain, "Also score the chain");
             }
         });
@@ -208,9 +208,10 @@ impl Setup {
                 let with_chain = self.with_chain && !self.task.asks_about_each_image();
                 let own_values = self.own_methods(context);
                 let usual = [Approach::FOCUS, Approach::VCD].into_iter().chain(with_chain.then_some(Approach::CHAIN));
+                let methods = usual.chain(own_values.keys().copied()).filter(|_| self.task != Task::Check).collect();
                 let request = EvalRequest {
                     out,
-                    methods: usual.chain(own_values.keys().copied()).collect(),
+                    methods,
                     own_values,
                     fixed_order: context.editor.preferences.fixed_order,
                     settings: context.editor.focus_settings(),
@@ -222,7 +223,10 @@ impl Setup {
         long_run_note(ui, context, "eval");
         let own: Vec<String> = self.own_methods(context).keys().map(|approach| approach.label()).collect();
         let own = if own.is_empty() { "any method that you add there".into() } else { own.join(", ") };
-        note(ui, format!("Scores the baseline, FOCUS and the VCD variant, and from Compare: {own}."));
+        match self.task {
+            Task::Check => note(ui, "Checks the baseline's answer to each request, and ranks the leaks."),
+            _ => note(ui, format!("Scores the baseline, FOCUS and the VCD variant, and from Compare: {own}.")),
+        };
         ui.separator();
     }
 
@@ -230,7 +234,8 @@ impl Setup {
     fn own_methods(&self, context: &ViewContext) -> BTreeMap<Approach, Values> {
         let shared = context.editor.focus_settings().spec;
         let fits = |own: &MethodSpec| {
-            (self.task.asks_about_each_image() || !own.takes(Parameter::Target))
+            self.task != Task::Check
+                && (self.task.asks_about_each_image() || !own.takes(Parameter::Target))
                 && own.recipe_in_use().is_none_or(|used| Some(used) == shared.own_recipe.as_ref())
         };
         let with_values = |own: MethodSpec| {

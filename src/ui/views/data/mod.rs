@@ -1,5 +1,8 @@
-//! Data sets and scans.
+//! Audits, data sets and scans.
 
+pub mod audit;
+mod audit_failures;
+mod audit_setup;
 pub mod data_preview;
 pub mod data_rows;
 pub mod data_set;

@@ -1,8 +1,9 @@
 //! The prompt's images: add, reorder, remove.
 
+use super::pages::PagePicker;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::{Dialog, DiskTask, typed_paths};
+use crate::ui::disk::{Dialog, DiskTask};
 use crate::ui::drawing::{line_field, named, note, path_entered, shortcut, thumbnail};
 use egui::{Align2, Button, Color32, Context, FontId, Role, ScrollArea, Sense, Ui, vec2};
 
@@ -13,6 +14,7 @@ pub struct Images {
     path: String,
     /// The path that is being opened.
     entered: Option<String>,
+    pages: PagePicker,
 }
 
 impl Images {
@@ -35,21 +37,22 @@ impl Images {
                 });
             }
         });
+        self.pages.show(ui, context);
         ui.horizontal(|ui| {
             if ui.button("Add…").on_hover_text(format!("Choose images ({}).", shortcut(ui, "O"))).clicked() {
                 context.send(Command::Ask(Dialog::Open));
             }
-            let help = format!("Add the image or files on the clipboard ({}).", shortcut(ui, "V"));
+            let help = format!("Add the image, files or chat request on the clipboard ({}).", shortcut(ui, "V"));
             if ui.button("Paste").on_hover_text(help).clicked() {
                 context.send(Command::Disk(DiskTask::Paste));
             }
             let typed = line_field(ui, &mut self.path, "or a path, then Enter", f32::INFINITY, "Path");
             if path_entered(ui, &typed) {
-                context.send(Command::Disk(DiskTask::Open(typed_paths(&self.path))));
+                context.send(Command::Disk(DiskTask::OpenTyped(self.path.clone())));
                 self.entered = Some(self.path.clone());
             }
         });
-        note(ui, "Or drop images, a folder or a run file on the window.");
+        note(ui, "Or drop images, a PDF, a chat request or a run file.");
     }
 }
 

@@ -1,7 +1,9 @@
 //! The panel on the left: images, prompt, method and settings.
 
+pub mod fetch;
 pub mod images;
 pub mod method_menu;
+mod pages;
 pub mod recipe;
 pub mod settings;
 pub mod sidebar;

@@ -28,7 +28,10 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
             }
         });
     }
-    context.edit_preferences(|preferences| decoding(ui, preferences));
+    context.edit_preferences(|preferences| {
+        detail(ui, preferences);
+        decoding(ui, preferences);
+    });
     let mut start = context.editor.inputs.start.text.clone();
     let help = "Text that both answers are made to start with. Most words need a space before them.";
     row(ui, "Reply starts", help, |ui| {
@@ -39,14 +42,21 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
     context.edit_preferences(|preferences| others(ui, preferences));
 }
 
-fn decoding(ui: &mut Ui, preferences: &mut Preferences) {
-    let options = &mut preferences.settings.options;
+pub fn for_a_server(ui: &mut Ui, context: &ViewContext) {
+    context.edit_preferences(|preferences| decoding(ui, preferences));
+}
+
+fn detail(ui: &mut Ui, preferences: &mut Preferences) {
     let help = "Low is one tile or a small budget for each image; native is the model's own. Auto is low on a CPU.";
     row(ui, "Detail", help, |ui| {
         choice(ui, &mut preferences.detail, &[None, Some(Detail::Low), Some(Detail::Native)], |detail| {
             detail.map_or("auto".into(), |detail| detail.to_string())
         });
     });
+}
+
+fn decoding(ui: &mut Ui, preferences: &mut Preferences) {
+    let options = &mut preferences.settings.options;
     // A number field works in f64, which would round a large seed.
     let mut seed = options.seed.to_string();
     row(ui, "Seed", "Decides the masks' noise, and the draws when sampling.", |ui| {

@@ -127,6 +127,11 @@ fn run_and_settings(ui: &mut Ui, context: &ViewContext) {
         }
         ui.weak(shortcut(ui, "Enter"));
     });
+    if context.runner.server.is_some() {
+        note(ui, "The server answers. FOCUS and the other methods need the model's weights.");
+        ui.collapsing("More settings", |ui| settings::for_a_server(ui, context));
+        return;
+    }
     cost(ui, context);
     ui.separator();
     method_picker(ui, context);

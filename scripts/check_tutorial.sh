@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the `sh` blocks of docs/tutorial.md in an empty folder, and checks the verdicts that it quotes and the figure that it promises.
-# LEAKSCOPE names the program. The tutorial downloads SmolVLM-256M.
+# LEAKSCOPE names the program, and SERVER a chat server for the `bash` blocks, which are skipped without one.
+# The tutorial downloads SmolVLM-256M.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tutorial=$PWD/docs/tutorial.md
@@ -29,14 +30,18 @@ cd "$work/top"
 verdicts=0
 for block in "$work"/blocks/*; do
     case $block in
-    *.sh)
-        if [[ $(<"$block") == "cargo install --locked --path ." ]]; then
+    *.bash | *.sh)
+        if [[ $block == *.bash && -z ${SERVER:-} ]]; then
+            echo "Skipping a block that needs a chat server."
+            rm -f "$work/printed"
+        elif [[ $(<"$block") == "cargo install --locked --path ." ]]; then
             echo "Skipping the install block, and using $binary."
         else
             bash -euxo pipefail "$block" | tee "$work/printed" || fail "This block of the tutorial failed: $(<"$block")"
         fi
         ;;
     *.text)
+        [[ -f $work/printed ]] || continue
         # A quoted verdict must come from the command above it. Numbers are not compared, since processors round differently.
         while IFS= read -r verdict; do
             grep -qxF -- "$verdict" "$work/printed" || fail "The tutorial quotes a verdict that was not printed: $verdict"

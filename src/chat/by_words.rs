@@ -3,7 +3,7 @@
 
 use super::copies::{Copies, trace_of};
 use super::reply::Reply;
-use crate::analysis::{CopyLine, Gap, Judgement, Trace, key_words, said_words, stem};
+use crate::analysis::{CopyLine, Gap, Judgement, Trace, key_words, said_words, stem, yes_or_no};
 use crate::error::{Result, fail};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -23,8 +23,8 @@ pub fn trace_of_text(text: &str, images: usize) -> Trace {
     trace_of(pieces.iter().map(|piece| piece.clone().into()).collect(), vec![SAID; pieces.len()], images)
 }
 
-/// `alone` has the answers to images alone, each after those images.
-pub fn judge(copies: &mut Copies, reply: &Reply, alone: &[(Vec<usize>, Reply)]) -> Result<Judgement> {
+/// `alone` has the answers to images alone, each after those images. `is_given` says that the server did not write `reply`.
+pub fn judge(copies: &mut Copies, reply: &Reply, is_given: bool, alone: &[(Vec<usize>, Reply)]) -> Result<Judgement> {
     let (request, images) = (copies.request, copies.request.pictures.len());
     let mut trace = trace_of_text(&reply.text, images);
     let outline = request.outline(&trace.vocabulary, &trace.reply, reply.is_cut);
@@ -56,6 +56,13 @@ pub fn judge(copies: &mut Copies, reply: &Reply, alone: &[(Vec<usize>, Reply)]) 
     trace.log_probabilities = line(&Vec::from_iter(copies.replies.values().cloned()));
     for claim in outline.claims.iter().filter(|claim| answers(copies, &claim.images).iter().all(|own| own.is_cut)) {
         trace.log_probabilities[claim.passage.tokens.clone()].fill(UNSAID);
+    }
+    // Only the other images can have turned the server's own yes or no, even if no copy of one does.
+    if let ([claim], Some(said)) = (&outline.claims[..], yes_or_no(&reply.text).filter(|_| !is_given))
+        && answers(copies, &claim.images).iter().all(|own| yes_or_no(&own.text) == Some(!said))
+        && let Some(at) = token_keys.iter().position(|key| matches!(key.as_deref(), Some("yes" | "no")))
+    {
+        trace.log_probabilities[at] = SAID;
     }
     while let Some((copied, passage)) = trace.missing_copies(&outline.copies()).pop() {
         let log_probabilities = line(&answers(copies, &copied))[passage.tokens.clone()].to_vec();

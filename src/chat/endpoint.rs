@@ -12,7 +12,7 @@ use crate::web::{agent, cancellable, pause, proxy_unless_local, retry_after};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use ureq::Agent;
 use ureq::http::{Method, Request as HttpRequest, Uri};
 
@@ -128,7 +128,8 @@ impl Endpoint {
             misuse!("{KEY_VARIABLE} holds a character that no key has; set it again");
         };
         let proxy = proxy_unless_local(request.uri());
-        let request = self.agent.configure_request(request).proxy(proxy).timeout_global(Some(REPLY_PATIENCE)).build();
+        let patience = if request.method() == Method::GET { CONNECT_PATIENCE } else { REPLY_PATIENCE };
+        let request = self.agent.configure_request(request).proxy(proxy).timeout_global(Some(patience)).build();
         let agent = self.agent.clone();
         let exchange = move || -> Result<Response, ureq::Error> {
             let mut response = agent.run(request)?;
@@ -138,7 +139,7 @@ impl Endpoint {
         };
         cancellable(control, exchange)?.map_err(|cause| {
             Error::Disconnected(format!(
-                "cannot reach {} ({cause}); check that the server runs, and try again",
+                "no whole answer came from {} ({cause}); check that the server runs, and try again",
                 self.base
             ))
         })
@@ -166,6 +167,7 @@ impl Endpoint {
     fn post(&self, body: &Value, control: &Control) -> Result<Response> {
         let mut attempts = 0;
         loop {
+            let start = Instant::now();
             let response = self.send_once(Method::POST, "chat/completions", body.to_string().into(), control);
             let asked_for = match &response {
                 Ok(own) if matches!(own.status, 408 | 429 | 500..=599) => own.retry_after,
@@ -178,8 +180,12 @@ impl Endpoint {
             }
             let usual = FIRST_PAUSE * (1 << attempts);
             attempts += 1;
-            if attempts == ATTEMPTS {
-                return response;
+            if attempts == ATTEMPTS || start.elapsed() >= REPLY_PATIENCE {
+                // If the server is still there, only this request has failed.
+                return response.or_else(|lost| {
+                    self.send_once(Method::GET, "models", Vec::new(), control)?;
+                    fail!("{lost}")
+                });
             }
             pause(asked_for.unwrap_or_default().max(usual), &self.base, control)?;
         }

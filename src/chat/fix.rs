@@ -154,8 +154,8 @@ impl Endpoint {
             let answered = match (settings.spec.method, checked.alone_answer()) {
                 (Method::Alone, Some(alone)) => Ok((alone, Verdict::Unknown)),
                 (Method::Baseline, _) => {
-                    let labelled =
-                        self.check(&request.with(settings.clone()), None, &control.for_part("Trying labels", 0, 1));
+                    control.report("Trying labels", 0, 1);
+                    let labelled = self.check(&request.with(settings.clone()), None, control);
                     labelled.map(|own| (own.answer, own.finding.verdict))
                 }
                 _ => continue,

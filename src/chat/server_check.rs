@@ -86,7 +86,7 @@ impl Endpoint {
         let is_settled = |own: &Judgement| own.verdict() == Verdict::Leaked || !own.gaps.contains(&Gap::Unconfirmed);
         let (evidence, judgement) = match scored.filter(is_settled) {
             Some(judgement) => (Evidence::LogProbabilities, judgement),
-            None => (Evidence::Text, by_words::judge(&mut copies, &answer, &alone)?),
+            None => (Evidence::Text, by_words::judge(&mut copies, &answer, given.is_some(), &alone)?),
         };
         let mut answers = vec![(if given.is_some() { "the reply" } else { "the server" }.into(), judgement.clone())];
         if let [(_, only)] = &alone[..] {

@@ -44,9 +44,15 @@ impl Clip {
                 .collect();
         }
         let (video, name) = (Video(&self.path), self.path.file_name().unwrap_or_default().to_string_lossy());
-        let times = Vec::from_iter(self.times(video.duration()?)?);
-        let frame = |(png, time)| Picture::from_bytes(&format!("{name} at {time:.2} s"), png);
-        video.frames_at(&times)?.into_iter().zip(times).map(frame).collect()
+        let mut frames: Vec<Picture> = Vec::new();
+        for time in self.times(video.duration()?)? {
+            let png = video.frame_from(time)?;
+            frames.push(match frames.last() {
+                Some(last) if png.is_empty() => last.clone(),
+                _ => Picture::from_bytes(&format!("{name} at {time:.2} s"), png)?,
+            });
+        }
+        Ok(frames)
     }
 }
 

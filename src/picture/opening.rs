@@ -58,11 +58,11 @@ impl Opening<'_> {
         let times = self.choice.times(video.duration()?)?;
         // A frame's path names its time, so that time must be the one that was read.
         let times: Vec<f64> = times.into_iter().map(|time| (time * 1000.0).floor() / 1000.0).collect();
-        let frame = |(png, time): (Vec<u8>, &f64)| {
+        let frame = |time: f64| {
             let name = format!("{} at {time:.2} s", self.name);
-            Ok(Picture::from_bytes(&name, png)?.relabelled(name, self.path_of(time), None))
+            Ok(Picture::from_bytes(&name, video.frame_at(time)?)?.relabelled(name, self.path_of(time), None))
         };
-        video.frames_at(&times)?.into_iter().zip(&times).map(frame).collect()
+        times.into_iter().map(frame).collect()
     }
 
     fn path_of(&self, choice: impl std::fmt::Display) -> Option<PathBuf> {

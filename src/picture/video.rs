@@ -46,18 +46,23 @@ impl Video<'_> {
         Ok(seconds)
     }
 
-    /// A PNG file for each of `times`. A time after the last frame's start repeats the one before it, if that is earlier.
-    pub fn frames_at(&self, times: &[f64]) -> Result<Vec<Vec<u8>>> {
-        const AS_PNG: [&str; 7] = ["-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-"];
-        let mut frames: Vec<Vec<u8>> = Vec::new();
-        for (index, time) in times.iter().enumerate() {
-            let png = self.ffmpeg(&["-ss", &format!("{time:.4}")], &AS_PNG)?.stdout;
-            frames.push(match frames.last() {
-                _ if !png.is_empty() => png,
-                Some(last) if times[index - 1] <= *time => last.clone(),
-                _ => fail!("no frame starts after {time:.2} s of {}; choose an earlier time", self.0.display()),
-            });
+    fn png(&self, seeking: &[&str], filter: &[&str]) -> Result<Vec<u8>> {
+        Ok(self
+            .ffmpeg(seeking, &[filter, &["-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-"]].concat())?
+            .stdout)
+    }
+
+    /// The first frame that starts at `time` or later, as a PNG file. Empty if there is none.
+    pub fn frame_from(&self, time: f64) -> Result<Vec<u8>> {
+        self.png(&["-ss", &format!("{time:.4}")], &[])
+    }
+
+    /// The frame that a player shows at `time`, as a PNG file.
+    pub fn frame_at(&self, time: f64) -> Result<Vec<u8>> {
+        let png = self.png(&["-noaccurate_seek", "-ss", &format!("{time:.4}")], &["-vf", "fps=1000:start_time=0"])?;
+        if png.is_empty() {
+            fail!("it shows no frame at {time:.2} s; choose an earlier time");
         }
-        Ok(frames)
+        Ok(png)
     }
 }

@@ -1,7 +1,7 @@
 //! The audit: its questions, its figures, its folders, and the servers' faults that it must expose.
 
 use crate::common::*;
-use crate::stand_in::{StandIn, completion, failure, without_every_second};
+use crate::stand_in::{Response, StandIn, completion, failure, without_every_second};
 use leakscope::internal::*;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -156,11 +156,28 @@ fn failed_and_cut_replies_are_errors_and_are_asked_again() {
 }
 
 #[test]
+fn a_broken_reply_is_one_error_and_a_server_without_vision_stops_the_audit() {
+    let temporary = tempfile::tempdir().unwrap();
+    let breaking = StandIn::start(|request| match request.pictures().len() {
+        4 => Response { status: 200, headers: "Content-Length: 9999\r\n".into(), body: b"{".into() },
+        _ => completion("Nothing.", |_| ()),
+    });
+    let rows = &audit_of(&breaking, temporary.path(), "broken", &["--rows=5"])["rows"];
+    assert_eq!((&rows["scored"], &rows["bad"]), (&json!(4), &json!(1)));
+    let blind = StandIn::start(|_| failure(400, "", "image input is not supported"));
+    assert_fails(
+        temporary.path(),
+        &["audit", "--out=blind", "--endpoint", &blind.address],
+        &["every question so far", "not supported"],
+    );
+    assert_eq!(json_lines(temporary.path().join("blind/rows.jsonl")).len(), 12);
+}
+
+#[test]
 fn shards_and_a_resumed_audit_give_the_rows_of_a_whole_one() {
     let temporary = tempfile::tempdir().unwrap();
     let (folder, model) = (temporary.path(), tiny("smolvlm"));
-    std::fs::create_dir(folder.join("photos")).unwrap();
-    photos(&folder.join("photos"), 3);
+    photos(folder, 3);
     let arguments = ["audit", "--model", &model, "--images=2,3", "--rows=14", "--max-tokens=3", "--photos=photos"];
     let arguments = [&arguments[..], &["--method=labels,focus,targeted,gate", "--verdicts"]].concat();
     let audit = |flags: &[&str]| run_json(folder, &[&arguments[..], flags].concat());

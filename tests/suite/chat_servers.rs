@@ -28,7 +28,7 @@ pub fn leaky(follows_labels: bool) -> StandIn {
 }
 
 fn checking(server: &StandIn, folder: &Path) -> Command {
-    let images = ["tables/a.png", "tables/b.png"].map(case);
+    let images = ["requests/a.png", "requests/b.png"].map(case);
     command(folder, &["check", &images[0], &images[1], "--prompt", PROMPT, "--endpoint", &server.address])
 }
 
@@ -54,6 +54,16 @@ fn without_probabilities_the_words_are_the_evidence_and_no_number_is_made_up() {
         (&unexplained["finding"]["verdict"], &unexplained["finding"]["not_judged"]),
         (&json!("unknown"), &json!(["unconfirmed"]))
     );
+}
+
+#[test]
+fn a_yes_that_only_the_images_together_get_has_leaked() {
+    let server = StandIn::start(|request| {
+        let pictures = request.pictures();
+        completion(if pictures.first() == pictures.last() { "No." } else { "Yes." }, |_| ())
+    });
+    assert_eq!(leaks(&check(&server, &[])), [json!(["Yes", null, null])]);
+    assert_eq!(check(&server, &["--reply=Yes."])["finding"]["verdict"], "unknown");
 }
 
 /// Writes "So red" as given, and "Well …" for copies. After "So", a copy gives its own colour −0.5 and the other −6.5.
@@ -110,8 +120,13 @@ fn a_fix_is_the_remedy_that_worked_on_the_server() {
         );
     }
     let folder = tempfile::tempdir().unwrap();
-    let comparing =
-        ["check", &case("tables/a.png"), &case("tables/b.png"), "--prompt=Which image is darker?", "--fix=fixed.json"];
+    let comparing = [
+        "check",
+        &case("requests/a.png"),
+        &case("requests/b.png"),
+        "--prompt=Which image is darker?",
+        "--fix=fixed.json",
+    ];
     let printed = succeed(folder.path(), &[&comparing[..], &["--endpoint", &leaky(false).address]].concat());
     assert!(
         printed.contains("No remedy can be shown to work") && !folder.path().join("fixed.json").exists(),
@@ -134,7 +149,7 @@ fn a_dropped_image_shows_in_the_count_of_the_same_model_here() {
             let tokens = counts[0] + of_an_image * (arrive(request.pictures()).len() - 1);
             completion("Blue.", |json| json["usage"] = json!({"prompt_tokens": tokens}))
         });
-        let more = vec![case("tables/c.png"); 6];
+        let more = vec![case("requests/c.png"); 6];
         let flags =
             [Vec::from_iter(more.iter().map(String::as_str)), vec!["--same-as", &model, "--max-tokens=3"]].concat();
         check(&server, &flags)["fault"].clone()
@@ -169,7 +184,7 @@ fn no_more_requests_run_at_once_than_are_allowed() {
         running.fetch_sub(1, Ordering::SeqCst);
         completion("Blue.", |_| ())
     });
-    let more = vec![case("tables/c.png"); 6];
+    let more = vec![case("requests/c.png"); 6];
     check(
         &server,
         &[Vec::from_iter(more.iter().map(String::as_str)), vec!["--reply=Purple.", "--concurrency=2"]].concat(),

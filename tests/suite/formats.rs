@@ -32,3 +32,12 @@ fn long_runs_know_their_weights_only_from_the_version_that_added_them() {
     assert_eq!(serde_json::json!(synthesis.plan.weights), serde_json::json!([weights, weights]));
     assert_eq!(Scan::read(&stored("scan-v2")).unwrap().plan.weights, None);
 }
+
+#[test]
+fn an_audit_of_version_7_has_its_report_and_its_questions() {
+    let report = run_json(tempfile::tempdir().unwrap().path(), &["report", stored("audit-v7").to_str().unwrap()]);
+    assert_eq!(report, read_json(stored("audit-v7/report.json")));
+    // Its failures open in Compare only while today's questions are the same.
+    let plan = EvalPlan::read(&stored("audit-v7")).unwrap();
+    assert_eq!(plan.dataset().unwrap().fingerprint(&Control::default()).unwrap(), plan.data_hash);
+}

@@ -138,8 +138,8 @@ fn pages_of_a_pdf_or_a_tiff_are_chosen_after_its_name() {
     let pages = Picture::open_pages(case("pictures/pages.pdf").as_ref()).unwrap();
     // Its pages are those of pages.tif, with a point for each pixel, and 150 pixels go to 72 points.
     let sizes = Vec::from_iter(sizes_and_middles(&pages).into_iter().map(|(size, _)| size));
-    assert_eq!(sizes, PAGES.map(|(size, _)| size.map(|points| points * 150 / 72))[..pages.len()]);
-    assert_eq!(main_channels(&pages), [0, 2, 1][..pages.len()]);
+    assert_eq!(sizes, PAGES.map(|(size, _)| size.map(|points| points * 150 / 72)));
+    assert_eq!(main_channels(&pages), [0, 2, 1]);
     assert_eq!(
         Picture::open_pages(case("pictures/pages.pdf#2,1").as_ref()).unwrap(),
         [pages[1].clone(), pages[0].clone()]
@@ -175,5 +175,8 @@ fn a_video_opens_as_frames_that_its_seconds_choose() {
         [1]
     );
     assert_says(Picture::open_pages(&folder.path().join("clip.mp4#9")), &["3.00 s"]);
-    assert_eq!(Picture::open_pages(case("pictures/clip.mp4").as_ref()).unwrap().len(), 8);
+    // It has one frame a second, each of which is on show until the next.
+    let mut slow = Picture::open_pages(case("pictures/clip.mp4").as_ref()).unwrap();
+    slow.dedup();
+    assert_eq!(slow.len(), 3);
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 const QUESTION: &str = "What color is the second image?";
 
 fn digits(name: &str) -> String {
-    BASE64_STANDARD.encode(std::fs::read(case(&format!("tables/{name}"))).unwrap())
+    BASE64_STANDARD.encode(std::fs::read(case(&format!("requests/{name}"))).unwrap())
 }
 
 fn embedded(name: &str) -> Value {
@@ -53,7 +53,7 @@ fn checked(folder: &Path, arguments: &[&str]) -> Value {
 
 #[test]
 fn every_form_asks_what_the_flags_ask() {
-    let temporary = copy_of("../cases/tables");
+    let temporary = copy_of("../cases/requests");
     let folder = temporary.path();
     let typed = checked(folder, &["a.png", "b.png", "--prompt", QUESTION, "--system=Be brief."]);
     for form in forms() {
@@ -73,7 +73,7 @@ fn shape(request: &Value) -> Vec<String> {
     let names = |value: &Value| Vec::from_iter(value.as_object().into_iter().flatten().map(|(name, _)| name.clone()));
     let request = request.get("body").unwrap_or(request);
     let last = list(request.get("messages").or(request.get("input")).unwrap_or(request)).last().unwrap_or(&Value::Null);
-    let image = list(&last["content"]).iter().rfind(|part| part.get("text").is_none());
+    let image = last["content"].as_array().into_iter().flatten().rfind(|part| part.get("text").is_none());
     let mut all = [names(request), names(last), image.map_or(Vec::new(), names)].concat();
     all.retain(|name| name != "instructions");
     all
@@ -81,7 +81,7 @@ fn shape(request: &Value) -> Vec<String> {
 
 #[test]
 fn a_fix_is_in_the_form_that_came_in_and_does_not_leak() {
-    let temporary = copy_of("../cases/tables");
+    let temporary = copy_of("../cases/requests");
     let folder = temporary.path();
     for server in [leaky(true), leaky(false)] {
         for form in forms() {
@@ -102,7 +102,7 @@ fn a_fix_is_in_the_form_that_came_in_and_does_not_leak() {
 
 #[test]
 fn a_question_about_each_image_is_fixed_by_a_request_for_each() {
-    let temporary = copy_of("../cases/tables");
+    let temporary = copy_of("../cases/requests");
     let folder = temporary.path();
     let asking = ["check", "a.png", "b.png", "--prompt=Describe each image.", "--fix=fixed.jsonl"];
     succeed(folder, &[&asking[..], &["--endpoint", &leaky(false).address]].concat());
@@ -117,7 +117,7 @@ fn a_question_about_each_image_is_fixed_by_a_request_for_each() {
 
 #[test]
 fn a_follow_up_with_a_new_image_is_judged_without_the_earlier_answer() {
-    let temporary = copy_of("../cases/tables");
+    let temporary = copy_of("../cases/requests");
     let folder = temporary.path();
     let messages = json!([
         {"role": "user", "content": [embedded("a.png"), text("What color is it?")]},
@@ -162,7 +162,7 @@ fn an_image_on_the_web_is_fetched_only_on_the_users_say() {
     let site = StandIn::start(|_| Response {
         status: 200,
         headers: String::new(),
-        body: std::fs::read(case("tables/b.png")).unwrap(),
+        body: std::fs::read(case("requests/b.png")).unwrap(),
     });
     let on_the_web = json!({"type": "image_url", "image_url": {"url": format!("{}/b.png?token=secret", site.address)}});
     let request = json!({"messages": [{"role": "user", "content": [embedded("a.png"), on_the_web, text(QUESTION)]}]});
@@ -197,7 +197,7 @@ fn what_cannot_be_checked_is_refused_by_its_place() {
     }
     std::fs::write(folder.path().join("log.jsonl"), format!("{0}\n{0}\n", json!([question]))).unwrap();
     assert_fails(folder.path(), &["check", "log.jsonl"], &["leakscope eval"]);
-    assert_fails(folder.path(), &["check", &case("tables/a.png")], &["--prompt"]);
+    assert_fails(folder.path(), &["check", &case("requests/a.png")], &["--prompt"]);
 }
 
 #[test]
@@ -206,13 +206,13 @@ fn a_log_is_ranked_by_the_verdicts_of_check() {
     let folder = temporary.path();
     let request = |(images, place): ([&str; 2], &str)| {
         let question = text(&format!("Describe the {place} image."));
-        json!({"model": "m", "messages": [{"role": "user", "content": [embedded(images[0]), embedded(images[1]), question]}]})
+        json!({"model": "m", "messages": [{"role": "user", "content": [{"type": "image", "path": images[0]}, {"type": "image", "path": images[1]}, question]}]})
     };
     let sets = [["a.png", "b.png"], ["b.png", "c.png"], ["c.png", "a.png"]];
     let log = Vec::from_iter(sets.into_iter().flat_map(|images| [(images, "first"), (images, "second")]).map(request));
     std::fs::write(folder.join("log.jsonl"), log.iter().map(|line| format!("{line}\n")).collect::<String>() + "{cut\n")
         .unwrap();
-    let report = evaluate(folder, "log.jsonl", "out", &["--max-tokens=3"]);
+    let report = evaluate(folder, "log.jsonl", "out", &["--max-tokens=8"]);
     assert_eq!(
         (&report["task"], &report["rows"]["scored"], &report["rows"]["bad"]),
         (&json!("check"), &json!(6), &json!(1))
@@ -220,7 +220,9 @@ fn a_log_is_ranked_by_the_verdicts_of_check() {
     let mut expected = Vec::new();
     for (row, line) in (1..).zip(&log) {
         save(folder, line);
-        let words = checked(folder, &["request.json"])["words"].clone();
+        let words =
+            run_json(folder, &["check", "request.json", "--model", &tiny("qwen2_5_vl"), "--max-tokens=8"])["words"]
+                .clone();
         expected.extend(
             list(&words).iter().filter_map(|word| word["leak_nats"].as_f64()).reduce(f64::max).map(|nats| (row, nats)),
         );

@@ -111,7 +111,11 @@ impl StandIn {
         }
         Self::start(move |request| {
             let seen = Vec::from_iter(arrive(request.pictures()).iter().map(|own| facts[&own.digest].clone()));
-            let (place, thing) = &questions[request.text().lines().last().unwrap()];
+            // The method alone keeps a question's noun, and rewords one about each image.
+            let (place, thing) = questions
+                .get(&request.text())
+                .or(questions.get(&request.text().replace("the picture", "the image")))
+                .unwrap_or(&(None, None));
             let text = match (place.map(|place| &seen[place.min(seen.len() - 1)]), thing) {
                 (None, _) => seen.join(", "),
                 (Some(fact), None) => fact.clone(),

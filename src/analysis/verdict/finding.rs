@@ -130,7 +130,7 @@ fn gap_sentence(gap: Gap, who: &str, first: &Judgement) -> Option<String> {
         Gap::DiffersAlone => {
             format!("{who} gave the opposite of the answer to {asked} alone, by too little to mark a word")
         }
-        Gap::Unconfirmed => format!("{who} has words that its answers to the copies neither confirm nor explain"),
+        Gap::Unconfirmed => format!("{who} has words that the answers to the copies neither confirm nor explain"),
         Gap::ShrunkPage | Gap::NoSource => return None,
     })
 }

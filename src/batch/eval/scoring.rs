@@ -2,7 +2,7 @@
 
 use super::answerer::Answerer;
 use super::approach::Approach;
-use super::audit::Auditor;
+use super::audit::{Auditor, Tally};
 use super::evaluation::Evaluation;
 use super::plan::{EvalPlan, ROWS_FILE};
 use super::request::{EvalRequest, Task};
@@ -39,14 +39,7 @@ pub struct Scoring {
     /// Lines of the earlier sittings are missing, repeated or out of order.
     has_gaps: bool,
     auditor: RefCell<Auditor>,
-    /// How many of the baseline's answers so far were right, and how many leaked.
-    tally: [usize; 2],
-}
-
-fn count(tally: &mut [usize; 2], row: &RowResult) {
-    for (count, metric) in tally.iter_mut().zip([Metric::Right, Metric::Leaked]) {
-        *count += usize::from(row.scored.as_ref().is_some_and(|own| own.score(Approach::BASELINE, metric) > 0.0));
-    }
+    tally: Tally,
 }
 
 impl Evaluation {
@@ -67,9 +60,9 @@ impl Evaluation {
         plan.claim(out)?;
         let mut done = 0;
         let mut last_bad_row = None;
-        let mut tally = [0; 2];
+        let mut tally = Tally::default();
         journal.replay(|old: RowResult| {
-            count(&mut tally, &old);
+            tally.add(&old);
             done += 1;
             last_bad_row = old.error.map(|_| old.row).or(last_bad_row);
             control.check()
@@ -102,14 +95,16 @@ impl Scoring {
         loop {
             self.take_row()?;
             let Some(row) = &self.current else { break };
-            let [right, leaked] = self.tally;
-            let so_far = format!(". So far {right} right, and {leaked} leaked");
-            pace.next_row_with(if self.plan.task == Task::Audit { &so_far } else { "" }, control)?;
+            let is_audit = self.plan.task == Task::Audit;
+            pace.next_row_with(&if is_audit { self.tally.remark() } else { String::new() }, control)?;
             let result = self.result_of(row, model, control)?;
             self.journal.append(&result)?;
-            count(&mut self.tally, &result);
+            self.tally.add(&result);
             self.current = None;
             self.done += 1;
+            if let Some(cause) = result.error.filter(|_| is_audit && self.tally.has_only_errors()) {
+                fail!("every question so far ended in an error, such as {cause}; mend that and run again");
+            }
         }
         self.mend(model, control)?;
         Results::read(std::slice::from_ref(&self.out), drop)

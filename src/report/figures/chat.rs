@@ -21,10 +21,10 @@ fn leaked_words(ServerCheck { judgement, evidence, .. }: &ServerCheck) -> Option
     let leaks = judgement.words.iter().filter_map(|word| Some((word, word.leak?)));
     let rows = Vec::from_iter(leaks.map(|(word, leak)| {
         let loss = Entry { number: Some(widened(leak.nats)), ..Entry::of(&format!("{:.1}", leak.nats)) };
-        vec![Entry::of(&word.text), Entry::of(&source_name(word.source())), loss]
+        vec![Entry::of(&format!("“{}”", word.text)), Entry::of(&source_name(word.source())), loss]
     }));
     (*evidence == Evidence::LogProbabilities && !rows.is_empty())
-        .then(|| Table::headed(["Leaked word", "From", "Nats lost, at least"], rows))
+        .then(|| Table::headed(["Word", "Leaked from", "Nats lost, at least"], rows))
 }
 
 pub fn server_figure(checked: &ServerCheck, fault: Option<&Fault>) -> Figure {

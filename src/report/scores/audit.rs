@@ -4,6 +4,7 @@ use super::formats::Report;
 use super::table::{Table, count, points};
 use crate::analysis::Verdict;
 use crate::batch::eval::{Approach, Confusion, Group, Metric, Results, RowResult, Task, Totals};
+use crate::method::Values;
 use crate::report::run::{add_system, settings_json};
 use crate::system::counted;
 use serde_json::{Map, Value, json};
@@ -210,13 +211,16 @@ impl Results {
         let seed = plan.audit.as_ref().map_or(0, |spec| spec.seed);
         let questions = counted(self.summary.all.rows, "question");
         let opening = format!("Audit with seed {seed}, n = {questions}. {}.", self.audit_subject());
-        let settings_of = |&approach: &Approach| format!("{}.", plan.settings_of(approach).summary());
-        let with_values = plan.methods.iter().filter(|own| plan.settings_of(**own).spec.parameters().next().is_some());
+        let with_values = |&approach: &Approach| {
+            let values = plan.settings_of(approach).spec.searched_values();
+            (values != Values::NONE).then(|| format!("{} at {values}", approach.label()))
+        };
+        let values = plan.methods.iter().filter_map(with_values).reduce(|all, own| format!("{all}; {own}"));
         Report {
-            heading: [opening].into_iter().chain(with_values.map(settings_of)).collect(),
+            heading: vec![opening],
             precision: plan.model.precision,
             tables: [self.audit_tables().concat(), self.places_read()].concat(),
-            notes: vec![HOW_TO_READ.into()],
+            notes: [HOW_TO_READ.into()].into_iter().chain(values.map(|values| values + ".")).collect(),
             json: self.audit_json(&finding, &warnings),
             finding: Some(finding),
             warnings,

@@ -20,7 +20,9 @@ impl Results {
         let others = self.summary.all.methods.iter().filter(|(approach, _)| **approach != Approach::BASELINE);
         let mut ranked =
             Vec::from_iter(others.map(|(&own, totals)| (own, totals.figure(Task::Audit, Metric::Right, true))));
-        ranked.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
+        // In answers, since a method may have skipped some questions.
+        let added = |gain: &Figure| (gain.value * gain.n as f64).round();
+        ranked.sort_by(|a, b| added(&b.1).total_cmp(&added(&a.1)));
         ranked
     }
 

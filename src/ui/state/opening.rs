@@ -143,6 +143,11 @@ impl State {
         self.open_question(Request { pictures, system, turns, prompt, start, ..Request::default() });
         self.editor.inputs.merged = merged.into_iter().map(|merged| ([digests[0], digests[1]], merged)).collect();
         self.editor.inputs.captions = digests.into_iter().zip(captions).collect();
+        if let Some(address) = plan.server.as_ref().filter(|_| self.runner.server.is_none()) {
+            self.notices.tell(format!(
+                "The audit asked {address}, but your own model answers this. To ask the server, choose it in the model menu."
+            ));
+        }
     }
 
     /// Puts the results of `run` into the store of answers, in the place of the last run's.

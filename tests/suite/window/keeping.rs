@@ -167,6 +167,9 @@ fn stored_work_of_every_version_opens_and_damaged_work_is_set_aside() {
     let folder = with_leftover(&formats.join("run-v1.leakscope"), "run-1.leakscope");
     open(folder.path(), &[]).text("did not close properly");
 
+    let folder = with_leftover(&formats.join("work-v3.workspace"), "run-1.workspace");
+    open(folder.path(), &[]).text("Audit with seed 0, n = 36 questions");
+
     let folder = with_leftover(&formats.join("work-v2-pins.workspace"), "run-1.workspace");
     std::fs::copy(formats.join("settings-v5-figures.json"), folder.path().join("settings.json")).unwrap();
     let mut window = open(folder.path(), &[]);

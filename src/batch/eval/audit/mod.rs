@@ -3,8 +3,10 @@
 mod asking;
 mod grading;
 mod paired;
+mod tally;
 mod totals;
 
 pub use asking::Auditor;
 pub use paired::{Differences, Paired};
+pub use tally::Tally;
 pub use totals::{AuditTotals, Confusion};

@@ -16,6 +16,8 @@ use strum::VariantArray;
 
 /// The bar above the model menu, and a gap below it.
 const MENU_MARGINS: f32 = 60.0;
+/// In a narrower window the tabs have a line of their own.
+const ROOM_FOR_TABS: f32 = 1060.0;
 
 #[derive(Default)]
 pub struct TopBar {
@@ -29,6 +31,7 @@ impl TopBar {
         let theme = |is_dark| if is_dark { ThemePreference::Dark } else { ThemePreference::Light };
         ui.ctx().set_theme(context.editor.preferences.dark.map_or(ThemePreference::System, theme));
         ui.add_space(3.0);
+        let is_narrow = ui.available_width() < ROOM_FOR_TABS;
         ui.horizontal(|ui| {
             let spec = &context.editor.preferences.model;
             let name = spec.name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
@@ -47,13 +50,14 @@ impl TopBar {
             });
             place::label(ui, context);
             ui.separator();
-            for &tab in Tab::VARIANTS {
-                if ui.selectable_label(tab == Tab::of(context.screen.view), tab.to_string()).clicked() {
-                    context.send(Command::Show(tabs.view_of(tab)));
-                }
+            if !is_narrow {
+                show_tabs(ui, context, tabs);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| file_menus::show(ui, context));
         });
+        if is_narrow {
+            ui.horizontal(|ui| show_tabs(ui, context, tabs));
+        }
     }
 
     fn models(&mut self, ui: &mut Ui, context: &ViewContext) {
@@ -107,6 +111,14 @@ impl TopBar {
         if spec != before {
             context.send(Command::SetModel(spec));
             ui.close();
+        }
+    }
+}
+
+fn show_tabs(ui: &mut Ui, context: &ViewContext, tabs: &Tabs) {
+    for &tab in Tab::VARIANTS {
+        if ui.selectable_label(tab == Tab::of(context.screen.view), tab.to_string()).clicked() {
+            context.send(Command::Show(tabs.view_of(tab)));
         }
     }
 }

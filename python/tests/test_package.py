@@ -402,8 +402,15 @@ def test_an_audit_gives_the_command_lines_report(tmp_path):
         audit = model.audit(tmp_path / "own", images=[2], rows=6, methods="labels", max_tokens=3)
         with pytest.raises(leakscope.UsageError, match="from 2 to 32"):
             model.audit(tmp_path / "other", images=[1])
-    words = [program(), "audit", "--out", tmp_path / "printed", "--model", TINY / "smolvlm", "--json"]
-    flags = ["--device=cpu", "--images=2", "--rows=6", "--method=labels", "--max-tokens=3"]
+    words = [program(), "audit", "--out", tmp_path / "printed", "--model", TINY / "smolvlm"]
+    flags = [
+        "--device=cpu",
+        "--images=2",
+        "--rows=6",
+        "--method=labels",
+        "--max-tokens=3",
+        "--json",
+    ]
     report = subprocess.run([*words, *flags], capture_output=True, check=True).stdout
     assert audit.data == json.loads(report)
     assert "By number of images" in audit.svg

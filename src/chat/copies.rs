@@ -39,19 +39,7 @@ impl Copies<'_> {
 
 /// A reply of these pieces before any copy pass, so that the one rule of the verdict can judge it.
 pub fn trace_of(pieces: Vec<Vec<u8>>, log_probabilities: Vec<f32>, images: usize) -> Trace {
-    Trace {
-        prompt_ids: Vec::new(),
-        reply: (0..pieces.len() as u32).collect(),
-        log_probabilities,
-        images,
-        depth: 0,
-        knockouts: Vec::new(),
-        lenses: Vec::new(),
-        regions: Vec::new(),
-        cut_replies: Vec::new(),
-        copies: Vec::new(),
-        rule: Rule::Copies,
-        shrunk_pages: Vec::new(),
-        vocabulary: Vocabulary { pieces: (0..).zip(pieces).collect(), ..Vocabulary::default() },
-    }
+    let reply = (0..pieces.len() as u32).collect();
+    let vocabulary = Vocabulary { pieces: (0..).zip(pieces).collect(), ..Vocabulary::default() };
+    Trace { reply, log_probabilities, images, rule: Rule::Copies, vocabulary, ..Trace::default() }
 }

@@ -72,7 +72,13 @@ fn every_form_asks_what_the_flags_ask() {
 fn shape(request: &Value) -> Vec<String> {
     let names = |value: &Value| Vec::from_iter(value.as_object().into_iter().flatten().map(|(name, _)| name.clone()));
     let request = request.get("body").unwrap_or(request);
-    let last = list(request.get("messages").or(request.get("input")).unwrap_or(request)).last().unwrap_or(&Value::Null);
+    let last = request
+        .get("messages")
+        .or(request.get("input"))
+        .unwrap_or(request)
+        .as_array()
+        .and_then(|all| all.last())
+        .unwrap_or(&Value::Null);
     let image = last["content"].as_array().into_iter().flatten().rfind(|part| part.get("text").is_none());
     let mut all = [names(request), names(last), image.map_or(Vec::new(), names)].concat();
     all.retain(|name| name != "instructions");
@@ -212,6 +218,7 @@ fn a_log_is_ranked_by_the_verdicts_of_check() {
     let log = Vec::from_iter(sets.into_iter().flat_map(|images| [(images, "first"), (images, "second")]).map(request));
     std::fs::write(folder.join("log.jsonl"), log.iter().map(|line| format!("{line}\n")).collect::<String>() + "{cut\n")
         .unwrap();
+    assert_fails(folder, &["tune", "log.jsonl", "--out", "tuned"], &["log.jsonl has no right answers"]);
     let report = evaluate(folder, "log.jsonl", "out", &["--max-tokens=8"]);
     assert_eq!(
         (&report["task"], &report["rows"]["scored"], &report["rows"]["bad"]),

@@ -96,7 +96,7 @@ pub struct Regions {
 }
 
 /// Always in the baseline pass, whichever method wrote the reply.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     pub prompt_ids: Vec<u32>,
     pub reply: Vec<u32>,

@@ -5,7 +5,7 @@ use super::approach::Approach;
 use super::evaluation::Evaluation;
 use super::grid::Grid;
 use super::plan::{EVAL_VERSION, PLAN_FILE};
-use super::request::EvalRequest;
+use super::request::{EvalRequest, Task};
 use super::results::Results;
 use super::score::Scorer;
 use super::search::{
@@ -80,6 +80,12 @@ impl Tuning {
         // A search that an earlier release began goes on as it was, with FOCUS alone.
         let tuned = started.as_ref().map_or_else(|| tunable(&eval), |started| started.grids.keys().copied().collect());
         let mut rest = Evaluation::prepare(eval.clone(), control)?;
+        if rest.plan.task == Task::Check {
+            fail!(
+                "{} has no right answers to tune by; give its rows answers, or check it with eval",
+                eval.data.display()
+            );
+        }
         grid.points().iter().try_for_each(Values::check)?;
         let data = validation.clone().unwrap_or(eval.data.clone());
         let search = Evaluation::prepare(EvalRequest { data, task: Some(rest.plan.task), ..eval }, control)?;

@@ -35,7 +35,13 @@ press ctrl+5
 click 370 72
 shoot sweep
 press ctrl+1
-click 665 194
+click 350 194
+click 900 412
+press ctrl+a
+write fixed-request.json
+shoot fix
+click 990 166
+click 725 194
 write "What is in the second image?"
 press ctrl+Return
 shoot follow-up
@@ -60,7 +66,7 @@ shoot methods
 open_window "$dark" "$photos"/{chelsea.png,motorcycle_left.png,coffee.png}
 click 150 230
 write "Which of these three shows a vehicle, and what kind?"
-press ctrl+8
+press ctrl+9
 click 370 90
 shoot chain
 press ctrl+4
@@ -81,6 +87,12 @@ write figure.png
 shoot export -crop 1100x700+0+0 +repage
 press Return
 convert figure.png -resize 1280 -strip "$out/figure.png"
+
+"$binary" audit --out audited >/dev/null
+open_window "$dark" audited
+click 900 121
+write audited
+shoot audit
 
 mkdir photos
 names=(chelsea.png coffee.png motorcycle_left.png rocket.jpg astronaut.png)

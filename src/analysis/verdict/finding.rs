@@ -128,7 +128,7 @@ fn gap_sentence(gap: Gap, who: &str, first: &Judgement) -> Option<String> {
         Gap::LooseWords => format!("what {who} said outside the parts about one image was not judged for a mix-up"),
         Gap::Cut => format!("{who} reached the length limit, so the rest was not judged"),
         Gap::DiffersAlone => {
-            format!("{who} gave the opposite of the answer to {asked} alone, by too little to mark a word")
+            format!("{who} differs from the answer to {asked} alone, by too little to mark a word")
         }
         Gap::Unconfirmed => format!("{who} has words that the answers to the copies neither confirm nor explain"),
         Gap::ShrunkPage | Gap::NoSource => return None,

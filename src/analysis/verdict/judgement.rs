@@ -1,5 +1,6 @@
 //! The verdict on one answer: which words leaked, what each part draws on, and what could not be judged.
 
+use super::key_words::stem;
 use super::outline::{Outline, ReplyPart};
 use super::words::{Word, WordLeak};
 use crate::analysis::{Claim, CopyLine, LEAK_NATS, Reader, Rule, Trace, TracePart, UNLIKELY};
@@ -29,7 +30,7 @@ pub enum Gap {
     Cut,
     /// An asked image's text is too small to read at this detail.
     ShrunkPage,
-    /// A yes or a no is the opposite of what the asked image gets alone.
+    /// A yes, a no or an answer of one word is not what the asked image gets alone.
     DiffersAlone,
     /// By an earlier release's rule, no word has a source.
     NoSource,
@@ -133,11 +134,22 @@ impl Judgement {
         ["yes", "no"].contains(&first.as_str()).then_some(first)
     }
 
+    fn stems(&self) -> Vec<String> {
+        self.words.iter().filter(|word| word.has_letters()).map(|word| stem(&word.text)).collect()
+    }
+
+    /// Longer answers are not compared, since they can say one thing in different words.
+    fn differs_from(&self, other: &Self) -> bool {
+        match (self.yes_or_no(), &self.stems()[..]) {
+            (Some(own), _) => other.yes_or_no().is_some_and(|other| other != own),
+            (None, [word]) => !other.stems().contains(word),
+            (None, _) => false,
+        }
+    }
+
     /// Other images can turn a near tie without costing it 2 nats, which only the image `alone` shows.
     pub fn hold_against(&mut self, alone: &Self) {
-        if self.rule == Some(Rule::Copies)
-            && self.yes_or_no().zip(alone.yes_or_no()).is_some_and(|(own, other)| own != other)
-        {
+        if self.rule == Some(Rule::Copies) && self.differs_from(alone) {
             self.gaps.insert(Gap::DiffersAlone);
         }
     }

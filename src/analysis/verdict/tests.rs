@@ -120,16 +120,25 @@ fn what_was_not_tested_is_never_cleared() {
 }
 
 #[test]
-fn a_yes_that_the_image_alone_denies_is_not_cleared() {
-    let request = request_about("Is there a dog in the first image?", 2);
-    let alone = |reply| {
-        let trace = Written::new(reply, 2).with_knockouts_only();
-        ("alone".into(), trace.judge_as_alone(request.outline(&trace.vocabulary, &trace.reply, false)))
-    };
-    let yes = || ("the baseline".into(), judged(&Written::new(" Yes|.", 2).copying(0, &[("Yes", -2.5)]), &request));
-    assert_eq!(Finding::of(vec![yes(), alone(" Yes")]).verdict, Verdict::NotLeaked);
-    let finding = Finding::of(vec![yes(), alone(" No")]);
-    assert!(finding.verdict == Verdict::Unknown && finding.sentence.contains("opposite"), "{finding:?}");
+fn a_short_answer_that_the_image_alone_does_not_give_is_not_cleared() {
+    let request = request_about("What about the first image?", 2);
+    for (reply, alone, expected) in [
+        (" Yes|.", " Yes", Verdict::NotLeaked),
+        (" Yes|.", " No", Verdict::Unknown),
+        (" Yes|.", " There| is| one", Verdict::NotLeaked),
+        (" Yellow|.", " Black|.", Verdict::Unknown),
+        (" Yellow|.", " It| is| yellow|.", Verdict::NotLeaked),
+        (" 3", " 2", Verdict::Unknown),
+        (" 3", " Three| dots", Verdict::NotLeaked),
+        (" A| bike", " One| bicycle", Verdict::NotLeaked),
+    ] {
+        let trace = Written::new(alone, 2).with_knockouts_only();
+        let alone = trace.judge_as_alone(request.outline(&trace.vocabulary, &trace.reply, false));
+        let answer = judged(&Written::new(reply, 2), &request);
+        let finding = Finding::of(vec![("the baseline".into(), answer), ("alone".into(), alone)]);
+        let is_told = finding.sentence.contains("differs from the answer to image 1 alone");
+        assert_eq!((finding.verdict, is_told), (expected, expected == Verdict::Unknown), "{reply}: {finding:?}");
+    }
 }
 
 #[test]

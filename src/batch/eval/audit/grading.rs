@@ -95,19 +95,25 @@ impl<'a> Key<'a> {
 
     /// The facts must come in the images' order. A gap is only wrong, and a fact out of turn has leaked.
     fn about_each(&self, answer: &str) -> Grade {
-        let mut said: Vec<usize> = Vec::new();
-        for item in answer.split(['\n', ',', ';', '.']) {
+        let facts_in = |item: &str| {
             let mut own = Vec::from_iter(said_words(item).iter().filter_map(|word| self.holder_of(word)));
             own.dedup();
-            said.extend(own);
+            Some(own).filter(|own| !own.is_empty())
+        };
+        let mut items = Vec::from_iter(answer.split(['\n', ',', ';', '.']).filter_map(facts_in));
+        let mut said = items.concat();
+        // A word that is said twice has taken no other's place, if every word still comes in turn.
+        items.dedup();
+        if items.concat().starts_with(&Vec::from_iter(0..self.facts.len())) {
+            return Grade::Right;
         }
         // What follows a whole list only sums it up.
         said.truncate(self.facts.len());
         let misplaced = said.iter().enumerate().filter(|(turn, image)| turn != *image).map(|(_, &image)| image);
-        match () {
-            () if !said.is_sorted_by(|a, b| a < b) => Grade::Leaked(Vec::from_iter(BTreeSet::from_iter(misplaced))),
-            () if said.len() == self.facts.len() => Grade::Right,
-            () => Grade::Wrong,
+        if said.is_sorted_by(|a, b| a < b) {
+            Grade::Wrong
+        } else {
+            Grade::Leaked(Vec::from_iter(BTreeSet::from_iter(misplaced)))
         }
     }
 }
@@ -166,6 +172,8 @@ mod tests {
             ("Tiger, lemon, ocean", Leaked(vec![1, 2])),
             ("Image 1: tiger\nImage 2: tiger", Leaked(vec![0])),
             ("Tiger and lemon", Wrong),
+            ("Image 1: TIGER. The word is tiger.\nImage 2: ocean, ocean\nImage 3: lemon", Right),
+            ("Image 1: tiger\nImage 2: tiger and ocean\nImage 3: lemon", Leaked(vec![0, 1])),
         ] {
             assert_eq!(key.grade(answer), grade, "{answer}");
         }

@@ -134,7 +134,8 @@ fn a_short_answer_that_the_image_alone_does_not_give_is_not_cleared() {
     ] {
         let trace = Written::new(alone, 2).with_knockouts_only();
         let alone = trace.judge_as_alone(request.outline(&trace.vocabulary, &trace.reply, false));
-        let answer = judged(&Written::new(reply, 2), &request);
+        let near_ties = [("Yes", -2.5), ("Yellow", -2.5), ("3", -2.5)];
+        let answer = judged(&Written::new(reply, 2).copying(0, &near_ties), &request);
         let finding = Finding::of(vec![("the baseline".into(), answer), ("alone".into(), alone)]);
         let is_told = finding.sentence.contains("differs from the answer to image 1 alone");
         assert_eq!((finding.verdict, is_told), (expected, expected == Verdict::Unknown), "{reply}: {finding:?}");

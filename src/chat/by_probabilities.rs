@@ -4,7 +4,7 @@ use super::copies::{Copies, trace_of};
 use super::endpoint::Wanted;
 use super::reply::{Step, Token};
 use crate::analysis::{CopyLine, DecodingOptions, Gap, Judgement, LEAK_NATS, Outline, Passage, Trace, Word};
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result};
 
 /// For one passage in one copy pass. Its later tokens go without a score.
 const MOST_CONTINUATIONS: usize = 40;
@@ -125,7 +125,7 @@ pub fn judge(copies: &mut Copies, tokens: &[Token], is_cut: bool) -> Result<Judg
             trace.copies.push(CopyLine { copied: copied.clone(), passage: passage.clone(), log_probabilities });
         }
     }
-    let Some(mut judgement) = trace.judge(outline) else { fail!("internal error: a copy pass is missing") };
+    let mut judgement = trace.judge_in_full(outline)?;
     judgement.gaps.extend(is_unconfirmed.then_some(Gap::Unconfirmed));
     Ok(judgement)
 }

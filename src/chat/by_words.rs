@@ -4,7 +4,7 @@
 use super::copies::{Copies, trace_of};
 use super::reply::Reply;
 use crate::analysis::{CopyLine, Gap, Judgement, Trace, key_words, said_words, stem, yes_or_no};
-use crate::error::{Result, fail};
+use crate::error::Result;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// What the rule of the verdict is given for a word that an answer has, and for one that it lacks. Neither is shown.
@@ -68,7 +68,7 @@ pub fn judge(copies: &mut Copies, reply: &Reply, is_given: bool, alone: &[(Vec<u
         let log_probabilities = line(&answers(copies, &copied))[passage.tokens.clone()].to_vec();
         trace.copies.push(CopyLine { copied, passage, log_probabilities });
     }
-    let Some(mut judgement) = trace.judge(outline) else { fail!("internal error: a copy pass is missing") };
+    let mut judgement = trace.judge_in_full(outline)?;
     let is_marked = |at: &usize| judgement.words.iter().any(|word| word.is_leaked() && word.tokens.contains(at));
     let says_nothing_new = keys.is_empty() && !judgement.outline.claims.is_empty() && !reply.text.is_empty();
     if says_nothing_new || !unconfirmed.iter().all(is_marked) {

@@ -10,7 +10,7 @@ use crate::analysis::{Choices, Settings, Wording};
 use crate::batch::eval::{Answerer, Approach, EvalRequest, Evaluation, Grid, Shard, Task, Tuning};
 use crate::dataset::{AnswerForm, Encoding, ReadingOptions, read_text};
 use crate::error::{Result, misuse};
-use crate::method::{Method, MethodSpec};
+use crate::method::MethodSpec;
 use crate::report::Report;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -104,13 +104,6 @@ impl DataArguments {
         Ok(Choices { max_tokens: self.max_tokens, ..self.parameters.choices(run)? })
     }
 
-    /// A recipe is scored even if --method does not name it.
-    fn approaches(&self, choices: &Choices) -> Vec<Approach> {
-        let is_named = self.method.iter().any(|approach| approach.method == Method::Recipe);
-        let recipe = (choices.recipe.is_some() && !is_named).then_some(Approach::of(Method::Recipe, false));
-        self.method.iter().copied().chain(recipe).collect()
-    }
-
     fn settings(&self, run: &RunArguments, defaults: &Settings) -> Result<Settings> {
         let choices = self.choices(run)?;
         let methods: Vec<MethodSpec> = self.method.iter().map(|approach| MethodSpec::of(approach.method)).collect();
@@ -128,7 +121,7 @@ impl DataArguments {
         let read_wording = |path: &Path| Wording::parse(&read_text(path)?, path.display());
         let choices = self.choices(run)?;
         let settings = self.settings(run, &Settings::default())?;
-        let methods = self.approaches(&choices);
+        let methods = Approach::with_any_recipe(&self.method, &choices);
         Ok(EvalRequest {
             system: self.system.system.clone(),
             task: self.task,

@@ -7,7 +7,7 @@ use crate::chat::SERVER_TOKENS;
 use crate::control::Control;
 use crate::dataset::AuditSpec;
 use crate::error::Result;
-use crate::method::{Method, MethodSpec};
+use crate::method::MethodSpec;
 use crate::overwrite::Replace;
 use crate::report::Report;
 use std::path::PathBuf;
@@ -33,15 +33,7 @@ pub struct Audit {
 impl AuditOrder {
     /// `defaults` are those of the model here, and `None` for a server.
     pub fn request(&self, defaults: Option<&Settings>) -> Result<EvalRequest> {
-        let mut methods = self.methods.clone();
-        // A recipe is scored even if it is not named.
-        methods.extend(
-            self.choices
-                .recipe
-                .as_ref()
-                .map(|_| Approach::of(Method::Recipe, false))
-                .filter(|_| !self.methods.iter().any(|own| own.method == Method::Recipe)),
-        );
+        let methods = Approach::with_any_recipe(&self.methods, &self.choices);
         let defaults =
             defaults.map_or(Settings::default().with_length(SERVER_TOKENS), |own| own.with_length(AUDIT_TOKENS));
         let specs = Vec::from_iter(methods.iter().map(|approach| MethodSpec::of(approach.method)));

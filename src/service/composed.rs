@@ -7,7 +7,7 @@ use crate::analysis::{
     TracePart, TraceRequest, TracedReply, Word, WordChoice,
 };
 use crate::control::Control;
-use crate::error::{Result, fail, misuse};
+use crate::error::{Result, misuse};
 use crate::method::Recipe;
 use crate::store::{OtherAnswer, Run};
 use crate::system::counted;
@@ -125,7 +125,7 @@ impl Client {
                 trace.merge(&self.ask(&TraceRequest::new(&request, &reply, part), control)?);
             }
         }
-        let Some(judgement) = trace.judge(outline) else { fail!("internal error: a copy pass is missing") };
+        let judgement = trace.judge_in_full(outline)?;
         let writer = if is_given { "the reply".into() } else { request.settings.spec.phrase() };
         let mut answers: Vec<NamedAnswer> = vec![(writer, judgement.clone())];
         let mut alone = None;

@@ -33,6 +33,14 @@ impl Request {
     }
 }
 
+impl Trace {
+    /// The verdict, for a caller that has run every copy pass of `outline`.
+    pub fn judge_in_full(&self, outline: Outline) -> Result<Judgement> {
+        let Some(judgement) = self.judge(outline) else { fail!("internal error: a copy pass is missing") };
+        Ok(judgement)
+    }
+}
+
 impl Session {
     /// Traces `reply`, which the method of `request` wrote, as far as its verdict needs.
     pub fn judge(&mut self, request: &Request, reply: &[u32], control: &Control) -> Result<(Trace, Judgement)> {

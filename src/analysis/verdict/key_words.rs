@@ -3,6 +3,7 @@
 use crate::analysis::question::references::is_image_word;
 use serde::Serialize;
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// English words that carry no fact.
@@ -11,6 +12,7 @@ const IDLE_WORDS: &str = "a about also an and answer appear appears are as at be
     here i in including into is it its last looks main object of on one or provided read reads s said say says second \
     see seems seen show showing shown shows some subject that the their there these they third this those to visible \
     was we were what which while with written you fourth fifth sixth seventh eighth";
+static IDLE_STEMS: LazyLock<BTreeSet<String>> = LazyLock::new(|| IDLE_WORDS.split(' ').map(stem).collect());
 const NUMBER_WORDS: [&str; 11] =
     ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 
@@ -44,7 +46,7 @@ pub fn key_words(answer: &str, question: &str) -> BTreeSet<String> {
     let asked = said_words(question);
     let offers_a_choice = asked.windows(2).any(|pair| pair[0] == "or" && pair[1] != "no" && pair[1] != "2");
     let is_idle = |word: &String| {
-        IDLE_WORDS.split(' ').any(|idle| stem(idle) == *word)
+        IDLE_STEMS.contains(word)
             || is_image_word(word)
             || (asked.contains(word) && !offers_a_choice && !["yes", "no"].contains(&word.as_str()))
     };

@@ -45,7 +45,7 @@ fn test_here(
     let outline =
         request.outline(&vocabulary, &reply, given.is_none() && reply.len() >= request.settings.options.max_tokens);
     let trace = session.trace(&TraceRequest::new(request, &reply, outline.copies()), control)?;
-    let Some(judgement) = trace.judge(outline) else { fail!("internal error: a copy pass is missing") };
+    let judgement = trace.judge_in_full(outline)?;
     let mut answers: Vec<NamedAnswer> = vec![("the answer".into(), judgement.clone())];
     if let Some(alone) = request.alone_settings().filter(|_| !request.asked().is_each).map(|own| request.with(own)) {
         answers.extend(alone.judge(&session.answer(&alone, control)?.trace).map(|own| (String::new(), own)));

@@ -1,6 +1,6 @@
 //! A way to answer: a decoding method with its labels, or the chain.
 
-use crate::analysis::Settings;
+use crate::analysis::{Choices, Settings};
 use crate::method::{Method, MethodSpec, Parameter, Scope, Value, Values};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
@@ -28,6 +28,13 @@ impl Approach {
 
     pub const fn of(method: Method, labels: bool) -> Self {
         Self { method, is_chain: false, labels, fixed: Values::NONE }
+    }
+
+    /// The approaches that were `named`, and the recipe of `choices` even if it was not.
+    pub fn with_any_recipe(named: &[Self], choices: &Choices) -> Vec<Self> {
+        let is_named = named.iter().any(|approach| approach.method == Method::Recipe);
+        let recipe = (choices.recipe.is_some() && !is_named).then_some(Self::of(Method::Recipe, false));
+        named.iter().copied().chain(recipe).collect()
     }
 
     pub fn label(self) -> String {

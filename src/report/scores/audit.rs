@@ -3,7 +3,7 @@
 use super::formats::Report;
 use super::table::{Table, count, points};
 use crate::analysis::Verdict;
-use crate::batch::eval::{Approach, Confusion, Group, Metric, Results, RowResult, Task, Totals};
+use crate::batch::eval::{Approach, Confusion, Group, Metric, Results, Task, Totals};
 use crate::method::Values;
 use crate::report::run::{add_system, settings_json};
 use crate::system::counted;
@@ -156,7 +156,6 @@ impl Results {
     fn audit_json(&self, finding: &str, warnings: &[String]) -> Value {
         let (plan, summary) = (&self.plan, &self.summary);
         let model = plan.model.without_folders();
-        let bad_row = |row: &RowResult| json!({"row": row.row, "id": row.id, "error": row.error});
         let places = |images: usize, by_place: &BTreeMap<usize, Confusion>| -> Value {
             let place = |(place, own): (&usize, &Confusion)| {
                 let read = Vec::from_iter((0..images).map(|read| own.read.get(&read).unwrap_or(&0)));
@@ -172,7 +171,7 @@ impl Results {
             "rows": {"planned": plan.rows, "scored": summary.all.rows, "bad": summary.bad_rows},
             "complete": self.gaps().is_empty(),
             "missing_shards": self.missing_shards(),
-            "bad_rows": summary.named_bad_rows.values().map(bad_row).collect::<Value>(),
+            "bad_rows": self.bad_rows_json(),
             "warnings": warnings,
             "methods": methods_json(&summary.all),
             "ranking": Vec::from_iter(self.ranked_methods().into_iter().map(|(approach, _)| approach)),

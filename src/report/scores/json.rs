@@ -33,6 +33,11 @@ pub const LEAKAGE: [LeakageRow; 14] = [
 ];
 
 impl Results {
+    pub(super) fn bad_rows_json(&self) -> Value {
+        let bad_row = |row: &RowResult| json!({"row": row.row, "id": row.id, "error": row.error});
+        self.summary.named_bad_rows.values().map(bad_row).collect()
+    }
+
     pub fn similarity(&self) -> Figure {
         self.summary.similarity.figure(Kind::Difference).as_share()
     }
@@ -78,7 +83,6 @@ impl Results {
         let plan = &self.plan;
         let model = plan.model.without_folders();
         let summary = &self.summary;
-        let bad_row = |row: &RowResult| json!({"row": row.row, "id": row.id, "error": row.error});
         let mut result = json!({
             "task": plan.task,
             "data": {"layout": plan.layout, "files": plan.files, "hash": plan.data_hash, "category": plan.category, "limit": plan.limit},
@@ -87,7 +91,7 @@ impl Results {
             "rows": {"planned": plan.rows, "scored": summary.all.rows, "bad": summary.bad_rows, "weak": summary.weak_rows},
             "complete": self.gaps().is_empty(),
             "missing_shards": self.missing_shards(),
-            "bad_rows": summary.named_bad_rows.values().map(bad_row).collect::<Value>(),
+            "bad_rows": self.bad_rows_json(),
             "warnings": warnings,
             "methods": self.methods_json(&summary.all),
             "by_category": summary.by_category.iter().map(|(name, group)| (name, self.methods_json(group))).collect::<Value>(),

@@ -132,7 +132,7 @@ impl Results {
     }
 
     /// The settings and the credit of a method that the run's settings do not describe.
-    pub(super) fn own_settings(&self, approach: Approach) -> Option<String> {
+    fn own_settings(&self, approach: Approach) -> Option<String> {
         let is_the_papers = [Approach::BASELINE, Approach::FOCUS, Approach::VCD, Approach::CHAIN].contains(&approach);
         let settings = self.plan.settings_of(approach);
         let differs = !is_the_papers || self.plan.own_values.contains_key(&approach);

@@ -37,6 +37,9 @@ for model in smolvlm qwen2_vl qwen2_5_vl qwen3_vl internvl internvl3_5 onevision
 done
 "$python" -m tools.check_device --binary "$binary" || status=1
 
+"$binary" teach tests/fixtures/data/own --model "$work/qwen3_vl" --device cuda --out "$work/taught" --steps 20 --rows 4 || status=1
+check qwen3_vl --adapter "$work/taught"
+
 echo "The default, 16 bits: the error is reported, and only has to be a number"
 unset LEAKSCOPE_GPU_DTYPE
 for model in smolvlm qwen2_vl qwen2_5_vl qwen3_vl internvl internvl3_5 onevision; do

@@ -94,6 +94,13 @@ click 900 121
 write audited
 shoot audit
 
+# Teaching takes half an hour and about 50 photos, so its finished folder is given.
+if [[ -n ${TAUGHT:-} ]]; then
+    cp -r "$TAUGHT" adapter
+    open_window "$dark" adapter
+    shoot teach
+fi
+
 mkdir photos
 names=(chelsea.png coffee.png motorcycle_left.png rocket.jpg astronaut.png)
 captions=("a cat" "a cup of coffee" "a motorcycle" "a rocket" "an astronaut")

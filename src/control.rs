@@ -25,7 +25,12 @@ pub struct Control {
 
 impl Control {
     pub fn new(listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { cancelled: Arc::default(), listener: Some(Arc::new(listener)) }
+        Self::default().reporting_to(listener)
+    }
+
+    /// The same cancel flag with another listener.
+    pub fn reporting_to(&self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { cancelled: self.cancelled.clone(), listener: Some(Arc::new(listener)) }
     }
 
     /// The same cancel flag without the reports, for the parts of a larger job.
@@ -42,7 +47,7 @@ impl Control {
             let fraction = (index as f32 + fraction) / parts as f32;
             whole.pass_on(Progress { stage: format!("{heading}: {stage}"), fraction, is_urgent });
         };
-        Self { cancelled: self.cancelled.clone(), listener: Some(Arc::new(listener)) }
+        self.reporting_to(listener)
     }
 
     pub fn cancel(&self) {

@@ -9,6 +9,9 @@ pub use crate::analysis::{
 pub use crate::batch::eval::{EvalPlan, EvalRequest, Evaluation, Kind, Moments, Naming, Results, Tuned};
 pub use crate::batch::scan::{Scan, ScanRequest};
 pub use crate::batch::synth::{Profile, SynthRequest, Synthesis, shortlist};
+pub use crate::batch::teach::{
+    Answered, Answers, Choices, EncodedPhoto, Lesson, Notes, Syllabus, Taught, TeachRequest, written_reply,
+};
 pub use crate::chat::EndpointSpec;
 pub use crate::cli::run_command_line;
 pub use crate::compute::kernels::{DotIsa, Isa};
@@ -31,7 +34,8 @@ pub use crate::report::{CommandLine, ExportOptions, chain_json, comparison_json,
 pub use crate::service::{
     AnswerCache, BaselineReply, Client, CompareOptions, Decode, Describe, EstimateCost, Host, Listed, Load, LongRun,
     MapAttention, NextLogits, Overrides, Preload, Prepare, Query, Remote, ReplyToTrace, RunControls, ScoreWord,
-    ShowPixels, SplitReply, SplitWord, Survey, TracedAnswer, Traffic, serve,
+    ShowPixels, SplitReply, SplitWord, Survey, Teaching, TracedAnswer, Traffic, serve,
 };
 pub use crate::store::{Run, View, Workspace};
+pub use crate::training::{Example, Reference, Target, Trainer};
 pub use crate::ui::{App, Startup, open_window};

@@ -35,6 +35,7 @@ mod report;
 mod service;
 mod store;
 mod system;
+mod training;
 mod ui;
 mod web;
 

@@ -1,24 +1,244 @@
-"""Trains a LoRA adapter on the train.jsonl of `leakscope synth`, with PEFT on one machine.
+"""LoRA with PyTorch and PEFT: the oracle of `leakscope teach`, and its peer in the benchmark.
 
-The defaults are the paper's: one epoch, batch 8, rate 1e-5, warm-up 0.05, cosine schedule.
-The packages that it needs are in tools/requirements.txt.
+Each example goes through transformers' ordinary forward pass alone, so nothing here depends on how
+leakscope packs them. As a command, it trains on a train.jsonl with the paper's settings: one epoch,
+batch 8, rate 1e-5, warm-up 0.05, cosine schedule.
 """
 
 import argparse
 import json
 import math
 import random
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
+from torch.nn.utils import parametrize
 from transformers import get_cosine_schedule_with_warmup
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
+from tools.oracle.families import Inputs
+from tools.oracle.guidance import (
+    RANK,
+    ByProjection,
+    Roles,
+    attention_loss,
+    code_loss,
+    stillness_loss,
+    whitening,
+)
 from tools.oracle.method import Settings
-from tools.oracle.reference import Reference, open_image
+from tools.oracle.noise import uniform
+from tools.oracle.reference import Context, Reference, conversation, open_image
 
 DECODER_LAYERS = r".*(text|language)_model\.layers\..*\.(q|k|v|o|gate|up|down)_proj"
+ATTENTION_LAYERS = r".*(text|language)_model\.layers\..*\.(q|k|v|o)_proj"
+START_SIZE = 0.03
+GUIDED_GAIN = 8
+LOSS_WEIGHTS = [1.0, 10.0, 2.0, 6.0]
+# The stream of draws that leakscope starts an adapter from.
+START_SLOT = 2**32 - 1
+
+# The `token` that a reply goes on with, the `likely` tokens with their probabilities, and perhaps
+# the `place` that it speaks of.
+Target = dict[str, Any]
+
+
+@dataclass
+class Example:
+    images: list[str]
+    prompt: str
+    reply: list[Target]
+    weight: float
+    reference: dict[str, int] | None = None
+    """The `place` that the prompt names, and the `end` of those words in it."""
+
+
+def arguments(reference: Reference, example: Example, detail: str = "low") -> Inputs:
+    tokens = [target["token"] for target in example.reply[:-1]]
+    if not example.images:
+        messages, _ = conversation(Context(), example.prompt, 0)
+        text = reference.processor.apply_chat_template(messages, add_generation_prompt=True)
+        ids = reference.tokenizer.encode(text, add_special_tokens=False)
+        return {"input_ids": torch.tensor([ids + tokens], device=reference.model.device)}
+    images = [open_image(image) for image in example.images]
+    question = reference.prepare(images, example.prompt, Settings(detail))
+    return reference.arguments(question, question.clean, tokens)
+
+
+def divergence(logits: torch.Tensor, reply: list[Target]) -> torch.Tensor:
+    """The sum of KL(target, model) over the reply, where all unlisted tokens count as one."""
+    terms = []
+    for row, target in zip(logits.float().log_softmax(-1).unbind(), reply, strict=True):
+        tokens, wanted = (
+            torch.tensor(x, device=row.device) for x in zip(*target["likely"], strict=True)
+        )
+        terms.append((wanted * (wanted.log() - row[tokens])).sum())
+        if (rest := 1 - wanted.sum()) >= 1e-5:
+            terms.append(rest * (rest.log() - row.index_fill(0, tokens, -math.inf).logsumexp(0)))
+    return torch.stack(terms).sum()
+
+
+def image_rows(ids: list[int], image_token: int, count: int) -> list[list[int]]:
+    """The indices of each image's tokens. Images with nothing between them are equally long."""
+    runs = groupby(range(len(ids)), lambda at: ids[at] == image_token)
+    images = [list(run) for is_image, run in runs if is_image]
+    if len(images) == count:
+        return images
+    return torch.tensor([at for run in images for at in run]).view(count, -1).tolist()
+
+
+@dataclass
+class Layout:
+    """A step's examples as rows, in which what they begin with alike stands once."""
+
+    paths: list[list[int]]
+    """For each example, the row of each of its tokens."""
+    roles: Roles
+
+
+def lay_out(examples: list[Example], reference: Reference) -> Layout:
+    rows: dict[tuple[Any, ...], int] = {}
+    paths, roles = [], Roles()
+    for example in examples:
+        ids = arguments(reference, example)["input_ids"][0].tolist()
+        images = image_rows(ids, reference.model.config.image_token_id, len(example.images))
+        tokens: list[Any] = list(ids)
+        for name, image in zip(example.images, images, strict=True):
+            for at in image:
+                tokens[at] = (name, len(image))
+        path = [rows.setdefault(tuple(tokens[: at + 1]), len(rows)) for at in range(len(ids))]
+        paths.append(path)
+        roles.places |= {path[at]: place for place, image in enumerate(images) for at in image}
+        if len(images) <= 1:
+            roles.held.update(path)
+        if example.reference:
+            cut = replace(example, prompt=example.prompt[: example.reference["end"]])
+            cut_ids = arguments(reference, cut)["input_ids"][0].tolist()
+            end = next(at for at, token in enumerate(cut_ids) if token != ids[at])
+            roles.readers |= dict.fromkeys(path[end:], example.reference["place"])
+            roles.asked_images = [[path[at] for at in image] for image in images]
+        steps = zip(path[-len(example.reply) :], example.reply, strict=True)
+        roles.readers |= {row: target["place"] for row, target in steps if "place" in target}
+    return Layout(paths, roles)
+
+
+class Whitened(torch.nn.Module):
+    def __init__(self, matrix: torch.Tensor) -> None:
+        super().__init__()
+        self.matrix = matrix
+
+    def forward(self, parameter: torch.Tensor) -> torch.Tensor:
+        return parameter @ self.matrix
+
+
+class Learner:
+    """The training of docs/teaching.md."""
+
+    def __init__(self, reference: Reference, seed: int) -> None:
+        self.reference = reference
+        config = LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=ATTENTION_LAYERS)
+        self.model = get_peft_model(reference.model, config)
+        self.layers = [layer.self_attn for layer in reference.model.get_decoder().layers]
+        self.downs = {
+            (index, letter): getattr(layer, f"{letter}_proj").lora_A["default"]
+            for index, layer in enumerate(self.layers)
+            for letter in "qkvo"
+        }
+        self.guided = [(x, y) for x, y in self.downs if x >= len(self.layers) // 2 and y in "qk"]
+        sizes = [down.weight.numel() for down in self.downs.values()]
+        draws = torch.from_numpy(2 * uniform(seed, START_SLOT, sum(sizes)) - 1).split(sizes)
+        # What each forward pass leaves: the updates' inputs, their values between the two matrices,
+        # and the queries and keys as attention gets them.
+        self.seen: dict[str, ByProjection] = {"inputs": {}, "codes": {}, "rotated": {}}
+        for (key, down), values in zip(self.downs.items(), draws, strict=True):
+            down.weight.data = (
+                values.view_as(down.weight) * START_SIZE / math.sqrt(down.in_features)
+            )
+            down.register_forward_hook(partial(self.note_update, key))
+        ALL_ATTENTION_FUNCTIONS["sdpa"] = self.attend
+        self.weights = {name: x for name, x in self.model.named_parameters() if x.requires_grad}
+        self.optimiser = torch.optim.AdamW(
+            self.weights.values(), betas=(0.9, 0.99), weight_decay=0.01
+        )
+
+    def note_update(self, key: tuple[int, str], _: Any, inputs: Any, output: torch.Tensor) -> None:
+        self.seen["inputs"][key] = inputs[0][0].detach()
+        if key in self.guided:
+            self.seen["codes"][key] = output[0]
+
+    def attend(
+        self, layer: Any, queries: torch.Tensor, keys: torch.Tensor, *more: Any, **named: Any
+    ) -> Any:
+        if layer in self.layers and ((index := self.layers.index(layer)), "q") in self.guided:
+            self.seen["rotated"][index, "q"] = queries[0].transpose(0, 1)
+            self.seen["rotated"][index, "k"] = keys[0].transpose(0, 1)
+        return sdpa_attention_forward(layer, queries, keys, *more, **named)
+
+    def forward(
+        self, examples: list[Example]
+    ) -> tuple[list[torch.Tensor], dict[str, ByProjection], Roles]:
+        """Each example's logits, and what was seen, with a row for each token of the layout."""
+        layout = lay_out(examples, self.reference)
+        logits, pieces, rows = [], [], 0
+        for example, path in zip(examples, layout.paths, strict=True):
+            inputs = arguments(self.reference, example)
+            logits.append(
+                self.model(**inputs, use_cache=False, logits_to_keep=len(example.reply)).logits[0]
+            )
+            new = [at for at, row in enumerate(path) if row >= rows]
+            rows += len(new)
+            pieces.append(
+                {(name, key): x[new] for name, own in self.seen.items() for key, x in own.items()}
+            )
+        seen = {
+            name: {key: torch.cat([piece[name, key] for piece in pieces]) for key in own}
+            for name, own in self.seen.items()
+        }
+        return logits, seen, layout.roles
+
+    @torch.no_grad()
+    def whiten(self, samples: list[list[Example]]) -> None:
+        inputs = [dict(self.forward(examples)[1]["inputs"]) for examples in samples]
+        for key, down in self.downs.items():
+            matrix = whitening(torch.cat([own[key] for own in inputs]))
+            gain = GUIDED_GAIN if key in self.guided else 1
+            parametrize.register_parametrization(down, "weight", Whitened(gain * matrix))
+
+    def backward(self, examples: list[Example]) -> list[float]:
+        """Gives the loss on the replies, and the three guiding ones."""
+        logits, seen, roles = self.forward(examples)
+        replies = [
+            example.weight * divergence(own[:, : self.reference.vocabulary], example.reply)
+            for own, example in zip(logits, examples, strict=True)
+        ]
+        still = {key: down.weight for key, down in self.downs.items() if key not in self.guided}
+        losses = torch.stack(
+            [
+                torch.stack(replies).mean(),
+                code_loss(seen["codes"], roles),
+                attention_loss(seen["rotated"], roles),
+                stillness_loss(seen["inputs"], still, roles),
+            ]
+        )
+        self.optimiser.zero_grad()
+        (losses @ torch.tensor(LOSS_WEIGHTS)).backward()
+        return losses.tolist()
+
+    def update(self, rate: float) -> None:
+        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.step()
+
+    def save(self, folder: str) -> None:
+        for down in self.downs.values():
+            parametrize.remove_parametrizations(down, "weight")
+        self.model.save_pretrained(folder, save_embedding_layers=False)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -57,15 +277,14 @@ def read_records(path: Path) -> list[dict[str, Any]]:
 
 
 def reply_loss(reference: Reference, record: dict[str, Any], detail: str) -> torch.Tensor:
-    images = [open_image(image) for image in record["images"]]
-    question = reference.prepare(images, record["prompt"], Settings(detail))
     # A family that writes a space before its letters writes one before every reply.
-    reply = question.family.letters[0].removesuffix("A") + record["reply"]
-    tokens = reference.tokenizer.encode(reply, add_special_tokens=False)
-    inputs = reference.arguments(question, question.clean, tokens)
-    logits = reference.model(**inputs, use_cache=False, logits_to_keep=len(tokens) + 1).logits[0]
-    wanted = torch.tensor([*tokens, reference.tokenizer.eos_token_id], device=logits.device)
-    return torch.nn.functional.cross_entropy(logits.float(), wanted)
+    text = reference.family(detail).letters[0].removesuffix("A") + record["reply"]
+    tokens = reference.tokenizer.encode(text, add_special_tokens=False)
+    tokens.append(reference.tokenizer.eos_token_id)
+    reply = [{"token": token, "likely": [(token, 1.0)]} for token in tokens]
+    inputs = arguments(reference, Example(record["images"], record["prompt"], reply, 1.0), detail)
+    logits = reference.model(**inputs, use_cache=False, logits_to_keep=len(reply)).logits[0]
+    return divergence(logits, reply) / len(reply)
 
 
 def train(args: argparse.Namespace) -> None:

@@ -1,5 +1,5 @@
 //! Measures the figures of docs/performance.md, with the peers timed in turns with leakscope. Linux only.
-//! `PYTHON=... cargo bench [-- model|precision|rounding|large|first|trace|window|remote|rows|shortlist|images]`
+//! `PYTHON=... cargo bench [-- model|precision|rounding|large|first|trace|window|remote|rows|shortlist|images|training]`
 
 #[allow(dead_code)]
 #[path = "../../tests/suite/window/driver.rs"]
@@ -15,7 +15,10 @@ mod remote;
 mod rounding;
 mod shortlist;
 mod trace;
+mod training;
 mod window;
+#[path = "../../tests/suite/written_examples.rs"]
+mod written_examples;
 
 use leakscope::internal::*;
 use measure::Peer;
@@ -30,6 +33,11 @@ fn main() {
         && part == "alone"
     {
         return images::run_alone(count.parse().unwrap(), serde_json::from_value(precision.as_str().into()).unwrap());
+    }
+    if let [part, folder] = &parts[..]
+        && part == "training-alone"
+    {
+        return training::serve(folder.as_ref());
     }
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|given| given == part);
     println!("{} and {}, {} threads\n", Isa::best().name(), DotIsa::best().name(), rayon::current_num_threads());
@@ -64,6 +72,9 @@ fn main() {
     }
     if wanted("images") {
         images::measure();
+    }
+    if wanted("training") {
+        training::measure();
     }
     if wanted("large") {
         memory::large_model();

@@ -117,14 +117,19 @@ pub fn python(module: &str) -> Command {
     command
 }
 
-/// tools/oracle/peer.py, with its model loaded.
+/// A process that answers each line with a number.
 pub struct Peer(Child);
 
 impl Peer {
+    /// tools/oracle/peer.py, with its model loaded.
     pub fn start() -> Self {
         let mut command = python("tools.oracle.peer");
         command.args([DEFAULT_MODEL, PROMPT, OTHER_PROMPT]);
         command.arg(Settings::default().lambda().to_string()).args(photos());
+        Self::of(&mut command)
+    }
+
+    pub fn of(command: &mut Command) -> Self {
         Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("PYTHON must name an interpreter"))
     }
 

@@ -8,6 +8,8 @@ mod photos;
 mod resuming;
 pub mod scan;
 pub mod synth;
+pub mod teach;
+mod training_files;
 
 pub use derived::DerivedFiles;
 pub use pace::Pace;

@@ -17,6 +17,7 @@ use super::scan::ScanArguments;
 use super::study::StudyArguments;
 use super::sweep::SweepArguments;
 use super::synth::SynthArguments;
+use super::teach::TeachArguments;
 use super::trace::TraceArguments;
 use crate::compute::{DeviceChoice, Precision};
 use clap::{Parser, Subcommand};
@@ -67,6 +68,9 @@ pub enum Command {
     /// Measure how much a model or a chat server leaks, on questions that need no data
     #[command(mut_args = hide_remote)]
     Audit(AuditArguments),
+    /// Train an adapter that stops the leak, on unlabelled photos, and audit the model before and after
+    #[command(mut_args = hide_remote)]
+    Teach(TeachArguments),
     /// Find which image each word of an answer comes from, and by what route
     Trace(TraceArguments),
     /// Split a token's margin over its rival by image, or show where a pass looked

@@ -4,7 +4,7 @@ use super::commands::{Arguments, Command};
 use super::terminal::harmless;
 use super::{
     audit, chain, check, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, report,
-    scan, sweep, synth, trace,
+    scan, sweep, synth, teach, trace,
 };
 use crate::chat::EndpointSpec;
 use crate::error::{Error, Result, catch_panic, misuse};
@@ -64,6 +64,7 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
         Some(Command::Tune(arguments)) => eval::tune(&arguments),
         Some(Command::Report(arguments)) => report::run(&arguments),
         Some(Command::Audit(arguments)) => audit::run(&arguments),
+        Some(Command::Teach(arguments)) => teach::run(&arguments),
         Some(Command::Chain(arguments)) => chain::run(&arguments),
         Some(Command::Synth(arguments)) => synth::run(&arguments),
         Some(Command::Models(arguments)) => models::run(&arguments),

@@ -32,6 +32,7 @@ mod scan;
 mod study;
 mod sweep;
 mod synth;
+mod teach;
 mod terminal;
 mod trace;
 

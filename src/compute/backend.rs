@@ -121,6 +121,11 @@ impl Backend {
         work()
     }
 
+    /// Runs a CPU's `work` on a thread of the pool, which spares each of its many small kernels a thread's wake-up.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        if self.is_gpu() { self.scoped(work) } else { rayon::scope(|_| work()) }
+    }
+
     pub fn tensor(&self, values: Vec<f32>, shape: &[usize]) -> Result<Tensor> {
         self.tensor_of(Values::F32(values), shape)
     }

@@ -26,6 +26,6 @@ pub use discover::{is_data_file, is_undecodable};
 pub use doubt::Doubt;
 pub use files::{Dataset, ReadingOptions};
 pub use layout::Layout;
-pub use planted::{AuditSpec, FactKind, Generator, Planted, QUESTIONS_OF_A_BLOCK};
+pub use planted::{AuditSpec, Dice, FactKind, Generator, Planted, QUESTIONS_OF_A_BLOCK};
 pub use table::GUARDED_BRACE;
 pub use text_file::{Encoding, read_text};

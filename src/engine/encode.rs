@@ -17,6 +17,11 @@ impl Engine {
         })
     }
 
+    /// A row for each of the image's tokens.
+    pub fn features(&mut self, view: &View, control: &Control) -> Result<Tensor> {
+        self.run(|engine| engine.encode(view, control))
+    }
+
     pub(super) fn encode(&mut self, view: &View, control: &Control) -> Result<Tensor> {
         if let Some(features) = self.caches.encodings.get(&view.key) {
             return Ok(features);

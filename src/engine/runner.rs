@@ -107,10 +107,9 @@ impl Engine {
         self.caches.encodings.bytes() + self.caches.prefixes.bytes() + self.stepping.bytes()
     }
 
-    /// Runs `work` on a thread of the pool, which spares each of its many small kernels a thread's wake-up.
     pub(super) fn run<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> Result<T> + Send) -> Result<T> {
         let backend = self.model.backend.clone();
-        let result = if backend.is_gpu() { backend.scoped(|| work(self)) } else { rayon::scope(|_| work(self)) };
+        let result = backend.run(|| work(self));
         if matches!(result, Err(Error::OutOfMemory)) {
             self.clear_memory();
         }

@@ -167,6 +167,11 @@ impl Adapter {
         })
     }
 
+    /// Whether it updates more than the decoder's layers, and so may change an image's features.
+    pub(super) fn reaches_beyond_the_decoder(&self) -> bool {
+        self.layers.keys().any(|name| !name.starts_with("layers."))
+    }
+
     /// Whether a model's head and embeddings, if they were one table, are two with it.
     pub(super) fn unties(&self) -> bool {
         let changes =

@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::effects::Effects;
-use super::layer::{Layer, LayerInput, Record, Site};
+use super::layer::{Layer, LayerInput, LayerUpdate, Projections, Record, Site};
 use super::text_config::TextConfig;
 use super::weights::{Scope, Weights};
 use crate::compute::ops::{BatchedCache, CachePlan, KvCache, Linear, Norm, Past, Rotation};
@@ -52,6 +52,8 @@ impl Output {
     }
 }
 
+/// Clones share the weights.
+#[derive(Clone)]
 pub struct Decoder {
     config: TextConfig,
     backend: Backend,
@@ -116,21 +118,30 @@ impl Decoder {
         ops::check_indexable(new_tokens * self.config.cache_width().max(2 * self.config.intermediate_size).max(logits))
     }
 
-    pub fn forward(&self, batch: &Batch, wanted: Wanted, control: &Control) -> Result<Output> {
-        let Batch { positions, caches, effects, .. } = *batch;
+    fn layer_input<'a>(
+        &'a self,
+        batch: &'a Batch,
+        batched: Option<&'a BatchedCache>,
+        control: &'a Control,
+    ) -> Result<LayerInput<'a>> {
+        let Batch { positions, caches, .. } = *batch;
         let heads = self.config.heads;
-        let rows = caches.len();
-        let tokens = positions.len();
         let angles =
             positions.iter().flat_map(|at| self.frequencies.iter().map(|&(axis, rate)| at[axis] as f32 * rate));
-        let rotation = Rotation::new(&self.backend, &angles.collect::<Vec<_>>().repeat(rows), heads)?;
+        let rotation = Rotation::new(&self.backend, &angles.collect::<Vec<_>>().repeat(caches.len()), heads)?;
+        Ok(LayerInput { batch, backend: &self.backend, heads, rotation, past: Past { caches, batched }, control })
+    }
+
+    pub fn forward(&self, batch: &Batch, wanted: Wanted, control: &Control) -> Result<Output> {
+        let Batch { positions, caches, effects, .. } = *batch;
+        let rows = caches.len();
+        let tokens = positions.len();
         let mut gathered = None;
         if self.backend.isa.is_none() {
             self.check_indexable(rows * tokens, wanted)?;
             gathered = batch.batched.is_none().then(|| self.gather(caches, effects, tokens)).transpose()?;
         }
-        let past = Past { caches, batched: batch.batched.or(gathered.as_ref()) };
-        let input = LayerInput { batch, backend: &self.backend, heads, rotation, past, control };
+        let input = self.layer_input(batch, batch.batched.or(gathered.as_ref()), control)?;
         let mut record = Record { site: wanted.site(), ..Record::default() };
         // Where no state is read, the last layer stops once it has its keys and values.
         let stops_early = matches!(wanted, Wanted::CacheOnly | Wanted::Attention);
@@ -157,6 +168,37 @@ impl Decoder {
 
     /// The one transfer from the device in a step.
     fn logits(&self, hidden: &Tensor) -> Result<Vec<Vec<f32>>> {
-        Ok(self.lm_head.forward(&self.norm.forward(hidden)?)?.to_vec2()?)
+        Ok(self.head(hidden)?.to_vec2()?)
+    }
+
+    pub fn head(&self, hidden: &Tensor) -> Result<Tensor> {
+        self.lm_head.forward(&self.norm.forward(hidden)?)
+    }
+
+    pub fn weight_type(&self) -> DType {
+        self.embed_tokens.weight_type()
+    }
+
+    /// The same decoder with a backward pass. Its weights stay frozen.
+    pub fn differentiable(&self) -> Result<Self> {
+        let layers = self.layers.iter().map(Layer::differentiable).collect::<Result<_>>()?;
+        Ok(Self { layers, lm_head: self.lm_head.differentiable()?, ..self.clone() })
+    }
+
+    pub fn with_updates(&self, updates: Vec<LayerUpdate>) -> Self {
+        let layers = self.layers.iter().zip(updates).map(|(layer, update)| layer.with_update(update));
+        Self { layers: layers.collect(), ..self.clone() }
+    }
+
+    /// Every token's last state, and each layer's projections. `batch` is one row without a past.
+    pub fn states(&self, batch: &Batch, control: &Control) -> Result<(Tensor, Vec<Projections>)> {
+        let input = self.layer_input(batch, None, control)?;
+        let mut hidden = batch.embeddings.narrow(1, 0, self.config.hidden_size)?.contiguous()?;
+        let mut record = Record { site: Some(Site::Projections), ..Record::default() };
+        for layer in &self.layers {
+            hidden = layer.forward(&hidden, &input, &mut record)?;
+        }
+        let named = |[input, rotated_qkv, mixed]: [Tensor; 3]| Projections { input, rotated_qkv, mixed };
+        Ok((hidden, record.tapped.as_chunks().0.iter().cloned().map(named).collect()))
     }
 }

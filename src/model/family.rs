@@ -101,6 +101,8 @@ pub struct Conventions {
     pub delimiters: &'static [&'static str],
     /// Roles whose content the template takes as a string, and not as a list of parts.
     pub string_roles: &'static [Role],
+    /// The decoder's module in transformers, which an adapter's tensors are named after.
+    pub decoder_module: &'static str,
 }
 
 impl Conventions {
@@ -115,6 +117,7 @@ impl Conventions {
         leading_space: "",
         delimiters: &[],
         string_roles: &[],
+        decoder_module: "model.language_model",
     };
 }
 

@@ -12,6 +12,8 @@ use candle_core::Tensor;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Site {
+    /// For every token, three tensors around the attention, as `Projections` names them.
+    Projections,
     /// The attention's weights, where knockouts act.
     Attention,
     /// The residual state after the layer, where scalings act.
@@ -37,6 +39,22 @@ pub struct Record {
     pub tapped: Vec<Tensor>,
 }
 
+/// What training reads in a layer.
+pub struct Projections {
+    /// The input of the projections to queries, keys and values.
+    pub input: Tensor,
+    pub rotated_qkv: Tensor,
+    /// The input of the output projection.
+    pub mixed: Tensor,
+}
+
+/// LoRA's two matrices, down and up, for a layer's joint queries, keys and values, and for its output projection.
+pub struct LayerUpdate {
+    pub qkv: [Tensor; 2],
+    pub output: [Tensor; 2],
+}
+
+#[derive(Clone)]
 pub struct Layer {
     index: usize,
     input_layernorm: Norm,
@@ -72,16 +90,36 @@ impl Layer {
         })
     }
 
+    pub fn differentiable(&self) -> Result<Self> {
+        Ok(Self {
+            qkv_proj: self.qkv_proj.differentiable()?,
+            o_proj: self.o_proj.differentiable()?,
+            mlp: self.mlp.differentiable()?,
+            ..self.clone()
+        })
+    }
+
+    pub fn with_update(&self, update: LayerUpdate) -> Self {
+        let updated = |layer: &Linear, [down, up]: [Tensor; 2]| {
+            layer.clone().with_update(Linear::of_tensor(down), Linear::of_tensor(up), None)
+        };
+        Self {
+            qkv_proj: updated(&self.qkv_proj, update.qkv),
+            o_proj: updated(&self.o_proj, update.output),
+            ..self.clone()
+        }
+    }
+
     /// Queries, keys and values, before their rotation.
-    fn project(&self, hidden: &Tensor, heads: Heads, grain: Grain) -> Result<Tensor> {
-        let qkv = self.qkv_proj.fused(&self.input_layernorm.forward(hidden)?, grain, None, None)?;
+    fn project(&self, normed: &Tensor, heads: Heads, grain: Grain) -> Result<Tensor> {
+        let qkv = self.qkv_proj.fused(normed, grain, None, None)?;
         let Some([q_norm, k_norm]) = &self.head_norms else { return Ok(qkv) };
         let part = |first: usize, count: usize| qkv.narrow(1, first * heads.size, count * heads.size)?.contiguous();
-        let normed = |norm: &Norm, part: Tensor| -> Result<Tensor> {
+        let by_head = |norm: &Norm, part: Tensor| -> Result<Tensor> {
             Ok(norm.forward(&part.reshape(((), heads.size))?)?.reshape(part.shape())?)
         };
-        let queries = normed(q_norm, part(0, heads.query)?)?;
-        let keys = normed(k_norm, part(heads.query, heads.key_value)?)?;
+        let queries = by_head(q_norm, part(0, heads.query)?)?;
+        let keys = by_head(k_norm, part(heads.query, heads.key_value)?)?;
         Ok(Tensor::cat(&[queries, keys, part(heads.query + heads.key_value, heads.key_value)?], 1)?)
     }
 
@@ -89,9 +127,13 @@ impl Layer {
     pub fn begin(&self, hidden: &Tensor, input: &LayerInput, record: &mut Record) -> Result<Tensor> {
         let LayerInput { batch, heads, .. } = *input;
         input.control.check()?;
-        let qkv = input.rotation.apply(&self.project(hidden, heads, batch.grain)?)?;
+        let normed = self.input_layernorm.forward(hidden)?;
+        let qkv = input.rotation.apply(&self.project(&normed, heads, batch.grain)?)?;
         let new = qkv.narrow(1, heads.query_width(), heads.key_value_width())?.contiguous()?;
         record.keys_and_values.push(new.reshape((batch.caches.len(), 1, batch.positions.len(), ()))?);
+        if record.site == Some(Site::Projections) {
+            record.tapped.extend([normed, qkv.clone()]);
+        }
         if record.site == Some(Site::Attention) {
             let cuts = [batch.effects[0].cuts_in(self.index)];
             record.tapped.push(ops::last_token_attention(&qkv, heads, &batch.caches[0], self.index, &cuts)?);
@@ -105,6 +147,9 @@ impl Layer {
         let cuts: Vec<_> = batch.effects.iter().map(|effects| effects.cuts_in(self.index)).collect();
         let causal = Causal { past, layer: self.index, cuts: &cuts, is_stepwise: batch.is_stepwise };
         let mixed = ops::attend(backend, &qkv, heads, &vec![batch.positions.len(); batch.caches.len()], Some(&causal))?;
+        if record.site == Some(Site::Projections) {
+            record.tapped.push(mixed.clone());
+        }
         let hidden = self.o_proj.fused(&mixed, batch.grain, None, Some(hidden))?;
         input.control.check()?;
         let mut hidden =

@@ -19,7 +19,7 @@ pub struct Model {
     pub fingerprint: Fingerprint,
 }
 
-/// Changes whenever the weights or the arithmetic do. Part of every key on disk.
+/// Changes whenever an image's features may. Part of every key on disk.
 #[derive(Serialize)]
 pub struct Fingerprint {
     program_version: &'static str,
@@ -48,7 +48,7 @@ impl Model {
             program_version: env!("CARGO_PKG_VERSION"),
             backend: backend.label(),
             precision: backend.precision(),
-            adapter: checkpoint.adapter.as_ref().map(|adapter| adapter.digest),
+            adapter: checkpoint.adapter.as_ref().filter(|own| own.reaches_beyond_the_decoder()).map(|own| own.digest),
             config: blake3::hash(&read_file(&folder.join("config.json"))?).into(),
             preprocessor: checkpoint.processing.preprocessor.clone(),
             weights: weights.digest(),

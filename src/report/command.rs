@@ -6,6 +6,7 @@ use crate::analysis::{
 };
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
+use crate::batch::teach::TeachPlan;
 use crate::chat::ServerCheck;
 use crate::compute::Precision;
 use crate::method::{MethodSpec, Scope, Value};
@@ -261,6 +262,17 @@ impl CommandLine {
         let command =
             Self::resuming("scan", &plan.photos.paths, folder).each("pairs", plan.pairs).each("system", &plan.system);
         command.model(&plan.model).with("detail", plan.detail)
+    }
+
+    pub fn teach(plan: &TeachPlan, out: &Path) -> Self {
+        Self::resuming("teach", &plan.photos.paths, out)
+            .with("images", plan.images)
+            .with("steps", plan.steps)
+            .with("rows", plan.audit_rows)
+            .each("chains", plan.chains.as_ref().map(|folder| folder.display()))
+            .model(&plan.model)
+            .with("seed", plan.seed)
+            .with("detail", plan.detail)
     }
 
     pub fn synthesis(synthesis: &Synthesis) -> Self {

@@ -1,11 +1,13 @@
-//! An evaluation, a scan or a synthesis that the model works on between queries.
+//! An evaluation, a scan, a synthesis or a teaching that the model works on between queries.
 
 use super::host::Host;
+use super::teaching::Teaching;
 use crate::analysis::Settings;
 use crate::batch::DerivedFiles;
 use crate::batch::eval::{Answerer, EvalRequest, Evaluation, Scoring};
 use crate::batch::scan::{Scan, ScanRequest, Scanner};
 use crate::batch::synth::{SynthRequest, Synthesiser};
+use crate::batch::teach::TeachRequest;
 use crate::control::Control;
 use crate::error::{Result, catch_panic, fail};
 use crate::overwrite::Replace;
@@ -24,6 +26,7 @@ enum Stage {
     Scoring(Box<Scoring>, DerivedFiles),
     Scan(Box<Scanner>, DerivedFiles),
     Synthesis(Box<Synthesiser>),
+    Teaching(Box<Teaching>),
 }
 
 struct Shared {
@@ -67,6 +70,10 @@ impl LongRun {
         Self::spawn(request.out.clone(), |control| Ok(Stage::Synthesis(request.prepare(control)?.into())))
     }
 
+    pub fn teach(request: TeachRequest) -> Self {
+        Self::spawn(request.out.clone(), |control| Ok(Stage::Teaching(Teaching::prepare(request, control)?.into())))
+    }
+
     fn spawn(folder: PathBuf, prepare: impl FnOnce(&Control) -> Result<Stage> + Send + 'static) -> Self {
         let reading = Control::default();
         let control = reading.clone();
@@ -106,6 +113,7 @@ impl LongRun {
                     synthesiser.request.settings = settings.clone();
                     return synthesiser.run(host.session(control)?, None, control).map(drop);
                 }
+                Stage::Teaching(teaching) => return teaching.run(host, control).map(drop),
             };
         }
     }

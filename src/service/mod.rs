@@ -17,6 +17,7 @@ mod scheduler;
 mod script;
 mod server;
 mod server_job;
+mod teaching;
 mod wire;
 mod worker;
 
@@ -37,5 +38,6 @@ pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};
 pub use server::serve;
 pub use server_job::ServerJob;
+pub use teaching::Teaching;
 pub use wire::{CompareOptions, Remote, Traffic};
 pub use worker::{Running, Wake};

@@ -18,6 +18,7 @@ pub enum View {
     Sweep,
     Controls,
     Audit,
+    Teach,
     DataSet,
     Scan,
     Chain,

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each part of `src` in order, with what it must not name although that comes before it.
-const PARTS: [(&str, &[&str]); 26] = [
+const PARTS: [(&str, &[&str]); 27] = [
     ("error", &[]),
     ("control", &[]),
     ("system", &[]),
@@ -22,6 +22,7 @@ const PARTS: [(&str, &[&str]); 26] = [
     ("method", &["candle_core", "compute", "system"]),
     ("figure", &["candle_core", "compute", "model"]),
     ("engine", &[]),
+    ("training", &["engine"]),
     ("analysis", &["hub"]),
     ("dataset", &["compute", "model", "engine", "analysis"]),
     ("chat", &["engine"]),

@@ -10,7 +10,7 @@ fn expected() -> Value {
 }
 
 #[track_caller]
-fn check_first_step(session: &mut Session, expected: &Value) {
+pub fn check_first_step(session: &mut Session, expected: &Value) {
     let comparison = compare(session, &Request { prompt: parse(&expected["prompt"]), ..request() });
     assert_eq!(json!(comparison.prompt_ids[..]), expected["prompt_ids"], "{}", expected["adapter"]);
     let logits: Vec<f32> = comparison.steps[0].logits.rows().iter().flat_map(|row| row[..40].to_vec()).collect();

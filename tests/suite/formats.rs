@@ -41,3 +41,10 @@ fn an_audit_of_version_7_has_its_report_and_its_questions() {
     let plan = EvalPlan::read(&stored("audit-v7")).unwrap();
     assert_eq!(plan.dataset().unwrap().fingerprint(&Control::default()).unwrap(), plan.data_hash);
 }
+
+#[test]
+fn a_taught_folder_of_version_1_has_its_report() {
+    let report = Taught::read(&stored("teach-v1")).unwrap().report();
+    assert_eq!(report.json, read_json(stored("teach-v1/teaching/report.json")));
+    assert!(with_adapter(&tiny("smolvlm"), stored("teach-v1").to_str().unwrap(), cpu()).is_ok());
+}

@@ -4,11 +4,12 @@ use super::questions::Material;
 use super::record::Record;
 use super::stages::Writers;
 use super::store::{Connection, PLAN_FILE, Profile, Relations, SYNTH_VERSION, SynthPlan, Synthesis};
-use super::{graph, store, training};
+use super::{graph, store};
 use crate::analysis::{DecodingOptions, Session, Settings};
 use crate::batch::journal::{Stage, check_unfinished, check_writable_folder, lock_folder, write_json};
 use crate::batch::photos::Photos;
 use crate::batch::resuming::{Subjects, check_resumable};
+use crate::batch::training_files;
 use crate::control::Control;
 use crate::error::{Result, fail};
 use crate::overwrite::Replace;
@@ -40,7 +41,7 @@ pub struct Synthesiser {
 impl SynthRequest {
     pub fn prepare(self, control: &Control) -> Result<Synthesiser> {
         check_writable_folder(&self.out)?;
-        let names = training::FILES.iter().chain(&store::STAGE_FILES).chain([&store::REVIEW_FILE]);
+        let names = training_files::FILES.iter().chain(&store::STAGE_FILES).chain([&store::REVIEW_FILE]);
         if Synthesis::is_at(&self.out) {
             Synthesis::read(&self.out)?.check_training_files(self.replace)?;
         } else if let Some(file) = names.map(|name| self.out.join(name)).find(|file| file.exists()) {
@@ -92,7 +93,7 @@ impl Synthesiser {
             model_hashes: [viewer.checkpoint().content_hash()?, text_model.checkpoint().content_hash()?],
             weights: Some([viewer.weights_digest(), text_model.weights_digest()]),
             processing: Some(viewer.checkpoint().processing.clone()),
-            template: training::template_name(viewer.checkpoint()).map(String::from),
+            template: training_files::template_name(viewer.checkpoint()).map(String::from),
             settings: request.settings.plain().with_length(DecodingOptions::default().max_tokens),
         };
         let _lock = lock_folder(&request.out)?;

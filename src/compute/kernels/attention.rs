@@ -3,13 +3,12 @@
 use super::buffers::{SharedOutput, aligned, with_scratch};
 use super::gemm::{PANEL, Product, TILE_ROWS, prefetch};
 use super::lanes::{Isa, Kernel, Lanes, add_scaled, dot};
+use super::rows::softmax;
 use rayon::prelude::*;
-use rten_simd::SimdOp;
-use rten_vecmath::Softmax;
 use serde::Serialize;
 use std::ops::Range;
 
-const QUERY_BLOCK: usize = 8 * TILE_ROWS;
+pub(super) const QUERY_BLOCK: usize = 8 * TILE_ROWS;
 const VALUE_BLOCK: usize = 256;
 /// A head's keys lie too far apart for the hardware to fetch them ahead, and with many images they come from memory.
 const PREFETCH_TOKENS: usize = 16;
@@ -220,7 +219,7 @@ fn prefetch_all(values: &[f32]) {
     (0..values.len()).step_by(PANEL).for_each(|at| prefetch(&values[at]));
 }
 
-fn pack_keys(tokens: &[(&[f32], &[f32])], scale: f32, panels: &mut [f32]) {
+pub(super) fn pack_keys(tokens: &[(&[f32], &[f32])], scale: f32, panels: &mut [f32]) {
     let size = tokens[0].0.len();
     for (token, (key, _)) in tokens.iter().enumerate() {
         tokens.get(token + PREFETCH_TOKENS).inspect(|(later, _)| prefetch_all(later));
@@ -229,7 +228,7 @@ fn pack_keys(tokens: &[(&[f32], &[f32])], scale: f32, panels: &mut [f32]) {
     }
 }
 
-fn pack_values(tokens: &[(&[f32], &[f32])], panels: &mut [f32]) {
+pub(super) fn pack_values(tokens: &[(&[f32], &[f32])], panels: &mut [f32]) {
     let rows = panels.as_chunks_mut::<PANEL>().0;
     for (token, (_, value)) in tokens.iter().enumerate() {
         tokens.get(token + PREFETCH_TOKENS).inspect(|(_, later)| prefetch_all(later));
@@ -239,10 +238,6 @@ fn pack_values(tokens: &[(&[f32], &[f32])], panels: &mut [f32]) {
             rows[whole.len() * tokens.len() + token][..rest.len()].copy_from_slice(rest);
         }
     }
-}
-
-fn softmax(scores: &mut [f32]) {
-    Softmax::new_mut(scores).dispatch();
 }
 
 /// Scaled keys with tokens as columns, and values with tokens as rows, both in panels.

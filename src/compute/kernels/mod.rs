@@ -4,6 +4,7 @@
 //! fresh results are equal to the bit.
 
 mod attention;
+mod attention_backward;
 mod blocks;
 mod buffers;
 mod dots;
@@ -19,11 +20,12 @@ mod tests;
 mod values;
 
 pub use attention::{Cut, Heads, Reach, Sequence, attend, hide};
+pub use attention_backward::attend_backward;
 pub use blocks::Grain;
 pub use dots::DotIsa;
 pub use epilogue::Epilogue;
 pub use lanes::Isa;
 pub use packed::PackedMatrix;
 pub use quantised::QuantisedMatrix;
-pub use rows::{Activation, gate, normalise, rotate};
+pub use rows::{Activation, gate, normalise, normalise_backward, rotate, silu_gate_backward, softmax};
 pub use values::Values;

@@ -17,7 +17,7 @@ const GROUP_ROWS: usize = 8 * TILE_ROWS;
 const FEW_ROWS: usize = 4 * TILE_ROWS;
 
 pub struct PackedMatrix {
-    panels: Values,
+    pub panels: Values,
     pub outputs: usize,
     pub inputs: usize,
 }
@@ -37,6 +37,18 @@ fn pack<W: Weight>(mut values: Vec<W>, outputs: usize, inputs: usize) -> Vec<W> 
     values
 }
 
+/// The panels of the transpose of a matrix in `panels`.
+fn transpose<W: Weight>(panels: &[W], outputs: usize, inputs: usize) -> Vec<W> {
+    let mut transposed = vec![W::default(); inputs.next_multiple_of(PANEL) * outputs];
+    transposed.par_chunks_mut(PANEL * outputs).enumerate().for_each(|(panel, to)| {
+        for (output, row) in to.chunks_mut(PANEL).enumerate() {
+            let first = output / PANEL * PANEL * inputs + output % PANEL;
+            row.iter_mut().zip(panel * PANEL..inputs).for_each(|(to, input)| *to = panels[first + input * PANEL]);
+        }
+    });
+    transposed
+}
+
 impl PackedMatrix {
     /// `values` has a row of `inputs` for each output, as in checkpoints.
     pub fn new(values: Values, outputs: usize, inputs: usize) -> Self {
@@ -46,6 +58,16 @@ impl PackedMatrix {
             Values::F32(values) => Values::F32(pack(values, outputs, inputs)),
         };
         Self { panels, outputs, inputs }
+    }
+
+    pub fn transposed(&self) -> Self {
+        let Self { outputs, inputs, .. } = *self;
+        let panels = match &self.panels {
+            Values::Bf16(panels) => Values::Bf16(transpose(panels, outputs, inputs)),
+            Values::F16(panels) => Values::F16(transpose(panels, outputs, inputs)),
+            Values::F32(panels) => Values::F32(transpose(panels, outputs, inputs)),
+        };
+        Self { panels, outputs: inputs, inputs: outputs }
     }
 
     /// One output's weights: a token's embedding, when this is the embedding table.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Sum, SumSquareSub, Swish};
+use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sigmoid, Silu, Softmax, Sum, SumSquareSub, Swish};
 
 /// Fewer rows than this are not worth another thread.
 const ROWS_PER_TASK: usize = 32;
@@ -51,6 +51,25 @@ pub fn normalise(input: &[f32], scale: &[f32], bias: Option<&[f32]>, epsilon: f3
     })
 }
 
+/// The gradient of RMSNorm's input.
+pub fn normalise_backward(input: &[f32], gradient: &[f32], scale: &[f32], epsilon: f32) -> Vec<f32> {
+    let width = scale.len();
+    map_rows(input.len() / width, width, |row, out| {
+        let [input, gradient] = [input, gradient].map(|values| &values[row * width..][..width]);
+        let factor = (SumSquareSub::new(input, 0.0).dispatch() / width as f32 + epsilon).sqrt().recip();
+        let scaled = || gradient.iter().zip(scale).map(|(gradient, scale)| gradient * scale).zip(input);
+        out.iter_mut().zip(scaled()).for_each(|(out, (gradient, input))| *out = gradient * input);
+        let along_input = Sum::new(out).dispatch() * factor * factor / width as f32;
+        out.iter_mut()
+            .zip(scaled())
+            .for_each(|(out, (gradient, input))| *out = factor * (gradient - along_input * input));
+    })
+}
+
+pub fn softmax(scores: &mut [f32]) {
+    Softmax::new_mut(scores).dispatch();
+}
+
 /// Each row holds a gate and then a value, each of `width`. Gives `activation(gate) * value`.
 pub fn gate(input: &[f32], width: usize, activation: Activation) -> Vec<f32> {
     map_rows(input.len() / (2 * width), width, |row, out| {
@@ -58,6 +77,22 @@ pub fn gate(input: &[f32], width: usize, activation: Activation) -> Vec<f32> {
         out.copy_from_slice(gate);
         activation.apply(out);
         out.iter_mut().zip(value).for_each(|(out, value)| *out *= value);
+    })
+}
+
+/// The gradient of the input of `gate`, with SiLU.
+pub fn silu_gate_backward(input: &[f32], gradient: &[f32], width: usize) -> Vec<f32> {
+    map_rows(gradient.len() / width, 2 * width, |row, out| {
+        let (gate, value) = input[row * 2 * width..][..2 * width].split_at(width);
+        let gradient = &gradient[row * width..][..width];
+        let (of_gate, of_value) = out.split_at_mut(width);
+        of_gate.copy_from_slice(gate);
+        Sigmoid {}.map_mut(of_gate);
+        for index in 0..width {
+            let sigmoid = of_gate[index];
+            of_value[index] = gradient[index] * gate[index] * sigmoid;
+            of_gate[index] = gradient[index] * value[index] * sigmoid * (1.0 + gate[index] * (1.0 - sigmoid));
+        }
     })
 }
 

@@ -1,15 +1,16 @@
 //! Attention, in both forms.
 
+use super::backward::{by_autograd, with_backward};
 use super::batched_cache::{BatchedCache, KeysAndValues};
 use super::custom::{Borrowed, custom_op};
 use super::fused::{attend_fused, future_mask, has_fused_kernel};
 use super::kv_cache::KvCache;
 use crate::compute::backend::Backend;
 use crate::compute::kernels;
-use crate::compute::kernels::{Cut, Heads, Reach, Sequence};
+use crate::compute::kernels::{Cut, Heads, Isa, Reach, Sequence};
 use crate::error::Result;
-use candle_core::{DType, Tensor};
-use candle_nn::ops::softmax_last_dim;
+use candle_core::{D, DType, Tensor};
+use candle_nn::ops::{softmax, softmax_last_dim};
 
 /// Bounds the score matrices of candle's ops.
 const MAX_SCORES: usize = 1 << 26;
@@ -39,6 +40,12 @@ pub fn attend(
     lengths: &[usize],
     causal: Option<&Causal>,
 ) -> Result<Tensor> {
+    if let Some(causal) = causal.filter(|_| qkv.track_op()) {
+        assert!(lengths.len() == 1 && causal.past.caches[0].tokens() == 0, "training has one sequence, and no past");
+        let result = attend(backend, &qkv.detach(), heads, lengths, Some(causal))?;
+        let (isa, cuts) = (backend.isa, causal.cuts.to_vec());
+        return with_backward(result, qkv, [None; 2], move |qkv, gradient| backward(isa, qkv, gradient, heads, &cuts));
+    }
     let Some(isa) = backend.isa else {
         return attend_plainly(backend, qkv, heads, lengths, causal);
     };
@@ -65,6 +72,20 @@ pub fn attend(
             sequences.push(Sequence { past: past.collect(), new, cuts });
         }
         kernels::attend(isa, &sequences, heads, reach)
+    })
+}
+
+/// Of causal attention within one sequence. `cuts` has one row.
+fn backward(isa: Option<Isa>, qkv: &Tensor, gradient: &Tensor, heads: Heads, cuts: &[Vec<Cut>]) -> Result<Tensor> {
+    if let Some(isa) = isa {
+        let gradient = Borrowed::new(gradient)?;
+        let kernel = |qkv: &[f32]| kernels::attend_backward(isa, qkv, &gradient, heads, &cuts[0]);
+        return custom_op("attention backward", qkv, heads.width(), kernel);
+    }
+    by_autograd(qkv, gradient, |qkv| {
+        let qkv = qkv.unsqueeze(0)?;
+        let seen = KeysAndValues::split(&qkv.narrow(2, heads.query_width(), heads.key_value_width())?, heads)?;
+        Ok(attend_in_blocks(&queries(&qkv, heads)?, &seen, heads, Some(cuts))?.reshape(gradient.shape())?)
     })
 }
 
@@ -95,7 +116,7 @@ fn attend_plainly(
         let mixed = if has_fused_kernel(backend, heads, tokens) && !has_cuts && seen.keys.dtype() == qkv.dtype() {
             attend_fused(&queries, &seen, heads.scale(), causal.is_some())?
         } else {
-            attend_in_blocks(&queries, &seen, heads, causal)?
+            attend_in_blocks(&queries, &seen, heads, causal.map(|causal| causal.cuts))?
         };
         outputs.push(mixed.reshape((batch * tokens, ()))?);
         start += batch * tokens;
@@ -109,8 +130,8 @@ fn queries(qkv: &Tensor, heads: Heads) -> Result<Tensor> {
     Ok(qkv.narrow(2, 0, heads.query_width())?.reshape((batch, tokens, heads.query, heads.size))?)
 }
 
-/// Gives the shape of `queries`.
-fn attend_in_blocks(queries: &Tensor, seen: &KeysAndValues, heads: Heads, causal: Option<&Causal>) -> Result<Tensor> {
+/// Gives the shape of `queries`. With each row's `cuts`, the attention is causal.
+fn attend_in_blocks(queries: &Tensor, seen: &KeysAndValues, heads: Heads, cuts: Option<&[Vec<Cut>]>) -> Result<Tensor> {
     let (batch, tokens, ..) = queries.dims4()?;
     let keys = seen.keys.to_dtype(DType::F32)?;
     let seen_tokens = keys.dim(2)?;
@@ -119,10 +140,12 @@ fn attend_in_blocks(queries: &Tensor, seen: &KeysAndValues, heads: Heads, causal
     for first in (0..tokens).step_by(block) {
         let count = block.min(tokens - first);
         let mut scores = scores(&queries.narrow(1, first, count)?, &keys, heads)?;
-        if let Some(causal) = causal {
-            scores = masked(scores, seen_tokens - tokens + first, causal.cuts)?;
+        if let Some(cuts) = cuts {
+            scores = masked(scores, seen_tokens - tokens + first, cuts)?;
         }
-        let weights = softmax_last_dim(&scores)?.reshape((batch, heads.key_value, (), seen_tokens))?;
+        // The fused softmax has no backward pass.
+        let weights = if scores.track_op() { softmax(&scores, D::Minus1)? } else { softmax_last_dim(&scores)? };
+        let weights = weights.reshape((batch, heads.key_value, (), seen_tokens))?;
         let mixed = weights.to_dtype(seen.values.dtype())?.matmul(&seen.values)?;
         blocks.push(mixed.reshape((batch, heads.query, count, heads.size))?.transpose(1, 2)?.contiguous()?);
     }

@@ -2,17 +2,23 @@
 //! CPU, and candle's own ops for GPUs. Activations are always `[tokens, width]`.
 
 mod attention;
+mod backward;
 mod batched_cache;
 mod custom;
 mod fused;
 mod kv_cache;
-mod layers;
+mod linear;
+mod mlp;
+mod norm;
 mod rotary;
 #[cfg(test)]
 mod tests;
 
 pub use attention::{Causal, Past, attend, key_type, last_token_attention};
+pub use backward::with_backward;
 pub use batched_cache::{BatchedCache, CachePlan, check_indexable};
 pub use kv_cache::{KvCache, size_bytes};
-pub use layers::{Linear, Mlp, Norm};
+pub use linear::Linear;
+pub use mlp::Mlp;
+pub use norm::Norm;
 pub use rotary::{Rotation, frequencies};

@@ -1,5 +1,6 @@
 //! Rotary position embedding, for every decoder and for Qwen's towers.
 
+use super::backward::with_backward;
 use super::custom::{Borrowed, custom_op};
 use crate::compute::backend::Backend;
 use crate::compute::kernels;
@@ -31,6 +32,10 @@ impl Rotation {
 
     /// Rotates the queries and keys of `qkv`.
     pub fn apply(&self, qkv: &Tensor) -> Result<Tensor> {
+        if qkv.track_op() {
+            let back = Self { cos: self.cos.clone(), sin: self.sin.neg()?, ..*self };
+            return with_backward(self.apply(&qkv.detach())?, qkv, [None; 2], move |_, gradient| back.apply(gradient));
+        }
         let rotated = self.heads.query + self.heads.key_value;
         let size = self.heads.size;
         if self.tuned {

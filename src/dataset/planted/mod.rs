@@ -7,5 +7,6 @@ mod question;
 
 mod generator;
 
+pub use dice::Dice;
 pub use generator::{AuditSpec, Generator, QUESTIONS_OF_A_BLOCK};
 pub use question::{FactKind, Planted};

@@ -150,6 +150,8 @@ pub fn figure_of(run: &Run, view: View, wanted_step: Option<usize>, scale: Scale
             run.studies.controls.as_ref().map(|own| question_figure(&own.request).and(controls_figure(own)))?
         }
         View::Chain => chain_figure(run.chain.as_ref()?, pictures),
-        View::Attention | View::Pixels | View::Audit | View::DataSet | View::Scan | View::Synthesis => return None,
+        View::Attention | View::Pixels | View::Audit | View::Teach | View::DataSet | View::Scan | View::Synthesis => {
+            return None;
+        }
     })
 }

@@ -142,6 +142,16 @@ impl Report {
         files.check(FORMATS.map(file_name)).map(|()| files)
     }
 
+    /// The same for a folder in which no release has written reports without receipts.
+    pub fn files_in(folder: &Path, replace: Replace) -> Result<DerivedFiles> {
+        let files = DerivedFiles::in_folder(folder, false, replace);
+        files.check(FORMATS.map(file_name)).map(|()| files)
+    }
+
+    pub fn is_written_in(folder: &Path) -> bool {
+        folder.join(file_name(FORMATS[0])).exists()
+    }
+
     pub fn write_into(&self, files: &DerivedFiles) -> Result<()> {
         FORMATS.into_iter().try_for_each(|format| files.write(&file_name(format), &self.encode(format)?))
     }

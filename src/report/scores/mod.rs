@@ -9,6 +9,7 @@ mod paired;
 mod requests;
 mod table;
 mod tables;
+mod taught;
 mod tracing;
 mod tuning;
 mod warnings;

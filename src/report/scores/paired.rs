@@ -10,9 +10,11 @@ use crate::system::counted;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
+const COLUMNS: [&str; 4] = ["n", "A", "B", "B minus A"];
+
 type ByApproach = BTreeMap<Approach, Differences>;
 
-fn baseline(totals: &ByApproach, metric: Metric) -> Option<[Figure; 3]> {
+pub(super) fn baseline(totals: &ByApproach, metric: Metric) -> Option<[Figure; 3]> {
     totals.get(&Approach::BASELINE)?.figures(metric)
 }
 
@@ -24,7 +26,12 @@ fn differences_json(totals: &ByApproach) -> Value {
     totals.iter().map(method).collect()
 }
 
-fn table(title: &str, rows: impl Iterator<Item = (String, Option<[Figure; 3]>)>) -> Table {
+/// `columns` name the count, the two audits and their difference.
+pub(super) fn paired_table(
+    title: &str,
+    columns: [&str; 4],
+    rows: impl Iterator<Item = (String, Option<[Figure; 3]>)>,
+) -> Table {
     let row = |(name, figures): (String, Option<[Figure; 3]>)| {
         let [first, second, difference] = figures?;
         Some((
@@ -32,7 +39,7 @@ fn table(title: &str, rows: impl Iterator<Item = (String, Option<[Figure; 3]>)>)
             vec![count(first.n, first.n), points(first, false), points(second, false), points(difference, true)],
         ))
     };
-    Table::new(title, &["n", "A", "B", "B minus A"], rows.filter_map(row).collect())
+    Table::new(title, &columns, rows.filter_map(row).collect())
 }
 
 fn sizes(are_equal: bool) -> &'static str {
@@ -123,15 +130,16 @@ impl Paired {
         let mut tables = Vec::new();
         for (approach, own) in &self.all {
             let rows = AUDIT_SCORES.iter().map(|&(score, metric)| (name(score), own.figures(metric)));
-            tables.push(table(&approach.label(), rows));
+            tables.push(paired_table(&approach.label(), COLUMNS, rows));
         }
         for (score, metric) in [("Right", Metric::Right), ("Leaked", Metric::Leaked)] {
             let by_images = self.by_images.iter().map(|(images, own)| (counted(*images, "image"), own));
             let by_sizes =
                 self.by_equal_sizes.iter().map(|(equal, own)| (format!("Images of {} sizes", sizes(*equal)), own));
             let groups = by_images.chain(by_sizes).chain(self.by_kind.iter().map(|(kind, own)| (kind.clone(), own)));
-            tables.push(table(
+            tables.push(paired_table(
                 &format!("{score}, in the baseline"),
+                COLUMNS,
                 groups.map(|(name, own)| (name, baseline(own, metric))),
             ));
         }

@@ -1,8 +1,9 @@
-//! Data sets, results folders, scans and syntheses, as the files' thread reads them.
+//! Data sets, results folders, scans, syntheses and taught adapters, as the files' thread reads them.
 
 use crate::batch::eval::{Paired, Results, RowResult, Task};
 use crate::batch::scan::Scan;
 use crate::batch::synth::Synthesis;
+use crate::batch::teach::{Taught, TeachPlan, WORK_FOLDER};
 use crate::dataset::{Dataset, Encoding, Layout, ReadingOptions, is_undecodable};
 use crate::error::{Error, Result, fail};
 use crate::picture::image_files;
@@ -23,6 +24,7 @@ pub enum Contents {
     Photos(PathBuf, usize),
     Scan(Arc<Scan>),
     Synthesis(Arc<Synthesis>),
+    Teaching(Box<TeachingFolder>),
 }
 
 impl Contents {
@@ -32,6 +34,7 @@ impl Contents {
             Self::Data(..) | Self::Undecoded(..) | Self::Scores(_) => View::DataSet,
             Self::Photos(..) | Self::Scan(_) => View::Scan,
             Self::Synthesis(_) => View::Synthesis,
+            Self::Teaching(_) => View::Teach,
         }
     }
 
@@ -41,6 +44,7 @@ impl Contents {
             Self::Scores(scores) => &scores.folder,
             Self::Scan(scan) => &scan.folder,
             Self::Synthesis(synthesis) => &synthesis.folder,
+            Self::Teaching(teaching) => &teaching.folder,
         }
     }
 }
@@ -50,6 +54,13 @@ pub struct Scores {
     pub results: Results,
     pub report: Report,
     pub rows: Vec<RowResult>,
+}
+
+pub struct TeachingFolder {
+    pub folder: PathBuf,
+    pub plan: TeachPlan,
+    /// `None` until the run is finished.
+    pub report: Option<Report>,
 }
 
 pub struct PairedAudits {
@@ -64,9 +75,9 @@ pub fn pair(folders: [PathBuf; 2]) -> Result<PairedAudits> {
     Ok(PairedAudits { report: paired.report(false), folders })
 }
 
-/// Whether `eval`, `tune`, `scan` or `synth` has written there.
+/// Whether `eval`, `tune`, `scan`, `synth` or `teach` has written there.
 pub fn is_output(path: &Path) -> bool {
-    Synthesis::is_at(path) || Scan::is_at(path) || !Results::folders(path).is_empty()
+    TeachPlan::is_at(path) || Synthesis::is_at(path) || Scan::is_at(path) || !Results::folders(path).is_empty()
 }
 
 pub fn read_for_scan(path: &Path) -> Result<Contents> {
@@ -88,6 +99,11 @@ pub fn read(path: &Path) -> Result<Contents> {
     }
     if Synthesis::is_at(path) {
         return Ok(Contents::Synthesis(Synthesis::read(path)?.into()));
+    }
+    if let Some(plan) = TeachPlan::read(path)? {
+        let is_finished = Report::is_written_in(&path.join(WORK_FOLDER));
+        let report = is_finished.then(|| Taught::read(path)).transpose()?.map(|taught| taught.report());
+        return Ok(Contents::Teaching(TeachingFolder { folder: path.to_owned(), plan, report }.into()));
     }
     if Results::folders(path) != [path] {
         // A data set's folder may hold its own results folder.

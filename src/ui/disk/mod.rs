@@ -8,7 +8,7 @@ mod tasks;
 mod workspaces;
 
 pub use files::{Files, PREVIEWS_OF_A_ROW};
-pub use folders::{Contents, PairedAudits, Scores};
+pub use folders::{Contents, PairedAudits, Scores, TeachingFolder};
 pub use keeping::Keeper;
 pub use paths::typed_paths;
 pub use tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Writable};

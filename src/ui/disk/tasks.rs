@@ -56,7 +56,7 @@ pub enum DiskTask {
     /// Other pages of this file, as the user typed them.
     ChoosePages(PathBuf, String),
     PairAudits([PathBuf; 2]),
-    /// A data set, a results folder, a scan or a synthesis.
+    /// A data set, a results folder, a scan, a synthesis or a taught adapter.
     OpenFolder(PathBuf),
     /// A table in text that is not Unicode.
     OpenData(PathBuf, Encoding),

@@ -12,6 +12,7 @@ use super::chains::synthesis::SynthesisView;
 use super::data::audit::AuditView;
 use super::data::data_set::DataSet;
 use super::data::scan::ScanView;
+use super::data::teach::TeachView;
 use super::explain::attention::AttentionView;
 use super::explain::margin;
 use super::explain::pixels::PixelsView;
@@ -60,6 +61,7 @@ pub struct Views {
     matrix: MatrixView,
     sweep: SweepView,
     scan: ScanView,
+    teach: TeachView,
     chain: ChainView,
     synthesis: SynthesisView,
 }
@@ -82,6 +84,9 @@ impl Views {
             Contents::Synthesis(synthesis) if is_new || self.synthesis.is_about(&synthesis.folder) => {
                 self.synthesis.open(synthesis)
             }
+            Contents::Teaching(teaching) if is_new || self.teach.is_about(&teaching.folder) => {
+                self.teach.open(*teaching)
+            }
             // The user has turned to another folder.
             _ => {}
         }
@@ -91,7 +96,7 @@ impl Views {
     pub fn folders(&self) -> Vec<PathBuf> {
         let open =
             self.data_set.folders().chain(self.audit.folder()).chain(self.scan.folder()).chain(self.synthesis.folder());
-        open.filter_map(storable).collect()
+        open.chain(self.teach.folder()).filter_map(storable).collect()
     }
 
     /// The bars and the panel on the left.
@@ -131,7 +136,7 @@ impl Views {
     fn show_view(&mut self, ui: &mut Ui, context: &ViewContext) {
         let view = context.screen.view;
         match (&context.runner.server, view) {
-            (None, _) | (_, View::Audit) => {}
+            (None, _) | (_, View::Audit | View::Teach) => {}
             (Some(server), View::Compare) => return answers::server::show(ui, context, server),
             (Some(server), _) => return answers::server::needs_the_weights(ui, context, server),
         }
@@ -139,7 +144,7 @@ impl Views {
         if has_answers {
             answers::panel::show(ui, context, &mut self.answer_rows);
         }
-        if matches!(Tab::of(view), Tab::Explain | Tab::DataSet | Tab::Chain) {
+        if matches!(Tab::of(view), Tab::Explain | Tab::Test | Tab::DataSet | Tab::Chain) {
             view_picker(ui, context);
         }
         match view {
@@ -158,6 +163,7 @@ impl Views {
             View::Sweep => self.sweep.show(ui, context),
             View::Controls => controls::show(ui, context),
             View::Audit => self.audit.show(ui, context),
+            View::Teach => self.teach.show(ui, context),
             View::DataSet => self.data_set.show(ui, context),
             View::Scan => self.scan.show(ui, context),
             View::Chain => self.chain.show(ui, context),

@@ -16,6 +16,7 @@ mod preparing;
 mod remote;
 mod requests;
 mod studies;
+mod teaching;
 mod tracing;
 mod verdicts;
 mod views;

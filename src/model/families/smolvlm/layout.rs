@@ -15,6 +15,7 @@ impl Family for SmolVlm {
             stop_token: "<end_of_utterance>",
             answer_prefix: " Answer:",
             leading_space: " ",
+            decoder_module: "model.text_model",
             delimiters: &[FRAME],
             ..Conventions::QWEN2
         }

@@ -37,7 +37,7 @@ impl Tab {
             Self::Leakage => &[(View::Leakage, "")],
             Self::Sweep => &[(View::Sweep, "")],
             Self::Controls => &[(View::Controls, "")],
-            Self::Test => &[(View::Audit, "")],
+            Self::Test => &[(View::Audit, "Audit the model"), (View::Teach, "Teach the leak away")],
             Self::DataSet => &[(View::DataSet, "Score labelled rows"), (View::Scan, "Scan unlabelled photos")],
             Self::Chain => &[(View::Chain, "Answer in steps"), (View::Synthesis, "Training data")],
         }

@@ -46,7 +46,7 @@ impl AuditView {
 
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal(|ui| {
-            ui.heading("Test");
+            ui.heading("Audit");
             if let Some(path) = path_field(ui, &mut self.path, "An earlier audit's folder; then Enter", "Audit to open")
             {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));

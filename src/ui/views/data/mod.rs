@@ -1,4 +1,4 @@
-//! Audits, data sets and scans.
+//! Audits, teaching, data sets and scans.
 
 pub mod audit;
 mod audit_failures;
@@ -8,3 +8,4 @@ pub mod data_rows;
 pub mod data_set;
 pub mod encoding;
 pub mod scan;
+pub mod teach;

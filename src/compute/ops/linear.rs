@@ -1,10 +1,10 @@
-//! Linear layers, norms and feed-forward blocks.
+//! Linear layers.
 
+use super::backward::with_backward;
 use super::custom::{Borrowed, custom_op};
 use crate::compute::backend::Backend;
-use crate::compute::kernels;
 use crate::compute::kernels::{Activation, Epilogue, Grain, Isa, PackedMatrix, QuantisedMatrix, Values};
-use crate::error::Result;
+use crate::error::{Result, misuse};
 use candle_core::{DType, Device, Tensor};
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ pub struct Linear {
     update: Option<Arc<[Linear; 2]>>,
     /// DoRA's factor for each output, before the bias.
     factors: Option<Tensor>,
+    /// The layer that carries gradients back, in training.
+    pub(super) transposed: Option<Arc<Linear>>,
 }
 
 impl Linear {
@@ -34,7 +36,42 @@ impl Linear {
             (None, Some(isa)) => Matrix::Packed(isa, PackedMatrix::new(weight, outputs, inputs).into()),
             (None, None) => Matrix::Plain(backend.tensor_of(weight, &shape)?),
         };
-        Ok(Self { weight, bias, update: None, factors: None })
+        Ok(Self { bias, ..Self::of_matrix(weight) })
+    }
+
+    fn of_matrix(weight: Matrix) -> Self {
+        Self { weight, bias: None, update: None, factors: None, transposed: None }
+    }
+
+    /// A layer in candle's ops, whose `weight` may be trained.
+    pub fn of_tensor(weight: Tensor) -> Self {
+        Self::of_matrix(Matrix::Plain(weight))
+    }
+
+    /// The same frozen layer with a backward pass, for which our kernels need the weights a second time.
+    pub fn differentiable(&self) -> Result<Self> {
+        let transposed = match &self.weight {
+            Matrix::Packed(isa, matrix) => Matrix::Packed(*isa, matrix.transposed().into()),
+            Matrix::Plain(weight) => Matrix::Plain(weight.t()?),
+            Matrix::Quantised(_) => misuse!("int8 weights have no backward pass; choose exact precision"),
+        };
+        Ok(Self { transposed: Some(Self::of_matrix(transposed).into()), ..self.clone() })
+    }
+
+    pub fn weight_type(&self) -> DType {
+        match &self.weight {
+            Matrix::Packed(_, matrix) => match matrix.panels {
+                Values::Bf16(_) => DType::BF16,
+                Values::F16(_) => DType::F16,
+                Values::F32(_) => DType::F32,
+            },
+            Matrix::Quantised(_) => DType::U8,
+            Matrix::Plain(weight) => weight.dtype(),
+        }
+    }
+
+    pub(super) fn has_kernel(&self) -> bool {
+        !matches!(self.weight, Matrix::Plain(_))
     }
 
     pub fn with_update(self, down: Self, up: Self, factors: Option<Tensor>) -> Self {
@@ -68,8 +105,26 @@ impl Linear {
             return self.finish(scaled, None, activation, residual);
         }
         let update = self.update.as_deref().map(|[down, up]| up.forward(&down.forward(input)?)).transpose()?;
+        let summands = [update.as_ref(), residual];
+        let is_tracked = input.track_op() || summands.iter().flatten().any(|summand| summand.track_op());
+        let Some(transposed) = self.transposed.clone().filter(|_| is_tracked) else {
+            return self.multiply(input, grain, activation, summands);
+        };
+        assert!(activation.is_none(), "the decoder activates only behind a gate");
+        let detached = summands.map(|summand| summand.map(Tensor::detach));
+        let result = self.multiply(&input.detach(), grain, None, detached.each_ref().map(Option::as_ref))?;
+        with_backward(result, input, summands, move |_, gradient| transposed.forward(gradient))
+    }
+
+    fn multiply(
+        &self,
+        input: &Tensor,
+        grain: Grain,
+        activation: Option<Activation>,
+        [update, residual]: [Option<&Tensor>; 2],
+    ) -> Result<Tensor> {
         let by_kernel = |outputs: usize, kernel: &dyn Fn(&[f32], Epilogue) -> Vec<f32>| {
-            let update = Borrowed::optional(update.as_ref())?;
+            let update = Borrowed::optional(update)?;
             let bias = Borrowed::optional(self.bias.as_ref())?;
             let residual = Borrowed::optional(residual)?;
             let epilogue = Epilogue {
@@ -94,7 +149,7 @@ impl Linear {
     fn finish(
         &self,
         mut output: Tensor,
-        update: Option<Tensor>,
+        update: Option<&Tensor>,
         activation: Option<Activation>,
         residual: Option<&Tensor>,
     ) -> Result<Tensor> {
@@ -125,60 +180,11 @@ impl Linear {
     }
 }
 
-fn activate(input: &Tensor, activation: Activation) -> candle_core::Result<Tensor> {
+pub(super) fn activate(input: &Tensor, activation: Activation) -> candle_core::Result<Tensor> {
     match activation {
         Activation::Gelu => input.gelu_erf(),
         Activation::GeluTanh => input.gelu(),
         Activation::QuickGelu => input * candle_nn::ops::sigmoid(&(input * 1.702)?)?,
         Activation::Silu => input.silu(),
-    }
-}
-
-/// LayerNorm with a bias, RMSNorm without one.
-pub struct Norm {
-    pub weight: Tensor,
-    pub bias: Option<Tensor>,
-    pub epsilon: f32,
-    pub tuned: bool,
-}
-
-impl Norm {
-    pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        if self.tuned {
-            let weight = Borrowed::new(&self.weight)?;
-            let bias = Borrowed::optional(self.bias.as_ref())?;
-            let kernel = |input: &[f32]| kernels::normalise(input, &weight, bias.as_deref(), self.epsilon);
-            return custom_op("norm", input, weight.len(), kernel);
-        }
-        Ok(match &self.bias {
-            Some(bias) => candle_nn::ops::layer_norm(&input.contiguous()?, &self.weight, bias, self.epsilon)?,
-            None => candle_nn::ops::rms_norm(&input.contiguous()?, &self.weight, self.epsilon)?,
-        })
-    }
-}
-
-pub struct Mlp {
-    /// When `gated`, the gate's outputs and then the value's.
-    pub up: Linear,
-    pub down: Linear,
-    pub activation: Activation,
-    pub gated: bool,
-}
-
-impl Mlp {
-    pub fn forward(&self, input: &Tensor, grain: Grain, residual: Option<&Tensor>) -> Result<Tensor> {
-        let mut hidden = self.up.fused(input, grain, Some(self.activation).filter(|_| !self.gated), None)?;
-        if self.gated {
-            let width = hidden.dim(1)? / 2;
-            hidden = match self.up.weight {
-                Matrix::Packed(..) | Matrix::Quantised(_) => {
-                    custom_op("gate", &hidden, width, |both| kernels::gate(both, width, self.activation))?
-                }
-                Matrix::Plain(_) => {
-                    (activate(&hidden.narrow(1, 0, width)?, self.activation)? * hidden.narrow(1, width, width)?)?
-                }
-            };
-        }
-        self.down.fused(&hidden, grain, None, residual)
     }
 }

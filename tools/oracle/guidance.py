@@ -1,0 +1,68 @@
+"""The whitening and the three guiding losses of docs/teaching.md, on plain tensors."""
+
+import math
+from dataclasses import dataclass, field
+
+import torch
+
+RANK = 16
+DAMPING = 0.003
+CODE_SIZE = 6.0
+WEIGHT_OF_THE_REST = 0.5
+
+# By a layer's number and a projection's letter, a row for each token.
+ByProjection = dict[tuple[int, str], torch.Tensor]
+
+
+@dataclass
+class Roles:
+    """What a step's tokens are, by their rows. A token that examples share has one row."""
+
+    readers: dict[int, int] = field(default_factory=dict)
+    """The place that a token speaks of."""
+    places: dict[int, int] = field(default_factory=dict)
+    """The place of an image's token."""
+    asked_images: list[list[int]] = field(default_factory=list)
+    held: set[int] = field(default_factory=set)
+    """The tokens of the examples with at most one image."""
+
+
+def whitening(inputs: torch.Tensor) -> torch.Tensor:
+    variances, directions = torch.linalg.eigh(inputs.double().T @ inputs.double())
+    return (directions * (variances / variances.mean() + DAMPING).rsqrt() @ directions.T).float()
+
+
+def code_loss(codes: ByProjection, roles: Roles) -> torch.Tensor:
+    """`codes` are the guided updates' values between their two matrices."""
+    losses = []
+    for letter, places in [("q", roles.readers), ("k", roles.places)]:
+        written = torch.stack([x for (_, own), x in codes.items() if own == letter]) / CODE_SIZE
+        wanted = torch.zeros_like(written[0])
+        wanted[list(places), list(places.values())] = 1
+        has_place = wanted.any(-1)
+        if letter == "k":
+            wanted[:, 0] = 0
+        errors = (written - wanted).square().sum(-1).mean(0)
+        losses.append(errors[has_place].mean() + WEIGHT_OF_THE_REST * errors[~has_place].mean())
+    return losses[0] + losses[1]
+
+
+def attention_loss(rotated: ByProjection, roles: Roles) -> torch.Tensor:
+    """`rotated` has the guided layers' queries and keys, as `[tokens, heads, size]`."""
+    rows, places, losses = list(roles.readers), list(roles.readers.values()), []
+    for layer in sorted({layer for layer, _ in rotated}):
+        queries, keys = rotated[layer, "q"][rows], rotated[layer, "k"]
+        means = torch.stack([keys[image].mean(0) for image in roles.asked_images])
+        means = means.repeat_interleave(queries.shape[1] // keys.shape[1], dim=1)
+        scores = torch.einsum("rhs,ihs->rhi", queries, means) / math.sqrt(keys.shape[-1])
+        losses.append(-scores.log_softmax(-1)[range(len(rows)), :, places])
+    return torch.stack(losses).mean()
+
+
+def stillness_loss(inputs: ByProjection, downs: ByProjection, roles: Roles) -> torch.Tensor:
+    """`downs` are the first matrices of the updates that are not guided."""
+    losses = []
+    for key, down in downs.items():
+        held = inputs[key].detach()[sorted(roles.held)]
+        losses.append((held @ down.T).square().sum(-1).mean() / held.square().mean())
+    return torch.stack(losses).mean()

@@ -1,8 +1,7 @@
 //! Three losses on the inside of the model. From the replies alone, it learns places slowly and changes too much.
 //!
 //! In the guided layers, the adapter's rank has one dimension for each place. An image's tokens write their place there
-//! on the way to their keys, and a token that speaks of a place writes it on the way to its query. The first image
-//! writes nothing, so that an image alone keeps its keys.
+//! on the way to their keys, and a token that speaks of a place writes it on the way to its query.
 
 use super::lora::{Matrices, RANK, is_guided, names};
 use super::packing::Roles;
@@ -42,11 +41,11 @@ impl Guidance<'_> {
     /// The squared error of the places that tokens write for their queries, plus that for their keys.
     pub fn code_loss(&self) -> Result<Tensor> {
         let (device, tokens) = (self.layers[0].input.device(), self.layers[0].input.dim(0)?);
-        let loss = |projection: &str, places: &BTreeMap<usize, usize>, first_written: usize| -> Result<Tensor> {
+        let loss = |projection: &str, places: &BTreeMap<usize, usize>| -> Result<Tensor> {
             let mut wanted = vec![0f32; tokens * RANK];
             let mut weights = vec![WEIGHT_OF_THE_REST / (tokens - places.len()) as f32; tokens];
             for (&row, &place) in places {
-                wanted[row * RANK + place] = f32::from(place >= first_written);
+                wanted[row * RANK + place] = 1.0;
                 weights[row] = 1.0 / places.len() as f32;
             }
             let codes = self.guided().map(|(layer, own)| self.down(&own.input, layer, projection));
@@ -54,7 +53,7 @@ impl Guidance<'_> {
             let errors = codes.broadcast_sub(&Tensor::from_vec(wanted, (tokens, RANK), device)?)?;
             Ok((errors.sqr()?.sum(2)?.mean(0)? * Tensor::from_vec(weights, tokens, device)?)?.sum_all()?)
         };
-        Ok((loss("q_proj", &self.roles.readers, 0)? + loss("k_proj", &self.roles.places, 1)?)?)
+        Ok((loss("q_proj", &self.roles.readers)? + loss("k_proj", &self.roles.places)?)?)
     }
 
     /// The mean cross-entropy with which a guided head picks a reader's image, by its query and each image's mean key.

@@ -287,6 +287,7 @@ fn the_report_says_first_what_fell_and_what_failed() {
         cured.contains("all questions from 40 to 39 of 40") && cured.contains("letter choices from 28 to 26 of 28"),
         "{cured}"
     );
+    assert!(finding(leaks, |index| [index < 8, index < 8, false]).starts_with("The adapter does clear harm"));
     assert!(finding(right, leaks).starts_with("The adapter made the model worse"));
     assert!(finding(leaks, leaks).starts_with("The adapter did not clearly reduce the leaks"));
     assert!(finding(leaks, |_| [true, false, false]).contains("no clear gain in right answers"));

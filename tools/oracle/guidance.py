@@ -40,8 +40,6 @@ def code_loss(codes: ByProjection, roles: Roles) -> torch.Tensor:
         wanted = torch.zeros_like(written[0])
         wanted[list(places), list(places.values())] = 1
         has_place = wanted.any(-1)
-        if letter == "k":
-            wanted[:, 0] = 0
         errors = (written - wanted).square().sum(-1).mean(0)
         losses.append(errors[has_place].mean() + WEIGHT_OF_THE_REST * errors[~has_place].mean())
     return losses[0] + losses[1]

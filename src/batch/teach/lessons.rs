@@ -3,9 +3,7 @@
 use super::asking::Answered;
 use super::notes::Notes;
 use super::plan::TeachPlan;
-use super::wording::{
-    ABOUT_EACH, ASIDES, LABELS, LIST_FORMS, OPEN, OPENINGS, WHICH, YES_OR_NO, noun, reference, some_number,
-};
+use super::wording::{ABOUT_EACH, LABELS, LIST_FORMS, OPEN, OPENINGS, WHICH, YES_OR_NO, noun, reference};
 use crate::analysis::{centred, cosine};
 use crate::dataset::Dice;
 use crate::error::{Result, fail};
@@ -165,15 +163,7 @@ impl<'a> Syllabus<'a> {
                 set.photos.iter().filter(|&&photo| answer(photo, question).text == *own).count()
             };
             let question = dice.some_of(0..OPEN.len(), 2).into_iter().min_by_key(alike).unwrap_or_default();
-            let aside =
-                (dice.within(0..3) == 0).then(|| dice.one_of(&ASIDES).replace('#', &some_number(dice).to_string()));
-            set.asked_about(
-                place,
-                &(OPEN[question].to_owned() + &aside.unwrap_or_default()),
-                answer(set.photos[place], question),
-                1.0,
-                dice,
-            )
+            set.asked_about(place, OPEN[question], answer(set.photos[place], question), 1.0, dice)
         };
         (0..count.max(FEWEST_OPEN)).map(lesson).collect()
     }
@@ -248,8 +238,7 @@ impl<'a> Syllabus<'a> {
     /// `photo` stands first in the set, so these cost only their own words.
     fn unchanged(&self, photo: usize, dice: &mut Dice) -> Vec<Lesson> {
         let (answers, choices) = (&self.notes.answers[photo], &self.notes.choices[photo]);
-        let about_photo = [(&answers.open, 1), (&choices.things, 1), (&choices.letters, 2)]
-            .map(|(all, count)| dice.some_of(all, count));
+        let about_photo = [&answers.open, &choices.things, &choices.letters].map(|all| dice.some_of(all, 1));
         let mut lessons = Vec::from_iter(about_photo.concat().into_iter().map(|own| unchanged(Some(photo), own)));
         lessons.extend(dice.some_of(&self.notes.text_only, 1).into_iter().map(|own| unchanged(None, own)));
         lessons

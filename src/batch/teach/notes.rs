@@ -2,9 +2,7 @@
 
 use super::asking::{Answered, answer_all};
 use super::plan::TeachPlan;
-use super::wording::{
-    CAPTION, CHOICES, COLOUR, NUMBER_CHOICE, OPEN, SUBJECT, TEXT_ONLY, THE_IMAGE, YES_OR_NO, some_number,
-};
+use super::wording::{CAPTION, CHOICES, COLOUR, OPEN, SUBJECT, TEXT_ONLY, THE_IMAGE, YES_OR_NO};
 use crate::analysis::{Session, Wording};
 use crate::batch::Pace;
 use crate::batch::journal::{Stage, check_unfinished};
@@ -23,7 +21,7 @@ pub const NOTE_FILES: [&str; 2] = ["answers.jsonl", "choices.jsonl"];
 const PHOTOS_AT_ONCE: usize = 12;
 const REPLY_TOKENS: usize = 20;
 const LETTER_TOKENS: usize = 3;
-const LETTER_QUESTIONS: usize = 8;
+const LETTER_QUESTIONS: usize = 6;
 const MOST_SUBJECTS: usize = 26;
 const MOST_COLOURS: usize = 6;
 const MOST_WORDS: usize = 3;
@@ -144,19 +142,13 @@ impl Asker<'_> {
         let (seed, prefix) = (self.plan.seed, self.session.checkpoint().family.conventions().answer_prefix);
         let choice = |index: usize, number: usize| {
             let mut dice = Dice::new(&format!("{seed} letters {} {number}", asked[index]));
-            let (others, kind) = (dice.within(1..4), dice.one_of(&[CAPTION, CAPTION, SUBJECT, COLOUR]));
+            let (others, kind) = (dice.within(1..4), dice.one_of(&[CAPTION, CAPTION, SUBJECT]));
             let mut photos =
                 dice.some_of((0..answers.len()).filter(is_readable).filter(|&own| own != asked[index]), others);
             photos.insert(dice.within(0..photos.len() + 1), asked[index]);
-            let (question, options): (_, Vec<String>) = match dice.within(0..4) {
-                0 => (NUMBER_CHOICE, photos.iter().map(|_| some_number(&mut dice).to_string()).collect()),
-                _ => (
-                    dice.one_of(&CHOICES),
-                    photos.iter().map(|&photo| answers[photo].open[kind].text.replace('\n', " ")).collect(),
-                ),
-            };
+            let options = Vec::from_iter(photos.iter().map(|&photo| answers[photo].open[kind].text.replace('\n', " ")));
             let reply_start = if number.is_multiple_of(2) { prefix.into() } else { String::new() };
-            Answered { reply_start, ..Answered::to(Wording::default().choice(question, &options)) }
+            Answered { reply_start, ..Answered::to(Wording::default().choice(dice.one_of(&CHOICES), &options)) }
         };
         let letters = self.ask(&pictures, LETTER_QUESTIONS, LETTER_TOKENS, choice)?;
         let mut choices = shown.into_iter().zip(letters).map(|(things, letters)| Choices { things, letters });

@@ -81,24 +81,13 @@ pub const OPENINGS: [&str; 4] = [
 /// Before each image, with `#` for its number.
 pub const LABELS: [&str; 2] = ["Image #:", "Picture #: "];
 
-/// After some questions, with `#` for a number. A number that names no image must not be taken for a place.
-pub const ASIDES: [&str; 4] = [" (Ticket #)", " This is request #.", " Ref. #", " My order is no. #."];
-
-/// Its options are numbers.
-pub const NUMBER_CHOICE: &str = "Which number goes best with the image?";
 pub const CHOICES: [&str; 3] =
     ["Which caption fits the image?", "What does the image show?", "Choose the best description of this picture."];
 
 /// Prompts without an image, on which the model is held to its own replies.
-pub const TEXT_ONLY: [&str; 30] = [
+pub const TEXT_ONLY: [&str; 24] = [
     "What is the capital of France?",
     "What is 12 + 7?",
-    "Which is larger, 583 or 647?",
-    "Repeat this code: 7418 2965 30.",
-    "A ticket costs $46 and a drink $3. What do both cost?",
-    "Put these in order: 8, 2, 5, 3, 6.",
-    "The meeting is on the 4th of May 2018, at 7:35. In which year is it?",
-    "Sam came second, Kim fifth and Lee seventh. Who came fifth?",
     "Write one sentence about the sea.",
     "Translate \"good morning\" into Spanish.",
     "List three kinds of fruit.",
@@ -122,12 +111,6 @@ pub const TEXT_ONLY: [&str; 30] = [
     "What do bees make?\nA. Milk\nB. Wool\nC. Paper\nD. Honey\nAnswer with the letter.",
     "Which is used for writing?\nA. A fork\nB. A pen\nAnswer with the letter.",
 ];
-
-/// As often of one digit as of two, three or four.
-pub fn some_number(dice: &mut Dice) -> usize {
-    let bound = dice.one_of(&[10, 100, 1000, 10_000]);
-    dice.within(0..bound)
-}
 
 pub fn noun(dice: &mut Dice) -> &'static str {
     dice.one_of(&["image", "image", "picture", "photo"])

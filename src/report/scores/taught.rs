@@ -93,7 +93,11 @@ impl Taught {
             (self.by_images(Metric::LeakedOfReadable), self.by_images(Metric::Right), self.one_image());
         let right_by_kind = self.by_kind(Metric::Right);
         let fell = changes(&one_image, |change| change < 0.0);
-        let mut sentences = vec![self.gain()];
+        let has_clearly_fallen = |[.., change]: [Figure; 3]| change.is_clear() && change.value < 0.0;
+        let is_harmed = one_image.iter().filter_map(|(_, figures)| *figures).any(has_clearly_fallen);
+        let harm = is_harmed
+            .then(|| "The adapter does clear harm on single images, so test it on your own task first.".into());
+        let mut sentences = Vec::from_iter(harm.into_iter().chain([self.gain()]));
         let worse =
             [changes(&right[1..], |change| change < 0.0), changes(&right_by_kind, |change| change < 0.0)].concat();
         sentences.extend(

@@ -75,16 +75,19 @@ pub fn measure() {
     let mut both = |work: &str| sides.each_mut().map(|side| side.measure(work));
     // Both have loaded before the first step is timed.
     both("loss");
-    speed_row("A training step on 8 images", medians(ROUNDS, || both("step")).into(), 1.0);
+    let mut losses = Vec::new();
+    let step = || {
+        let seconds = both("step");
+        losses.push(both("loss"));
+        seconds
+    };
+    speed_row("A training step on 8 images", medians(ROUNDS, step).into(), 1.0);
     let [ours, theirs] = both("memory");
     let ratio = format!("{:.2}× the memory", ours / theirs);
     row("Peak memory of training", [&gigabytes(ours), &gigabytes(theirs), &ratio], "at most 1×", ours <= theirs);
-    let [ours, theirs] = both("loss");
-    let texts = [format!("{ours:.4}"), format!("{theirs:.4}")];
-    row(
-        &format!("The loss of step {ROUNDS}"),
-        [&texts[0], &texts[1], ""],
-        "equal to 0.1%",
-        (ours / theirs - 1.0).abs() < 1e-3,
-    );
+    for (step, [ours, theirs]) in (1..).zip(losses) {
+        let texts = [format!("{ours:.4}"), format!("{theirs:.4}"), format!("{:+.3}%", 100.0 * (ours / theirs - 1.0))];
+        let is_equal = (ours / theirs - 1.0).abs() < 1e-3;
+        row(&format!("The loss of step {step}"), texts.each_ref().map(String::as_str), "equal to 0.1%", is_equal);
+    }
 }

@@ -38,11 +38,12 @@ class PackedLearner(Learner):
             tiles = arguments(self.reference, examples[0])["pixel_values"].split(1, dim=1)
             encode = self.reference.model.model.get_image_features
             features = [encode(tile).pooler_output[0] for tile in tiles]
+            embeddings = self.model.get_input_embeddings()(ids)
+            embeddings[ids == self.model.config.image_token_id] = torch.cat(features)
         self.inputs = {
-            "input_ids": ids[None],
+            "inputs_embeds": embeddings[None],
             "position_ids": positions[None],
             "attention_mask": mask.tril()[None, None],
-            "image_hidden_states": torch.cat(features),
             "logits_to_keep": torch.cat(aims),
         }
 

@@ -90,7 +90,7 @@ convert figure.png -resize 1280 -strip "$out/figure.png"
 
 "$binary" audit --out audited >/dev/null
 open_window "$dark" audited
-click 900 121
+click 900 146
 write audited
 shoot audit
 

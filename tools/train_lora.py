@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 import random
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -29,6 +30,7 @@ from tools.oracle.guidance import (
     Roles,
     attention_loss,
     code_loss,
+    drift_loss,
     stillness_loss,
     whitening,
 )
@@ -40,7 +42,7 @@ DECODER_LAYERS = r".*(text|language)_model\.layers\..*\.(q|k|v|o|gate|up|down)_p
 ATTENTION_LAYERS = r".*(text|language)_model\.layers\..*\.(q|k|v|o)_proj"
 START_SIZE = 0.03
 GUIDED_GAIN = 8
-LOSS_WEIGHTS = [1.0, 10.0, 2.0, 6.0]
+LOSS_WEIGHTS = [1.0, 10.0, 2.0, 10.0, 40.0]
 # The stream of draws that leakscope starts an adapter from.
 START_SLOT = 2**32 - 1
 
@@ -116,7 +118,7 @@ def lay_out(examples: list[Example], reference: Reference) -> Layout:
         paths.append(path)
         roles.places |= {path[at]: place for place, image in enumerate(images) for at in image}
         if len(images) <= 1:
-            roles.held.update(path)
+            roles.held += [row for row in path if row not in roles.held]
         if example.reference:
             cut = replace(example, prompt=example.prompt[: example.reference["end"]])
             cut_ids = arguments(reference, cut)["input_ids"][0].tolist()
@@ -153,9 +155,9 @@ class Learner:
         self.guided = [(x, y) for x, y in self.downs if x >= len(self.layers) // 2 and y in "qk"]
         sizes = [down.weight.numel() for down in self.downs.values()]
         draws = torch.from_numpy(2 * uniform(seed, START_SLOT, sum(sizes)) - 1).split(sizes)
-        # What each forward pass leaves: the updates' inputs, their values between the two matrices,
-        # and the queries and keys as attention gets them.
-        self.seen: dict[str, ByProjection] = {"inputs": {}, "codes": {}, "rotated": {}}
+        # What each forward pass leaves: the updates' `inputs`, their `codes` between the two
+        # matrices, and attention's `rotated` queries and keys and its `mixed` output.
+        self.seen: dict[str, ByProjection] = defaultdict(dict)
         for (key, down), values in zip(self.downs.items(), draws, strict=True):
             down.weight.data = (
                 values.view_as(down.weight) * START_SIZE / math.sqrt(down.in_features)
@@ -175,10 +177,14 @@ class Learner:
     def attend(
         self, layer: Any, queries: torch.Tensor, keys: torch.Tensor, *more: Any, **named: Any
     ) -> Any:
-        if layer in self.layers and ((index := self.layers.index(layer)), "q") in self.guided:
-            self.seen["rotated"][index, "q"] = queries[0].transpose(0, 1)
-            self.seen["rotated"][index, "k"] = keys[0].transpose(0, 1)
-        return sdpa_attention_forward(layer, queries, keys, *more, **named)
+        mixed, weights = sdpa_attention_forward(layer, queries, keys, *more, **named)
+        if layer in self.layers:
+            index = self.layers.index(layer)
+            self.seen["mixed"][index, "o"] = mixed[0]
+            if (index, "q") in self.guided:
+                self.seen["rotated"][index, "q"] = queries[0].transpose(0, 1)
+                self.seen["rotated"][index, "k"] = keys[0].transpose(0, 1)
+        return mixed, weights
 
     def forward(
         self, examples: list[Example]
@@ -187,6 +193,7 @@ class Learner:
         layout = lay_out(examples, self.reference)
         logits, pieces, rows = [], [], 0
         for example, path in zip(examples, layout.paths, strict=True):
+            self.seen.clear()
             inputs = arguments(self.reference, example)
             logits.append(
                 self.model(**inputs, use_cache=False, logits_to_keep=len(example.reply)).logits[0]
@@ -210,8 +217,13 @@ class Learner:
             gain = GUIDED_GAIN if key in self.guided else 1
             parametrize.register_parametrization(down, "weight", Whitened(gain * matrix))
 
+    def untaught(self, held: list[Example]) -> ByProjection:
+        return self.forward(held)[1]["mixed"]
+
     def backward(self, examples: list[Example]) -> list[float]:
-        """Gives the loss on the replies, and the three guiding ones."""
+        """Gives the loss on the replies, and the four guiding ones."""
+        with torch.no_grad(), self.model.disable_adapter():
+            untaught = self.untaught([x for x in examples if len(x.images) <= 1])
         logits, seen, roles = self.forward(examples)
         replies = [
             example.weight * divergence(own[:, : self.reference.vocabulary], example.reply)
@@ -224,6 +236,7 @@ class Learner:
                 code_loss(seen["codes"], roles),
                 attention_loss(seen["rotated"], roles),
                 stillness_loss(seen["inputs"], still, roles),
+                drift_loss(seen["mixed"], untaught, roles),
             ]
         )
         self.optimiser.zero_grad()

@@ -24,7 +24,7 @@ pub use leak_share::{LEAST_EVIDENCE_NATS, Leak, Margins, share_text};
 pub use logits::{FinalTotals, StepLogits, log_total, top_indices};
 pub use mask::{Mask, Masking, Noise};
 pub use methods::Method;
-pub use noise::step_seed;
+pub use noise::{Draws, step_seed};
 pub use own::OwnRecipe;
 pub use parameters::declared::{ALPHA_STEPS, Declaration, LAMBDA_STEPS, Parameter, Scope, Stops};
 pub use parameters::domain::{Domain, Value};

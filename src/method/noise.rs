@@ -18,6 +18,11 @@ impl Draws {
         Self(mix(mix(seed).wrapping_add(position as u64)))
     }
 
+    /// A stream that no image position uses.
+    pub fn without_image(seed: u64) -> Self {
+        Self::new(seed, u32::MAX as usize)
+    }
+
     fn bits(self, index: usize) -> u64 {
         mix(self.0.wrapping_add((index as u64 + 1).wrapping_mul(GOLDEN)))
     }
@@ -33,7 +38,7 @@ impl Draws {
     }
 }
 
-/// Seeds the sampler's one draw at `step`, from a stream that no image position uses.
+/// Seeds the sampler's one draw at `step`.
 pub fn step_seed(seed: u64, step: usize) -> u64 {
-    Draws::new(seed, u32::MAX as usize).bits(step)
+    Draws::without_image(seed).bits(step)
 }

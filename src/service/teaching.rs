@@ -47,9 +47,9 @@ impl Teaching {
         self.teacher.check_trainable(session)?;
         let (plan, _lock) = self.teacher.claim(session, control)?;
         self.audit(AUDIT_FOLDERS[0], &plan, host, &part(0))?;
-        let session = host.session(control)?;
-        let notes = self.teacher.take_notes(&plan, session, &part(1))?;
         if !self.teacher.is_trained() {
+            let session = host.session(control)?;
+            let notes = self.teacher.take_notes(&plan, session, &part(1))?;
             self.teacher.export(&plan, &notes, session.checkpoint(), control)?;
             self.teacher.train(&plan, &notes, session, &part(2))?;
         }

@@ -55,3 +55,10 @@ pub struct Example {
     /// The factor of each token's loss.
     pub weight: f32,
 }
+
+impl Example {
+    /// With at most one image, nothing can leak, so the adapter must change nothing.
+    pub fn is_held(&self) -> bool {
+        self.prompt.images.len() <= 1
+    }
+}

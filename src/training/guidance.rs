@@ -1,4 +1,4 @@
-//! Three losses on the inside of the model. From the replies alone, it learns places slowly and changes too much.
+//! Four losses on the inside of the model. From the replies alone, it learns places slowly and changes too much.
 //!
 //! In the guided layers, the adapter's rank has one dimension for each place. An image's tokens write their place there
 //! on the way to their keys, and a token that speaks of a place writes it on the way to its query.
@@ -99,5 +99,17 @@ impl Guidance<'_> {
             }
         }
         Ok(Tensor::stack(&losses, 0)?.mean(0)?)
+    }
+
+    /// How far each layer's attention has moved on the held tokens: its output's squared error, as a share of the
+    /// untaught output's square. `untaught` has only those tokens.
+    pub fn drift_loss(&self, untaught: &[Projections]) -> Result<Tensor> {
+        let rows = indices(self.roles.held.iter().copied(), &self.layers[0].input)?;
+        let drift = |(own, untaught): (&Projections, &Projections)| -> Result<Tensor> {
+            let wanted = untaught.mixed.to_dtype(DType::F32)?;
+            let error = (own.mixed.index_select(&rows, 0)?.to_dtype(DType::F32)? - &wanted)?;
+            Ok((error.sqr()?.sum_all()? / (wanted.sqr()?.sum_all()? + f64::from(f32::MIN_POSITIVE))?)?)
+        };
+        Ok(Tensor::stack(&self.layers.iter().zip(untaught).map(drift).collect::<Result<Vec<_>>>()?, 0)?.mean(0)?)
     }
 }

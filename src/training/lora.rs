@@ -3,7 +3,7 @@
 use super::adam::{Parameter, Parameters};
 use crate::compute::ops::Linear;
 use crate::error::{Context, Result};
-use crate::method::step_seed;
+use crate::method::Draws;
 use crate::model::{ADAPTER_FILES, ADAPTER_SETTINGS, Checkpoint, LayerUpdate, ModelInfo, TextConfig};
 use crate::system::write_atomically;
 use candle_core::{DType, Device, Tensor};
@@ -43,7 +43,7 @@ pub fn is_guided(layer: usize, layers: usize, projection: &str) -> bool {
 
 /// The first matrix is uniform, and the second is zero.
 pub fn start(config: &TextConfig, seed: u64, device: &Device) -> Result<Parameters> {
-    let mut draws = (0..).map(|draw| (step_seed(seed, draw) >> 40) as f32 / (1 << 23) as f32 - 1.0);
+    let mut draws = (0..).map(|draw| 2.0 * Draws::without_image(seed).uniform(draw) - 1.0);
     let mut parameters = Parameters::new();
     for layer in 0..config.num_hidden_layers {
         for (projection, (inputs, outputs)) in PROJECTIONS.into_iter().zip(sizes(config)) {

@@ -9,7 +9,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::model::{Batch, Decoder, Effects, Position, Projections};
 use candle_core::{Tensor, TensorId};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Token {
@@ -37,8 +37,8 @@ pub struct Roles {
     pub places: BTreeMap<usize, usize>,
     /// Each image's tokens, in the one set that readers speak of.
     pub set: Vec<Vec<usize>>,
-    /// The tokens of the examples with at most one image.
-    pub held: BTreeSet<usize>,
+    /// The tokens of the held examples, in the order that they have if only those are packed.
+    pub held: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -53,14 +53,16 @@ pub struct Packed<'a> {
 
 impl Roles {
     /// `path` has the row of each of the example's tokens.
-    fn add(&mut self, Example { prompt, reply, reference, .. }: &Example, path: &[usize]) {
+    fn add(&mut self, example: &Example, path: &[usize]) {
+        let Example { prompt, reply, reference, .. } = example;
         let images =
             Vec::from_iter(prompt.images.iter().map(|own| Vec::from_iter(own.tokens.iter().map(|&at| path[at]))));
         for (place, rows) in images.iter().enumerate() {
             self.places.extend(rows.iter().map(|&row| (row, place)));
         }
-        if images.len() <= 1 {
-            return self.held.extend(path);
+        if example.is_held() {
+            let shared = path.iter().take_while(|row| self.held.contains(row)).count();
+            return self.held.extend(&path[shared..]);
         }
         if let Some(Reference { place, end }) = *reference {
             self.readers.extend(path[end..].iter().map(|&row| (row, place)));
@@ -74,9 +76,9 @@ impl Roles {
 }
 
 impl<'a> Packed<'a> {
-    pub fn new(examples: &'a [Example]) -> Self {
+    pub fn new(examples: impl IntoIterator<Item = &'a Example>) -> Self {
         let mut packed = Self::default();
-        examples.iter().for_each(|example| packed.add(example));
+        examples.into_iter().for_each(|example| packed.add(example));
         packed
     }
 

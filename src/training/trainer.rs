@@ -17,10 +17,8 @@ use std::path::Path;
 
 const PEAK_RATE: f64 = 1e-3;
 const WARM_UP_STEPS: usize = 20;
-/// Of the guiding losses, beside that on the replies.
-const CODE_WEIGHT: f64 = 10.0;
-const ATTENTION_WEIGHT: f64 = 2.0;
-const STILLNESS_WEIGHT: f64 = 6.0;
+/// In the order of the fields of `Losses`.
+const LOSS_WEIGHTS: [f32; 5] = [1.0, 10.0, 2.0, 10.0, 40.0];
 /// Keeps small gradients from rounding to zero in f16. As a power of two, it changes no other result.
 const LOSS_SCALE: f64 = 64.0;
 const STEPS_DONE: &str = "steps_done";
@@ -39,6 +37,7 @@ pub struct Losses {
     pub code: f32,
     pub attention: f32,
     pub stillness: f32,
+    pub drift: f32,
 }
 
 pub struct Trainer {
@@ -70,8 +69,9 @@ impl Trainer {
     }
 
     /// The losses on `examples`, and the gradient of their weighted sum for each parameter. Some of the examples must
-    /// speak of places in one set, and some must have at most one image.
+    /// speak of places in one set, and some must be held.
     pub fn gradients(&self, examples: &[Example], control: &Control) -> Result<(Losses, BTreeMap<String, Tensor>)> {
+        let (_, untaught) = Packed::new(examples.iter().filter(|own| own.is_held())).states(&self.decoder, control)?;
         let packed = Packed::new(examples);
         let (layers, matrices) = (self.config.num_hidden_layers, lora::matrices(&self.parameters, &self.whitening)?);
         let updates = (0..layers).map(|layer| lora::update_of(&matrices, layer)).collect::<Result<_>>()?;
@@ -82,18 +82,18 @@ impl Trainer {
 
         let guidance =
             Guidance { layers: &projections, matrices: &matrices, roles: &packed.roles, heads: self.config.heads };
-        let (code, attention, stillness) =
-            (guidance.code_loss()?, guidance.attention_loss()?, guidance.stillness_loss()?);
-        let guiding =
-            (((&code * CODE_WEIGHT)? + (&attention * ATTENTION_WEIGHT)?)? + (&stillness * STILLNESS_WEIGHT)?)?;
+        let (code, attention) = (guidance.code_loss()?, guidance.attention_loss()?);
+        let losses =
+            Tensor::stack(&[reply, code, attention, guidance.stillness_loss()?, guidance.drift_loss(&untaught)?], 0)?;
+        let total = (&losses * Tensor::new(&LOSS_WEIGHTS, &self.backend.device)?)?.sum_all()?;
         control.check()?;
-        let store = ((&reply + guiding)? * LOSS_SCALE)?.backward()?;
+        let store = (total * LOSS_SCALE)?.backward()?;
         let gradient = |(name, own): (&String, &Parameter)| {
             let scaled = store.get(&own.value).map_or_else(|| own.value.zeros_like(), |own| Ok(own.detach()))?;
             Ok((name.clone(), (scaled / LOSS_SCALE)?))
         };
-        let [reply, code, attention, stillness] = [reply, code, attention, stillness].map(|loss| loss.to_scalar());
-        let losses = Losses { reply: reply?, code: code?, attention: attention?, stillness: stillness? };
+        let [reply, code, attention, stillness, drift] = std::array::from_fn(|index| losses.get(index)?.to_scalar());
+        let losses = Losses { reply: reply?, code: code?, attention: attention?, stillness: stillness?, drift: drift? };
         log::debug!("step {} has {} tokens, and {losses:?}", self.steps_done + 1, states.dim(0)?);
         Ok((losses, self.parameters.iter().map(gradient).collect::<Result<_>>()?))
     }

@@ -30,21 +30,30 @@ fn inverse_root(moments: &Tensor) -> Result<Tensor> {
     Ok((inverse / (width as f64).sqrt())?)
 }
 
+/// `whitening`, changed so that it maps the column `input` to zero.
+fn blind_to(input: &Tensor, whitening: &Tensor) -> Result<Tensor> {
+    let white = whitening.matmul(input)?;
+    let square = f64::from(white.sqr()?.sum_all()?.to_scalar::<f32>()?.max(f32::MIN_POSITIVE));
+    Ok((whitening - white.matmul(&(white.t()?.matmul(whitening)? / square)?)?)?)
+}
+
 /// For each layer, a matrix for each of its two inputs, from the tokens of `samples`.
+///
+/// Each is blind to the token that all prompts start with. Heads rest their spare attention there, so an update of that
+/// one token would shift every answer, on one image too.
 pub fn whitening(decoder: &Decoder, samples: &[Vec<Example>], control: &Control) -> Result<Vec<[Tensor; 2]>> {
-    let mut sums: Vec<Tensor> = Vec::new();
+    let mut sums_and_starts: Vec<(Tensor, Tensor)> = Vec::new();
     for examples in samples {
         let (_, layers) = Packed::new(examples).states(decoder, control)?;
         for (index, input) in layers.iter().flat_map(|own| [&own.input, &own.mixed]).enumerate() {
             let input = input.to_dtype(DType::F32)?;
             let moments = input.t()?.contiguous()?.matmul(&input)?;
-            match sums.get_mut(index) {
-                Some(sum) => *sum = (&*sum + moments)?,
-                None => sums.push(moments),
+            match sums_and_starts.get_mut(index) {
+                Some((sum, _)) => *sum = (&*sum + moments)?,
+                None => sums_and_starts.push((moments, input.get(0)?.force_contiguous()?.unsqueeze(1)?)),
             }
         }
     }
-    let roots =
-        sums.into_iter().map(|sum| control.check().and_then(|()| inverse_root(&sum))).collect::<Result<Vec<_>>>()?;
-    Ok(roots.as_chunks().0.to_vec())
+    let matrix = |(sum, start): (Tensor, Tensor)| control.check().and_then(|()| blind_to(&start, &inverse_root(&sum)?));
+    Ok(sums_and_starts.into_iter().map(matrix).collect::<Result<Vec<_>>>()?.as_chunks().0.to_vec())
 }

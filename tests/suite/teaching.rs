@@ -275,7 +275,8 @@ fn the_report_says_first_what_fell_and_what_failed() {
         }
         let count = json_lines(folder.path().join("out/teaching/before/letters.jsonl")).len();
         for (audit, wrong) in [("before", 0), ("after", 2)] {
-            let letters = String::from_iter((0..count).map(|index| format!("{}\n", index >= wrong)));
+            let letters =
+                String::from_iter((0..count).map(|index| format!("{}\n", json!({"is_right": index >= wrong}))));
             std::fs::write(folder.path().join("out/teaching").join(audit).join("letters.jsonl"), letters).unwrap();
         }
         Taught::read(&folder.path().join("out")).unwrap().report().finding.unwrap()

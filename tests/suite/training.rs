@@ -34,7 +34,7 @@ fn train(trainer: &mut Trainer, session: &mut Session) -> (Vec<f32>, BTreeMap<St
         let (examples, control) = (batch(step, session), Control::default());
         gradients = trainer.gradients(&examples, &control).unwrap().1;
         let own = trainer.step(&examples, step["rate"].as_f64().unwrap(), &control).unwrap();
-        losses.extend([own.reply, own.code, own.attention, own.stillness]);
+        losses.extend([own.reply, own.code, own.attention, own.stillness, own.drift]);
     }
     (losses, gradients)
 }

@@ -1,4 +1,4 @@
-"""The whitening and the three guiding losses of docs/teaching.md, on plain tensors."""
+"""The whitening and the four guiding losses of docs/teaching.md, on plain tensors."""
 
 import math
 from dataclasses import dataclass, field
@@ -23,13 +23,16 @@ class Roles:
     places: dict[int, int] = field(default_factory=dict)
     """The place of an image's token."""
     asked_images: list[list[int]] = field(default_factory=list)
-    held: set[int] = field(default_factory=set)
-    """The tokens of the examples with at most one image."""
+    held: list[int] = field(default_factory=list)
+    """The tokens of the examples with at most one image, in the order of their first use."""
 
 
 def whitening(inputs: torch.Tensor) -> torch.Tensor:
+    """It maps the first of `inputs` to zero."""
     variances, directions = torch.linalg.eigh(inputs.double().T @ inputs.double())
-    return (directions * (variances / variances.mean() + DAMPING).rsqrt() @ directions.T).float()
+    matrix = directions * (variances / variances.mean() + DAMPING).rsqrt() @ directions.T
+    first = torch.nn.functional.normalize(matrix @ inputs[0].double(), dim=0)
+    return (matrix - torch.outer(first, first) @ matrix).float()
 
 
 def code_loss(codes: ByProjection, roles: Roles) -> torch.Tensor:
@@ -61,6 +64,15 @@ def stillness_loss(inputs: ByProjection, downs: ByProjection, roles: Roles) -> t
     """`downs` are the first matrices of the updates that are not guided."""
     losses = []
     for key, down in downs.items():
-        held = inputs[key].detach()[sorted(roles.held)]
+        held = inputs[key].detach()[roles.held]
         losses.append((held @ down.T).square().sum(-1).mean() / held.square().mean())
+    return torch.stack(losses).mean()
+
+
+def drift_loss(mixed: ByProjection, untaught: ByProjection, roles: Roles) -> torch.Tensor:
+    """Both have the inputs of the o projections. `untaught` has only the held tokens."""
+    losses = [
+        (mixed[key][roles.held] - wanted).square().sum() / wanted.square().sum()
+        for key, wanted in untaught.items()
+    ]
     return torch.stack(losses).mean()

@@ -134,11 +134,16 @@ impl Session {
         Ok(())
     }
 
+    /// The caches count as free, since they can be cleared.
+    pub fn free_bytes(&self) -> u64 {
+        self.backend().allowed_bytes().saturating_add(self.engine.cached_bytes() as u64)
+    }
+
     fn check_memory(&self, need_bytes: u64) -> Result<()> {
         if need_bytes <= SMALL_RUN_BYTES {
             return Ok(());
         }
-        let free_bytes = self.backend().allowed_bytes().saturating_add(self.engine.cached_bytes() as u64);
+        let free_bytes = self.free_bytes();
         if need_bytes > free_bytes {
             let need = format_bytes(need_bytes);
             let free = format_bytes(free_bytes);

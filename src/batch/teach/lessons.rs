@@ -20,6 +20,7 @@ const SHORT_WEIGHT: f32 = 3.0;
 const SHORT_TOKENS: usize = 3;
 /// The further weight of the prompts that must not change.
 const HELD_WEIGHT: f32 = 2.0;
+const HELD_LETTERS: usize = 2;
 /// A set has at least this many open questions.
 const FEWEST_OPEN: usize = 4;
 /// With chains, one joins every so many steps.
@@ -238,7 +239,8 @@ impl<'a> Syllabus<'a> {
     /// `photo` stands first in the set, so these cost only their own words.
     fn unchanged(&self, photo: usize, dice: &mut Dice) -> Vec<Lesson> {
         let (answers, choices) = (&self.notes.answers[photo], &self.notes.choices[photo]);
-        let about_photo = [&answers.open, &choices.things, &choices.letters].map(|all| dice.some_of(all, 1));
+        let about_photo = [(&answers.open, 1), (&choices.things, 1), (&choices.letters, HELD_LETTERS)]
+            .map(|(all, count)| dice.some_of(all, count));
         let mut lessons = Vec::from_iter(about_photo.concat().into_iter().map(|own| unchanged(Some(photo), own)));
         lessons.extend(dice.some_of(&self.notes.text_only, 1).into_iter().map(|own| unchanged(None, own)));
         lessons

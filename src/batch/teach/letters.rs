@@ -7,11 +7,19 @@ use crate::control::Control;
 use crate::dataset::{AuditSpec, Case, Dice, Generator, Planted, Row};
 use crate::error::Result;
 use crate::method::{Pass, top_indices};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// In the folder of the audit.
 pub const LETTERS_FILE: &str = "letters.jsonl";
 const MOST_OPTIONS: usize = 3;
+
+#[derive(Serialize, Deserialize)]
+pub struct LetterChoice {
+    /// The audit's set that its image and options come from.
+    pub group: Option<String>,
+    pub is_right: bool,
+}
 
 /// The options are the facts of the asked image and of others of its set.
 fn is_right(
@@ -42,16 +50,17 @@ pub fn letter_choices(
     control: &Control,
 ) -> Result<()> {
     let open = |row: Row| match row.case {
-        Ok(Case::Planted(planted)) if planted.holder.is_none() => Some((planted.place?, planted, row.id)),
+        Ok(Case::Planted(planted)) if planted.holder.is_none() => Some((planted.place?, planted, row.id, row.group)),
         _ => None,
     };
     let questions = Vec::from_iter(Generator::new(spec.clone(), None)?.rows().filter_map(open));
-    let mut stage = Stage::<bool>::resume(&folder.join(LETTERS_FILE))?;
+    let mut stage = Stage::<LetterChoice>::resume(&folder.join(LETTERS_FILE))?;
     let mut pace = Pace { stage: "Letter choice", done: stage.entries.len(), total: questions.len(), since: None };
-    for (place, planted, id) in questions.iter().skip(stage.entries.len()) {
+    for (place, planted, id, group) in questions.into_iter().skip(stage.entries.len()) {
         pace.next_row(control)?;
         let mut dice = Dice::new(&format!("{} {id} letters", spec.seed));
-        stage.push(is_right(planted, *place, &mut dice, session, settings, &control.quiet())?)?;
+        let is_right = is_right(&planted, place, &mut dice, session, settings, &control.quiet())?;
+        stage.push(LetterChoice { group, is_right })?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::asking::{Answered, answer_all};
 use super::plan::TeachPlan;
-use super::wording::{CAPTION, CHOICES, COLOUR, OPEN, SUBJECT, TEXT_ONLY, THE_IMAGE, YES_OR_NO};
+use super::wording::{CHOICES, COLOUR, OPEN, SUBJECT, TEXT_ONLY, THE_IMAGE, YES_OR_NO};
 use crate::analysis::{Session, Wording};
 use crate::batch::Pace;
 use crate::batch::journal::{Stage, check_unfinished};
@@ -21,7 +21,8 @@ pub const NOTE_FILES: [&str; 2] = ["answers.jsonl", "choices.jsonl"];
 const PHOTOS_AT_ONCE: usize = 12;
 const REPLY_TOKENS: usize = 20;
 const LETTER_TOKENS: usize = 3;
-const LETTER_QUESTIONS: usize = 6;
+const LETTER_QUESTIONS: usize = 12;
+const OPTION_WORDS: usize = 6;
 const MOST_SUBJECTS: usize = 26;
 const MOST_COLOURS: usize = 6;
 const MOST_WORDS: usize = 3;
@@ -86,6 +87,25 @@ fn things(answers: &[Answers], seed: u64) -> Vec<String> {
     some(SUBJECT, MOST_SUBJECTS).map(|subject| with_article(&subject)).chain(colours).collect()
 }
 
+/// A letter choice about `photo`, whose options are photos' answers to one question. Half lack its own answer: where the
+/// model is sure of a letter, training can move the letters' logits far before the loss shows it.
+fn letter_question(photo: usize, answers: &[Answers], dice: &mut Dice) -> String {
+    let (question, wordings) = dice.one_of(&CHOICES);
+    let option = |answers: &Answers| {
+        let words = answers.open.get(question)?.text.split_whitespace().take(OPTION_WORDS);
+        Some(Vec::from_iter(words).join(" ").trim_end_matches('.').to_owned())
+    };
+    let own = option(&answers[photo]).unwrap_or_default();
+    let others = BTreeSet::from_iter(answers.iter().filter_map(option).filter(|other| *other != own));
+    let count = dice.within(2..5);
+    let mut options = dice.some_of(others, count);
+    if options.len() < count || dice.within(0..2) == 0 {
+        options.truncate(count - 1);
+        options.insert(dice.within(0..options.len() + 1), own);
+    }
+    Wording::default().choice(dice.one_of(wordings), &options)
+}
+
 struct Asker<'a> {
     session: &'a mut Session,
     plan: &'a TeachPlan,
@@ -142,13 +162,8 @@ impl Asker<'_> {
         let (seed, prefix) = (self.plan.seed, self.session.checkpoint().family.conventions().answer_prefix);
         let choice = |index: usize, number: usize| {
             let mut dice = Dice::new(&format!("{seed} letters {} {number}", asked[index]));
-            let (others, kind) = (dice.within(1..4), dice.one_of(&[CAPTION, CAPTION, SUBJECT]));
-            let mut photos =
-                dice.some_of((0..answers.len()).filter(is_readable).filter(|&own| own != asked[index]), others);
-            photos.insert(dice.within(0..photos.len() + 1), asked[index]);
-            let options = Vec::from_iter(photos.iter().map(|&photo| answers[photo].open[kind].text.replace('\n', " ")));
             let reply_start = if number.is_multiple_of(2) { prefix.into() } else { String::new() };
-            Answered { reply_start, ..Answered::to(Wording::default().choice(dice.one_of(&CHOICES), &options)) }
+            Answered { reply_start, ..Answered::to(letter_question(asked[index], answers, &mut dice)) }
         };
         let letters = self.ask(&pictures, LETTER_QUESTIONS, LETTER_TOKENS, choice)?;
         let mut choices = shown.into_iter().zip(letters).map(|(things, letters)| Choices { things, letters });
@@ -206,5 +221,27 @@ impl Notes {
 
     pub fn readable_photos(&self) -> Vec<usize> {
         (0..self.answers.len()).filter(|&photo| self.answers[photo].error.is_none()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letter_questions_have_distinct_options_with_and_without_the_photos_own_answer() {
+        let said = |text: &str| Answered { text: text.into(), ..Answered::default() };
+        let photo = |text| Answers { open: vec![said(text); OPEN.len()], ..Answers::default() };
+        let mut answers = Vec::from(["Cat.", "Dog.", "Dog", "Cat", "Fox.", "A red\nhen.", "Pig."].map(photo));
+        answers.push(Answers { error: Some("unreadable".into()), ..Answers::default() });
+        let mut seen = BTreeSet::new();
+        for draw in 0..100 {
+            let question = letter_question(0, &answers, &mut Dice::new(&draw.to_string()));
+            let options = Vec::from_iter(question.lines().filter_map(|line| Some(line.split_once(". ")?.1)));
+            assert!(options.iter().all(|own| ["Cat", "Dog", "Fox", "A red hen", "Pig"].contains(own)), "{question}");
+            assert_eq!(BTreeSet::from_iter(&options).len(), options.len(), "{question}");
+            seen.insert((options.len(), options.contains(&"Cat")));
+        }
+        assert_eq!(seen, (2..=4).flat_map(|count| [(count, false), (count, true)]).collect());
     }
 }

@@ -18,7 +18,7 @@ pub const PLAN_FILE: &str = "teach.json";
 pub const LESSONS_FOLDER: &str = "lessons";
 /// The audits without the adapter and with it.
 pub const AUDIT_FOLDERS: [&str; 2] = ["before", "after"];
-pub const USUAL_STEPS: usize = 600;
+pub const USUAL_STEPS: usize = 1000;
 
 /// How many images a set may have.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

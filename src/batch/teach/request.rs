@@ -13,7 +13,7 @@ use crate::dataset::AuditSpec;
 use crate::error::{Result, fail, misuse};
 use crate::model::{ADAPTER_SETTINGS, Detail, OVERRIDE_ADVICE, Size};
 use crate::overwrite::Replace;
-use crate::picture::Picture;
+use crate::picture::{Picture, image_files};
 use crate::system::{format_bytes, write_atomically};
 use crate::training::{StepSize, training_bytes};
 use serde_json::json;
@@ -26,7 +26,7 @@ const MOST_STEPS: usize = 20_000;
 const LARGE_PHOTO: Size = Size { width: 4096, height: 3072 };
 /// The most text of a step, and the part of it that is replies: for each image of its set, and beside those.
 const TEXT_OF_AN_IMAGE: StepSize = StepSize { tokens: 80, targets: 25 };
-const TEXT_OF_A_STEP: StepSize = StepSize { tokens: 400, targets: 50 };
+const TEXT_OF_A_STEP: StepSize = StepSize { tokens: 500, targets: 50 };
 const TEXT_OF_A_CHAIN: StepSize = StepSize { tokens: 500, targets: 300 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -81,13 +81,13 @@ impl TeachRequest {
         }
         AuditSpec { rows: self.audit_rows, ..AuditSpec::default() }.check()?;
         self.check_out()?;
-        let photos = Photos::in_folder(&self.folder, control)?;
-        let (folder, count, most) = (self.folder.display(), photos.paths.len(), self.images.most);
-        if count < most {
-            fail!("{folder} holds {count} photos, too few for sets of {most}; add more, or give --images 2-{count}");
-        }
+        let (folder, count, most) = (self.folder.display(), image_files(&self.folder)?.len(), self.images.most);
         if count > MOST_PHOTOS {
             fail!("{folder} holds {count} photos, over the limit of {MOST_PHOTOS}; choose a folder with some of them");
+        }
+        let photos = Photos::in_folder(&self.folder, control)?;
+        if count < most {
+            fail!("{folder} holds {count} photos, too few for sets of {most}; add more, or give --images 2-{count}");
         }
         let chains = self.chains.as_deref().map(|folder| {
             match Synthesis::is_at(folder).then(|| Synthesis::read(folder)).transpose()? {
@@ -134,8 +134,7 @@ impl Teacher {
                 backend.precision()
             );
         }
-        let free_bytes = backend.allowed_bytes().saturating_add(session.engine.cached_bytes() as u64);
-        if self.is_trained() { Ok(()) } else { self.check_fits(session, free_bytes) }
+        if self.is_trained() { Ok(()) } else { self.check_fits(session, session.free_bytes()) }
     }
 
     pub fn check_fits(&self, session: &Session, free_bytes: u64) -> Result<()> {

@@ -1,9 +1,9 @@
 //! A finished run, as its folder holds it.
 
-use super::letters::LETTERS_FILE;
+use super::letters::{LETTERS_FILE, LetterChoice};
 use super::notes::{Answers, NOTE_FILES, bad_photos};
 use super::plan::{AUDIT_FOLDERS, TeachPlan, WORK_FOLDER};
-use crate::batch::eval::Paired;
+use crate::batch::eval::{Differences, Metric, Paired};
 use crate::batch::journal::read_entries;
 use crate::error::{Result, fail};
 use std::path::Path;
@@ -12,8 +12,8 @@ pub struct Taught {
     pub plan: TeachPlan,
     /// The audits before and after.
     pub paired: Paired,
-    /// Whether each letter choice was right, before and after.
-    pub letters: [Vec<bool>; 2],
+    /// The letter choices before and after, as `Metric::Right`.
+    pub letters: Differences,
     pub bad_photos: Vec<String>,
 }
 
@@ -25,8 +25,12 @@ impl Taught {
         let Some((plan, paired)) = TeachPlan::read(out)?.zip(Paired::read(&audits)?) else {
             fail!("{} lacks one of its audits; run `leakscope teach` on it again", out.display());
         };
-        let [before, after] = audits.map(|audit| read_entries(&audit.join(LETTERS_FILE)));
+        let [before, after] = audits.map(|audit| read_entries::<LetterChoice>(&audit.join(LETTERS_FILE)));
+        let mut letters = Differences::default();
+        for (before, after) in before?.iter().zip(after?) {
+            letters.add(Metric::Right, [before.is_right, after.is_right].map(f64::from), before.group.as_deref());
+        }
         let bad_photos = bad_photos(&read_entries::<Answers>(&work.join(NOTE_FILES[0]))?);
-        Ok(Self { plan, paired, letters: [before?, after?], bad_photos })
+        Ok(Self { plan, paired, letters, bad_photos })
     }
 }

@@ -27,7 +27,10 @@ pub const OPEN: [&str; 14] = [
 pub const SUBJECT: usize = 11;
 pub const COLOUR: usize = 1;
 const MATERIAL: usize = 3;
-pub const CAPTION: usize = 9;
+const CAPTION: usize = 9;
+const COUNT: usize = 8;
+const FORM: usize = 13;
+const NAME: usize = 12;
 
 /// Questions of `OPEN` with short answers, and how they are asked of each image.
 pub const ABOUT_EACH: [(usize, &[&str]); 3] = [
@@ -81,8 +84,16 @@ pub const OPENINGS: [&str; 4] = [
 /// Before each image, with `#` for its number.
 pub const LABELS: [&str; 2] = ["Image #:", "Picture #: "];
 
-pub const CHOICES: [&str; 3] =
-    ["Which caption fits the image?", "What does the image show?", "Choose the best description of this picture."];
+/// Questions of `OPEN` whose answers become the options of a letter choice, and how that is asked.
+pub const CHOICES: [(usize, &[&str]); 7] = [
+    (CAPTION, &["Which caption fits the image?", "Choose the best description of this picture."]),
+    (SUBJECT, &["What does the image show?", "What kind of thing is pictured?"]),
+    (COLOUR, &["Which color dominates the image?", "Pick the main color of this photo."]),
+    (MATERIAL, &["What is the main thing in the image made of?"]),
+    (COUNT, &["How many objects can be seen in the image?", "Count the things in this picture."]),
+    (FORM, &["What form does the object in the image have?"]),
+    (NAME, &["Which name or number appears in the image?", "What text can be seen in this picture?"]),
+];
 
 /// Prompts without an image, on which the model is held to its own replies.
 pub const TEXT_ONLY: [&str; 24] = [

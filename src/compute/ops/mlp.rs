@@ -28,8 +28,10 @@ impl Mlp {
         let activation = Some(self.activation).filter(|_| !self.gated);
         let wide = self.up.fused(&input.detach(), grain, activation, None)?;
         let hidden = if self.gated { self.gate(&wide)? } else { wide.clone() };
+        // Inference frees the wide tensor here.
+        let for_backward = self.up.transposed.clone().zip(self.down.transposed.clone()).zip(Some(wide));
         let result = self.down.fused(&hidden, grain, None, residual.map(Tensor::detach).as_ref())?;
-        let Some((up, down)) = self.up.transposed.clone().zip(self.down.transposed.clone()) else { return Ok(result) };
+        let Some(((up, down), wide)) = for_backward else { return Ok(result) };
         // The block is one node, since candle would clear and add to a gradient for each of its wide tensors.
         let block = self.clone();
         let backward =

@@ -4,7 +4,7 @@ use super::audit::HOW_TO_READ;
 use super::formats::Report;
 use super::paired::{baseline, paired_table};
 use crate::analysis::listed;
-use crate::batch::eval::{Figure, Kind, Metric, Moments};
+use crate::batch::eval::{Figure, Metric};
 use crate::batch::teach::Taught;
 use crate::system::counted;
 use serde_json::{Map, Value, json};
@@ -25,10 +25,10 @@ fn rows_json(rows: &Rows) -> Value {
     rows.iter().filter_map(row).collect::<Map<_, _>>().into()
 }
 
-/// "NAME from 20 to 14 of 24", for each of `rows` whose change passes `is_told`.
-fn changes(rows: &[(String, Option<[Figure; 3]>)], is_told: fn(f64) -> bool) -> Vec<String> {
+/// "NAME from 20 to 14 of 24", for each of `rows` that fell.
+fn falls(rows: &[(String, Option<[Figure; 3]>)]) -> Vec<String> {
     let told = |(name, figures): &(String, Option<[Figure; 3]>)| {
-        let [before, after, change] = (*figures).filter(|[.., change]| is_told(change.value))?;
+        let [before, after, change] = (*figures).filter(|[.., change]| change.value < 0.0)?;
         Some(format!("{} from {} to {} of {}", name.to_lowercase(), before.count(), after.count(), change.n))
     };
     rows.iter().filter_map(told).collect()
@@ -49,16 +49,9 @@ impl Taught {
     }
 
     fn one_image(&self) -> Rows {
-        let mut moments: [Moments; 3] = Default::default();
-        for (&before, &after) in self.letters[0].iter().zip(&self.letters[1]) {
-            let (before, after) = (f64::from(before), f64::from(after));
-            moments.iter_mut().zip([before, after, after - before]).for_each(|(own, value)| own.add(value, None));
-        }
-        let [before, after, change] = &moments;
-        let letters = [before.figure(Kind::Binary), after.figure(Kind::Binary), change.figure(Kind::BinaryGain)];
         let overall = [
             (ALONE.into(), baseline(&self.paired.all, Metric::AccuracyAlone)),
-            (LETTERS.into(), Some(letters).filter(|[before, ..]| before.n > 0)),
+            (LETTERS.into(), self.letters.figures(Metric::Right)),
         ];
         overall.into_iter().chain(self.by_kind(Metric::AccuracyAlone)).collect()
     }
@@ -92,14 +85,13 @@ impl Taught {
         let (leaked, right, one_image) =
             (self.by_images(Metric::LeakedOfReadable), self.by_images(Metric::Right), self.one_image());
         let right_by_kind = self.by_kind(Metric::Right);
-        let fell = changes(&one_image, |change| change < 0.0);
+        let fell = falls(&one_image);
         let has_clearly_fallen = |[.., change]: [Figure; 3]| change.is_clear() && change.value < 0.0;
         let is_harmed = one_image.iter().filter_map(|(_, figures)| *figures).any(has_clearly_fallen);
         let harm = is_harmed
             .then(|| "The adapter does clear harm on single images, so test it on your own task first.".into());
         let mut sentences = Vec::from_iter(harm.into_iter().chain([self.gain()]));
-        let worse =
-            [changes(&right[1..], |change| change < 0.0), changes(&right_by_kind, |change| change < 0.0)].concat();
+        let worse = [falls(&right[1..]), falls(&right_by_kind)].concat();
         sentences.extend(
             (!worse.is_empty()).then(|| format!("With several images, right answers fell: {}.", listed(&worse))),
         );
@@ -110,7 +102,6 @@ impl Taught {
         let finding = sentences.join(" ");
         let plan = &self.plan;
         let photos = plan.photos.paths.len() - self.bad_photos.len();
-        let audits = self.paired.report(false);
         let skipped = self.bad_photos.iter().map(|cause| format!("Skipped: {cause}"));
         let errors = Some(plan.audit_rows.saturating_sub(self.paired.rows)).filter(|&errors| errors > 0);
         let failed = errors.map(|errors| {
@@ -131,7 +122,7 @@ impl Taught {
             "right": rows_json(&right),
             "right_by_kind": rows_json(&right_by_kind),
             "one_image": rows_json(&one_image),
-            "audits": audits.json["audits"],
+            "audits": self.paired.audits.each_ref().map(|own| own.report_of_audit().json),
         });
         let tables = [
             ("Leaked, of the questions that are right alone", leaked),

@@ -36,6 +36,12 @@ pub struct Paired {
 }
 
 impl Differences {
+    pub fn add(&mut self, metric: Metric, [first, second]: [f64; 2], group: Option<&str>) {
+        for (moments, value) in self.0.entry(metric).or_default().iter_mut().zip([first, second, second - first]) {
+            moments.add(value, group);
+        }
+    }
+
     pub fn figures(&self, metric: Metric) -> Option<[Figure; 3]> {
         let [first, second, difference] = self.0.get(&metric)?;
         Some([first.figure(Kind::Binary), second.figure(Kind::Binary), difference.figure(Kind::BinaryGain)])
@@ -50,10 +56,7 @@ fn add(totals: &mut ByApproach, [first, second]: [&Scored; 2], group: Option<&st
     for (&approach, verdict) in &first.verdicts {
         for (&metric, &own) in &verdict.scores {
             let Some(other) = second.score_if_any(approach, metric) else { continue };
-            let moments = totals.entry(approach).or_default().0.entry(metric).or_default();
-            for (moments, value) in moments.iter_mut().zip([own, other, other - own]) {
-                moments.add(value, group);
-            }
+            totals.entry(approach).or_default().add(metric, [own, other], group);
         }
     }
 }

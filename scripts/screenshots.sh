@@ -94,7 +94,7 @@ click 900 146
 write audited
 shoot audit
 
-# Teaching takes half an hour and about 50 photos, so its finished folder is given.
+# Teaching takes 40 minutes and about 50 photos, so its finished folder is given.
 if [[ -n ${TAUGHT:-} ]]; then
     cp -r "$TAUGHT" adapter
     open_window "$dark" adapter

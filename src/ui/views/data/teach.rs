@@ -118,7 +118,7 @@ impl TeachView {
             note(
                 ui,
                 "Its answers about each photo alone become the answers to learn for sets of photos, so you label nothing. It \
-                is audited before and after, on drawn images. SmolVLM-256M takes about 45 minutes on two cores.",
+                is audited before and after, on drawn images. SmolVLM-256M takes about 40 minutes on two cores.",
             );
             return;
         };

@@ -60,6 +60,10 @@ class Example:
     reference: dict[str, int] | None = None
     """The `place` that the prompt names, and the `end` of those words in it."""
 
+    @property
+    def is_held(self) -> bool:
+        return len(self.images) <= 1
+
 
 def arguments(reference: Reference, example: Example, detail: str = "low") -> Inputs:
     tokens = [target["token"] for target in example.reply[:-1]]
@@ -117,7 +121,7 @@ def lay_out(examples: list[Example], reference: Reference) -> Layout:
         path = [rows.setdefault(tuple(tokens[: at + 1]), len(rows)) for at in range(len(ids))]
         paths.append(path)
         roles.places |= {path[at]: place for place, image in enumerate(images) for at in image}
-        if len(images) <= 1:
+        if example.is_held:
             roles.held += [row for row in path if row not in roles.held]
         if example.reference:
             cut = replace(example, prompt=example.prompt[: example.reference["end"]])
@@ -223,7 +227,7 @@ class Learner:
     def backward(self, examples: list[Example]) -> list[float]:
         """Gives the loss on the replies, and the four guiding ones."""
         with torch.no_grad(), self.model.disable_adapter():
-            untaught = self.untaught([x for x in examples if len(x.images) <= 1])
+            untaught = self.untaught([example for example in examples if example.is_held])
         logits, seen, roles = self.forward(examples)
         replies = [
             example.weight * divergence(own[:, : self.reference.vocabulary], example.reply)

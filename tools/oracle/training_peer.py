@@ -26,7 +26,7 @@ class PackedLearner(Learner):
     def __init__(self, model: str, examples: list[Example]) -> None:
         super().__init__(Reference(model), seed=0)
         self.layout = lay_out(examples, self.reference)
-        held = [example for example in examples if len(example.images) <= 1]
+        held = [example for example in examples if example.is_held]
         self.inputs, self.held_inputs = self.packed(examples), self.packed(held)
         aims = zip(examples, self.layout.paths, strict=True)
         self.aims = torch.tensor([row for x, path in aims for row in path[-len(x.reply) :]])

@@ -368,6 +368,8 @@ impl Cursor<'_> {
         let selectors = vec![quantifier.map_or(Selector::Plural, Selector::Quantifier)];
         let phrase = |end, noun, rank| Some(Phrase { range: start..end, selectors: selectors.clone(), noun, rank });
         match self.listed_noun(at).filter(|&(noun, _)| at > start || noun == start) {
+            // In "Which color dominates image 4?", the noun goes with its number.
+            Some((noun, _)) if quantifier == Some(Which) && noun > at && self.noun_and_numbers(noun).is_some() => None,
             // "Which crop disease" asks about no crop.
             Some((noun, Rank::Thing))
                 if quantifier == Some(Which)

@@ -36,6 +36,8 @@ fn the_asked_images_come_from_the_prompts_references() {
         ("Page 7: {1} Page 8: {2} Page 9: {3} What is on page 8?", &[1]),
         ("Compare {1} with {2} and {3}.", &[0, 1, 2]),
         ("Which image shows a cat?", &[0, 1, 2]),
+        ("Which color dominates image 2?", &[1]),
+        ("Which blurry photo matches image 2?", &[0, 1, 2]),
         ("Is the cat of the first image in the other one?", &[0, 1, 2]),
         ("Name each of the three dishes.", &[0, 1, 2]),
         ("Name each of the five dishes.", &[]),

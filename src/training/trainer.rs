@@ -17,8 +17,7 @@ use std::path::Path;
 
 const PEAK_RATE: f64 = 1e-3;
 const WARM_UP_STEPS: usize = 20;
-/// In the order of the fields of `Losses`.
-const LOSS_WEIGHTS: [f32; 5] = [1.0, 10.0, 2.0, 10.0, 40.0];
+const LOSS_WEIGHTS: Losses = Losses { reply: 1.0, code: 10.0, attention: 2.0, stillness: 10.0, drift: 40.0 };
 /// Keeps small gradients from rounding to zero in f16. As a power of two, it changes no other result.
 const LOSS_SCALE: f64 = 64.0;
 const STEPS_DONE: &str = "steps_done";
@@ -83,9 +82,11 @@ impl Trainer {
         let guidance =
             Guidance { layers: &projections, matrices: &matrices, roles: &packed.roles, heads: self.config.heads };
         let (code, attention) = (guidance.code_loss()?, guidance.attention_loss()?);
-        let losses =
-            Tensor::stack(&[reply, code, attention, guidance.stillness_loss()?, guidance.drift_loss(&untaught)?], 0)?;
-        let total = (&losses * Tensor::new(&LOSS_WEIGHTS, &self.backend.device)?)?.sum_all()?;
+        let (stillness, drift) = (guidance.stillness_loss()?, guidance.drift_loss(&untaught)?);
+        let losses = Tensor::stack(&[reply, code, attention, stillness, drift], 0)?;
+        let Losses { reply, code, attention, stillness, drift } = LOSS_WEIGHTS;
+        let weights = Tensor::new(&[reply, code, attention, stillness, drift], &self.backend.device)?;
+        let total = (&losses * weights)?.sum_all()?;
         control.check()?;
         let store = (total * LOSS_SCALE)?.backward()?;
         let gradient = |(name, own): (&String, &Parameter)| {

@@ -89,7 +89,7 @@ impl Taught {
         let has_clearly_fallen = |[.., change]: [Figure; 3]| change.is_clear() && change.value < 0.0;
         let is_harmed = one_image.iter().filter_map(|(_, figures)| *figures).any(has_clearly_fallen);
         let harm = is_harmed
-            .then(|| "The adapter does clear harm on single images, so test it on your own task first.".into());
+            .then(|| "The adapter does clear harm on single images, so use it only for prompts with several.".into());
         let mut sentences = Vec::from_iter(harm.into_iter().chain([self.gain()]));
         let worse = [falls(&right[1..]), falls(&right_by_kind)].concat();
         sentences.extend(
@@ -133,7 +133,8 @@ impl Taught {
         Report {
             finding: Some(finding),
             heading: vec![format!(
-                "{} was taught in {} on {}, in sets of {} images, with seed {}. The audit's drawn images were not among them.",
+                "{} was taught in {} on {}, in sets of {} images, with seed {}. The audit's drawn images were not among them. \
+                 It never asks to compare images, which teaching can make worse.",
                 plan.model.label(),
                 counted(plan.steps, "step"),
                 counted(photos, "photo"),

@@ -23,6 +23,7 @@ mod dataset;
 mod engine;
 mod error;
 mod figure;
+mod glossary;
 mod hub;
 mod markers;
 mod method;

@@ -21,7 +21,7 @@ pub fn measure() {
     let request = request(pictures.to_vec(), PROMPT);
     let captions = ["A cat.".into(), "A cup of coffee.".into()];
     let leak = LeakRequest::new(pictures, None, captions, request.settings.clone()).for_baseline();
-    let mut times: [Vec<f64>; 7] = Default::default();
+    let mut times: [Vec<f64>; 8] = Default::default();
     let mut new_encodings = 0;
     for _ in 0..ROUNDS {
         clear_memory(client);
@@ -37,14 +37,16 @@ pub fn measure() {
         let mut rows = sources[0].further_parts(&[], DEFAULT_BAND, None);
         rows.retain(|part| matches!(part, TracePart::Knockouts(_)));
         let map = seconds(|| rows.into_iter().map(|row| trace(Side::Baseline, row)).collect::<Vec<_>>());
+        let site = Word::most_telling(&sources[0].words()).unwrap().head_site();
+        let heads = seconds(|| trace(Side::Baseline, TracePart::Heads(site)));
         let alone = TracedAnswer(request.with(request.alone_settings().unwrap()));
         let alone = seconds(|| client.ask(&alone, control).unwrap());
         let share = seconds(|| client.ask(&leak, control).unwrap());
         new_encodings += encodings(client) - before;
-        let round = [comparison.seconds, check, copies, tints, alone, map, share];
+        let round = [comparison.seconds, check, copies, tints, alone, map, heads, share];
         times.iter_mut().zip(round).for_each(|(times, time)| times.push(time));
     }
-    let [cold, check, copies, tints, alone, map, share] = times.map(|times| quantile(times, 0.5));
+    let [cold, check, copies, tints, alone, map, heads, share] = times.map(|times| quantile(times, 0.5));
     let against_cold = |work: &str, seconds: f64, most_percent: f64| {
         let ratio = format!("{:.0}% of a cold comparison ({})", 100.0 * seconds / cold, time(cold));
         row(
@@ -60,6 +62,7 @@ pub fn measure() {
     against_cold("The image alone", alone, 20.0);
     against_cold("A cold check", check, 70.0);
     against_cold("The whole knockout map", map, 100.0);
+    against_cold("The map of heads", heads, 200.0);
     against_cold("The baseline's L", share, 100.0);
     row("Encodings for all but the check", [&new_encodings.to_string(), "", ""], "none", new_encodings == 0);
 }

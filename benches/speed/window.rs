@@ -85,7 +85,7 @@ fn sliders() {
         window.settle();
     }
     for (work, slider, values) in
-        [("α moved, no token changed", "α", [0.41, 0.39, 0.4]), ("λ moved to a ready value", "λ", lambdas)]
+        [("α moved, no token changed", "α", [0.31, 0.29, 0.3]), ("λ moved to a ready value", "λ", lambdas)]
     {
         let jobs = window.jobs();
         let median =
@@ -112,7 +112,7 @@ fn sliders() {
     );
 }
 
-/// From Run until the sources, the probe, L, the map, the lens and the regions have all arrived.
+/// From Run until the sources, the probe, L, the maps, the lens and the regions have all arrived.
 fn tracing() {
     let folder = tempfile::tempdir().unwrap();
     let settings = json!({"precompute": false, "settings": {"max_tokens": 24}});
@@ -122,7 +122,7 @@ fn tracing() {
     let is_answered = |shown: &Comparison| shown.finished && !shown.steps[0].logits.is_stored();
     window.until("both answers", |window| window.0.state().shown().is_some_and(is_answered));
     let mut times = Vec::new();
-    for tab in ["Compare", "Trace"] {
+    for tab in ["Compare", "Trace", "Heads", "Scores"] {
         window.press(tab);
         while !window.0.state().is_idle() {
             times.push(frame(&mut window));
@@ -131,7 +131,7 @@ fn tracing() {
     }
     let slow = quantile(times, 0.99);
     row(
-        "A frame while tints, L and the trace are computed; 99th percentile, by the clock",
+        "A frame while tints, L, the trace and the heads are computed; 99th percentile, by the clock",
         [&time(slow), "", ""],
         "under 16 ms",
         slow < FRAME,

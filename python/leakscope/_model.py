@@ -262,14 +262,18 @@ class Model:
         reply: str | None = None,
         word: str | None = None,
         band: int | None = None,
+        heads: bool = False,
         system: str | None = None,
         turns: Turns = (),
         asked: Iterable[SupportsIndex] = (),
         **settings: Setting,
     ) -> Trace:
-        """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route."""
+        """Each word's source in `reply`, or else in the baseline's answer, and `word`'s route.
+
+        `heads` also cuts the word's image from each attention head.
+        """
         _refuse_methods("trace", settings)
-        work = {"trace": {"reply": reply, "word": word, "band": band}}
+        work = {"trace": {"reply": reply, "word": word, "band": band, "heads": bool(heads)}}
         task = {**_task(settings, prompt, system, turns), "asked": _numbers(asked), "work": work}
         report = self._report(task, pictures_of(images))
         return Trace(report["result"], report["svg"])

@@ -1,12 +1,19 @@
 """Results. They hold plain data, so they outlive their model and can be pickled."""
 
 import base64
+import copy
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+
+from ._errors import UsageError
+from ._server import draw
 
 Floats: TypeAlias = npt.NDArray[np.float32]
 
@@ -40,6 +47,15 @@ class _Drawn:
     """The command line's JSON."""
     svg: str | None
     """The figure that a notebook shows."""
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Writes the figure as PDF, PNG or SVG, by the extension of `path`.
+
+        It replaces only an unchanged file of leakscope's, or any with `force`.
+        """
+        if self.svg is None:
+            raise UsageError("this result has no figure; open the model with figures=True")
+        draw(self.svg, Path(path).expanduser().absolute(), force)
 
     def _repr_svg_(self) -> str | None:
         return self.svg
@@ -255,6 +271,31 @@ class Trace(_Judged):
             for knockout in self.data["knockouts"] + self.data["more_knockouts"]
             for place, change in enumerate(knockout["change"])
         )
+
+    def _head_map(self) -> dict[str, Any]:
+        if "heads" not in self.data:
+            raise UsageError("this trace has no map of heads; trace again with heads=True")
+        return dict(self.data["heads"])
+
+    def heads(self) -> pd.DataFrame:
+        """Layers by heads: the change of the word's log-probability when one loses its image."""
+        return pd.DataFrame(self._head_map()["change"]).rename_axis(index="layer", columns="head")
+
+    @property
+    def strongest_heads(self) -> list[str]:
+        """Up to ten names such as "21.8", from the head whose cut costs the word most."""
+        return list(self._head_map()["strongest"])
+
+    def recipe(self, heads: Iterable[str | tuple[int, int]] | None = None) -> dict[str, Any]:
+        """A recipe that cuts `heads`, or else the strongest, for `compare` or `audit`."""
+        recipe: dict[str, Any] | None = copy.deepcopy(self._head_map()["recipe"])
+        if recipe is None:
+            raise UsageError("no head's cut costs this word anything; trace another word")
+        if heads is not None:
+            named = [heads] if isinstance(heads, str) else list(heads)
+            recipe["name"] = "chosen heads cut"
+            recipe["pass"][0]["edit"][0]["heads"] = named
+        return recipe
 
     def __repr__(self) -> str:
         return f"Trace(reply={self.reply!r}, finding={self.finding!r})"

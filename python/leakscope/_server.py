@@ -24,6 +24,7 @@ HELD_PICTURES = 16
 # A wait without an end cannot be interrupted on Windows.
 POLL_SECONDS = 0.1
 STOP_SECONDS = 10
+USAGE_EXIT_CODE = 2
 
 Listener = Callable[[dict[str, Any]], object]
 
@@ -34,6 +35,15 @@ def program() -> Path:
         if file.name in ("leakscope", "leakscope.exe"):
             return Path(file.locate()).resolve()
     raise LinkError("this package lacks its program; install the wheel again")
+
+
+def draw(svg: str, path: Path, force: bool) -> None:
+    """Writes a figure in the format that `path` names. It needs no model."""
+    command = [str(program()), "draw", f"--out={path}", *(["--force"] if force else [])]
+    done = subprocess.run(command, input=svg.encode(), stderr=subprocess.PIPE, check=False)
+    if done.returncode:
+        message = done.stderr.decode(errors="replace").strip().removeprefix("error: ")
+        raise (UsageError if done.returncode == USAGE_EXIT_CODE else Error)(message)
 
 
 def _start(command: list[str]) -> subprocess.Popen[bytes]:

@@ -146,6 +146,40 @@ def test_probe_and_trace_give_the_command_lines_results(model):
     assert set(trace.table()["image"]) == {1, 2}
 
 
+def test_heads_are_mapped_named_and_cut(model):
+    trace = model.trace(IMAGES, PROMPT, reply="A red box.", word="red", heads=True)
+    flags = ["--prompt", PROMPT, "--reply=A red box.", "--word=red"]
+    assert trace.data == printed("trace", *flags, "--heads")
+    layer, head = trace.heads().stack().idxmin()
+    assert trace.heads().shape == (2, 4) and trace.strongest_heads[0] == f"{layer}.{head}"
+    by_name, by_pair = (
+        model.compare(IMAGES, PROMPT, max_tokens=3, recipe=trace.recipe(heads))
+        for heads in (["1.2"], [(1, 2)])
+    )
+    assert by_name.passes == ["baseline", "f_cut"]
+    assert np.array_equal(by_name.logits, by_pair.logits)
+    assert not np.array_equal(by_name.logits[:, 0], by_name.logits[:, 1])
+    with pytest.raises(leakscope.UsageError, match="heads=True"):
+        model.trace(IMAGES, PROMPT, reply="A box.").heads()
+
+
+def test_a_result_saves_its_figure_after_its_model_is_closed(tmp_path):
+    with leakscope.Model(TINY / "smolvlm", device="cpu") as model:
+        result = model.compare(IMAGES, PROMPT, max_tokens=3)
+    result.save(tmp_path / "a.pdf")
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF-")
+    result.save(tmp_path / "a.png")
+    result.save(tmp_path / "a.png")
+    assert Image.open(tmp_path / "a.png").width == 4050
+    (tmp_path / "mine.pdf").write_text("mine")
+    with pytest.raises(leakscope.Error, match="mine.pdf"):
+        result.save(tmp_path / "mine.pdf")
+    assert (tmp_path / "mine.pdf").read_text() == "mine"
+    result.save(tmp_path / "mine.pdf", force=True)
+    with pytest.raises(leakscope.UsageError, match=r"\.pdf, \.png or \.svg"):
+        result.save(tmp_path / "a.jpg")
+
+
 def test_logits_are_arrays_that_follow_the_papers_formula(model):
     result = model.compare(IMAGES, PROMPT, max_tokens=5, alpha=0.3, full_logits=True)
     assert result.passes == ["baseline", "f_1", "f_2", "f_noise"]

@@ -14,7 +14,8 @@ pub use chain::{Chain, ChainRequest, ChainStep, findings, instruction, transcrip
 pub use compare::answer::MethodAnswer;
 pub use compare::comparison::{AlphaMark, Comparison, Side, Step};
 pub use compare::controls::{Controls, Outcome, Rerun};
-pub use compare::inspect::{Attention, Continuation, Watch};
+pub use compare::inspect::{Attention, Continuation, HeadChoice, Watch};
+pub use compare::other_model::ModelAnswer;
 pub use compare::plotted::{PlottedStep, Spot, StepRequest};
 pub use compare::table::{Column, StepTable};
 pub use pairs::doubts::Doubt;
@@ -32,11 +33,12 @@ pub use question::wording::Wording;
 pub use running::session::{Cost, Session};
 pub use running::writing::first_sentence;
 pub use settings::choices::Choices;
+pub use settings::defaults::Defaults;
 pub use settings::resolved::{DecodingOptions, Settings};
 pub use sweep::{Grade, Subject, Sweep, SweepReading, SweepRun};
 pub use trace::{
-    Claim, CopyLine, CutReply, DEFAULT_BAND, Knockout, LEAK_NATS, Lens, LensLayer, Passage, Reader, Regions, Rule,
-    Standing, Trace, TracePart, TraceRequest, TracedReply, UNLIKELY, WordChoice,
+    Claim, CopyLine, CutReply, DEFAULT_BAND, HeadCut, HeadMap, HeadSite, Knockout, LEAK_NATS, Lens, LensLayer, Passage,
+    Reader, Regions, Rule, Standing, Trace, TracePart, TraceRequest, TracedReply, UNLIKELY, WordChoice,
 };
 pub use verdict::checked::Checked;
 pub use verdict::described::Described;

@@ -35,14 +35,16 @@ pub struct Fix {
 }
 
 /// The settings of each remedy that fits `request`, with those that need no weights first.
-pub fn remedies(request: &Request) -> Vec<Settings> {
+/// A method has the values of its first namesake in `starts`.
+pub fn remedies(request: &Request, starts: &[MethodSpec]) -> Vec<Settings> {
     let of = |spec: MethodSpec| request.settings.with_spec(spec);
     let labels = (!request.settings.spec.labels).then(|| of(MethodSpec::of(Method::Baseline).with_labels(true)));
     let is_decoding =
         |method: &Method| ![Method::Baseline, Method::Alone].contains(method) && !method.takes(Parameter::Target);
     let decoding = Method::built_in().filter(is_decoding).map(|method| {
         // Order contrast is meant to go with labels.
-        of(request.settings.spec.switched_to(method).with_labels(method == Method::Contrast).effective())
+        let spec = request.settings.spec.switched_to(method).with_labels(method == Method::Contrast);
+        of(starts.iter().find(|own| own.identity() == spec.identity()).unwrap_or(&spec).effective())
     });
     let all = labels.into_iter().chain(request.alone_settings()).chain(decoding);
     all.filter(|settings| request.with(settings.clone()).plan().is_ok()).collect()
@@ -150,7 +152,7 @@ impl Endpoint {
     pub fn fix(&self, checked: &ServerCheck, origin: Origin, control: &Control) -> Result<Fix> {
         let ServerCheck { request, finding, .. } = checked;
         let mut tried = Vec::new();
-        for settings in remedies(request).into_iter().filter(|_| finding.verdict != Verdict::NotLeaked) {
+        for settings in remedies(request, &[]).into_iter().filter(|_| finding.verdict != Verdict::NotLeaked) {
             let answered = match (settings.spec.method, checked.alone_answer()) {
                 (Method::Alone, Some(alone)) => Ok((alone, Verdict::Unknown)),
                 (Method::Baseline, _) => {

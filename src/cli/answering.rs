@@ -5,7 +5,7 @@ use super::method::MethodArguments;
 use super::parameters::AnswerValues;
 use super::question::QuestionArguments;
 use super::terminal::Terminal;
-use crate::analysis::{Choices, Comparison, DecodingOptions, ReplyStart, Request, Settings};
+use crate::analysis::{Choices, Comparison, DecodingOptions, Defaults, ReplyStart, Request, Settings};
 use crate::error::{Result, misuse};
 use crate::service::{Client, CompareOptions, EstimateCost};
 use std::num::NonZeroUsize;
@@ -32,7 +32,7 @@ pub struct AnsweringArguments {
 }
 
 impl AnsweringArguments {
-    fn settings(&self, defaults: &Settings) -> Result<Settings> {
+    fn settings(&self, defaults: &Defaults) -> Result<Settings> {
         let choices = self.method.choices(&self.run)?;
         Choices { values: self.values.0.over(choices.values), max_tokens: Some(self.max_tokens), ..choices }
             .resolve(defaults)
@@ -41,7 +41,7 @@ impl AnsweringArguments {
     /// The request, checked, and still without the model's defaults.
     pub fn request(&self) -> Result<Request> {
         let start = ReplyStart { tokens: self.reply_tokens.clone(), text: self.reply_start.clone() };
-        Ok(Request { start, ..self.question.request(self.settings(&Settings::default())?)? })
+        Ok(Request { start, ..self.question.request(self.settings(&Defaults::default())?)? })
     }
 
     /// Opens the model, and has it answer `request` with its defaults.

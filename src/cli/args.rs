@@ -4,7 +4,7 @@ use super::machine::RemoteArguments;
 use super::names::variant;
 use super::parameters::SharedValues;
 use super::terminal::Terminal;
-use crate::analysis::{Choices, Settings};
+use crate::analysis::{Choices, Defaults};
 use crate::compute::{DeviceChoice, Precision};
 use crate::error::{Result, misuse};
 use crate::model::{DEFAULT_MODEL, Detail, ModelSpec};
@@ -92,7 +92,7 @@ impl RunArguments {
     }
 
     /// The model and its defaults. Its weights are loaded by the first query that needs them.
-    pub fn open(&self, terminal: &Terminal) -> Result<(Client, Settings)> {
+    pub fn open(&self, terminal: &Terminal) -> Result<(Client, Defaults)> {
         self.open_named(self.model.as_deref().unwrap_or(DEFAULT_MODEL), terminal)
     }
 
@@ -111,7 +111,7 @@ impl RunArguments {
         }
     }
 
-    pub fn open_named(&self, model: &str, terminal: &Terminal) -> Result<(Client, Settings)> {
+    pub fn open_named(&self, model: &str, terminal: &Terminal) -> Result<(Client, Defaults)> {
         let spec = ModelSpec {
             name: model.into(),
             device: self.device,

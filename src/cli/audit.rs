@@ -5,7 +5,7 @@ use super::endpoint::EndpointArguments;
 use super::method::ParameterArguments;
 use super::report::{check_some_row_is_good, print};
 use super::terminal::Terminal;
-use crate::analysis::{Choices, Settings};
+use crate::analysis::{Choices, Defaults};
 use crate::batch::eval::{AUDIT_TOKENS, Answerer, Approach, Paired, Results, Shard};
 use crate::chat::{Endpoint, SERVER_TOKENS};
 use crate::dataset::AuditSpec;
@@ -75,11 +75,11 @@ impl AuditArguments {
 
     /// Without a `model`, it is that of --model.
     fn audit_here(&self, order: &AuditOrder, model: Option<&str>, terminal: &Terminal) -> Result<(Results, Report)> {
-        let prepare = |defaults: &Settings| {
+        let prepare = |defaults: &Defaults| {
             Audit::prepare(order.request(Some(defaults))?, self.force.replace(), &terminal.control)
         };
         // What is wrong with the order is said before a download.
-        prepare(&Settings::default())?;
+        prepare(&Defaults::default())?;
         let (mut client, defaults) =
             model.map_or_else(|| self.run.open(terminal), |name| self.run.open_named(name, terminal))?;
         prepare(&defaults)?.run(Answerer::Here(client.here()?.session(&terminal.control)?), &terminal.control)

@@ -3,7 +3,7 @@
 use super::args::{ForceArgument, RunArguments, SystemArgument};
 use super::method::MethodArguments;
 use super::terminal::{Terminal, one_line};
-use crate::analysis::{Chain, ChainRequest, Choices, DecodingOptions, Settings};
+use crate::analysis::{Chain, ChainRequest, Choices, DecodingOptions, Defaults};
 use crate::error::Result;
 use crate::picture::open_pictures;
 use crate::report::chain_json;
@@ -42,7 +42,7 @@ pub struct ChainArguments {
 pub fn run(arguments: &ChainArguments) -> Result<()> {
     let choices = Choices { max_tokens: Some(arguments.max_tokens), ..arguments.method.choices(&arguments.run)? };
     let mut request =
-        ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, choices.resolve(&Settings::default())?);
+        ChainRequest::new(open_pictures(&arguments.images)?, &arguments.prompt, choices.resolve(&Defaults::default())?);
     request.max_steps = arguments.max_steps.map_or(request.max_steps, NonZeroUsize::get);
     request.system.clone_from(&arguments.system.system);
     request.check()?;

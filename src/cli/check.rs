@@ -7,7 +7,7 @@ use super::figures::as_text;
 use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::Terminal;
-use crate::analysis::{Choices, DecodingOptions, Request, Settings, Verdict};
+use crate::analysis::{Choices, DecodingOptions, Defaults, Request, Settings, Verdict};
 use crate::chat::{Endpoint, EndpointSpec, Fix, OpenedRequest, Origin, SERVER_TOKENS};
 use crate::error::{Result, misuse};
 use crate::model::Detail;
@@ -81,7 +81,7 @@ impl CheckArguments {
         Ok(OpenedRequest { reply: self.reply.clone().or(opened.reply), ..opened })
     }
 
-    fn request(&self, opened: &OpenedRequest, defaults: &Settings) -> Result<Request> {
+    fn request(&self, opened: &OpenedRequest, defaults: &Defaults) -> Result<Request> {
         let max_tokens = self.max_tokens.or(opened.max_tokens);
         let choices = Choices { max_tokens, labels: self.labels.labels, ..self.run.choices() };
         Ok(opened.request.with(choices.resolve(defaults)?))
@@ -104,7 +104,7 @@ impl CheckArguments {
         if self.endpoint.same_as.is_some() && opened.reply.is_some() {
             misuse!("--same-as compares the server's own answer with the model's; leave out the reply");
         }
-        let request = self.request(opened, &Settings::default().with_length(SERVER_TOKENS))?;
+        let request = self.request(opened, &Settings::default().with_length(SERVER_TOKENS).into())?;
         let own = self.endpoint.same_as.as_ref().map(|model| self.run.open_named(model, terminal)).transpose()?;
         let endpoint = Endpoint::connect(spec, control)?;
         let checked = endpoint.check(&request, opened.reply.as_deref(), control)?;
@@ -115,7 +115,7 @@ impl CheckArguments {
                 .run
                 .choices()
                 .detail
-                .map_or(vec![defaults.options.detail, Detail::Low, Detail::Native], |own| vec![own]);
+                .map_or(vec![defaults.settings.options.detail, Detail::Low, Detail::Native], |own| vec![own]);
             let (here, found) = client.find_fault(&checked, &details, control)?;
             (json["fault"], json["here"]) = (json!(found), checked_json(&here));
             fault = Some(found);
@@ -137,7 +137,7 @@ pub fn run(arguments: &CheckArguments) -> Result<ExitCode> {
     ReplyToTrace::given_or_own(arguments.reply.clone(), "--reply")?;
     let spec = arguments.endpoint.spec(&arguments.run)?;
     let opened = arguments.question()?;
-    arguments.request(&opened, &Settings::default())?;
+    arguments.request(&opened, &Defaults::default())?;
     let outputs = arguments.force.outputs(&opened.request.pictures).sparing(&arguments.question.images);
     outputs.check_all(&arguments.fix)?;
     let terminal = Terminal::new();

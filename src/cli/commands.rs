@@ -4,6 +4,7 @@ use super::audit::AuditArguments;
 use super::chain::ChainArguments;
 use super::check::CheckArguments;
 use super::compare::CompareArguments;
+use super::draw::DrawArguments;
 use super::eval::{EvalArguments, TuneArguments};
 use super::explain::ExplainArguments;
 use super::export::ExportArguments;
@@ -107,6 +108,8 @@ pub enum Command {
     Doctor(MachineArguments),
     /// Answer queries on stdin and stdout, for --remote and for Python. It opens no port
     Serve(RemoteArguments),
+    #[command(hide = true)]
+    Draw(DrawArguments),
 }
 
 /// Long runs take these flags only to say where to run them instead.

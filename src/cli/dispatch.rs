@@ -3,8 +3,8 @@
 use super::commands::{Arguments, Command};
 use super::terminal::harmless;
 use super::{
-    audit, chain, check, compare, controls, doctor, eval, explain, export, logging, matrix, models, probe, report,
-    scan, sweep, synth, teach, trace,
+    audit, chain, check, compare, controls, doctor, draw, eval, explain, export, logging, matrix, models, probe,
+    report, scan, sweep, synth, teach, trace,
 };
 use crate::chat::EndpointSpec;
 use crate::error::{Error, Result, catch_panic, misuse};
@@ -55,6 +55,7 @@ fn dispatch(arguments: Arguments, open_window: OpenWindow) -> Result<ExitCode> {
         }
         Some(Command::Serve(remote)) => serve(std::io::stdin(), std::io::stdout(), remote.client(ModelSpec::default())),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
+        Some(Command::Draw(arguments)) => draw::run(&arguments),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Check(arguments)) => return check::run(&arguments),
         Some(Command::Probe(arguments)) => probe::run(&arguments),

@@ -156,7 +156,10 @@ pub fn eval(arguments: &EvalArguments) -> Result<()> {
     arguments.data.check_length(evaluation.plan.task)?;
     evaluation.plan.data_warnings.iter().for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = arguments.run.open(&terminal)?;
-    evaluation.plan.settings = arguments.data.settings(&arguments.run, &defaults)?;
+    let settings = arguments.data.settings(&arguments.run, &defaults.settings)?;
+    let given = arguments.data.choices(&arguments.run)?.values;
+    let request = EvalRequest { settings, ..evaluation.request.clone() }.starting_focus_at(defaults.focus, given);
+    (evaluation.plan.settings, evaluation.plan.own_values) = (request.settings, request.own_values);
     let mut model = Answerer::Here(client.here()?.session(&terminal.control)?);
     let results = evaluation.start(&model, &terminal.control)?.finish(&mut model, &terminal.control)?;
     let report = results.report();
@@ -175,7 +178,7 @@ pub fn tune(arguments: &TuneArguments) -> Result<()> {
     data.check_length(tuning.rest.plan.task)?;
     tuning.rest.plan.data_warnings.iter().chain(&tuning.warning()).for_each(|warning| terminal.warn(warning));
     let (mut client, defaults) = run.open(&terminal)?;
-    tuning.rest.plan.settings = data.settings(run, &defaults)?;
+    tuning.rest.plan.settings = data.settings(run, &defaults.settings)?;
     let report = tuning.run(client.here()?.session(&terminal.control)?, &terminal.control)?.report();
     report.write_into(&files)?;
     print(terminal, &report, run.json)

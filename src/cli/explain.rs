@@ -3,10 +3,11 @@
 use super::answering::{AnsweringArguments, chosen_step};
 use super::figures::{FigureArguments, as_text};
 use super::terminal::Terminal;
-use crate::analysis::Comparison;
+use crate::analysis::{Comparison, HeadChoice, Side};
 use crate::error::{Result, misuse};
 use crate::figure::{Figure, widened};
 use crate::method::{Layers, Pass, Sight};
+use crate::model::Head;
 use crate::report::figures::{attention_chart, margin_chart, question_figure, settings_figure};
 use crate::report::question_json;
 use crate::service::{CompareOptions, Describe, MapAttention};
@@ -27,6 +28,15 @@ pub struct ExplainArguments {
     /// The layers that attention is averaged over, from 0 [default: all]
     #[arg(long, value_name = "FIRST-LAST", requires = "attention")]
     attention_layers: Option<Layers>,
+    /// Average over these heads instead, each as LAYER.HEAD from 0, such as 21.8,23.0
+    #[arg(
+        long,
+        value_name = "HEADS",
+        value_delimiter = ',',
+        requires = "attention",
+        conflicts_with = "attention_layers"
+    )]
+    attention_heads: Vec<Head>,
     #[command(flatten)]
     figure: FigureArguments,
     #[command(flatten)]
@@ -60,7 +70,7 @@ fn margin(comparison: &Comparison, step: usize, wanted: Option<u32>) -> Result<(
 }
 
 pub fn run(
-    ExplainArguments { step, rival, attention, attention_layers, figure, answering }: &ExplainArguments,
+    ExplainArguments { step, rival, attention, attention_layers, attention_heads, figure, answering }: &ExplainArguments,
 ) -> Result<()> {
     let request = answering.request()?;
     figure.check(&request.pictures, None)?;
@@ -76,13 +86,22 @@ pub fn run(
     let result = if let Some(pass) = pass {
         let Layers { first, last } = Layers::within(*attention_layers, client.ask(&Describe, &terminal.control)?.depth);
         let prefix = comparison.tokens()[..step].to_vec();
-        let query = MapAttention { request: comparison.request.clone(), prefix, pass, layers: first..last + 1 };
+        let heads = match &attention_heads[..] {
+            [] => HeadChoice::Layers(first..last + 1),
+            named => HeadChoice::Named(named.into()),
+        };
+        let query = MapAttention { request: comparison.request.clone(), prefix, pass, heads };
         let map = client.ask(&query, &terminal.control)?;
         let share =
             |(place, view): (usize, &Sight)| json!({"image": view.image + 1, "share": widened(map.share(place))});
         let shares: Value = query.pass.views.iter().enumerate().map(share).collect();
-        json["attention"] = json!({"pass": query.pass.name, "layers": [first, last], "images": shares});
-        Figure::default().with("attention", attention_chart(&comparison, step, &query.pass, &query.layers, &map))
+        json["attention"] = json!({"pass": query.pass.name, "images": shares});
+        match &query.heads {
+            HeadChoice::Layers(_) => json["attention"]["layers"] = json!([first, last]),
+            HeadChoice::Named(heads) => json["attention"]["heads"] = json!(heads),
+        }
+        Figure::default()
+            .with("attention", attention_chart(&comparison, (Side::Method, step), &query.pass, &query.heads, &map))
     } else {
         let (result, fields) = margin(&comparison, step, *rival)?;
         json["margin"] = fields;

@@ -6,7 +6,7 @@ use super::figures::{FigureArguments, as_text};
 use super::method::MethodArguments;
 use super::names::variant;
 use super::terminal::Terminal;
-use crate::analysis::{Matrix, MatrixRequest, Measure, Request, Settings};
+use crate::analysis::{Defaults, Matrix, MatrixRequest, Measure, Request};
 use crate::batch::Pace;
 use crate::error::{Result, misuse};
 use crate::picture::open_pictures;
@@ -41,7 +41,7 @@ pub struct MatrixArguments {
 pub fn run(arguments: &MatrixArguments) -> Result<()> {
     let MatrixArguments { measure, with_method, .. } = *arguments;
     let choices = arguments.method.choices(&arguments.run)?;
-    choices.resolve(&Settings::default())?;
+    choices.resolve(&Defaults::default())?;
     let pictures = open_pictures(&arguments.images)?;
     if pictures.len() < 2 {
         misuse!("a matrix needs two images or more; give another");

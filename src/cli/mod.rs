@@ -12,6 +12,7 @@ mod compare;
 mod controls;
 mod dispatch;
 mod doctor;
+mod draw;
 mod endpoint;
 mod eval;
 mod explain;

@@ -3,6 +3,7 @@
 use super::machine::MachineArguments;
 use super::names::variant;
 use super::terminal::{Terminal, table};
+use crate::analysis::Defaults;
 use crate::compute::Precision;
 use crate::error::Result;
 use crate::model::DEFAULT_MODEL;
@@ -30,8 +31,11 @@ pub fn run(ModelsArguments { machine, precision }: &ModelsArguments) -> Result<(
             serde_json::json!({"default": DEFAULT_MODEL, "device": device, "precision": precision, "free_bytes": free, "models": models}),
         );
     }
-    let measured: String =
-        models.iter().filter_map(|model| Some(format!("{}: {}\n", model.id, model.measured.as_ref()?))).collect();
+    let start = |id: &str| Defaults::by_name(id).map_or(String::new(), |own| format!(" {}", own.origin()[1]));
+    let measured: String = models
+        .iter()
+        .filter_map(|model| Some(format!("{}: {}{}\n", model.id, model.measured.as_ref()?, start(&model.id))))
+        .collect();
     let mut rows = vec![["model", "verified on", "download", "memory", "fits", "cached"].map(String::from).to_vec()];
     for model in models {
         let sizes = [model.download_bytes, model.memory_bytes].map(format_bytes);

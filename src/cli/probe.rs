@@ -3,7 +3,7 @@
 use super::args::{RunArguments, SystemArgument};
 use super::method::MethodArguments;
 use super::terminal::{Terminal, one_line, table};
-use crate::analysis::{Leaks, Probe, ProbeRequest, Settings};
+use crate::analysis::{Defaults, Leaks, Probe, ProbeRequest};
 use crate::error::{Result, misuse};
 use crate::model::ModelInfo;
 use crate::picture::open_pictures;
@@ -39,7 +39,7 @@ pub fn run(arguments: &ProbeArguments) -> Result<()> {
         _ => misuse!("give --caption twice, once for each image, or not at all"),
     };
     let choices = arguments.method.choices(&arguments.run)?;
-    choices.resolve(&Settings::default())?;
+    choices.resolve(&Defaults::default())?;
     let Ok(pictures) = open_pictures(&arguments.images)?.try_into() else {
         misuse!("the probe takes exactly two images; give two files");
     };

@@ -2,7 +2,7 @@
 
 use super::args::{ForceArgument, RunArguments};
 use super::terminal::{Terminal, one_line};
-use crate::analysis::{Session, Settings};
+use crate::analysis::{Defaults, Session};
 use crate::batch::synth::SynthRequest;
 use crate::error::Result;
 use std::num::NonZeroUsize;
@@ -33,13 +33,13 @@ pub fn run(SynthArguments { folder, out, force, count, text_model, run }: &Synth
         folder: folder.clone(),
         out: out.clone(),
         count: count.map(NonZeroUsize::get),
-        settings: run.choices().resolve(&Settings::default())?,
+        settings: run.choices().resolve(&Defaults::default())?,
         replace: force.replace(),
     };
     let terminal = Terminal::new();
     let mut synthesiser = request.prepare(&terminal.control)?;
     let (mut client, defaults) = run.open(&terminal)?;
-    synthesiser.request.settings = run.choices().resolve(&defaults)?;
+    synthesiser.request.settings = run.choices().resolve(&defaults.settings.into())?;
     let viewer = client.here()?.session(&terminal.control)?;
     let mut writer =
         text_model.as_deref().map(|name| Session::open_for_text(name, viewer, &terminal.control)).transpose()?;

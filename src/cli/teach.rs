@@ -3,7 +3,7 @@
 use super::args::{ForceArgument, RunArguments};
 use super::report::print;
 use super::terminal::Terminal;
-use crate::analysis::Settings;
+use crate::analysis::Defaults;
 use crate::batch::teach::{LESSONS_FOLDER, SetSizes, TeachRequest, USUAL_STEPS};
 use crate::dataset::AuditSpec;
 use crate::error::{Result, misuse};
@@ -48,7 +48,7 @@ pub fn run(arguments: &TeachArguments) -> Result<()> {
         misuse!("teach uses the plain model's likeliest answers; leave out --temperature and the methods' parameters");
     }
     // Low detail on a GPU too, since a set's tokens all stay in memory for the backward pass.
-    let options = choices.resolve(&Settings::default())?.options;
+    let options = choices.resolve(&Defaults::default())?.options;
     let request = TeachRequest {
         images: *images,
         steps: *steps,

@@ -5,10 +5,12 @@ use super::method::LabelsArgument;
 use super::question::QuestionArguments;
 use super::terminal::{Terminal, one_line, table};
 use crate::analysis::{
-    Choices, DEFAULT_BAND, DecodingOptions, Reader, ReplyStart, SOURCE_NATS, Settings, Side, Standing, Trace,
+    Choices, DEFAULT_BAND, DecodingOptions, Defaults, HeadMap, Reader, ReplyStart, SOURCE_NATS, Side, Standing, Trace,
     TracedReply, Word, WordChoice,
 };
-use crate::error::Result;
+use crate::error::{Result, fail};
+use crate::model::Head;
+use crate::report::figures::heads_sentence;
 use crate::report::{traced_json, with_sources};
 use crate::service::{ReplyToTrace, TraceOrder};
 use crate::store::Run;
@@ -38,6 +40,12 @@ pub struct TraceArguments {
     /// The same by a token's place in the reply, from 1
     #[arg(long, value_name = "N", conflicts_with = "word")]
     step: Option<NonZeroUsize>,
+    /// Also cut the word's image from each attention head, and print the map of layers by heads
+    #[arg(long)]
+    heads: bool,
+    /// Write the recipe that cuts the strongest of those heads, for --recipe
+    #[arg(long, value_name = "FILE", requires = "heads")]
+    save_recipe: Option<PathBuf>,
     /// The longest answer that the baseline may give
     #[arg(long, value_name = "N", default_value_t = DecodingOptions::default().max_tokens, conflicts_with = "reply")]
     max_tokens: usize,
@@ -71,16 +79,22 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     let reply = arguments.reply()?;
     let is_given = !matches!(reply, ReplyToTrace::Baseline);
     let choices = Choices { max_tokens: Some(max_tokens), labels: arguments.labels.labels, ..arguments.run.choices() };
-    let mut request = arguments.question.request(choices.resolve(&Settings::default())?)?;
+    let mut request = arguments.question.request(choices.resolve(&Defaults::default())?)?;
     let outputs = arguments.force.outputs(&request.pictures);
-    outputs.check_all(&arguments.save)?;
+    outputs.check_all(arguments.save.iter().chain(&arguments.save_recipe))?;
     let terminal = Terminal::new();
     let control = &terminal.control;
     let (mut client, defaults) = arguments.run.open(&terminal)?;
     request.settings = choices.resolve(&defaults)?;
-    let order = TraceOrder { request, reply, word: arguments.word(), band };
+    let order = TraceOrder { request, reply, word: arguments.word(), band, with_heads: arguments.heads };
     let traced = client.trace_reply(order, control)?;
     terminal.print(if arguments.run.json { traced_json(&traced).to_string() } else { readable(&traced) })?;
+    if let Some(path) = &arguments.save_recipe {
+        let Some(recipe) = traced.head_recipe() else {
+            fail!("no head's cut costs “{}” anything, so there is no recipe; choose another --word", traced.word.text);
+        };
+        outputs.write(path, recipe.toml().as_bytes())?;
+    }
     let Some(path) = &arguments.save else { return Ok(()) };
     let TracedReply { mut request, trace, word, .. } = traced;
     if is_given {
@@ -96,14 +110,15 @@ pub fn run(arguments: &TraceArguments) -> Result<()> {
     run.save(path, &outputs)
 }
 
-fn readable(TracedReply { request, model, trace, judgement, word, band, finding }: &TracedReply) -> String {
-    let sections = [
+fn readable(traced @ TracedReply { request, model, trace, judgement, word, band, finding }: &TracedReply) -> String {
+    let mut sections = vec![
         one_line(&finding.text()),
         sources(trace, &judgement.words),
         map(trace, word, *band),
         lens(trace, word),
         blocks(trace, word),
     ];
+    sections.extend(traced.head_map().map(|map| heads(map, word)));
     format!("{}\n\n{model}, {} detail", sections.join("\n\n"), request.settings.options.detail)
 }
 
@@ -160,4 +175,22 @@ fn blocks(trace: &Trace, word: &Word) -> String {
         rows.push(vec![place, format!("{:+.2}", block.alone[token]), format!("{:+.2}", block.change[token])]);
     }
     format!("The blocks of image {} that carry it best, in nats:\n{}", regions.image + 1, table(&rows, 1))
+}
+
+fn heads(map: &HeadMap, word: &Word) -> String {
+    let numbers = (0..map.change[0].len()).map(|index| format!("head {index}"));
+    let mut rows = vec![Vec::from_iter(["layer".to_owned()].into_iter().chain(numbers))];
+    for (layer, changes) in map.change.iter().enumerate() {
+        rows.push(
+            [layer.to_string()].into_iter().chain(changes.iter().map(|change| format!("{change:+.2}"))).collect(),
+        );
+    }
+    format!(
+        "What cutting image {} from each head does to “{}”, in nats:\n{}\n{}\nThe strongest: {}",
+        map.site.image + 1,
+        word.text,
+        table(&rows, 1),
+        heads_sentence(map, word),
+        Head::list(&map.strongest())
+    )
 }

@@ -169,7 +169,7 @@ impl Decoding {
         let capacity_tokens = self.past_tokens + BatchedCache::ROOM_TOKENS;
         let plan = CachePlan { layers: 1, heads, capacity_tokens, key_type: key_type(backend, heads, self.has_cut) };
         let batched = backend.isa.is_none().then(|| BatchedCache::gather(backend, &caches, &plan)).transpose()?;
-        let cuts = [Vec::new(), Vec::from_iter(self.has_cut.then_some(Cut { readers: 0..usize::MAX, hidden: 2..15 }))];
+        let cuts = [Vec::new(), Vec::from_iter(self.has_cut.then_some(Cut::in_all_heads(0..usize::MAX, 2..15)))];
         let mut outputs = Vec::new();
         for (&tokens, seed) in steps.iter().zip(20..) {
             let qkv = scaled(&[2 * tokens, heads.width()], seed)?;

@@ -21,5 +21,5 @@ pub use decode::{Decoding, Writer, Written};
 pub use prefill::PassInput;
 pub use row::Row;
 pub use runner::{CacheLimits, Engine};
-pub use tap::{Reading, Tap};
+pub use tap::{Reading, Tap, mean_line};
 pub use view::View;

@@ -3,12 +3,18 @@
 use super::extend::{LogitsByPiece, grain_of};
 use super::row::Row;
 use super::runner::Engine;
+use crate::compute::ops::size_bytes;
 use crate::control::Control;
 use crate::error::{Result, misuse};
 use crate::method::log_total;
-use crate::model::{Batch, Wanted};
+use crate::model::{Batch, Effects, Head, Wanted};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+
+/// Rows in one batch of `vary_last_token`, which bounds their logits.
+const MOST_VARIANTS: usize = 96;
+/// candle's ops copy the keys and values for each row, and get this much room for that.
+const COPIED_CACHE_BYTES: usize = 1 << 30;
 
 /// What to read. Layers count from 0, and a range may reach past the last one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,6 +24,8 @@ pub enum Tap {
     LogProbabilities,
     /// A line for each layer, with the last token's attention on every token, averaged over the heads.
     Attention { layers: Range<usize> },
+    /// A line for each of these heads, with the last token's attention on every token.
+    AttentionOfHeads(Vec<Head>),
     /// A line for each layer, with the last token's state after it.
     Residual { layers: Range<usize> },
     /// A line for each layer, with the logits that the final norm and the output head make of that state.
@@ -41,6 +49,8 @@ impl Engine {
 
     /// A reading for each of `rows`, which stand at the start of `reply`.
     pub fn read(&mut self, rows: &[Row], reply: &[u32], tap: &Tap, control: &Control) -> Result<Vec<Reading>> {
+        let config = self.model.checkpoint.text.clone();
+        let (depth, heads) = (config.num_hidden_layers, config.heads.query);
         let (wanted, layers) = match tap {
             Tap::LogProbabilities => {
                 let line = |steps: &[std::sync::Arc<[f32]>]| {
@@ -48,42 +58,93 @@ impl Engine {
                 };
                 return Ok(self.logits_along(rows, reply, control)?.iter().map(|steps| vec![line(steps)]).collect());
             }
-            Tap::Attention { layers } => (Wanted::Attention, layers),
-            Tap::Residual { layers } => (Wanted::Residual, layers),
-            Tap::Logits { layers } => (Wanted::Lens, layers),
+            Tap::Attention { layers } => (Wanted::Attention, layers.clone()),
+            Tap::AttentionOfHeads(chosen) => {
+                chosen.iter().try_for_each(|head| head.check(&config))?;
+                (Wanted::Attention, 0..depth)
+            }
+            Tap::Residual { layers } => (Wanted::Residual, layers.clone()),
+            Tap::Logits { layers } => (Wanted::Lens, layers.clone()),
         };
-        let depth = self.model.checkpoint.text.num_hidden_layers;
         let layers = layers.start..layers.end.min(depth);
         if layers.is_empty() {
             misuse!("a tap from layer {} reads no layer; this model has layers 0 to {}", layers.start, depth - 1);
         }
         let mut rows = rows.to_vec();
         self.feed(&mut rows, reply, control)?;
-        let read = |row: Row| Ok(self.run_last_token_again(row, wanted, control)?[layers.clone()].to_vec());
-        rows.into_iter().map(read).collect()
+        let read = |row: &Row| {
+            let lines = self.run_last_token_again(row, std::slice::from_ref(&*row.effects), wanted, control)?;
+            Ok(match tap {
+                Tap::AttentionOfHeads(chosen) => {
+                    chosen.iter().map(|head| lines[head.layer * heads + head.index].clone()).collect()
+                }
+                Tap::Attention { .. } => {
+                    layers.clone().map(|layer| mean_line(&lines[layer * heads..][..heads])).collect()
+                }
+                _ => lines[layers.clone()].to_vec(),
+            })
+        };
+        rows.iter().map(read).collect()
+    }
+
+    /// The log-probability of `token` after `row`, when only the row's last token is under each of `variants`.
+    pub fn vary_last_token(
+        &mut self,
+        row: &Row,
+        variants: &[Effects],
+        token: u32,
+        control: &Control,
+    ) -> Result<Vec<f32>> {
+        self.check_tokens(&[token])?;
+        let cache_bytes: usize = row.cache.segments().iter().map(size_bytes).sum();
+        let at_once = match self.model.backend.isa {
+            Some(_) => MOST_VARIANTS,
+            None => (COPIED_CACHE_BYTES / cache_bytes.max(1)).clamp(1, MOST_VARIANTS),
+        };
+        let mut log_probabilities = Vec::new();
+        for batch in variants.chunks(at_once) {
+            control.report("Cutting heads", log_probabilities.len(), variants.len());
+            let lines = self.run_last_token_again(row, batch, Wanted::LastLogits, control)?;
+            log_probabilities.extend(lines.iter().map(|logits| logits[token as usize] - log_total(logits)));
+        }
+        Ok(log_probabilities)
     }
 
     /// The cache keeps only keys and values, so what lies between them is computed when it is asked for.
-    fn run_last_token_again(&mut self, mut row: Row, wanted: Wanted, control: &Control) -> Result<Reading> {
+    /// Each of `variants` gets a row of the batch.
+    fn run_last_token_again(
+        &mut self,
+        row: &Row,
+        variants: &[Effects],
+        wanted: Wanted,
+        control: &Control,
+    ) -> Result<Reading> {
         self.run(|engine| {
-            row.cache.pop_token()?;
-            let place = row.cache.tokens();
+            let mut cache = row.cache.clone();
+            cache.pop_token()?;
+            let place = cache.tokens()..cache.tokens() + 1;
             let batch = Batch {
-                embeddings: engine.model.decoder.embed(&[row.last_token])?,
+                embeddings: engine.model.decoder.embed(&vec![row.last_token; variants.len()])?,
                 positions: &[[row.last_position; 3]],
-                caches: std::slice::from_ref(&row.cache),
-                effects: &[row.effects.on(&(place..place + 1))],
+                caches: &vec![cache; variants.len()],
+                effects: &Vec::from_iter(variants.iter().map(|effects| effects.on(&place))),
                 is_stepwise: true,
                 grain: grain_of(row.ends_in_reply),
                 batched: None,
             };
             let lines = engine.model.decoder.forward(&batch, wanted, control)?.values;
             match wanted {
-                Wanted::Lens => {
+                Wanted::Lens | Wanted::LastLogits => {
                     lines.iter().map(|line| Ok(engine.checked_logits(line, &row.effects)?.to_vec())).collect()
                 }
                 _ => Ok(lines),
             }
         })
     }
+}
+
+/// `lines` must not be empty.
+pub fn mean_line(lines: &[Vec<f32>]) -> Vec<f32> {
+    let mean = |place: usize| lines.iter().map(|line| line[place]).sum::<f32>() / lines.len() as f32;
+    (0..lines[0].len()).map(mean).collect()
 }

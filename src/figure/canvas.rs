@@ -1,6 +1,6 @@
 //! Collects marks from the top down, within a width.
 
-use super::colours::{Palette, Shade, image_colour};
+use super::colours::{Palette, Rgb, Shade, image_colour};
 use super::direction::{has_right_to_left, main_direction, visual_pieces};
 use super::mark::{Mark, Stroke};
 use super::photo::Photo;
@@ -9,14 +9,21 @@ use emath::{Align, Pos2, Rangef, Rect, Vec2, pos2, vec2};
 use unicode_bidi::Level;
 use unicode_segmentation::UnicodeSegmentation;
 
-const BADGE: f32 = 15.0;
+const BADGE: f32 = 16.0;
+/// The width of the round mark of a warning or of help, with the gap beside it.
+pub const SIGN_ROOM: f32 = 19.0;
 
 /// What a click on a spot means to the view that drew it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Target {
     Token(usize),
     Item(usize),
-    Cell { row: usize, column: usize },
+    /// A question mark, which the keyboard can reach.
+    Help,
+    Cell {
+        row: usize,
+        column: usize,
+    },
 }
 
 /// A place that the window names for screen readers and explains under the pointer. Files have none.
@@ -40,6 +47,8 @@ pub struct Canvas<'a> {
     pub y: f32,
     /// A long chart may leave out what is beyond these heights.
     pub in_sight: Rangef,
+    /// On screen, plots can be zoomed and help waits for the pointer.
+    pub is_on_screen: bool,
     pub marks: Vec<Mark>,
     pub spots: Vec<Spot>,
     measure: Measure<'a>,
@@ -53,6 +62,7 @@ impl<'a> Canvas<'a> {
             width,
             y: corner.y,
             in_sight: Rangef::EVERYTHING,
+            is_on_screen: false,
             marks: Vec::new(),
             spots: Vec::new(),
             measure,
@@ -135,7 +145,7 @@ impl<'a> Canvas<'a> {
     /// Breaks at spaces, and within a word only if it is longer than a line.
     fn wrap(&self, text: &str, style: Style) -> Vec<String> {
         let words: Vec<&str> = text.split_whitespace().collect();
-        let whole = words.join(" ");
+        let whole = " ".repeat(text.len() - text.trim_start_matches(' ').len()) + &words.join(" ");
         if self.text_width(&whole, style) <= self.width + 0.5 {
             return vec![whole];
         }
@@ -176,10 +186,30 @@ impl<'a> Canvas<'a> {
         text.split('\n').flat_map(paragraph).collect::<Vec<_>>().join("\n")
     }
 
-    /// Wrapped text. Gives the room that it took.
+    /// Draws a round mark with one character in it, from `left`.
+    pub fn sign(&mut self, left: Pos2, character: &str, fill: Rgb) -> Rect {
+        let rect = Rect::from_center_size(left + vec2(7.0, 0.0), Vec2::splat(14.0));
+        self.marks.push(Mark::Pill(rect, fill));
+        self.text(rect.center(), Align::Center, character, Style::SMALL.bold().toned(Tone::On(fill)));
+        rect
+    }
+
+    /// Draws a question mark from `left`, which tells the pointer `help`.
+    pub fn help(&mut self, left: Pos2, help: &str) {
+        let rect = self.sign(left, "?", self.palette.control).expand(3.0);
+        self.spots.push(Spot { rect, name: help.into(), hint: help.into(), target: Some(Target::Help) });
+    }
+
+    /// Wrapped text, which keeps its line breaks. Gives the room that it took.
     pub fn lines(&mut self, text: &str, style: Style) -> Rect {
         let mut taken = self.take(0.0);
-        let lines = self.wrap(text, style);
+        if style.tone == Tone::Warning && !text.is_empty() {
+            self.sign(taken.left_top() + vec2(0.0, style.line_height() / 2.0), "!", self.palette.strong);
+            let plain = style.toned(Tone::Strong);
+            self.y = self.column(SIGN_ROOM, self.width - SIGN_ROOM, |canvas| _ = canvas.lines(text, plain));
+            return taken.with_max_y(self.y);
+        }
+        let lines = Vec::from_iter(text.trim().split('\n').flat_map(|line| self.wrap(line, style)));
         let direction = main_direction(text);
         let (align, indent) =
             if direction.is_rtl() { (Align::Max, self.widest(&lines, style)) } else { (Align::Min, 0.0) };
@@ -239,13 +269,13 @@ impl<'a> Canvas<'a> {
 #[test]
 fn wrapped_text_keeps_every_letter_within_the_width() {
     let measure = |text: &str, _, _| text.chars().count() as f32;
-    let canvas = Canvas::new(Pos2::ZERO, 6.0, Palette::PRINT, &measure);
+    let canvas = Canvas::new(Pos2::ZERO, 6.0, Palette::LIGHT, &measure);
     assert_eq!(canvas.wrap("a cat\nand 猫猫猫猫猫猫猫 a", Style::BODY), ["a cat", "and", "猫猫猫猫猫猫", "猫 a"]);
 }
 
 #[test]
 fn a_widgets_text_starts_at_the_right_of_its_first_line() {
     let letters = |text: &str, _, _| text.chars().count() as f32;
-    let canvas = Canvas::new(Pos2::ZERO, 8.0, Palette::PRINT, &letters);
+    let canvas = Canvas::new(Pos2::ZERO, 8.0, Palette::LIGHT, &letters);
     assert_eq!(canvas.in_drawing_order("id  1\nאבג דהו זחט.", Style::BODY), "id  1\nדהו אבג\n.זחט");
 }

@@ -45,18 +45,18 @@ impl Swatch {
 }
 
 impl Canvas<'_> {
-    pub fn key(&mut self, entries: &[(Swatch, String)]) {
+    pub fn key(&mut self, entries: &[(Swatch, String)], style: Style) {
         let mut used = f32::INFINITY;
         for (swatch, text) in entries {
             let indent = swatch.width() + if *swatch == Swatch::None { 0.0 } else { 4.0 };
-            let width = (indent + self.text_width(text, Style::SMALL)).min(self.width);
+            let width = (indent + self.text_width(text, style)).min(self.width);
             if used + width > self.width {
                 self.y += LINE;
                 used = 0.0;
             }
             let rect = Rect::from_min_size(pos2(self.left + used, self.y - LINE), vec2(width, LINE));
             swatch.draw(self, Rect::from_min_size(rect.min + 2.5 * Vec2::Y, vec2(swatch.width(), 11.0)));
-            self.text_within(rect.with_min_x(rect.left() + indent), Align::Min, text, Style::SMALL);
+            self.text_within(rect.with_min_x(rect.left() + indent), Align::Min, text, style);
             self.name(rect, text);
             used += width + 10.0;
         }

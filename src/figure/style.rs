@@ -1,4 +1,4 @@
-//! How a piece of text looks.
+//! The sizes and tones of type, on screen and in files.
 
 pub const SUBSCRIPT_SCALE: f32 = 0.76;
 
@@ -7,8 +7,8 @@ pub enum Tone {
     Plain,
     Strong,
     Weak,
+    /// Wrapped text of this tone starts with a mark.
     Warning,
-    Link,
     /// Black or white, whichever reads better on this fill.
     On([u8; 3]),
 }
@@ -25,12 +25,16 @@ pub struct Style {
 impl Style {
     pub const BODY: Self = Self { size: 13.0, tone: Tone::Plain, is_bold: false, has_symbols: false };
     pub const SMALL: Self = Self { size: 11.5, ..Self::BODY };
+    /// Answers and findings.
+    pub const LARGE: Self = Self { size: 15.0, tone: Tone::Strong, ..Self::BODY };
+    pub const HEADING: Self = Self { is_bold: true, ..Self::LARGE };
+    pub const FIGURE: Self = Self { size: 20.0, ..Self::HEADING };
     pub const NOTE: Self = Self { tone: Tone::Weak, ..Self::SMALL };
     pub const BOLD: Self = Self { tone: Tone::Strong, is_bold: true, ..Self::BODY };
     pub const WARNING: Self = Self { tone: Tone::Warning, ..Self::BODY };
 
-    pub fn sized(self, size: f32) -> Self {
-        Self { size, ..self }
+    pub fn bold(self) -> Self {
+        Self { is_bold: true, ..self }
     }
 
     pub fn toned(self, tone: Tone) -> Self {
@@ -42,7 +46,7 @@ impl Style {
     }
 
     pub fn line_height(self) -> f32 {
-        (self.size * 1.3).ceil()
+        (self.size * 1.35).ceil()
     }
 
     /// The parts of `text`, each with whether it is a subscript.

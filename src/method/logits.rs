@@ -82,6 +82,24 @@ impl StepLogits {
         }
     }
 
+    /// The probability of `token` in `f_final` at each of `stops` + 1 values of α, from 0 to `end`.
+    pub fn along_alpha(&self, token: u32, end: f64, stops: u16, scale_matched: bool) -> Option<Vec<(f64, f32)>> {
+        let column = self.column(token)?;
+        // The logits are linear in α, so two sums over the passes serve every stop.
+        let [first, last] = [0.0, end].map(|alpha| self.final_logits(alpha, scale_matched));
+        let slope = |(first, last): (&f32, &f32)| if first.is_finite() { last - first } else { 0.0 };
+        let slopes = Vec::from_iter(first.iter().zip(&last).map(slope));
+        let mut logits = last;
+        let at = |stop: u16| {
+            let share = f32::from(stop) / f32::from(stops);
+            for (logit, (first, slope)) in logits.iter_mut().zip(first.iter().zip(&slopes)) {
+                *logit = first + share * slope;
+            }
+            (end * f64::from(stop) / f64::from(stops), (logits[column] - log_total(&logits)).exp())
+        };
+        Some((0..=stops).map(at).collect())
+    }
+
     fn lines(&self) -> Vec<Line> {
         let flat = |column| Line { token: self.token_at(column), intercept: 0.0, slope: 0.0 };
         let mut lines: Vec<Line> = (0..self.baseline().len()).map(flat).collect();

@@ -20,7 +20,7 @@ pub enum Wanted {
     LastLogits,
     /// The logits after each token: the first row's, then the second's.
     AllLogits,
-    /// For each layer, the attention of one row's one token, averaged over the heads.
+    /// For each layer and each head in it, the attention of one row's one token.
     Attention,
     /// The state of one row's one token after each layer.
     Residual,
@@ -156,7 +156,8 @@ impl Decoder {
         let Record { keys_and_values, tapped, .. } = record;
         let values = match wanted {
             Wanted::CacheOnly => Vec::new(),
-            Wanted::Attention | Wanted::Residual => Tensor::stack(&tapped, 0)?.to_dtype(DType::F32)?.to_vec2()?,
+            Wanted::Attention => Tensor::cat(&tapped, 0)?.to_vec2()?,
+            Wanted::Residual => Tensor::stack(&tapped, 0)?.to_dtype(DType::F32)?.to_vec2()?,
             Wanted::Lens => self.logits(&Tensor::stack(&tapped, 0)?)?,
             Wanted::LastLogits => {
                 self.logits(&hidden.reshape((rows, tokens, ()))?.narrow(1, tokens - 1, 1)?.squeeze(1)?)?

@@ -2,10 +2,13 @@
 
 use super::block::Block;
 use super::effects::Effects;
+use super::head::Head;
 use super::prompt::Prompt;
+use super::text_config::TextConfig;
 use crate::compute::kernels::Cut;
 use crate::error::{Result, misuse};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Tokens, by what they are.
@@ -31,7 +34,14 @@ pub enum Span {
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Edit {
     /// `readers` cannot attend to `source`. An image still sees itself, and so does a token.
-    Knockout { source: Span, readers: Span, layers: Range<usize> },
+    Knockout {
+        source: Span,
+        readers: Span,
+        layers: Range<usize>,
+        /// With any, it acts only in these, whatever `layers` says.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        heads: Vec<Head>,
+    },
     /// Multiplies the residual state of `span` after each of `layers`.
     Scale { span: Span, gain: f32, layers: Range<usize> },
 }
@@ -51,6 +61,15 @@ impl std::fmt::Display for Span {
 }
 
 impl Edit {
+    pub fn knockout(source: Span, readers: Span, layers: Range<usize>) -> Self {
+        Self::Knockout { source, readers, layers, heads: Vec::new() }
+    }
+
+    /// Without any `heads`, it acts in all of them.
+    pub fn knockout_in_heads(source: Span, readers: Span, heads: Vec<Head>) -> Self {
+        Self::Knockout { source, readers, layers: 0..usize::MAX, heads }
+    }
+
     /// Whether it names only images among the first `images`.
     pub fn fits(&self, images: usize) -> bool {
         let fits = |span: &Span| !matches!(span, Span::Image(image) | Span::Block(image, _) if *image >= images);
@@ -63,6 +82,9 @@ impl Edit {
     /// What it does, without its layers.
     pub fn gist(&self) -> String {
         match self {
+            Self::Knockout { source, readers, heads, .. } if !heads.is_empty() => {
+                format!("{source} cut from {readers} in {}", Head::phrase(heads))
+            }
             Self::Knockout { source: Span::Images, readers: Span::Images, .. } => "images cut from each other".into(),
             Self::Knockout { source, readers, .. } => format!("{source} cut from {readers}"),
             Self::Scale { span, gain, .. } => format!("{span} × {gain}"),
@@ -74,10 +96,26 @@ impl std::fmt::Display for Edit {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (Self::Knockout { layers, .. } | Self::Scale { layers, .. }) = self;
         match layers.end {
+            _ if matches!(self, Self::Knockout { heads, .. } if !heads.is_empty()) => formatter.write_str(&self.gist()),
             usize::MAX => write!(formatter, "{}, in every layer", self.gist()),
             end => write!(formatter, "{}, in layers {} to {}", self.gist(), layers.start, end.saturating_sub(1)),
         }
     }
+}
+
+/// Some layers, with the heads that a knockout blinds there. `None` is all of them.
+type Band = (Range<usize>, Option<Vec<usize>>);
+
+fn bands(layers: Range<usize>, heads: &[Head], config: &TextConfig) -> Result<Vec<Band>> {
+    if heads.is_empty() {
+        return Ok(vec![(layers, None)]);
+    }
+    let mut by_layer: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for head in heads {
+        head.check(config)?;
+        by_layer.entry(head.layer).or_default().push(head.index);
+    }
+    Ok(by_layer.into_iter().map(|(layer, heads)| (layer..layer + 1, Some(heads))).collect())
 }
 
 /// Neighbouring tokens of one span.
@@ -122,8 +160,9 @@ impl Prompt {
         places.chunk_by(|a, b| a + 1 == *b).map(stretch).collect()
     }
 
-    /// What `edits` do to this prompt and its reply, in a decoder of `depth` layers.
-    pub fn effects(&self, edits: &[Edit], depth: usize) -> Result<Effects> {
+    /// What `edits` do to this prompt and its reply.
+    pub fn effects(&self, edits: &[Edit], config: &TextConfig) -> Result<Effects> {
+        let depth = config.num_hidden_layers;
         let stretches = |span: Span| match span {
             Span::Image(image) | Span::Block(image, _) if image >= self.layouts.len() => {
                 misuse!("an edit names image {}, and there are {}; name one of those", image + 1, self.layouts.len())
@@ -142,15 +181,15 @@ impl Prompt {
                 );
             }
             match *edit {
-                Edit::Knockout { source, readers, .. } => {
-                    let sources = stretches(source)?;
+                Edit::Knockout { source, readers, ref heads, .. } => {
+                    let (sources, bands) = (stretches(source)?, bands(layers, heads, config)?);
                     for reader in stretches(readers)? {
                         for other in sources.iter().filter(|other| other.image.is_none() || other.image != reader.image)
                         {
-                            effects.cut(
-                                layers.clone(),
-                                Cut { readers: reader.tokens.clone(), hidden: other.tokens.clone() },
-                            );
+                            for (layers, heads) in bands.clone() {
+                                let cut = Cut { readers: reader.tokens.clone(), hidden: other.tokens.clone(), heads };
+                                effects.cut(layers, cut);
+                            }
                         }
                     }
                 }

@@ -29,11 +29,11 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
 }
 
 impl Effects {
-    pub fn cut(&mut self, layers: Range<usize>, Cut { readers, hidden }: Cut) {
+    pub fn cut(&mut self, layers: Range<usize>, Cut { readers, hidden, heads }: Cut) {
         // Nothing after a reader is visible to it anyway.
         let hidden = hidden.start..hidden.end.min(readers.end.saturating_sub(1));
         if !readers.is_empty() && !hidden.is_empty() {
-            self.cuts.push(LayerCut { layers, cut: Cut { readers, hidden } });
+            self.cuts.push(LayerCut { layers, cut: Cut { readers, hidden, heads } });
         }
     }
 
@@ -59,7 +59,7 @@ impl Effects {
     pub fn on(&self, tokens: &Range<usize>) -> Self {
         let mut part = Self::default();
         for LayerCut { layers, cut } in &self.cuts {
-            part.cut(layers.clone(), Cut { readers: overlap(&cut.readers, tokens), hidden: cut.hidden.clone() });
+            part.cut(layers.clone(), Cut { readers: overlap(&cut.readers, tokens), ..cut.clone() });
         }
         for scaled in &self.gains {
             part.scale(scaled.layers.clone(), overlap(&scaled.tokens, tokens), scaled.gain);

@@ -53,6 +53,23 @@ impl ModelSpec {
     }
 }
 
+/// A model that answers beside the chosen one, on that one's device and in its precision.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OtherModel {
+    pub name: String,
+    pub adapter: Option<String>,
+}
+
+impl OtherModel {
+    pub fn of(model: &ModelInfo) -> Self {
+        Self { name: model.name.clone(), adapter: model.adapter.clone() }
+    }
+
+    pub fn info(&self) -> ModelInfo {
+        ModelInfo { name: self.name.clone(), adapter: self.adapter.clone(), ..ModelInfo::default() }
+    }
+}
+
 /// The model that produced a result.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
@@ -105,6 +122,28 @@ impl ModelInfo {
     pub fn short_label(&self) -> String {
         let name = self.without_folders().name;
         Self { name: name.rsplit('/').next().unwrap_or_default().into(), ..self.clone() }.label()
+    }
+
+    /// What tells it from `main`, as the title of its answer.
+    pub fn title_beside(&self, main: &Self) -> String {
+        let bare = self.without_folders();
+        match (bare.name == main.without_folders().name, &bare.adapter) {
+            (true, None) if main.adapter.is_some() => "Without the adapter".into(),
+            (true, Some(adapter)) => format!("With “{adapter}”"),
+            (_, adapter) => {
+                let name = bare.name.rsplit('/').next().unwrap_or_default().trim_end_matches("-Instruct");
+                format!("{name}{}", if adapter.is_some() { " + LoRA" } else { "" })
+            }
+        }
+    }
+
+    /// The same, to stand within a sentence.
+    pub fn phrase_beside(&self, main: &Self) -> String {
+        match (self.without_folders().name == main.without_folders().name, &self.adapter) {
+            (true, None) if main.adapter.is_some() => "the model without its adapter".into(),
+            (true, Some(adapter)) => format!("the model with the adapter “{}”", without_folders(adapter)),
+            _ => format!("the model {}", self.title_beside(main)),
+        }
     }
 
     /// The full name without its folders, and the precision unless it is exact.

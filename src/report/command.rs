@@ -91,7 +91,7 @@ impl CommandLine {
         self.each(flag, Some(value.to_string()).filter(|value| !value.is_empty()))
     }
 
-    fn switch(mut self, flag: &str, is_on: bool) -> Self {
+    pub fn switch(mut self, flag: &str, is_on: bool) -> Self {
         self.words.extend(is_on.then(|| format!("--{flag}")));
         self
     }

@@ -45,15 +45,7 @@ impl MainView {
         queries.into_iter().find(|query| !answers.has(query))
     }
 
-    fn lacks_leak_at(&self, lambda: f64, answers: &AnswerCache) -> Option<Query> {
-        let request = self.probe_at(lambda)?;
-        let probe = answers.glance::<ProbeRequest>(&request.clone().into())?;
-        let leak = probe.leak_request(&request.pictures, self.request.settings.alpha()).along_slider();
-        Some(leak.into()).filter(|leak| !answers.has(leak))
-    }
-
     /// The next query for the nearest λ that is not ready: every step close by, and every other step beyond.
-    /// L takes longer than all the rest, so it waits until the rest is there for every λ.
     pub fn next_ahead(&self, answers: &AnswerCache) -> Option<Query> {
         if !self.request.settings.spec.takes(Parameter::Lambda) || !answers.has_room_ahead() {
             return None;
@@ -62,9 +54,6 @@ impl MainView {
         let mut steps: Vec<u32> = (0..=LAMBDA_STEPS).filter(|step| step % 2 == 0 || distance(step) <= 50).collect();
         steps.sort_by_key(distance);
         let mut lambdas = steps.into_iter().map(lambda_at);
-        let quick = lambdas
-            .clone()
-            .find_map(|lambda| self.lacks_at(lambda, answers).or_else(|| self.lacks_verdict_at(lambda, answers)));
-        quick.or_else(|| lambdas.find_map(|lambda| self.lacks_leak_at(lambda, answers)))
+        lambdas.find_map(|lambda| self.lacks_at(lambda, answers).or_else(|| self.lacks_verdict_at(lambda, answers)))
     }
 }

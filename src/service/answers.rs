@@ -162,11 +162,6 @@ impl AnswerCache {
         self.entries.iter().filter_map(found).collect()
     }
 
-    /// The answer to `query`, without counting it as shown.
-    pub fn glance<Q: Listed>(&self, query: &Query) -> Option<Arc<Q::Answer>> {
-        Q::own(self.entries.iter().find(|entry| entry.query == *query)?.answer.as_ref().ok()?)
-    }
-
     /// The comparison that was computed for `request`, at its α or another.
     pub fn stored_comparison(&self, request: &Request) -> Option<&Comparison> {
         self.entries.iter().find_map(|entry| match &entry.answer {

@@ -1,13 +1,13 @@
 //! An audit from its order to its report, for every front.
 
-use crate::analysis::{Choices, Settings};
+use crate::analysis::{Choices, Defaults, Settings};
 use crate::batch::DerivedFiles;
 use crate::batch::eval::{AUDIT_TOKENS, Answerer, Approach, EvalRequest, Evaluation, Results, Shard};
 use crate::chat::SERVER_TOKENS;
 use crate::control::Control;
 use crate::dataset::AuditSpec;
 use crate::error::Result;
-use crate::method::MethodSpec;
+use crate::method::{MethodSpec, Values};
 use crate::overwrite::Replace;
 use crate::report::Report;
 use std::path::PathBuf;
@@ -31,11 +31,11 @@ pub struct Audit {
 }
 
 impl AuditOrder {
-    /// `defaults` are those of the model here, and `None` for a server.
-    pub fn request(&self, defaults: Option<&Settings>) -> Result<EvalRequest> {
+    /// `model` has the defaults of the model here, and is `None` for a server.
+    pub fn request(&self, model: Option<&Defaults>) -> Result<EvalRequest> {
         let methods = Approach::with_any_recipe(&self.methods, &self.choices);
         let defaults =
-            defaults.map_or(Settings::default().with_length(SERVER_TOKENS), |own| own.with_length(AUDIT_TOKENS));
+            model.map_or(Settings::default().with_length(SERVER_TOKENS), |own| own.settings.with_length(AUDIT_TOKENS));
         let specs = Vec::from_iter(methods.iter().map(|approach| MethodSpec::of(approach.method)));
         let settings = self.choices.resolve_for(&specs, &defaults)?;
         let mut spec = AuditSpec { seed: settings.options.seed, ..self.spec.clone() };
@@ -43,8 +43,9 @@ impl AuditOrder {
         spec.images.dedup();
         spec.check()?;
         let request = EvalRequest::audit(spec, self.photos.clone(), self.out.clone(), settings);
-        Ok(EvalRequest { system: self.system.clone(), shard: self.shard, ..request }
-            .with_methods(methods, self.choices.values))
+        let request = EvalRequest { system: self.system.clone(), shard: self.shard, ..request };
+        let start = model.map_or(Values::NONE, |own| own.focus);
+        Ok(request.with_methods(methods, self.choices.values).starting_focus_at(start, self.choices.values))
     }
 }
 

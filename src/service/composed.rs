@@ -34,6 +34,8 @@ pub struct TraceOrder {
     pub reply: ReplyToTrace,
     pub word: WordChoice,
     pub band: NonZeroUsize,
+    /// Also map the word's heads.
+    pub with_heads: bool,
 }
 
 /// The corrections that give the parts of `outline` the images `numbers`, which count from 1.
@@ -140,10 +142,11 @@ impl Client {
 
     /// The verdict, every word's source, and one word's route.
     pub fn trace_reply(&mut self, order: TraceOrder, control: &Control) -> Result<TracedReply> {
-        let TraceOrder { request, reply, word, band } = order;
+        let TraceOrder { request, reply, word, band, with_heads } = order;
         let Checked { model, mut trace, judgement, finding, .. } = self.check(request.clone(), reply, &[], control)?;
         let word: Word = word.among(&judgement.words)?.clone();
-        let parts = trace.further_parts(&judgement.words, band, Some(&word));
+        let mut parts = trace.further_parts(&judgement.words, band, Some(&word));
+        parts.extend(with_heads.then(|| TracePart::Heads(word.head_site())));
         for (done, part) in parts.iter().enumerate() {
             let control = control.for_part("Tracing", done, parts.len());
             trace.merge(&self.ask(&TraceRequest::new(&request, &trace.reply, part.clone()), &control)?);

@@ -2,12 +2,12 @@
 
 use super::client::Client;
 use super::composed::ReplyToTrace;
-use super::queries::{EstimateCost, TracedAnswer};
+use super::queries::{EstimateCost, Load, TracedAnswer};
 use crate::analysis::{Checked, MethodAnswer, Request, Verdict};
 use crate::chat::{Fault, Fix, Origin, Outcome, Sending, ServerCheck, TokenCounts, Tried, remedies};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::method::{Pass, Sent};
+use crate::method::{Method, Pass, Sent};
 use crate::model::Detail;
 
 impl Outcome {
@@ -33,7 +33,9 @@ impl Client {
         origin: Origin,
         control: &Control,
     ) -> Result<Fix> {
-        let all = if finding.verdict == Verdict::NotLeaked { Vec::new() } else { remedies(request) };
+        let defaults = self.ask(&Load, control)?.defaults;
+        let starts = Vec::from_iter(Method::built_in().map(|method| defaults.start_of(method)));
+        let all = if finding.verdict == Verdict::NotLeaked { Vec::new() } else { remedies(request, &starts) };
         let mut tried = Vec::new();
         for settings in &all {
             let own = request.with(settings.clone());

@@ -1,8 +1,8 @@
 //! Holds one model and answers queries with it. It opens no more of the model than a query needs.
 
 use super::queries::{
-    BaselineReply, Diagnosis, EstimateCost, Forecast, Machine, MapAttention, ModelFacts, Prepare, RunControls,
-    ScoreWord, ShowPixels, SplitReply, SplitWord, TracedAnswer,
+    AskOtherModel, BaselineReply, Diagnosis, EstimateCost, Forecast, Machine, MapAttention, ModelFacts, Prepare,
+    RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord, TracedAnswer,
 };
 use super::query::{Answer, Query};
 use crate::analysis::{Comparison, Session, Wording};
@@ -113,6 +113,11 @@ impl Host {
             Query::Traced(TracedAnswer(request)) => {
                 Answer::Traced(self.session(control)?.answer(request, control)?.into())
             }
+            Query::OtherModel(AskOtherModel { model, request }) => {
+                let spec = ModelSpec { name: model.name.clone(), adapter: model.adapter.clone(), ..self.spec.clone() };
+                let mut session = Session::open(&spec, &self.limits, control)?;
+                Answer::OtherModel(session.answer_as_other_model(request, control)?.into())
+            }
             Query::Probe(request) => Answer::Probe(self.session(control)?.probe(request, control)?.into()),
             Query::Leak(request) => {
                 Answer::Leak(self.session(control)?.leak(request, &Wording::default(), control)?.into())
@@ -124,8 +129,8 @@ impl Host {
                 Answer::Controls(self.session(control)?.controls(request, pair.as_deref(), control)?.into())
             }
             Query::Sweep(run) => Answer::Sweep(self.session(control)?.sweep(run, control)?.into()),
-            Query::Attention(MapAttention { request, prefix, pass, layers }) => {
-                let attention = self.session(control)?.attention(request, prefix, pass, layers.clone(), control)?;
+            Query::Attention(MapAttention { request, prefix, pass, heads }) => {
+                let attention = self.session(control)?.attention(request, prefix, pass, heads, control)?;
                 Answer::Attention(attention.into())
             }
         })

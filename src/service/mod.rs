@@ -30,9 +30,9 @@ pub use composed::{ReplyToTrace, TraceOrder};
 pub use host::Host;
 pub use long_run::LongRun;
 pub use queries::{
-    BaselineReply, CheckedDevice, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, Load, Machine,
-    MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
-    Survey, TracedAnswer,
+    AskOtherModel, BaselineReply, CheckedDevice, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, Load,
+    Machine, MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply,
+    SplitWord, Survey, TracedAnswer,
 };
 pub use query::{Listed, Query};
 pub use scheduler::{Agenda, Arrival, Background, Scheduler};

@@ -1,13 +1,13 @@
 //! Any query and any answer, for queues, caches and JSON.
 
 use super::queries::{
-    BaselineReply, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, FullLogits, Load, Machine,
-    MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply, SplitWord,
-    Survey, TracedAnswer,
+    AskOtherModel, BaselineReply, Decode, Describe, Diagnose, Diagnosis, EstimateCost, Forecast, FullLogits, Load,
+    Machine, MapAttention, ModelFacts, NextLogits, Preload, Prepare, RunControls, ScoreWord, ShowPixels, SplitReply,
+    SplitWord, Survey, TracedAnswer,
 };
 use crate::analysis::{
     Attention, Chain, ChainRequest, Comparison, Continuation, Controls, LeakCurve, LeakRequest, MethodAnswer,
-    PlottedStep, Probe, ProbeRequest, Request, StepRequest, SweepReading, SweepRun, Trace, TraceRequest,
+    ModelAnswer, PlottedStep, Probe, ProbeRequest, Request, StepRequest, SweepReading, SweepRun, Trace, TraceRequest,
 };
 use crate::error::{Context, Result};
 use crate::picture::Picture;
@@ -82,6 +82,7 @@ list! {
     NextLogits(NextLogits) -> FullLogits,
     BaselineReply(BaselineReply) -> Vec<u32>,
     Traced(TracedAnswer) -> MethodAnswer,
+    OtherModel(AskOtherModel) -> ModelAnswer,
     Probe(ProbeRequest) -> Probe,
     Leak(LeakRequest) -> LeakCurve,
     Trace(TraceRequest) -> Trace,
@@ -112,6 +113,7 @@ impl Query {
             | Self::Estimate(EstimateCost(request))
             | Self::BaselineReply(BaselineReply(request))
             | Self::Traced(TracedAnswer(request))
+            | Self::OtherModel(AskOtherModel { request, .. })
             | Self::Pixels(ShowPixels { request, .. })
             | Self::ScoreWord(ScoreWord { request, .. })
             | Self::NextLogits(NextLogits { request, .. })

@@ -1,8 +1,9 @@
 //! The results of an opened run, as answers to the queries that would compute them.
 
-use super::queries::{SplitWord, TracedAnswer};
+use super::queries::{AskOtherModel, SplitWord, TracedAnswer};
 use super::query::{Answer, Query};
 use crate::analysis::{Comparison, LeakCurve, LeakRequest, TracePart, TraceRequest};
+use crate::model::OtherModel;
 use crate::store::Run;
 use std::sync::Arc;
 
@@ -28,6 +29,10 @@ pub fn answers_in(run: &Run) -> Vec<(Query, Answer)> {
     for other in &run.others {
         let query = TracedAnswer(request.with(other.settings.clone()).for_answering());
         answers.extend(other.answer.clone().map(|answer| (query.into(), Answer::Traced(answer))));
+    }
+    if let Some(other) = &run.other_model {
+        let query = AskOtherModel { model: OtherModel::of(&other.model), request: run.comparison.for_other_model() };
+        answers.push((query.into(), Answer::OtherModel(other.clone())));
     }
     let Some(measured) = run.measured_pair() else { return answers };
     answers.push((measured.request().into(), Answer::Probe(measured.probe.clone())));

@@ -2,7 +2,7 @@
 
 use super::auditing::{Audit, AuditOrder};
 use super::host::Host;
-use crate::analysis::{Choices, Settings};
+use crate::analysis::{Choices, Defaults};
 use crate::batch::DerivedFiles;
 use crate::batch::eval::Answerer;
 use crate::batch::teach::{AUDIT_FOLDERS, Taught, TeachPlan, TeachRequest, Teacher, letter_choices};
@@ -69,7 +69,7 @@ impl Teaching {
         let out = self.teacher.request.work_folder().join(name);
         let order = AuditOrder { spec: plan.audit(), out, choices, ..AuditOrder::default() };
         let session = host.session(control)?;
-        let defaults = Settings::defaults_for(session.checkpoint(), session.backend());
+        let defaults = Defaults::of(session.checkpoint(), session.backend());
         let audit = Audit::prepare(order.request(Some(&defaults))?, self.teacher.request.replace, control)?;
         audit.run(Answerer::Here(session), control)?;
         letter_choices(&order.spec, &order.out, session, &plan.settings(1), control)

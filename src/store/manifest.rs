@@ -4,7 +4,7 @@ use super::run::OtherAnswer;
 use super::steps::StoredStep;
 use super::view::{Pin, Selection};
 use crate::analysis::{
-    Captions, Chain, Exchange, Leaks, PartImage, PlottedStep, Probe, ReplyStart, Settings, Trace, Watch,
+    Captions, Chain, Exchange, Leaks, ModelAnswer, PartImage, PlottedStep, Probe, ReplyStart, Settings, Trace, Watch,
 };
 use crate::error::{Error, Result, fail};
 use crate::method::{Images, Method, MethodSpec, Recipe, Weight};
@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-/// Releases wrote versions 1 and 6. Version 7 added pages, the closed thinking block, the probe's plans and the
-/// copy passes, and has no absolute paths.
+/// Releases wrote versions 1 and 6. Version 7 added pages, the closed thinking block, the probe's plans, the
+/// copy passes, heads, a second model and the pins' verdicts, and has no absolute paths.
 pub const RUN_FILE_VERSION: u64 = 7;
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +52,8 @@ pub struct Manifest {
     pub plotted: Vec<Arc<PlottedStep>>,
     #[serde(default)]
     pub others: Vec<OtherAnswer>,
+    #[serde(default)]
+    pub other_model: Option<Arc<ModelAnswer>>,
     #[serde(default)]
     pub selection: Selection,
     #[serde(default)]

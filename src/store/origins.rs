@@ -23,6 +23,7 @@ impl Run {
         models.extend(studies.sweeps.iter_mut().map(|sweep| &mut Arc::make_mut(sweep).model));
         models.extend(studies.controls.iter_mut().map(|controls| &mut Arc::make_mut(controls).model));
         models.extend(studies.matrices.iter_mut().map(|matrix| &mut Arc::make_mut(matrix).model));
+        models.extend(self.other_model.iter_mut().map(|other| &mut Arc::make_mut(other).model));
         models
     }
 

@@ -1,10 +1,10 @@
 //! What a user keeps.
 
 use super::studies::Studies;
-use super::view::{Pin, Selection};
+use super::view::{Pin, PinnedVerdict, PinnedWord, Selection};
 use crate::analysis::{
-    Captions, Chain, Comparison, Finding, Judgement, Leaks, MeasuredPair, MethodAnswer, PlottedStep, Probe, Request,
-    Settings, Side, Spot, StepRequest, Trace, TracePart, Watch, Word,
+    Captions, Chain, Comparison, Finding, Judgement, Leaks, MeasuredPair, MethodAnswer, ModelAnswer, PlottedStep,
+    Probe, Request, Settings, Side, Spot, StepRequest, Trace, TracePart, Watch, Word,
 };
 use crate::method::Leak;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,7 @@ pub struct Run {
     /// The copy passes and the baseline's own words, at the steps that were looked at.
     pub plotted: Vec<Arc<PlottedStep>>,
     pub others: Vec<OtherAnswer>,
+    pub other_model: Option<Arc<ModelAnswer>>,
     pub watched: Vec<Watch>,
     /// A chain on the same images.
     pub chain: Option<Arc<Chain>>,
@@ -51,6 +52,7 @@ impl Run {
             traces: Vec::new(),
             plotted: Vec::new(),
             others: Vec::new(),
+            other_model: None,
             watched: Vec::new(),
             chain: None,
             selection: Selection::default(),
@@ -72,6 +74,17 @@ impl Run {
         })
     }
 
+    fn pinned_verdict(&self, side: Side) -> Option<PinnedVerdict> {
+        let judgement = self.judgement(side)?;
+        let spelled = self.comparison.vocabulary.spell(&self.comparison.reply(side));
+        let word = |word: &Word| PinnedWord {
+            text: spelled[word.tokens.clone()].concat(),
+            source: word.source().and_then(|image| image.try_into().ok()),
+            is_leaked: word.is_leaked(),
+        };
+        Some(PinnedVerdict { verdict: judgement.verdict(), words: judgement.words.iter().map(word).collect() })
+    }
+
     pub fn pin(&self) -> Pin {
         let comparison = &self.comparison;
         let settings = comparison.settings();
@@ -86,6 +99,7 @@ impl Run {
             prompt: comparison.request.whole_prompt(),
             answers: Side::BOTH
                 .map(|side| (comparison.label(side), comparison.vocabulary.decode(&comparison.answer(side)))),
+            verdicts: Side::BOTH.map(|side| self.pinned_verdict(side)),
             finding: self.finding().map(|finding| finding.text()),
             notes: notes.into_iter().flatten().collect(),
         }
@@ -166,6 +180,9 @@ impl Run {
                     (comparison.request.with(other.settings.clone()).answer_label(), answer.text())
                 }),
             )
+            .chain(
+                self.other_model.iter().map(|other| (other.model.title_beside(&comparison.model), other.answer.text())),
+            )
             .collect()
     }
 
@@ -175,6 +192,10 @@ impl Run {
         answers.extend(
             self.others.iter().filter_map(|other| Some((other.settings.spec.phrase(), self.judgement_of(other)?))),
         );
+        if let Some(other) = &self.other_model {
+            let judgement = other.judgement(&self.comparison.for_other_model());
+            answers.extend(judgement.map(|own| (other.model.phrase_beside(&self.comparison.model), own)));
+        }
         Some(Finding::of(answers))
     }
 }

@@ -28,11 +28,6 @@ impl Run {
         extension(path) == EXTENSION
     }
 
-    /// The first launch's example, recorded from the real model by `cargo run --release --example record_example`.
-    pub fn example() -> Result<Self> {
-        Self::from_bytes(include_bytes!("../../assets/example.leakscope"))
-    }
-
     /// The file holds no path and no image's metadata, since it is made to be shared.
     pub fn save(&self, path: &Path, outputs: &Outputs) -> Result<()> {
         let unsaved = || format!("cannot save {}", path.display());
@@ -98,6 +93,7 @@ impl Run {
             part_images: request.part_images.clone(),
             plotted: self.plotted.clone(),
             others: self.others.clone(),
+            other_model: self.other_model.clone(),
             selection: self.selection,
             pins: self.pins.clone(),
             captions: self.captions.clone(),
@@ -117,6 +113,7 @@ impl Run {
             .is_none_or(|(pair, probe)| pair.iter().all(|&image| image < count) && probe.is_well_formed());
         let chain_fits = manifest.chain.iter().flat_map(|chain| &chain.steps).all(|step| step.fits(count));
         let of_others = manifest.others.iter().filter_map(|other| Some(&*other.answer.as_ref()?.trace));
+        let of_others = of_others.chain(manifest.other_model.iter().map(|other| &*other.answer.trace));
         let traces_fit =
             manifest.traces.iter().map(Arc::as_ref).chain(of_others).all(|trace| trace.is_well_formed(count));
         let plots_fit = manifest.plotted.iter().all(|plotted| plotted.step.logits.recipe().is_well_formed(count));
@@ -160,8 +157,20 @@ impl Run {
             seconds: manifest.seconds,
         };
         comparison.request.check_form().map_err(damaged)?;
-        let Manifest { probe, leaks, traces, plotted, others, watched, chain, selection, pins, captions, .. } =
-            manifest;
+        let Manifest {
+            probe,
+            leaks,
+            traces,
+            plotted,
+            others,
+            other_model,
+            watched,
+            chain,
+            selection,
+            pins,
+            captions,
+            ..
+        } = manifest;
         let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
         Ok(Self {
             comparison,
@@ -170,6 +179,7 @@ impl Run {
             traces,
             plotted,
             others,
+            other_model,
             watched,
             chain,
             selection,

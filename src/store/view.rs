@@ -1,6 +1,6 @@
 //! What the user was looking at.
 
-use crate::analysis::{Comparison, DEFAULT_BAND, Side};
+use crate::analysis::{Comparison, DEFAULT_BAND, Side, Verdict};
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 
@@ -11,6 +11,7 @@ pub enum View {
     #[default]
     Compare,
     Trace,
+    Heads,
     Margin,
     Attention,
     Pixels,
@@ -27,8 +28,16 @@ pub enum View {
 
 impl View {
     /// The views whose results a run file can hold.
-    pub const OF_RUNS: [Self; 7] =
-        [Self::Compare, Self::Trace, Self::Margin, Self::Leakage, Self::Sweep, Self::Controls, Self::Chain];
+    pub const OF_RUNS: [Self; 8] = [
+        Self::Compare,
+        Self::Trace,
+        Self::Heads,
+        Self::Margin,
+        Self::Leakage,
+        Self::Sweep,
+        Self::Controls,
+        Self::Chain,
+    ];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -76,7 +85,25 @@ pub struct Pin {
     pub prompt: String,
     /// The baseline's and the method's, each after its name.
     pub answers: [(String, String); 2],
+    /// The verdict on each of those, if it had one. A release's pin has none.
+    #[serde(default)]
+    pub verdicts: [Option<PinnedVerdict>; 2],
     pub finding: Option<String>,
     /// L and C. A release's pin has its finding here too.
     pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PinnedVerdict {
+    pub verdict: Verdict,
+    /// Their texts add up to the answer.
+    pub words: Vec<PinnedWord>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PinnedWord {
+    pub text: String,
+    /// From 0. `u8` holds every image's place.
+    pub source: Option<u8>,
+    pub is_leaked: bool,
 }

@@ -7,7 +7,7 @@ use super::view::{Pin, View};
 use crate::analysis::{Captions, PartImage, Request};
 use crate::error::{Context, Result, fail};
 use crate::method::MethodSpec;
-use crate::model::ModelSpec;
+use crate::model::{ModelSpec, OtherModel};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::private;
 use crate::system::read_file;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-/// Version 3 added the view of the audit.
+/// Version 3 added the views of the audit, of teaching and of heads, and a second model.
 const VERSION: u64 = 3;
 const HEADER: &str = "workspace.json";
 const INPUTS: &str = "desk.json";
@@ -33,6 +33,8 @@ pub struct WorkspaceInputs {
     pub part_images: Vec<PartImage>,
     pub watched: Vec<String>,
     pub methods: Vec<MethodSpec>,
+    #[serde(default)]
+    pub other_model: Option<OtherModel>,
     pub captions: Captions,
     pub pair: [usize; 2],
     pub pins: Vec<Pin>,

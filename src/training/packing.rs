@@ -108,7 +108,7 @@ impl<'a> Packed<'a> {
         }
         let mut unseen_from = 0;
         for &row in &path {
-            self.effects.cut(0..usize::MAX, Cut { readers: first_new..self.tokens.len(), hidden: unseen_from..row });
+            self.effects.cut(0..usize::MAX, Cut::in_all_heads(first_new..self.tokens.len(), unseen_from..row));
             unseen_from = row + 1;
         }
         let aimed = path[prompt.ids.len() - 1..].iter().zip(reply);

@@ -9,7 +9,7 @@ use super::views::Views;
 use crate::analysis::Comparison;
 use crate::engine::CacheLimits;
 use crate::service::{Overrides, Scheduler};
-use egui::Context;
+use egui::{Context, ThemePreference};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,6 +58,7 @@ impl App {
         if let Err(error) = loaded {
             state.notices.warn(Topic::Other, error);
         }
+        state.expect_defaults();
         state.files.send(DiskTask::Start(startup.paths));
         state.survey_this_machine();
         if named_remote.is_some() {
@@ -112,6 +113,8 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut egui::Ui, _frame: &mut eframe::Frame) {
         let window = ui.ctx().clone();
+        let theme = |is_dark| if is_dark { ThemePreference::Dark } else { ThemePreference::Light };
+        window.set_theme(self.state.editor.preferences.dark.map_or(ThemePreference::System, theme));
         self.with_context(|views, context| keys::handle(&window, views, context));
         self.with_context(|views, context| views.show_panels(ui, context));
         // After the sliders, so that they act in the frame in which they move.

@@ -8,6 +8,7 @@ use crate::analysis::{ReplyStart, Side, Watch};
 use crate::compute::Precision;
 use crate::model::{Detail, ModelSpec};
 use crate::service::LongRun;
+use crate::store::View;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
@@ -83,6 +84,15 @@ impl App {
                 state.select_method(&state.editor.plain_focus());
                 state.adjust(|editor| editor.preferences.settings = editor.preferences.settings.with_paper_values());
             }
+            Command::UseStartingValues => {
+                state.select_method(&state.editor.plain_focus());
+                state.adjust(Editor::return_to_start);
+            }
+            Command::Continue => {
+                state.editor.checkpoint();
+                state.editor.preferences.settings = state.editor.preferences.settings.twice_as_long();
+                state.run();
+            }
             Command::UseNativeDetail => {
                 state.editor.preferences.detail = Some(Detail::Native);
                 state.run();
@@ -94,6 +104,14 @@ impl App {
             Command::SetPreferences(preferences) => state.adjust(|editor| editor.preferences = *preferences),
 
             Command::SetModel(spec) => state.use_model(spec),
+            Command::SetOtherModel(model) => {
+                state.editor.checkpoint();
+                state.editor.inputs.other_model = model;
+                if state.editor.inputs.other_model.is_some() {
+                    state.screen.view = View::Compare;
+                    state.run();
+                }
+            }
             Command::CheckExactly => {
                 state.pin();
                 // Another model's tokens would mean something else, but these are this one's.
@@ -103,7 +121,7 @@ impl App {
                 state.run();
                 state.notices.tell(
                     "The precision is now exact; the model menu switches back. The int8 result is pinned under the \
-                     answers, in colour from where it differs.",
+                     answers, with a bar where it starts to differ.",
                 );
             }
             Command::Connect(remote) => state.connect(remote),
@@ -132,6 +150,7 @@ impl App {
 
             Command::Show(view) => state.screen.view = view,
             Command::Select(selection) => state.screen.selection = selection,
+            Command::SelectHeads(heads) => state.screen.heads = heads,
             Command::Pin => state.pin(),
             Command::Unpin(index) => _ = state.screen.pins.remove(index),
             Command::Tell(news) => state.notices.tell(news),
@@ -143,6 +162,11 @@ impl App {
                     server.start_fix((*state.editor.inputs.origin).clone());
                 }
                 views.fix.open(state.editor.preferences.folder_to_write_in());
+            }
+            Command::OpenSettings => views.settings.is_open = true,
+            Command::Enlarge(image) => {
+                views.enlarged.show_image(image);
+                state.files.send(DiskTask::Enlarge(state.editor.inputs.pictures[image].clone()));
             }
             Command::OpenRecipePanel => views.recipe.open(state.editor.spec()),
             Command::SaveRun(extension) => {
@@ -157,9 +181,9 @@ impl App {
                 state.files.ask(dialog, state.editor.preferences.folder_to_write_in())
             }
             Command::Ask(dialog) => state.files.ask(dialog, state.editor.preferences.folder.clone()),
-            Command::SwitchWork(path) => {
+            Command::SwitchWork(work) => {
                 self.save();
-                self.state.files.send(DiskTask::SwitchTo(path));
+                self.state.files.send(DiskTask::SwitchTo(work));
             }
             Command::ReadPreview(path) => state.screen.read_preview(path, &mut state.files),
             Command::Disk(task) => state.files.send(task),

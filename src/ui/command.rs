@@ -1,13 +1,13 @@
 //! All that a view, a key or a menu can ask the window to do. Commands act once the panel that sent them is drawn.
 
-use super::disk::{Dialog, DiskTask};
+use super::disk::{Dialog, DiskTask, Work};
 use super::state::{CaptionOf, Preferences, Study, Topic};
 use crate::analysis::{ChainRequest, Matrix, Request, Settings};
 use crate::batch::eval::{EvalPlan, EvalRequest};
 use crate::chat::EndpointSpec;
 use crate::figure::Format;
 use crate::method::{MethodSpec, Parameter, Value};
-use crate::model::ModelSpec;
+use crate::model::{Head, ModelSpec, OtherModel};
 use crate::service::{LongRun, Remote};
 use crate::store::{Selection, View};
 use std::path::PathBuf;
@@ -50,11 +50,15 @@ pub enum Command {
     RemoveMethod(MethodSpec),
     TryEveryMethod,
     UsePaperValues,
+    UseStartingValues,
+    /// Double the length limit.
+    Continue,
     UseNativeDetail,
     AdoptMethods(Box<EvalPlan>),
     SetPreferences(Box<Preferences>),
 
     SetModel(ModelSpec),
+    SetOtherModel(Option<OtherModel>),
     CheckExactly,
     /// Run the model on that machine, or else on this one.
     Connect(Option<Remote>),
@@ -71,6 +75,7 @@ pub enum Command {
 
     Show(View),
     Select(Selection),
+    SelectHeads(Vec<Head>),
     Pin,
     Unpin(usize),
     Tell(String),
@@ -79,12 +84,15 @@ pub enum Command {
 
     OpenRecipePanel,
     OpenFixDialog,
+    OpenSettings,
+    /// Show the image in this place large.
+    Enlarge(usize),
     /// Open the save dialog for the whole run, as a file with this extension.
     SaveRun(&'static str),
     ExportView(Format),
     Ask(Dialog),
-    /// Keep the present work, and open this workspace or else the example.
-    SwitchWork(Option<PathBuf>),
+    /// Keep the present work, and open this.
+    SwitchWork(Work),
     ReadPreview(PathBuf),
     Disk(DiskTask),
 }

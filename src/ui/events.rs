@@ -45,6 +45,7 @@ impl App {
             }
             Event::Row(plan, inputs) => state.open_row(&plan, *inputs),
             Event::Preview(path, texture) => _ = state.screen.previews.insert(path, Some(texture)),
+            Event::Enlarged(picture, texture) => self.views.enlarged.receive(picture, texture),
             Event::ScannedPair(scan, rank, pictures) => state.open_scanned(&scan, &scan.pairs[rank], pictures),
             Event::Recipe(path, text) => self.with_context(|views, context| views.recipe.load(context, &path, text)),
             Event::Exists(path, Topic::Recipe) => self.views.recipe.ask_to_replace(path),

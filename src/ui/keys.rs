@@ -10,8 +10,7 @@ use egui::{Key, Modifiers};
 use std::path::PathBuf;
 use strum::VariantArray;
 
-const TAB_KEYS: [Key; 9] =
-    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
+const TAB_KEYS: [Key; 6] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6];
 
 /// A data set's folder may hold images too, so the open view decides what a dropped folder means.
 fn opening(mut paths: Vec<PathBuf>, view: View) -> DiskTask {
@@ -46,6 +45,7 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
     bind(Modifiers::COMMAND, Key::Enter, Command::Run);
     bind(Modifiers::COMMAND, Key::O, Command::Ask(Dialog::Open));
     bind(Modifiers::COMMAND, Key::S, Command::SaveRun(EXTENSION));
+    bind(Modifiers::COMMAND, Key::Comma, Command::OpenSettings);
     for (&tab, key) in Tab::VARIANTS.iter().zip(TAB_KEYS) {
         bind(Modifiers::COMMAND, key, Command::Show(views.tabs.view_of(tab)));
     }
@@ -54,7 +54,7 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
         bind(Modifiers::COMMAND, Key::Z, Command::Undo);
     }
     // A focused widget has its own use for the remaining keys.
-    if window.memory(|memory| memory.focused().is_some()) || egui::Popup::is_any_open(window) || views.save.is_open() {
+    if window.memory(|memory| memory.focused().is_some()) || egui::Popup::is_any_open(window) || views.has_dialog() {
         return;
     }
     if context.runner.is_busy() {
@@ -64,9 +64,9 @@ pub fn handle(window: &egui::Context, views: &Views, context: &ViewContext) {
         let Some((shown, step)) = context.screen.shown_step().filter(|_| pressed(Modifiers::NONE, key)) else {
             continue;
         };
-        if context.screen.view != View::Trace {
+        if ![View::Trace, View::Heads].contains(&context.screen.view) {
             let (side, step) = match context.screen.view {
-                View::Compare => context.screen.selection.place(&shown.comparison),
+                View::Compare | View::Attention => context.screen.selection.place(&shown.comparison),
                 _ => (Side::Method, step),
             };
             context.select_step(side, step.saturating_add_signed(change).min(shown.comparison.answer(side).len() - 1));

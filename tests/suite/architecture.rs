@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each part of `src` in order, with what it must not name although that comes before it.
-const PARTS: [(&str, &[&str]); 27] = [
+const PARTS: [(&str, &[&str]); 28] = [
     ("error", &[]),
     ("control", &[]),
     ("system", &[]),
@@ -15,6 +15,7 @@ const PARTS: [(&str, &[&str]); 27] = [
     ("receipts", &[]),
     ("overwrite", &[]),
     ("markers", &[]),
+    ("glossary", &[]),
     ("picture", &[]),
     ("compute", &[]),
     ("hub", &["compute"]),

@@ -287,6 +287,17 @@ pub fn trace_error(actual: &Value, expected: &Value) -> f32 {
 
 /// The oracle gives shares even without evidence, where ours must be null.
 #[track_caller]
+/// The largest error of a map of heads.
+pub fn heads_error(actual: &Value, expected: &Value) -> f32 {
+    for field in ["image", "token", "strongest"] {
+        assert_eq!(actual[field], expected[field], "{field}");
+    }
+    assert_eq!(list(&actual["change"]).len(), list(&expected["change"]).len());
+    let changes =
+        |map: &Value| ["change", "change_of_all", "change_of_strongest"].map(|field| numbers(&map[field])).concat();
+    largest_difference(&changes(actual), &changes(expected))
+}
+
 pub fn check_leak(actual: &Value, expected: &Value) {
     assert!(
         largest_difference(&numbers(&actual["evidence"]), &numbers(&expected["evidence"])) < 0.002,

@@ -100,7 +100,7 @@ fn an_edit_costs_only_the_tokens_from_its_first_effect_on() {
         assert_eq!(session.engine.work.encodings, 2);
         session.engine.work.tokens - before
     };
-    let knockout = |image, readers| Edit::Knockout { source: Span::Image(image), readers, layers: EVERY_LAYER };
+    let knockout = |image, readers| Edit::knockout(Span::Image(image), readers, EVERY_LAYER);
     assert_eq!(tokens_for(Vec::new()), prompt.ids.len() + 2);
     // The first image comes before the second, so it never saw it.
     assert_eq!(

@@ -81,10 +81,9 @@ fn check(folder: &str, family: &str, backend: Backend) {
         );
     }
     let (case, control) = (expected.case("two-low"), Control::default());
-    let attention =
-        request_of(case).plan().unwrap().passes().into_iter().flat_map(|pass| {
-            session.attention(&request_of(case), &[], &pass, 0..usize::MAX, &control).unwrap().weights
-        });
+    let attention = request_of(case).plan().unwrap().passes().into_iter().flat_map(|pass| {
+        session.attention(&request_of(case), &[], &pass, &HeadChoice::Layers(0..usize::MAX), &control).unwrap().weights
+    });
     assert!(
         largest_difference(&attention.collect::<Vec<_>>(), &expected.values(case, "attention")) < 1e-5,
         "attention of {folder}"

@@ -18,6 +18,7 @@ mod families;
 mod fine_tunes;
 mod formats;
 mod fuzzing;
+mod heads;
 mod hub;
 mod limits;
 mod long_runs;

@@ -35,7 +35,10 @@ fn recorded_comparison(case: &str, flags: &str) -> Value {
 
 fn check(case: &str, images: &[&str], prompt: &str, flags: &str) {
     let expected = recorded_comparison(case, flags);
-    let flags: Vec<&str> = ["--prompt", prompt, "--top", "8"].into_iter().chain(flags.split(' ')).collect();
+    // A case that gives λ was recorded at the paper's α. Any other is at the model's own start.
+    let alpha = flags.contains("--lambda").then_some("--alpha=0.4");
+    let flags: Vec<&str> =
+        ["--prompt", prompt, "--top", "8"].into_iter().chain(alpha).chain(flags.split(' ')).collect();
     let actual = run("compare", images, &flags);
     for field in ["prompt_ids", "baseline", "focus"] {
         assert_eq!(actual[field], expected[field], "{field}");
@@ -108,13 +111,15 @@ fn compare_matches_the_oracle() {
     for (case, images, prompt, flags) in COMPARISONS {
         check(case, images, prompt, flags);
     }
+    check("tuned-start", &PAIR, FIRST, "--max-tokens 24");
     check("two-images-500m", &PAIR, FIRST, "--max-tokens 24 --lambda 0.9 --model HuggingFaceTB/SmolVLM-500M-Instruct");
 }
 
 #[test]
 #[ignore = "downloads models"]
 fn the_probe_matches_the_oracle() {
-    let actual = run("probe", &PAIR, &["--caption", "a cat", "--caption", "a cup of coffee"]);
+    let actual =
+        run("probe", &PAIR, &["--caption", "a cat", "--caption", "a cup of coffee", "--lambda=0.9", "--alpha=0.4"]);
     check_probe(&actual, &read_json(root("tests/fixtures/oracle/probe.json")), TOLERANCE);
 }
 
@@ -167,8 +172,32 @@ fn traces_match_the_oracle() {
 
 #[test]
 #[ignore = "downloads models"]
+fn the_map_of_heads_matches_the_oracle() {
+    let reply = "In the first image, there is a cat and a cup of coffee on a table.";
+    let actual = run("trace", &PAIR, &["--prompt", FIRST, "--reply", reply, "--word", "cup", "--heads"]);
+    let error = heads_error(&actual["heads"], &read_json(root("tests/fixtures/oracle/heads.json"))["heads"]);
+    println!("heads: the largest error of a change is {error}");
+    assert!(error < TOLERANCE);
+}
+
+#[test]
+#[ignore = "downloads models"]
+fn each_checkpoint_has_its_own_start_for_focus_only() {
+    for (model, method, start) in
+        [("256M", "focus", [0.3, 0.3]), ("500M", "focus", [0.1, 0.0]), ("256M", "targeted", [0.9, 0.4])]
+    {
+        let model = format!("HuggingFaceTB/SmolVLM-{model}-Instruct");
+        let flags = ["--prompt", FIRST, "--max-tokens=1", "--model", &model, "--method", method];
+        let settings = run("compare", &PAIR, &flags)["settings"].take();
+        assert_eq!(json!([settings["lambda"], settings["alpha"]]), json!(start), "{model} {method}");
+    }
+}
+
+#[test]
+#[ignore = "downloads models"]
 fn the_leak_share_matches_the_oracle() {
-    let actual = run("probe", &PAIR, &["--caption", "A cat.", "--caption", "A cup of coffee."]);
+    let actual =
+        run("probe", &PAIR, &["--caption", "A cat.", "--caption", "A cup of coffee.", "--lambda=0.9", "--alpha=0.4"]);
     println!("{} {}", actual["leak"], actual["leak_method"]);
     check_leak(&actual["leak"], &read_json(root("tests/fixtures/oracle/leak.json"))["leak"]);
     check_leak(&actual["leak_method"], &read_json(root("tests/fixtures/oracle/leak-focus.json"))["leak"]);

@@ -33,6 +33,8 @@ pub fn every_query() -> Vec<Query> {
     let copies = request.outline(&Default::default(), &[70, 71], false).copies();
     vec![
         step.into(),
+        AskOtherModel { model: OtherModel { name: tiny("internvl"), adapter: None }, request: request.clone() }.into(),
+        TraceRequest::new(&request, &[70, 71], TracePart::Heads(HeadSite { step: 1, image: 0 })).into(),
         TraceRequest::new(&request, &[70, 71], copies).into(),
         Decode(vec![70, 71]).into(),
         NextLogits { request: request.clone(), prefix: vec![70] }.into(),
@@ -50,7 +52,7 @@ pub fn every_query() -> Vec<Query> {
         RunControls { request: request.clone(), pair: Some(Box::new(probe_request())) }.into(),
         word.into(),
         SweepRun { request: request.clone(), subject: Subject::Answer, alphas: vec![1.0 / 3.0] }.into(),
-        MapAttention { request: request.clone(), prefix: vec![70], pass, layers: 0..1 }.into(),
+        MapAttention { request: request.clone(), prefix: vec![70], pass, heads: HeadChoice::Layers(0..1) }.into(),
         SplitReply("A box.".into()).into(),
         BaselineReply(request.clone()).into(),
         TraceRequest::new(&request, &[70, 71], TracePart::Reply(CutReply::new(cut, &request))).into(),

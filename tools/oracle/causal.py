@@ -1,6 +1,7 @@
-"""Knockouts, the logit lens, regions and the leak share on transformers, for every family.
+"""Knockouts, heads, the logit lens, regions and the leak share on transformers, for every family.
 
     python -m tools.oracle.causal trace IMAGE... --prompt TEXT --reply TEXT --token N --image K
+    python -m tools.oracle.causal heads IMAGE... --prompt TEXT --reply TEXT --token N --image K
     python -m tools.oracle.causal leak IMAGE IMAGE --caption TEXT --caption TEXT
 
 Each prints the fields of leakscope's own JSON. docs/leakage.md has the definitions.
@@ -8,6 +9,7 @@ Each prints the fields of leakscope's own JSON. docs/leakage.md has the definiti
 
 import argparse
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -16,11 +18,12 @@ import torch
 from PIL import Image
 
 from tools.oracle.blocks import block_tokens
-from tools.oracle.edits import Spans, decoder_layers, edited
+from tools.oracle.edits import Spans, decoder_layers, edited, heads_per_layer
 from tools.oracle.method import Settings
 from tools.oracle.reference import Question, Reference, open_image
 
 Json = dict[str, Any]
+STRONGEST_HEADS = 10
 READERS = ("images", "question", "reply", "all")
 
 
@@ -49,10 +52,12 @@ class Tracer:
         self.depth = len(decoder_layers(self.reference))
         self.intact = along(self.reference.logits(self.question, 0, self.reply[:-1]), self.reply)
 
-    def change(self, source: str | Json, readers: str, layers: range) -> list[float]:
+    def change(
+        self, source: str | Json, readers: str, layers: range, heads: Sequence[str] = ()
+    ) -> list[float]:
         within = {"start": layers.start, "end": layers.stop}
         cut = {"kind": "knockout", "source": source, "readers": readers, "layers": within}
-        with edited(self.reference, self.spans, [cut]):
+        with edited(self.reference, self.spans, [{**cut, "heads": heads}]):
             logits = self.reference.logits(self.question, 0, self.reply[:-1])
         return rounded(along(logits, self.reply) - self.intact)
 
@@ -66,6 +71,33 @@ class Tracer:
             }
             for image, (readers, layers) in product(range(len(self.question.order)), cuts)
         ]
+
+    def heads(self, step: int, image: int) -> Json:
+        """Each cut runs the whole sequence, and blinds only the token that writes `step`."""
+        spans, prefix = Spans(self.reference, self.question, step), self.reply[:step]
+
+        def change(heads: list[str]) -> float:
+            layers = {"start": 0, "end": self.depth}
+            cut = {"kind": "knockout", "source": {"image": image}, "readers": "last"}
+            with edited(self.reference, spans, [{**cut, "layers": layers, "heads": heads}]):
+                logits = self.reference.logits(self.question, 0, prefix)[-1]
+            return round(float(logits.log_softmax(-1)[self.reply[step]] - self.intact[step]), 6)
+
+        names = [
+            [f"{layer}.{head}" for head in range(heads_per_layer(self.reference))]
+            for layer in range(self.depth)
+        ]
+        single = {name: change([name]) for layer in names for name in layer}
+        costly = sorted((name for name in single if single[name] < 0), key=single.__getitem__)
+        strongest = costly[:STRONGEST_HEADS]
+        return {
+            "image": image + 1,
+            "token": step,
+            "change": [[single[name] for name in layer] for layer in names],
+            "change_of_all": change([]),
+            "strongest": strongest,
+            "change_of_strongest": change(strongest) if strongest else 0.0,
+        }
 
     def bands(self, size: int) -> list[range]:
         return [range(at, min(at + size, self.depth)) for at in range(0, self.depth, size)]
@@ -145,7 +177,7 @@ def leak(
 
 def parser() -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=__doc__)
-    result.add_argument("job", choices=["trace", "leak"])
+    result.add_argument("job", choices=["trace", "heads", "leak"])
     result.add_argument("images", nargs="+")
     result.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     result.add_argument("--prompt", help="for trace")
@@ -183,6 +215,8 @@ def run(args: argparse.Namespace) -> Json:
     encode_once(reference)
     question = reference.prepare(images, args.prompt, settings)
     tracer = Tracer(reference, question, reply_ids(reference, question, args.reply))
+    if args.job == "heads":
+        return {"heads": tracer.heads(args.token, args.image - 1)}
     result = tracer.trace(args.band)
     if args.token is not None:
         result["lens"] = [tracer.lens(args.token)]

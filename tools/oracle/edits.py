@@ -55,6 +55,7 @@ class Spans:
             "delimiters": torch.isin(place, torch.tensor(delimiters)),
             "question": ~in_image & ~in_reply,
             "reply": in_reply,
+            "last": place == place[-1],
             "all": place >= 0,
         }
 
@@ -70,9 +71,20 @@ class Spans:
 
 
 def mask_attention(blocked: torch.Tensor, _: object, args: tuple, kwargs: dict) -> tuple:
+    """`blocked` is heads by readers by sources."""
     hidden = blocked | torch.ones_like(blocked).triu(1)
     mask = torch.zeros(hidden.shape).masked_fill(hidden, -1e30)
-    return args, {**kwargs, "attention_mask": mask[None, None]}
+    return args, {**kwargs, "attention_mask": mask[None]}
+
+
+def heads_per_layer(reference: Reference) -> int:
+    return int(reference.model.get_decoder().config.num_attention_heads)
+
+
+def blinded_heads(knockout: Edit, layer: int, count: int) -> torch.Tensor:
+    """A knockout that names no heads acts in all."""
+    named = knockout.get("heads")
+    return torch.tensor([not named or f"{layer}.{head}" in named for head in range(count)])
 
 
 def scale_output(gains: torch.Tensor, _: object, __: tuple, output: torch.Tensor) -> torch.Tensor:
@@ -85,7 +97,12 @@ def edited(reference: Reference, spans: Spans, edits: list[Edit]) -> Iterator[No
     with ExitStack() as hooks:
         for index, layer in enumerate(decoder_layers(reference)):
             acting = [e for e in edits if e["layers"]["start"] <= index < e["layers"]["end"]]
-            cuts = [spans.blocked(edit) for edit in acting if edit["kind"] == "knockout"]
+            cuts = [
+                blinded_heads(edit, index, heads_per_layer(reference))[:, None, None]
+                & spans.blocked(edit)
+                for edit in acting
+                if edit["kind"] == "knockout"
+            ]
             if cuts:
                 hook = partial(mask_attention, torch.stack(cuts).any(0))
                 hooks.enter_context(layer.register_forward_pre_hook(hook, with_kwargs=True))

@@ -2,10 +2,10 @@
 
 use crate::analysis::{Request, Session};
 use crate::control::Control;
-use crate::engine::{Reading, Tap, View};
+use crate::engine::{Reading, Tap, View, mean_line};
 use crate::error::{Result, misuse};
 use crate::method::{Pass, Recipe, StepLogits};
-use crate::model::{Checkpoint, Region};
+use crate::model::{Checkpoint, Head, Region};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -62,7 +62,25 @@ impl Continuation {
     }
 }
 
-/// Where the token before a step looked, averaged over heads and some layers. Attention is not cause.
+/// The heads that attention is averaged over.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HeadChoice {
+    /// Every head of these layers.
+    Layers(Range<usize>),
+    Named(Vec<Head>),
+}
+
+impl std::fmt::Display for HeadChoice {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Layers(layers) => write!(formatter, "layers {} to {}", layers.start, layers.end.saturating_sub(1)),
+            Self::Named(heads) => formatter.write_str(&Head::phrase(heads)),
+        }
+    }
+}
+
+/// Where the token before a step looked, averaged over some heads. Attention is not cause.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Attention {
     /// The attention on each token so far.
@@ -174,15 +192,17 @@ impl Session {
         request: &Request,
         prefix: &[u32],
         pass: &Pass,
-        layers: Range<usize>,
+        heads: &HeadChoice,
         control: &Control,
     ) -> Result<Attention> {
-        let tap = Tap::Attention { layers };
+        let tap = match heads.clone() {
+            HeadChoice::Layers(layers) => Tap::Attention { layers },
+            HeadChoice::Named(heads) if heads.is_empty() => misuse!("no head is named; name one, such as 21.8"),
+            HeadChoice::Named(heads) => Tap::AttentionOfHeads(heads),
+        };
         let message = request.message();
         let passes = std::slice::from_ref(pass);
-        let layers = self.read(request, passes, prefix, &tap, control)?.concat();
-        let mean = |token: usize| layers.iter().map(|layer| layer[token]).sum::<f32>() / layers.len() as f32;
-        let weights: Vec<f32> = (0..layers[0].len()).map(mean).collect();
+        let weights = mean_line(&self.read(request, passes, prefix, &tap, control)?.concat());
         let prompt = message.prompt(self.checkpoint(), &request.settings.with_length(prefix.len()), pass)?;
         let mut images = vec![Vec::new(); request.pictures.len()];
         for placed in &prompt.images {

@@ -5,6 +5,7 @@ pub mod comparing;
 pub mod comparison;
 pub mod controls;
 pub mod inspect;
+pub mod other_model;
 pub mod plotted;
 pub mod swap;
 pub mod table;

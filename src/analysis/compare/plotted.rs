@@ -1,7 +1,7 @@
 //! The distributions at a word that a comparison lacks: every pass on the baseline's own words, and the copy passes.
 
 use super::comparison::{Comparison, Side, Step};
-use crate::analysis::{Outline, Request, Session, TracePart, TraceRequest, Word};
+use crate::analysis::{Outline, ReplyStart, Request, Session, TracePart, TraceRequest, Word};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Parameter, Pass, Recipe, StepLogits, Weight};
@@ -94,6 +94,15 @@ impl Comparison {
             copies: None,
             vocabularies: vec![self.vocabulary.clone()],
         })
+    }
+
+    /// `request` as a command must give it to reach a token: one of the baseline's own words is reached by forcing it.
+    pub fn reaching(&self, request: &Request, side: Side, index: usize) -> Request {
+        let mut request = request.clone();
+        if index >= self.plotted_steps(side) {
+            request.start = ReplyStart { tokens: self.baseline[..=index].to_vec(), text: String::new() };
+        }
+        request
     }
 
     /// The spot at one of the baseline's own words.

@@ -104,11 +104,32 @@ impl Probe {
         habit(true, "both images").or(habit(false, "one image")).or(at_chance.map(String::from))
     }
 
+    fn has_equal_captions(&self) -> bool {
+        self.captions[0].text.eq_ignore_ascii_case(&self.captions[1].text)
+    }
+
+    /// Whether the method merges less only by choosing the other image's caption.
+    fn shifts_to_the_distractor(&self, alpha: f64) -> bool {
+        let leakage = self.leakage(alpha, None);
+        let [together, method] = [leakage.together, leakage.focus].map(|tally| tally.shares());
+        method.merged < together.merged && method.distractor > together.distractor
+    }
+
+    /// The gravest of the `warnings` in a few words: about C, and about the method's C.
+    pub fn caveats(&self, alpha: f64) -> [Option<String>; 2] {
+        let void = self.has_equal_captions().then_some("equal captions");
+        let weak = (self.letter_mass() < LOW_LETTER_MASS).then_some("weak evidence");
+        let shift = self.shifts_to_the_distractor(alpha).then_some("picks the wrong caption more");
+        [(self.doubt(), weak), (self.method_doubt(alpha), shift.or(weak))].map(|(doubt, lesser)| {
+            void.map(String::from).or(doubt.map(|doubt| doubt.to_string())).or(lesser.map(String::from))
+        })
+    }
+
     pub fn warnings(&self, alpha: f64) -> Vec<String> {
         let method = self.settings.spec.label();
         let symbol = self.settings.spec.symbol("C");
         let mut warnings = Vec::new();
-        if self.captions[0].text.eq_ignore_ascii_case(&self.captions[1].text) {
+        if self.has_equal_captions() {
             warnings
                 .push("The two captions are the same, so the score means nothing. Write captions that differ.".into());
         }
@@ -120,9 +141,7 @@ impl Probe {
         }
         warnings.extend(self.baseline_warning());
         let leakage = self.leakage(alpha, None);
-        let together = leakage.together.shares();
-        let focus = leakage.focus.shares();
-        if focus.merged < together.merged && focus.distractor > together.distractor {
+        if self.shifts_to_the_distractor(alpha) {
             warnings.push(format!("{method} merges less, but picks the other image's caption more often."));
         }
         match self.method_habit(alpha) {

@@ -196,7 +196,7 @@ impl<'a> Message<'a> {
                 View::new(&self.pictures[sight.image], &prompt.layouts[place], settings.masking(sight.cover, place))
             };
             let views = pass.views.iter().enumerate().map(view).collect();
-            let effects = prompt.effects(&pass.edits, checkpoint.text.num_hidden_layers)?.into();
+            let effects = prompt.effects(&pass.edits, &checkpoint.text)?.into();
             Ok(PassInput { prompt, views, effects })
         };
         passes.iter().map(input).collect()

@@ -1,5 +1,6 @@
 //! What a user chose, on the command line, in Python or in Rust, and the one step from that to checked settings.
 
+use super::defaults::Defaults;
 use super::resolved::{DecodingOptions, Settings};
 use crate::error::{Result, misuse};
 use crate::method::{Method, MethodSpec, OwnRecipe, Parameter, Scope, Values};
@@ -20,7 +21,8 @@ pub struct Choices {
 
 impl Choices {
     /// The settings of one method. A recipe selects itself, and a target selects targeted decoding.
-    pub fn resolve(&self, defaults: &Settings) -> Result<Settings> {
+    pub fn resolve(&self, model: &Defaults) -> Result<Settings> {
+        let defaults = &model.settings;
         let start = match (self.method, &self.recipe) {
             (Some(method), Some(_)) if method != Method::Recipe => {
                 misuse!("a recipe is a method of its own; leave out the method {method}")
@@ -30,6 +32,7 @@ impl Choices {
             (None, None) if self.values.get(Parameter::Target).is_some() => defaults.spec.switched_to(Method::Targeted),
             (None, None) => defaults.spec.clone(),
         };
+        let start = model.applied_to(start);
         Ok(self.resolve_for(std::slice::from_ref(&start), &defaults.with_spec(start.clone()))?.effective())
     }
 

@@ -1,15 +1,14 @@
 //! Everything that a result depends on, besides the model, the images and the text.
 
-use crate::compute::Backend;
 use crate::engine::Decoding;
 use crate::error::{Result, misuse};
 use crate::method::{Cover, Masking, Method, MethodSpec, Parameter, Value, Values};
-use crate::model::{Checkpoint, Detail};
+use crate::model::Detail;
 use serde::{Deserialize, Serialize};
 
 const MAX_TEMPERATURE: f64 = 100.0;
 const MAX_TOKENS: usize = 100_000;
-const PAPER_LAMBDA: f64 = 0.3;
+pub(super) const PAPER_LAMBDA: f64 = 0.3;
 const PAPER_TEMPERATURE: f64 = 0.2;
 
 /// What all the methods that answer one question have in common.
@@ -39,16 +38,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Low detail unless there is a GPU, and the paper's λ unless the model sees through it, as SmolVLM does.
-    pub fn defaults_for(checkpoint: &Checkpoint, backend: &Backend) -> Self {
-        let mut defaults = Self::default();
-        if backend.is_gpu() {
-            defaults.options.detail = Detail::Native;
-        }
-        let is_smolvlm = matches!(checkpoint.model_type.as_str(), "idefics3" | "smolvlm");
-        if is_smolvlm { defaults } else { defaults.with(Parameter::Lambda, PAPER_LAMBDA) }
-    }
-
     pub fn with_paper_values(&self) -> Self {
         let options = DecodingOptions { temperature: PAPER_TEMPERATURE, ..self.options };
         Self { spec: MethodSpec::of(Method::Focus), options }.with(Parameter::Lambda, PAPER_LAMBDA)
@@ -76,6 +65,11 @@ impl Settings {
 
     pub fn with_length(&self, max_tokens: usize) -> Self {
         Self { spec: self.spec.clone(), options: DecodingOptions { max_tokens, ..self.options } }
+    }
+
+    /// The same with room for the rest of an answer that was cut.
+    pub fn twice_as_long(&self) -> Self {
+        self.with_length((2 * self.options.max_tokens).clamp(DecodingOptions::default().max_tokens, MAX_TOKENS))
     }
 
     /// The baseline that stands beside this method: it has the same labels, and chooses tokens in the same way.

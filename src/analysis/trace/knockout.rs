@@ -50,11 +50,7 @@ pub struct Knockout {
 impl Knockout {
     /// The baseline pass over `images` images, with this cut.
     pub fn pass(&self, images: usize) -> Pass {
-        let edit = Edit::Knockout {
-            source: Span::Image(self.image),
-            readers: self.reader.span(),
-            layers: self.layers.clone(),
-        };
+        let edit = Edit::knockout(Span::Image(self.image), self.reader.span(), self.layers.clone());
         Pass { edits: vec![edit], ..Pass::baseline(images) }
     }
 

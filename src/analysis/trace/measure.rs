@@ -1,6 +1,7 @@
 //! Runs the copy passes, the cuts and the lens.
 
 use super::copies::{Claim, CopyLine, Rule};
+use super::heads::HeadCut;
 use super::knockout::{Knockout, Reader};
 use super::measured::{BlockEffect, CutReply, KnockoutEffect, Lens, LensLayer, Regions, Standing, Trace, TracePart};
 use crate::analysis::{DecodingOptions, ReplyStart, Request, Session};
@@ -82,14 +83,9 @@ impl Session {
             log_probabilities: self.engine.read(&rows, reply, &Tap::LogProbabilities, control)?.concat().concat(),
             images,
             depth: self.checkpoint().text.num_hidden_layers,
-            knockouts: Vec::new(),
-            lenses: Vec::new(),
-            regions: Vec::new(),
-            cut_replies: Vec::new(),
-            copies: Vec::new(),
             rule: Rule::Copies,
             shrunk_pages: self.shrunk_pages(&request.pictures, settings.options.detail),
-            vocabulary: Default::default(),
+            ..Trace::default()
         };
         let measure = |session: &mut Self| Tracer { session, request, trace, control }.measure(part);
         // Every answer to a question is read in the same copy passes, so their prompts are worth keeping.
@@ -120,6 +116,17 @@ impl Tracer<'_> {
                 let tokens = self.cut_reply(cut)?;
                 named.extend(&tokens);
                 self.trace.cut_replies.push((cut.clone(), tokens));
+            }
+            TracePart::Heads(site) | TracePart::HeadsTogether(HeadCut { site, .. }) if !self.trace.has_site(*site) => {
+                misuse!("there is no token {} or no image {} to cut heads at", site.step + 1, site.image + 1)
+            }
+            TracePart::Heads(site) => {
+                self.trace.head_maps = vec![self.session.map_heads(self.request, &named, *site, self.control)?];
+            }
+            TracePart::HeadsTogether(cut) => {
+                let heads = std::slice::from_ref(&cut.heads);
+                let changes = self.session.cut_heads(self.request, &named, cut.site, heads, self.control)?;
+                self.trace.head_cuts = vec![(cut.clone(), changes[0])];
             }
         }
         let vocabulary = self.session.checkpoint().tokenizer.vocabulary.subset(&named.into_iter().collect());
@@ -201,11 +208,7 @@ impl Tracer<'_> {
             misuse!("there is no image {}; there are {images}", image + 1);
         };
         let (blocks, regions): (Vec<_>, Vec<_>) = layout.blocks().into_iter().unzip();
-        let cut = |&block: &Block| Edit::Knockout {
-            source: Span::Block(image, block),
-            readers: Span::Reply,
-            layers: 0..depth,
-        };
+        let cut = |&block: &Block| Edit::knockout(Span::Block(image, block), Span::Reply, 0..depth);
         let without = |is_cut: &dyn Fn(&Block) -> bool| Pass {
             edits: blocks.iter().filter(|block| is_cut(block)).map(cut).collect(),
             ..Pass::baseline(images)

@@ -1,6 +1,7 @@
 //! What has been measured about one reply. It needs no model, and run files hold it as it is.
 
 use super::copies::{Claim, CopyLine, LEAK_NATS, Passage, Rule, UNLIKELY};
+use super::heads::{HeadCut, HeadMap, HeadSite};
 use super::knockout::{Knockout, Reader};
 use crate::analysis::{DecodingOptions, ReplyStart, Request};
 use crate::model::{Region, Vocabulary};
@@ -27,6 +28,9 @@ pub enum TracePart {
     /// The cuts of each region of the image in this place.
     Regions(usize),
     Reply(CutReply),
+    /// The cut of one image from each head, at one step.
+    Heads(HeadSite),
+    HeadsTogether(HeadCut),
 }
 
 /// The baseline's reply, written anew under a cut.
@@ -109,6 +113,11 @@ pub struct Trace {
     pub lenses: Vec<Lens>,
     pub regions: Vec<Regions>,
     pub cut_replies: Vec<(CutReply, Vec<u32>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub head_maps: Vec<HeadMap>,
+    /// Each with its token's change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub head_cuts: Vec<(HeadCut, f32)>,
     #[serde(default)]
     pub copies: Vec<CopyLine>,
     #[serde(default)]
@@ -162,6 +171,19 @@ impl Trace {
         self.cut_replies.iter().find(|(other, _)| other == cut).map(|(_, tokens)| &tokens[..])
     }
 
+    pub fn head_map(&self, site: HeadSite) -> Option<&HeadMap> {
+        self.head_maps.iter().find(|map| map.site == site)
+    }
+
+    pub fn change_under(&self, cut: &HeadCut) -> Option<f32> {
+        self.head_cuts.iter().find(|(other, _)| other == cut).map(|&(_, change)| change)
+    }
+
+    /// Whether `site` names one of its tokens and one of its images.
+    pub fn has_site(&self, site: HeadSite) -> bool {
+        site.step < self.reply.len() && site.image < self.images
+    }
+
     pub fn copy(&self, copied: &[usize], passage: &Passage) -> Option<&CopyLine> {
         self.copies.iter().find(|line| line.copied == copied && line.passage == *passage)
     }
@@ -210,6 +232,8 @@ impl Trace {
             TracePart::Lenses(steps) => steps.iter().all(|&step| self.lens(step).is_some()),
             TracePart::Regions(image) => self.regions_of(*image).is_some(),
             TracePart::Reply(cut) => self.cut_reply(cut).is_some(),
+            TracePart::Heads(site) => self.head_map(*site).is_some(),
+            TracePart::HeadsTogether(cut) => self.change_under(cut).is_some(),
         }
     }
 
@@ -219,6 +243,8 @@ impl Trace {
         add_new(&mut self.lenses, &other.lenses, |a, b| a.step == b.step);
         add_new(&mut self.regions, &other.regions, |a, b| a.image == b.image);
         add_new(&mut self.cut_replies, &other.cut_replies, |a, b| a.0 == b.0);
+        add_new(&mut self.head_maps, &other.head_maps, |a, b| a.site == b.site);
+        add_new(&mut self.head_cuts, &other.head_cuts, |a, b| a.0 == b.0);
         add_new(&mut self.copies, &other.copies, |a, b| a.copied == b.copied && a.passage == b.passage);
         add_new(&mut self.shrunk_pages, &other.shrunk_pages, usize::eq);
         if other.rule == Rule::Copies {
@@ -245,6 +271,7 @@ impl Trace {
             && (1..=MAX_DEPTH).contains(&self.depth)
             && is_line(&self.log_probabilities)
             && self.knockouts.iter().all(|effect| effect.knockout.image < images && is_line(&effect.change))
+            && self.head_maps.iter().all(|map| self.has_site(map.site) && map.is_well_formed(self.depth))
             && self.lenses.iter().all(|lens| lens.step < self.reply.len() && lens.layers.len() == self.depth)
             && self.regions.iter().all(|regions| {
                 regions.image < images

@@ -1,8 +1,10 @@
 //! One reply traced in full, with the word whose route is shown.
 
+use super::heads::HeadMap;
 use super::measured::Trace;
 use crate::analysis::{Finding, Judgement, Request, Word};
 use crate::error::{Result, fail, misuse};
+use crate::method::OwnRecipe;
 use crate::model::ModelInfo;
 use std::num::NonZeroUsize;
 
@@ -14,6 +16,20 @@ pub struct TracedReply {
     pub word: Word,
     pub band: NonZeroUsize,
     pub finding: Finding,
+}
+
+impl TracedReply {
+    /// The word's map of heads, if that was asked for.
+    pub fn head_map(&self) -> Option<&HeadMap> {
+        self.trace.head_map(self.word.head_site())
+    }
+
+    /// The recipe that cuts the strongest heads. `None` without a map, or if no head carries the word.
+    pub fn head_recipe(&self) -> Option<OwnRecipe> {
+        let mut heads = Some(self.head_map()?.strongest()).filter(|heads| !heads.is_empty())?;
+        heads.sort();
+        Some(OwnRecipe::cutting_heads(&heads, self.word.strongest_image, self.judgement.asked()))
+    }
 }
 
 pub enum WordChoice {

@@ -91,7 +91,8 @@ fn main_sentence(answers: &[&NamedAnswer], first: &Judgement) -> Option<String> 
         clauses.push(format!("{} took words from elsewhere{despite}", listed(&names)));
     } else if !leaks.is_empty() {
         let leaks: Vec<String> = leaks.iter().map(|(taken, names)| format!("{} took {taken}", listed(names))).collect();
-        clauses.push(leaks.join(if is_narrow && !leaks[0].contains(", and ") { " and " } else { "; " }) + &despite);
+        let is_simple = is_narrow && leaks.iter().all(|leak| !leak.contains(", and "));
+        clauses.push(leaks.join(if is_simple { " and " } else { "; " }) + &despite);
     }
     let passed = |own: &Judgement| {
         let is_tested = own.rule == Some(Rule::Knockouts) || !own.outline.claims.is_empty();

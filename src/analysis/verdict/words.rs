@@ -1,6 +1,6 @@
 //! A reply's words, and the image that each comes from.
 
-use crate::analysis::{Reader, Trace, TracePart};
+use crate::analysis::{HeadSite, Reader, Trace, TracePart};
 use crate::model::Vocabulary;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -52,6 +52,11 @@ impl Word {
     /// Whether it has a source, or leaked without one.
     pub fn comes_from_images(&self) -> bool {
         self.is_leaked() || self.source().is_some()
+    }
+
+    /// Where its map of heads is made: at its key token, for the image that it depends on most.
+    pub fn head_site(&self) -> HeadSite {
+        HeadSite { step: self.key_token, image: self.strongest_image }
     }
 
     /// What to look at first: the most leaked word, or else the one that depends most on an image.

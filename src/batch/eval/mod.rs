@@ -4,6 +4,7 @@ mod answerer;
 mod approach;
 mod audit;
 mod evaluation;
+mod focus_start;
 mod grid;
 mod inputs;
 mod interval;

@@ -5,7 +5,7 @@ use super::verdict::Metric;
 use crate::analysis::{Settings, Wording};
 use crate::dataset::{AuditSpec, Layout, ReadingOptions};
 use crate::error::{Result, misuse};
-use crate::method::{Parameter, Values};
+use crate::method::{MethodSpec, Parameter, Values};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -123,11 +123,11 @@ impl EvalRequest {
         Self { audit: Some(spec), ..Self::new(photos.unwrap_or_default(), out, settings) }
     }
 
-    /// A method whose start differs from the shared value keeps it, unless that is one of the values `given`.
+    /// A method whose start differs from the usual one keeps it, unless that is one of the values `given`.
     pub fn with_methods(self, methods: Vec<Approach>, given: Values) -> Self {
         let own_starts = |&approach: &Approach| {
-            let (starts, shared) = (approach.over(&self.settings).spec.starts(), self.settings.spec.values);
-            let differs = |parameter| shared.get(parameter).is_some_and(|value| starts.get(parameter) != Some(value));
+            let (starts, usual) = (approach.over(&self.settings).spec.starts(), MethodSpec::default().values);
+            let differs = |parameter| usual.get(parameter).is_some_and(|value| starts.get(parameter) != Some(value));
             let own = starts.only(|parameter| differs(parameter) && given.get(parameter).is_none());
             (own != Values::NONE).then_some((approach, own))
         };

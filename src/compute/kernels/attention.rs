@@ -45,12 +45,24 @@ impl Heads {
 pub struct Cut {
     pub readers: Range<usize>,
     pub hidden: Range<usize>,
+    /// The query heads that it acts in. `None` is all of them.
+    pub heads: Option<Vec<usize>>,
 }
 
-/// Sets the scores that `cuts` hide from `reader` to −∞. A token always sees itself, so its softmax is defined.
+impl Cut {
+    pub fn in_all_heads(readers: Range<usize>, hidden: Range<usize>) -> Self {
+        Self { readers, hidden, heads: None }
+    }
+
+    fn blinds(&self, reader: usize, head: usize) -> bool {
+        self.readers.contains(&reader) && self.heads.as_ref().is_none_or(|heads| heads.contains(&head))
+    }
+}
+
+/// Sets the scores that `cuts` hide from one head of `reader` to −∞. A token always sees itself, so its softmax is defined.
 #[inline]
-pub fn hide(cuts: &[Cut], reader: usize, scores: &mut [f32]) {
-    for cut in cuts.iter().filter(|cut| cut.readers.contains(&reader)) {
+pub fn hide(cuts: &[Cut], reader: usize, head: usize, scores: &mut [f32]) {
+    for cut in cuts.iter().filter(|cut| cut.blinds(reader, head)) {
         let end = cut.hidden.end.min(reader);
         scores[cut.hidden.start.min(end)..end].fill(f32::NEG_INFINITY);
     }
@@ -190,7 +202,7 @@ impl Group<'_> {
             product.compute(self.isa);
             for (row, scores) in scores.chunks_mut(score_stride).enumerate() {
                 let (visible, hidden) = scores[..seen].split_at_mut(visible(row));
-                hide(self.sequence.cuts, past + start + row, visible);
+                hide(self.sequence.cuts, past + start + row, head, visible);
                 softmax(visible);
                 hidden.fill(0.0);
             }
@@ -275,8 +287,8 @@ impl Kernel for SingleToken<'_> {
                 scores[index * tokens.len() + token] = unsafe { dot::<V>(query, key) } * scale;
             }
         }
-        for scores in scores.chunks_mut(tokens.len()) {
-            hide(group.sequence.cuts, tokens.len() - 1, scores);
+        for (head, scores) in heads.clone().zip(scores.chunks_mut(tokens.len())) {
+            hide(group.sequence.cuts, tokens.len() - 1, head, scores);
             softmax(scores);
         }
         for (token, (_, value)) in tokens.iter().enumerate() {

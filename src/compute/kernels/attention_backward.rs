@@ -118,7 +118,7 @@ impl Backward<'_> {
             {
                 weights[reader + 1..].fill(0.0);
                 of_scores[reader + 1..].fill(0.0);
-                hide(self.cuts, reader, &mut weights[..=reader]);
+                hide(self.cuts, reader, head, &mut weights[..=reader]);
                 softmax_both_ways(&mut weights[..=reader], &mut of_scores[..=reader]);
             }
             let product = Product {

@@ -162,22 +162,25 @@ fn scores(queries: &Tensor, keys: &Tensor, heads: Heads) -> Result<Tensor> {
 
 /// Hides the future, and what each row's `cuts` name, from the tokens that start at the place `first`.
 fn masked(mut scores: Tensor, first: usize, cuts: &[Vec<Cut>]) -> Result<Tensor> {
-    let (batch, _, tokens, seen) = scores.dims4()?;
+    let (batch, query_heads, tokens, seen) = scores.dims4()?;
     let device = scores.device().clone();
     if first + 1 < seen {
         scores = scores.broadcast_add(&future_mask(first, tokens, seen, &device)?)?;
     }
     if cuts.iter().any(|cuts| !cuts.is_empty()) {
-        let mut penalties = vec![0.0; batch * tokens * seen];
+        // One mask serves every head, unless a cut names some.
+        let heads = if cuts.iter().flatten().any(|cut| cut.heads.is_some()) { query_heads } else { 1 };
+        let mut penalties = vec![0.0; batch * heads * tokens * seen];
         for (index, penalties) in penalties.chunks_mut(seen).enumerate() {
-            kernels::hide(&cuts[index / tokens], first + index % tokens, penalties);
+            let (row, head) = (index / (heads * tokens), index / tokens % heads);
+            kernels::hide(&cuts[row], first + index % tokens, head, penalties);
         }
-        scores = scores.broadcast_add(&Tensor::from_vec(penalties, (batch, 1, tokens, seen), &device)?)?;
+        scores = scores.broadcast_add(&Tensor::from_vec(penalties, (batch, heads, tokens, seen), &device)?)?;
     }
     Ok(scores)
 }
 
-/// The weights of one new token over `cache` and itself in `layer`, averaged over the heads. `cuts` has one row.
+/// The weights of one new token over `cache` and itself in `layer`, a line for each head. `cuts` has one row.
 pub fn last_token_attention(
     qkv: &Tensor,
     heads: Heads,
@@ -189,5 +192,5 @@ pub fn last_token_attention(
     pieces.push(qkv.narrow(1, heads.query_width(), heads.key_value_width())?);
     let keys = KeysAndValues::split(&Tensor::cat(&pieces, 0)?.unsqueeze(0)?, heads)?.keys.to_dtype(DType::F32)?;
     let scores = masked(scores(&queries(&qkv.unsqueeze(0)?, heads)?, &keys, heads)?, cache.tokens(), cuts)?;
-    Ok(softmax_last_dim(&scores)?.reshape((heads.query, ()))?.mean(0)?)
+    Ok(softmax_last_dim(&scores)?.reshape((heads.query, ()))?)
 }

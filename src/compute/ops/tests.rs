@@ -110,7 +110,8 @@ fn attention() {
                     .for_each(|&length| cache.push(tensor(&[2, length, heads.key_value_width()], length + row)));
             }
             let seen = segments.iter().sum::<usize>() + tokens;
-            let cuts = [vec![], vec![Cut { readers: seen - 3..seen, hidden: 1..seen }]];
+            let in_last_head = Cut { readers: 0..seen, hidden: 2..9, heads: Some(vec![query - 1]) };
+            let cuts = [vec![in_last_head], vec![Cut::in_all_heads(seen - 3..seen, 1..seen)]];
             for is_stepwise in [false, true] {
                 check((heads, segments, tokens, is_stepwise), |backend| {
                     let plan = CachePlan { layers: 2, heads, capacity_tokens: seen + 3, key_type: DType::F32 };

@@ -81,7 +81,7 @@ impl Chart for Gallery {
             canvas.y += 4.0;
         }
         if let Some([low, high]) = self.scale.clone() {
-            canvas.key(&[(Swatch::None, low), (Swatch::Heat, high)]);
+            canvas.key(&[(Swatch::None, low), (Swatch::Heat, high)], Style::SMALL);
         }
     }
 

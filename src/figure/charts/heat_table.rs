@@ -7,10 +7,9 @@ use crate::figure::mark::{Mark, Marker};
 use crate::figure::panels::{Chart, Value};
 use crate::figure::photo::Photo;
 use crate::figure::style::{Style, Tone};
-use emath::{Align, Rect, Vec2, pos2, vec2};
+use emath::{Align, Rangef, Rect, Vec2, pos2, vec2};
 use std::ops::Range;
 
-const LEAST_WIDTH: f32 = 30.0;
 const PHOTO_WIDTH: f32 = 66.0;
 const PHOTO_HEIGHT: f32 = 46.0;
 
@@ -43,8 +42,9 @@ pub struct HeatTable {
     pub columns: Vec<Heading>,
     /// A row may be short, and may have gaps.
     pub rows: Vec<(Heading, Vec<Option<Cell>>)>,
-    /// Cells get narrower where they must.
-    pub cell_size: Vec2,
+    /// Cells fill the width, as far as these limits allow.
+    pub cell_widths: Rangef,
+    pub row_height: f32,
     pub key: Vec<(Swatch, String)>,
 }
 
@@ -58,7 +58,7 @@ impl HeatTable {
     fn draw_column_headings(&self, canvas: &mut Canvas, band: Range<usize>, left: f32, pitch: f32) {
         let has_photos = self.columns.iter().any(|heading| heading.photo.is_some());
         // In narrow columns each word has a line of its own.
-        let is_split = canvas.widest(self.columns.iter().map(|heading| &heading.text), Style::SMALL) > pitch - 6.0;
+        let is_split = canvas.widest(self.columns.iter().map(|heading| &heading.text), Style::SMALL) > pitch - 4.0;
         let strip = canvas.take(if has_photos {
             PHOTO_HEIGHT
         } else if is_split {
@@ -78,7 +78,7 @@ impl HeatTable {
                     canvas.text(upper.center(), Align::Center, first, Style::SMALL);
                     canvas.text(lower.center(), Align::Center, second, Style::SMALL);
                 }
-                (None, None) => canvas.text(room.center(), Align::Center, text, Style::SMALL.sized(11.0)),
+                (None, None) => canvas.text(room.center(), Align::Center, text, Style::SMALL),
             }
         }
     }
@@ -102,7 +102,7 @@ fn heading_name(photo: Option<&Photo>, text: &str) -> String {
 
 fn draw_cell(canvas: &mut Canvas, rect: Rect, cell: &Cell) {
     let shade = cell.shade.unwrap_or(Shade::EMPTY);
-    canvas.cell(rect, shade, &cell.shown, Style::SMALL.sized(if rect.width() < 44.0 { 10.5 } else { 12.0 }));
+    canvas.cell(rect, shade, &cell.shown, Style::SMALL);
     if cell.has_dot {
         let ink = canvas.palette.ink(Tone::On(canvas.palette.fill(shade)));
         canvas.marks.push(Mark::Marker(rect.right_top() + vec2(-4.0, 4.0), Marker::Diamond, ink));
@@ -120,8 +120,8 @@ impl Chart for HeatTable {
             photo_width + canvas.widest(self.rows.iter().map(|(heading, _)| &heading.text), Style::SMALL) + 6.0;
         let room = canvas.width - heading_width;
         let columns = self.columns.len();
-        let per_band = columns.div_ceil(columns.div_ceil(((room / LEAST_WIDTH) as usize).max(1)));
-        let pitch = vec2((room / per_band as f32).min(self.cell_size.x).floor(), self.cell_size.y);
+        let per_band = columns.div_ceil(columns.div_ceil(((room / self.cell_widths.min) as usize).max(1)));
+        let pitch = vec2((room / per_band as f32).min(self.cell_widths.max).floor(), self.row_height);
         let left = canvas.left + heading_width;
         for first in (0..columns).step_by(per_band) {
             let band = first..columns.min(first + per_band);
@@ -141,7 +141,7 @@ impl Chart for HeatTable {
             }
             canvas.y += 2.0;
         }
-        canvas.key(&self.key);
+        canvas.key(&self.key, Style::SMALL);
     }
 
     fn values(&self) -> Vec<Value> {

@@ -1,6 +1,6 @@
 //! A line of named figures, such as C.
 
-use crate::figure::canvas::Canvas;
+use crate::figure::canvas::{Canvas, SIGN_ROOM};
 use crate::figure::panels::{Chart, Value};
 use crate::figure::style::{Style, Tone};
 use emath::{Align, Rect, pos2, vec2};
@@ -25,22 +25,22 @@ impl Readout {
 
 pub struct Readouts {
     pub readouts: Vec<Readout>,
-    pub size: f32,
+    /// Of the numbers.
+    pub style: Style,
 }
 
 impl Chart for Readouts {
     fn draw(&self, canvas: &mut Canvas) {
-        let height = Style::BODY.sized(self.size).line_height();
+        let height = self.style.line_height();
         let mut used = f32::INFINITY;
         for Readout { name, shown, doubt, help, .. } in &self.readouts {
-            let number = if doubt.is_some() { Style::BODY.toned(Tone::Weak) } else { Style::BOLD };
-            let parts = [
-                (name.as_str(), Style::BODY.with_symbols()),
-                (shown, number.sized(self.size)),
-                (doubt.as_deref().unwrap_or_default(), Style::SMALL.toned(Tone::Warning)),
-            ];
+            let number =
+                if doubt.is_some() { Style { is_bold: false, tone: Tone::Weak, ..self.style } } else { self.style };
+            let parts = [(name.as_str(), Style::BODY.with_symbols()), (shown, number)];
             let widths = parts.map(|(text, style)| canvas.text_width(text, style) + SPACE);
-            let width = widths.iter().sum::<f32>();
+            let doubt_width =
+                doubt.as_ref().map_or(0.0, |doubt| SIGN_ROOM + canvas.text_width(doubt, Style::BODY) + SPACE);
+            let width = widths.iter().sum::<f32>() + doubt_width;
             if used + width > canvas.width + SPACE {
                 canvas.y += height;
                 used = 0.0;
@@ -51,9 +51,13 @@ impl Chart for Readouts {
                 canvas.text(at, Align::Min, text, style);
                 at.x += width;
             }
+            if let Some(doubt) = doubt {
+                canvas.sign(at, "!", canvas.palette.strong);
+                canvas.text(at + vec2(SIGN_ROOM, 0.0), Align::Min, doubt, Style::BODY);
+            }
             let doubt = doubt.as_ref().map_or(String::new(), |doubt| format!(", {doubt}"));
             canvas.explain(rect, format!("{name} {shown}{doubt}"), *help);
-            used += width + SPACE;
+            used += width + 2.0 * SPACE;
         }
     }
 

@@ -1,7 +1,7 @@
 //! A stacked bar for each condition: how often it chose the target, the distractor and the merged caption.
 
 use crate::figure::canvas::Canvas;
-use crate::figure::colours::{Rgb, Shade};
+use crate::figure::colours::{CLEAN_COLOUR, LEAK_COLOUR, Shade};
 use crate::figure::key::Swatch;
 use crate::figure::panels::{Chart, Value};
 use crate::figure::style::Style;
@@ -9,8 +9,9 @@ use crate::method::Choice;
 use emath::{Align, Rect};
 use strum::VariantArray;
 
-/// The choices' colours, which differ in lightness too.
-const COLOURS: [Rgb; 3] = [[0x44, 0xAA, 0x99], [0xDD, 0xCC, 0x77], [0x88, 0x22, 0x55]];
+/// Both wrong choices are leaks, and differ in lightness.
+const SHADES: [Shade; 3] =
+    [Shade::solid(CLEAN_COLOUR), Shade { colour: LEAK_COLOUR, strength: 0.45 }, Shade::solid(LEAK_COLOUR)];
 const MEANINGS: [&str; 3] = ["its own caption", "the other image's", "both joined"];
 
 /// Each condition's name, and its shares in percent.
@@ -25,21 +26,20 @@ impl Chart for Shares {
             canvas.y += 2.0;
             let mut left = row.left() + name_width;
             canvas.text_within(row.with_max_x(left), Align::Min, name, Style::BODY);
-            for (share, colour) in shares.iter().zip(COLOURS) {
+            for (share, shade) in shares.iter().zip(SHADES) {
                 let width = (row.width() - name_width) * *share as f32 / 100.0;
                 let text = if width > 28.0 { format!("{share:.0}%") } else { String::new() };
                 let part = Rect::from_x_y_ranges(left..=left + width, row.y_range());
-                canvas.cell(part, Shade::solid(colour), &text, Style::SMALL);
+                canvas.cell(part, shade, &text, Style::SMALL);
                 left += width;
             }
             let [target, distractor, merged] = shares;
             let exact = format!("{name}: target {target:.1}%, distractor {distractor:.1}%, merged {merged:.1}%");
             canvas.explain(row, &exact, &exact);
         }
-        let entry = |index: usize| {
-            (Swatch::Fill(Shade::solid(COLOURS[index])), format!("{}: {}", Choice::VARIANTS[index], MEANINGS[index]))
-        };
-        canvas.key(&[0, 1, 2].map(entry));
+        let entry =
+            |index: usize| (Swatch::Fill(SHADES[index]), format!("{}: {}", Choice::VARIANTS[index], MEANINGS[index]));
+        canvas.key(&[0, 1, 2].map(entry), Style::SMALL);
     }
 
     fn values(&self) -> Vec<Value> {

@@ -1,11 +1,11 @@
 //! Text in columns. It wraps, and columns that still do not fit go into a further band below.
 
-use crate::figure::canvas::Canvas;
+use crate::figure::canvas::{Canvas, SIGN_ROOM};
 use crate::figure::colours::Shade;
 use crate::figure::mark::Mark;
 use crate::figure::panels::{Chart, Value};
 use crate::figure::photo::Photo;
-use crate::figure::style::Style;
+use crate::figure::style::{Style, Tone};
 use emath::{Rect, Vec2, pos2, vec2};
 
 const GUTTER: f32 = 12.0;
@@ -36,7 +36,11 @@ impl Entry {
     }
 
     fn width(&self, canvas: &Canvas) -> f32 {
-        if self.photo.is_some() { PHOTO.x } else { canvas.text_width(&self.text, self.style) }
+        if self.photo.is_some() {
+            return PHOTO.x;
+        }
+        let sign = if self.style.tone == Tone::Warning { SIGN_ROOM } else { 0.0 };
+        sign + canvas.text_width(&self.text, self.style)
     }
 
     fn draw(&self, canvas: &mut Canvas) {

@@ -17,6 +17,8 @@ const BAR_ROOM: f32 = 9.0;
 const WORD_ROOM: f32 = 1.5;
 /// The room of a part's badge, beyond its text.
 const BADGE_ROOM: f32 = 12.0;
+/// The width of a space at the start of a line, and of a line break, so that it can be clicked.
+const INDENT: f32 = 5.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Tint {
@@ -39,8 +41,8 @@ pub enum Parting {
 pub struct Piece {
     /// Empty for a token whose character the next one completes.
     pub text: String,
-    /// `None` is the tone of an answer's words.
-    pub tone: Option<Tone>,
+    /// It is leakscope's, such as "[end]", and not the model's.
+    pub is_remark: bool,
     pub tint: Option<Tint>,
     pub parting: Option<Parting>,
     /// A part of the answer starts here, and is about these images.
@@ -54,12 +56,12 @@ pub struct Piece {
 
 pub struct TintedText {
     pub pieces: Vec<Piece>,
-    pub size: f32,
+    pub style: Style,
 }
 
 impl Piece {
-    pub fn of(text: impl Into<String>, tone: Tone) -> Self {
-        Self { text: text.into(), tone: Some(tone), ..Self::default() }
+    pub fn remark(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_remark: true, ..Self::default() }
     }
 
     /// What the pieces of `cluster` look like together.
@@ -68,7 +70,7 @@ impl Piece {
         let tints = || pieces.iter().filter_map(|piece| piece.tint);
         Self {
             text: cluster.text.clone(),
-            tone: pieces[pieces.len() - 1].tone,
+            is_remark: pieces[pieces.len() - 1].is_remark,
             tint: tints().find(|tint| tint.ends_word).or(tints().next()),
             parting: pieces.iter().find_map(|piece| piece.parting),
             part: pieces.iter().find_map(|piece| piece.part.clone()),
@@ -100,14 +102,13 @@ struct Measured {
 
 impl TintedText {
     fn style(&self, piece: &Piece) -> Style {
-        let size = if piece.tone == Some(Tone::Weak) { Style::SMALL.size } else { self.size };
-        Style::BODY.sized(size).toned(piece.tone.unwrap_or(Tone::Strong))
+        if piece.is_remark { Style::NOTE } else { self.style }
     }
 
     fn measure(&self, canvas: &Canvas, cluster: &Cluster) -> Measured {
         let mut piece = Piece::joined(&self.pieces, cluster);
         let style = self.style(&piece);
-        let mut lead_width = piece.parting.map_or(0.0, |_| BAR_ROOM);
+        let mut lead_width = piece.parting.map_or(0.0, |_| BAR_ROOM) + cluster.indent as f32 * INDENT;
         lead_width += piece.badge().map_or(0.0, |badge| canvas.text_width(&badge, Style::SMALL) + BADGE_ROOM);
         if piece.text.starts_with(' ') {
             lead_width += WORD_ROOM;
@@ -117,7 +118,8 @@ impl TintedText {
             }
         }
         let number = piece.number().map_or(0.0, |number| canvas.text_width(&number, Style::SMALL) + 4.0);
-        Measured { body_width: canvas.text_width(&piece.text, style) + number, lead_width, piece }
+        let line_break = if cluster.breaks > 0 { INDENT } else { 0.0 };
+        Measured { body_width: canvas.text_width(&piece.text, style) + number + line_break, lead_width, piece }
     }
 
     fn draw_piece(&self, canvas: &mut Canvas, piece: &Piece, rect: Rect, level: Level) {
@@ -161,7 +163,7 @@ impl TintedText {
 /// Draws the parting bar at the start of `room`.
 fn draw_bar(canvas: &mut Canvas, parting: Parting, room: Rect, level: Level) {
     let stroke = match parting {
-        Parting::Favourite => Stroke::new(3.0, LEAK_COLOUR),
+        Parting::Favourite => Stroke::new(2.0, canvas.palette.strong),
         Parting::Draw => Stroke { is_dashed: true, ..Stroke::new(2.0, canvas.palette.weak) },
     };
     let across = if level.is_rtl() { room.right() - BAR_ROOM / 2.0 } else { room.left() + BAR_ROOM / 2.0 };
@@ -178,10 +180,10 @@ fn draw_badge(canvas: &mut Canvas, badge: String, room: Rect) {
 
 impl Chart for TintedText {
     fn draw(&self, canvas: &mut Canvas) {
-        let height = (1.35 * self.size).ceil();
+        let height = self.style.line_height();
         let texts: Vec<&str> = self.pieces.iter().map(|piece| piece.text.as_str()).collect();
         // Our notes, such as that an answer was cut, have no say in its direction.
-        let words = self.pieces.iter().filter(|piece| piece.tone != Some(Tone::Weak));
+        let words = self.pieces.iter().filter(|piece| !piece.is_remark);
         let direction = main_direction(&String::from_iter(words.map(|piece| piece.text.as_str())));
         let clusters = clusters(&texts, direction);
         let measured: Vec<Measured> = clusters.iter().map(|cluster| self.measure(canvas, cluster)).collect();

@@ -34,12 +34,20 @@ impl Format {
 
 impl Figure {
     pub fn write(&self, path: &Path, width: Width, outputs: &Outputs) -> Result<()> {
-        let bytes = match Format::of_destination(path)? {
-            Format::Pdf => pdf::encode(&typeset(&self.svg(width)?)?, width)?,
-            Format::Svg => self.svg(width)?.into_bytes(),
-            Format::Png => png::encode(&typeset(&self.svg(width)?)?, width)?,
-            Format::Csv => csv::encode(self)?,
-        };
-        outputs.write(path, &bytes)
+        match Format::of_destination(path)? {
+            Format::Csv => outputs.write(path, &csv::encode(self)?),
+            _ => write_drawing(&self.svg(width)?, path, width, outputs),
+        }
     }
+}
+
+/// Writes a figure that is known only as its SVG.
+pub fn write_drawing(svg: &str, path: &Path, width: Width, outputs: &Outputs) -> Result<()> {
+    let bytes = match Format::of(path) {
+        Some(Format::Pdf) => pdf::encode(&typeset(svg)?, width)?,
+        Some(Format::Png) => png::encode(&typeset(svg)?, width)?,
+        Some(Format::Svg) => svg.into(),
+        Some(Format::Csv) | None => misuse!("cannot draw into {}; end its name in .pdf, .png or .svg", path.display()),
+    };
+    outputs.write(path, &bytes)
 }

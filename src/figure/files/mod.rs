@@ -10,6 +10,6 @@ mod svg;
 
 pub use csv::spreadsheet_text;
 pub use fonts::FALLBACK_FONTS;
-pub use format::Format;
+pub use format::{Format, write_drawing};
 pub use page::{PAGE_MARGIN, Width};
 pub use svg::data_url;

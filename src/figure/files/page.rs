@@ -17,6 +17,13 @@ pub enum Width {
 }
 
 impl Width {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OneColumn => "One column",
+            Self::TwoColumns => "Two columns",
+        }
+    }
+
     /// The width of a column, or of both, on a usual two-column page.
     pub fn inches(self) -> f32 {
         match self {

@@ -113,7 +113,7 @@ fn text(at: Pos2, align: Align, text: &str, style: Style, fonts: &Fonts) -> Stri
         at.x,
         at.y + 0.35 * style.size,
         style.size,
-        hex(Palette::PRINT.ink(style.tone)),
+        hex(Palette::LIGHT.ink(style.tone)),
         style.runs(text).into_iter().map(run).collect::<String>()
     )
 }
@@ -161,6 +161,10 @@ fn element(mark: &Mark, fonts: &Fonts) -> Result<String> {
         Mark::Marker(at, shape, colour) => marker(*at, *shape, *colour),
         Mark::Text { at, align, text: words, style } => text(*at, *align, words, *style, fonts),
         Mark::Photo(rect, own) => photo(*rect, own)?,
+        &Mark::Pill(rect, colour) => {
+            format!("<rect {} rx=\"{:.2}\" fill=\"{}\"/>\n", place(rect), rect.height() / 2.0, hex(colour))
+        }
+        Mark::Axes(..) => String::new(),
         Mark::Plot { area, bounds, series: all } => all.iter().map(|each| series(*area, *bounds, each)).collect(),
     })
 }
@@ -169,7 +173,7 @@ impl Figure {
     pub fn svg(&self, width: Width) -> Result<String> {
         let fonts = Fonts::new()?;
         let measure = |text: &str, size, is_bold| fonts.width(text, size, is_bold);
-        let mut canvas = Canvas::new(pos2(PAGE_MARGIN, PAGE_MARGIN), width.inner_points(), Palette::PRINT, &measure);
+        let mut canvas = Canvas::new(pos2(PAGE_MARGIN, PAGE_MARGIN), width.inner_points(), Palette::LIGHT, &measure);
         self.draw(&mut canvas);
         let size = vec2(width.inches() * POINTS_PER_INCH, (canvas.y + PAGE_MARGIN).ceil());
         let body = canvas.marks.iter().map(|mark| element(mark, &fonts)).collect::<Result<String>>()?;
@@ -180,7 +184,7 @@ impl Figure {
             size.y / POINTS_PER_INCH,
             size.x,
             size.y,
-            fill(Rect::from_min_size(Pos2::ZERO, size), Palette::PRINT.paper),
+            fill(Rect::from_min_size(Pos2::ZERO, size), Palette::LIGHT.paper),
             font_faces()
         ))
     }

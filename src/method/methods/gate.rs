@@ -14,7 +14,7 @@ pub const DEFINITION: Definition = Definition {
 
 fn recipe(_: &Values, images: Images) -> Recipe {
     let cuts = |image: usize| {
-        let cut = |readers| Edit::Knockout { source: Span::Image(image), readers, layers: Layers::range(None) };
+        let cut = |readers| Edit::knockout(Span::Image(image), readers, Layers::range(None));
         [Span::Question, Span::Reply].map(cut)
     };
     Recipe::of_edited_pass("f_gated", images.count, images.unasked().into_iter().flat_map(cuts))

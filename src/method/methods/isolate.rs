@@ -14,6 +14,6 @@ pub const DEFINITION: Definition = Definition {
 
 fn recipe(values: &Values, images: Images) -> Recipe {
     let layers = Layers::range(values.layers(Parameter::Layers));
-    let cut = Edit::Knockout { source: Span::Images, readers: Span::Images, layers };
+    let cut = Edit::knockout(Span::Images, Span::Images, layers);
     Recipe::of_edited_pass("f_isolated", images.count, Some(cut))
 }

@@ -15,6 +15,7 @@ const MAX_PASSES: usize = 64;
 const MAX_EXPANDED_PASSES: usize = 256;
 /// Counts an edit once for each image that `"asked"` or `"unasked"` stands for.
 const MAX_EDITS: usize = 64;
+const MAX_HEADS: usize = 4096;
 const MAX_NAME_LETTERS: usize = 24;
 
 /// The field, and then what is wrong with it.
@@ -190,11 +191,16 @@ impl DeclaredEdit {
             EditKind::Knockout => {
                 require(self.readers.is_some(), "readers", "say which span cannot attend, such as \"reply\"")?;
                 require(self.gain.is_none(), "gain", "a knockout has none; leave it out")?;
+                if let Some(heads) = &self.heads {
+                    require((1..=MAX_HEADS).contains(&heads.len()), "heads", format!("name 1 to {MAX_HEADS} heads"))?;
+                    require(self.layers.is_none(), "layers", "each of the heads names its layer; leave this out")?;
+                }
             }
             EditKind::Scale => {
                 let has_gain = self.gain.is_some_and(|gain| gain.abs() <= MAX_GAIN);
                 require(has_gain, "gain", format!("give a number from -{MAX_GAIN} to {MAX_GAIN}"))?;
                 require(self.readers.is_none(), "readers", "a scaling has none; leave them out")?;
+                require(self.heads.is_none(), "heads", "only a knockout has them; leave them out")?;
             }
         }
         self.spans().try_for_each(|(field, span)| {

@@ -1,8 +1,9 @@
 //! A checked recipe, as settings hold it.
 
-use super::file::RecipeFile;
+use super::file::{DeclaredEdit, DeclaredPass, DeclaredSpan, EditKind, RECIPE_VERSION, RecipeFile};
 use crate::error::{Error, Result};
 use crate::method::{Images, Parameter, Recipe, Term, Value, Values};
+use crate::model::{Head, Span};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -15,6 +16,30 @@ impl OwnRecipe {
     pub fn parse(text: &str, source: impl std::fmt::Display) -> Result<Self> {
         let refusal = |fault: String| Error::Failed(format!("{source} is wrong (see docs/recipes.md): {fault}"));
         RecipeFile::parse(text).map(|file| Self(file.into())).map_err(refusal)
+    }
+
+    /// The baseline with `image` cut from the reply in `heads`. An image that was not asked about stands for all such
+    /// images, so that the recipe fits other questions too.
+    pub fn cutting_heads(heads: &[Head], image: usize, asked: &[usize]) -> Self {
+        let span = match asked {
+            [only] if *only == image => DeclaredSpan::Asked,
+            [_, ..] if !asked.contains(&image) => DeclaredSpan::Unasked,
+            _ => DeclaredSpan::Fixed(Span::Image(image)),
+        };
+        let readers = Some(DeclaredSpan::Fixed(Span::Reply));
+        let edit = DeclaredEdit {
+            kind: EditKind::Knockout,
+            span,
+            readers,
+            gain: None,
+            layers: None,
+            heads: Some(heads.into()),
+        };
+        let pass =
+            DeclaredPass { name: Some("f_cut".into()), weight: 1.0, edits: vec![edit], ..DeclaredPass::default() };
+        let name = if let [head] = heads { format!("head {head} cut") } else { format!("{} heads cut", heads.len()) };
+        let passes = vec![pass];
+        Self(RecipeFile { version: RECIPE_VERSION, name, alpha: None, noise: None, cutoff: false, passes }.into())
     }
 
     pub fn is_one(text: &str) -> bool {

@@ -121,7 +121,9 @@ impl DeclaredEdit {
             for readers in self.readers.map_or(vec![Span::All], |readers| readers.expand(own, images)) {
                 let layers = Layers::range(self.layers);
                 edits.push(match self.kind {
-                    EditKind::Knockout => Edit::Knockout { source: span, readers, layers },
+                    EditKind::Knockout => {
+                        Edit::Knockout { source: span, readers, layers, heads: self.heads.clone().unwrap_or_default() }
+                    }
                     EditKind::Scale => Edit::Scale { span, gain: self.gain.unwrap_or(1.0) as f32, layers },
                 });
             }

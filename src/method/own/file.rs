@@ -1,7 +1,7 @@
 //! A recipe as its file declares it, for any number of images. Images and places count from 1.
 
 use crate::method::{Layers, Noise};
-use crate::model::Span;
+use crate::model::{Head, Span};
 use serde::{Deserialize, Serialize};
 
 pub const RECIPE_VERSION: u64 = 1;
@@ -126,6 +126,9 @@ pub struct DeclaredEdit {
     /// `None` means all layers.
     #[serde(skip_serializing_if = "is_default")]
     pub layers: Option<Layers>,
+    /// The only heads that a knockout acts in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heads: Option<Vec<Head>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

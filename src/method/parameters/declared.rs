@@ -110,7 +110,8 @@ impl Parameter {
                 phrase: "λ {}",
                 meaning: "mask strength",
                 help: "λ is how much noise covers a masked image: 0 leaves it clean, and 1 hides it completely. With \
-                    models other than SmolVLM it starts at 0.3.",
+                    models other than SmolVLM it starts at 0.3. On the three small SmolVLMs, FOCUS starts at the λ and α \
+                    that tune chose on 20 pairs of photos; see docs/results.md.",
                 domain: Domain::Number { least: 0.0, most: 1.0, slider_end: 1.0, slider_steps: LAMBDA_STEPS },
                 start: Some(Value::Number(0.9)),
                 scope: Scope::Shared,

@@ -1,15 +1,15 @@
 //! Answers with their words tinted by source, and the sentences around them.
 
+use super::verdict::{drawable, verdict_badge};
 use crate::analysis::{
-    Comparison, DecodingOptions, Finding, JudgedPart, Judgement, LEAK_NATS, MethodAnswer, Request, SOURCE_NATS,
+    Comparison, DecodingOptions, JudgedPart, Judgement, LEAK_NATS, MethodAnswer, ModelAnswer, Request, SOURCE_NATS,
     Settings, Side, Trace, Verdict, Word, image_list, source_name,
 };
-use crate::figure::{Beside, Paragraph, Parting, Piece, Readout, Readouts, Stack, Style, Tint, TintedText, Tone};
-use crate::method::{Leak, Method, Parameter, share_text};
-use crate::model::{Vocabulary, visible};
+use crate::figure::{Badge, Badged, Paragraph, Parting, Piece, Stack, Style, Tint, TintedText};
+use crate::method::{Method, Parameter};
+use crate::model::{ModelInfo, Vocabulary};
 use std::ops::Range;
 
-const SIZE: f32 = 15.0;
 pub const TINTS: &str = "Tint and number: a word's image. Solid: leaked.";
 
 pub struct Answer<'a> {
@@ -22,12 +22,12 @@ pub struct Answer<'a> {
     parts: Vec<JudgedPart>,
     forced: usize,
     /// The answer ended at the length limit.
-    is_cut: bool,
+    pub is_cut: bool,
     parting: Option<(usize, Parting)>,
     pub selected: Range<usize>,
     /// What the pointer is told at every token.
     pub hint: Option<&'static str>,
-    pub leak: Option<Leak>,
+    verdict: Option<Verdict>,
 }
 
 fn word_hint(word @ Word { text, loss_nats, strongest_image, .. }: &Word) -> String {
@@ -76,7 +76,7 @@ impl<'a> Answer<'a> {
             parting: None,
             selected: 0..0,
             hint: None,
-            leak: None,
+            verdict: None,
         }
     }
 
@@ -96,14 +96,24 @@ impl<'a> Answer<'a> {
         Self { forced, ..Self::of_trace(request, &answer.trace, answer.is_cut) }
     }
 
+    /// `beside` is the model whose answers it stands with.
+    pub fn of_other_model(request: &Request, other: &'a ModelAnswer, beside: &ModelInfo) -> Self {
+        Self { label: other.model.title_beside(beside), ..Self::other(request, &other.answer, other.forced) }
+    }
+
     pub fn of_trace(request: &Request, trace: &'a Trace, is_cut: bool) -> Self {
         Self::new(request, &trace.vocabulary, trace.reply.clone(), is_cut)
     }
 
     /// Tints its words and marks its parts.
     pub fn judged(self, judgement: Option<&Judgement>) -> Self {
-        let Some(Judgement { words, parts, .. }) = judgement else { return self };
-        Self { words: words.clone(), parts: parts.clone(), ..self }
+        let Some(judgement @ Judgement { words, parts, .. }) = judgement else { return self };
+        Self { words: words.clone(), parts: parts.clone(), verdict: Some(judgement.verdict()), ..self }
+    }
+
+    /// `None` until it has been judged.
+    pub fn badge(&self) -> Option<Badge> {
+        self.verdict.map(|verdict| verdict_badge(&self.label, verdict))
     }
 
     fn hint(&self, step: usize, word: Option<&Word>) -> String {
@@ -128,15 +138,14 @@ impl<'a> Answer<'a> {
             is_leaked: word.is_leaked(),
             ends_word: word.tokens.end == step + 1,
         });
-        let printable = |letter: char| if letter.is_control() { visible(&letter.to_string()) } else { letter.into() };
-        let is_blank = part.trim().is_empty() && !self.vocabulary.splits_a_character(token);
+        let is_blank = part.is_empty() && !self.vocabulary.splits_a_character(token);
         Piece {
             text: match () {
-                () if !is_blank => part.chars().map(printable).collect(),
+                () if !is_blank => drawable(part),
                 () if self.vocabulary.stop.contains(&token) => " [end]".into(),
                 () => self.vocabulary.label(token),
             },
-            tone: is_blank.then_some(Tone::Weak),
+            is_remark: is_blank,
             tint,
             parting: self.parting.filter(|(own, _)| *own == step).map(|(_, parting)| parting),
             part: self.parts.iter().find(|own| own.part.tokens.start == step).map(|own| own.part.images.clone()),
@@ -149,9 +158,9 @@ impl<'a> Answer<'a> {
     pub fn text(&self) -> TintedText {
         let spelled = self.vocabulary.spell(&self.tokens);
         let mut pieces: Vec<Piece> = spelled.iter().enumerate().map(|(step, part)| self.piece(step, part)).collect();
-        pieces.extend(self.is_cut.then(|| Piece::of(" [cut at the length limit]", Tone::Weak)));
-        pieces.extend(pieces.is_empty().then(|| Piece::of("(no words)", Tone::Weak)));
-        TintedText { pieces, size: SIZE }
+        pieces.extend(self.is_cut.then(|| Piece::remark(" [cut at the length limit]")));
+        pieces.extend(pieces.is_empty().then(|| Piece::remark("(no words)")));
+        TintedText { pieces, style: Style::LARGE }
     }
 
     /// Each token has a name and a hint.
@@ -171,34 +180,18 @@ impl<'a> Answer<'a> {
 }
 
 impl Answer<'_> {
-    /// Its text, over what each of its parts is about and draws on.
+    /// Its text and its verdict, over what each of its parts is about and draws on.
     pub fn chart(&self) -> Stack {
         let summary = |(number, part): (usize, &JudgedPart)| format!("Part {number}: {}.", part_summary(part));
         let parts: Vec<String> = (1..).zip(&self.parts).map(summary).collect();
-        let text = TintedText { size: Style::BODY.size, ..self.text() };
-        Stack::of(text).and_all((!parts.is_empty()).then(|| Paragraph::note(parts.join(" "))))
+        let text = TintedText { style: Style::BODY, ..self.text() };
+        Stack::of(Badged { body: text, badge: self.badge() })
+            .and_all((!parts.is_empty()).then(|| Paragraph::note(parts.join(" "))))
     }
 }
 
-/// The answers to `request`, with each method's L and cost if the chart `compares` them.
-pub fn answers_chart(request: &Request, answers: &[Answer], compares: bool) -> Stack {
-    answers.iter().fold(Stack::default(), |stack, answer| {
-        if !compares {
-            return stack.and_headed(answer.label.clone(), answer.chart());
-        }
-        let share = answer.leak.map(|leak| Readout::new("L", leak.share(), share_text(leak.share()), ""));
-        let cost = request.with(answer.settings.clone()).answer_cost();
-        let costs = cost.iter().flat_map(|cost| [("passes", cost.passes), ("encodings", cost.encodings)]);
-        let costs = costs.map(|(name, count)| Readout::new(name, Some(count as f64), count.to_string(), ""));
-        let figures = Readouts { readouts: share.into_iter().chain(costs).collect(), size: Style::BODY.size };
-        stack.and_headed(answer.label.clone(), Beside::new(answer.chart(), figures, 0.69))
-    })
-}
-
-pub fn finding_chart(finding: &Finding) -> Stack {
-    let tone = if finding.verdict == Verdict::Leaked { Tone::Warning } else { Tone::Strong };
-    Stack::of(Paragraph(finding.sentence.clone(), Style::BODY.sized(SIZE).toned(tone)))
-        .and_all(finding.caveat.map(Paragraph::warning))
+pub fn answers_chart(answers: &[Answer]) -> Stack {
+    answers.iter().fold(Stack::default(), |stack, answer| stack.and_headed(answer.label.clone(), answer.chart()))
 }
 
 fn parting_sentence(comparison: &Comparison) -> Option<String> {
@@ -206,7 +199,7 @@ fn parting_sentence(comparison: &Comparison) -> Option<String> {
     let bar = match comparison.first_difference() {
         None => "",
         Some(_) if comparison.shared_favourite().is_some() => " (dashed bar)",
-        Some(_) => " (red bar)",
+        Some(_) => " (at the bar)",
     };
     (baseline != method).then(|| format!("{baseline} and {method} {}{bar}.", comparison.parting_text()))
 }
@@ -221,7 +214,7 @@ pub fn sampling_chart(comparison: &Comparison) -> Option<Paragraph> {
 }
 
 /// How to read the answers of `methods`.
-pub fn answers_key(comparison: &Comparison, methods: &[Settings], has_leak_shares: bool) -> Paragraph {
+pub fn answers_key(comparison: &Comparison, methods: &[Settings]) -> String {
     let parting = parting_sentence(comparison).filter(|_| comparison.settings().is_greedy());
     let has_targeted = methods.iter().any(|settings| settings.spec.takes(Parameter::Target));
     let parts = [
@@ -229,8 +222,7 @@ pub fn answers_key(comparison: &Comparison, methods: &[Settings], has_leak_share
         Some(TINTS),
         comparison.recipe.each_alone().map(|_| "The headings such as “Image 1:” are leakscope's, not the model's."),
         (comparison.forced > 0).then_some("Underlined: forced."),
-        has_leak_shares.then_some("L: 0 is no leak, 50 ignores which image is meant, below 0 overcorrects."),
         has_targeted.then_some("Targeted is a control: it is told which image is meant."),
     ];
-    Paragraph::note(parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

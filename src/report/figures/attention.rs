@@ -1,19 +1,17 @@
 //! Where a pass looked when it chose a token.
 
-use crate::analysis::{Attention, Comparison};
+use crate::analysis::{Attention, Comparison, HeadChoice, Side};
 use crate::figure::{Gallery, GalleryItem, HEAT_SIDE, Paragraph, Photo, Stack, widened};
 use crate::method::{Pass, Sight};
 use emath::Rangef;
-use std::ops::Range;
 
-const CAVEAT: &str = "This is attention, not cause: it shows what the last token read, averaged over the heads and the chosen \
-    layers, and not what decided the answer. The trace measures that.";
+const CAVEAT: &str = "This is attention, not cause: what the last token read, and not what decided the answer.";
 
 pub fn attention_chart(
     comparison: &Comparison,
-    step: usize,
+    (side, step): (Side, usize),
     pass: &Pass,
-    layers: &Range<usize>,
+    heads: &HeadChoice,
     attention: &Attention,
 ) -> Stack {
     let places = 0..pass.views.len();
@@ -31,12 +29,11 @@ pub fn attention_chart(
     };
     let items = pass.views.iter().enumerate().map(item).collect();
     let scale = Some(["no attention".into(), "the most on any image".into()]);
-    let token = comparison.vocabulary.label(comparison.steps[step].token);
+    let token = comparison.vocabulary.label(comparison.answer(side)[step]);
     let on_text = 100.0 * (1.0 - places.map(|place| attention.share(place)).sum::<f32>());
-    let source =
-        format!("In the pass {} ({}), layers {} to {}.", pass.name, pass.gloss(), layers.start, layers.end - 1);
+    let source = format!("In the pass {} ({}), {heads}.", pass.name, pass.gloss());
     Stack::of(Paragraph::bold(format!("Step {}: attention while choosing {token}", step + 1)))
-        .and(Gallery { items, widths: Rangef::new(180.0, 300.0), scale })
+        .and(Gallery { items, widths: Rangef::new(180.0, 380.0), scale })
         .and(Paragraph::plain(format!("Text and control tokens: {on_text:.1}%. {source}")).with_symbols())
-        .and(Paragraph::note(CAVEAT))
+        .and(Paragraph::warning(CAVEAT))
 }

@@ -6,7 +6,7 @@ use crate::figure::{
     CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
 };
 use crate::report::scores::{self, Report};
-use emath::vec2;
+use emath::Rangef;
 
 fn places_chart(places: &scores::Table) -> Stack {
     let row = |(asked, cells): &(String, Vec<Option<scores::Cell>>)| {
@@ -31,7 +31,8 @@ fn places_chart(places: &scores::Table) -> Stack {
     Stack::of(Paragraph::bold(&places.title)).and(HeatTable {
         columns: places.columns.iter().map(Heading::of).collect(),
         rows: places.rows.iter().map(row).collect(),
-        cell_size: vec2(54.0, 19.0),
+        cell_widths: Rangef::new(34.0, 110.0),
+        row_height: 20.0,
         key: meanings.map(|(colour, meaning)| (Swatch::Fill(Shade::solid(colour)), meaning.into())).into(),
     })
 }

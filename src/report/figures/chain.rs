@@ -7,7 +7,7 @@ use crate::picture::Picture;
 use crate::system::counted;
 
 pub fn chain_heading(chain: &Chain) -> Stack {
-    Stack::of(Paragraph(chain.question.clone(), Style::BODY.sized(15.0)))
+    Stack::of(Paragraph(chain.question.clone(), Style::LARGE))
         .and_all(chain.notes().into_iter().map(Paragraph::warning))
 }
 
@@ -24,7 +24,7 @@ pub fn chain_step(chain: &Chain, index: usize, pictures: &[Picture]) -> Illustra
 
 pub fn chain_result(chain: &Chain) -> Figure {
     let settings = format!("{}; {}", chain.settings.summary(), counted(chain.cost.passes, "pass"));
-    let answer = Paragraph(format!("Final answer: {}", chain.answer), Style::BOLD.sized(15.0));
+    let answer = Paragraph(format!("Final answer: {}", chain.answer), Style::HEADING);
     Figure::default().with("answer", answer).and(settings_figure(&chain.model, &settings))
 }
 

@@ -1,6 +1,6 @@
 //! A server's answer with its evidence, and the remedies that were tried.
 
-use super::answers::finding_chart;
+use super::verdict::finding_chart;
 use crate::analysis::{Agreement, Verdict, capitalised, image_list, source_name};
 use crate::chat::{Evidence, Fault, Fix, Reply, ServerCheck, Tried};
 use crate::figure::{Entry, Figure, Paragraph, Stack, Style, Table, widened};

@@ -2,7 +2,7 @@
 
 use super::question::settings_figure;
 use crate::analysis::{Outcome, Rerun};
-use crate::figure::{Entry, Figure, Paragraph, Photo, Stack, Style, Table, Tone};
+use crate::figure::{Entry, Figure, Paragraph, Photo, Stack, Style, Table};
 use crate::store::ControlsRun;
 
 const WORD_FOR_WORD: &str = "Beyond an opening such as \"In this image\", answers are compared word for word, so read them: \
@@ -13,7 +13,7 @@ pub fn controls_figure(ControlsRun { request, controls, model, .. }: &ControlsRu
     let settings = &controls.settings;
     let sampling = (!settings.is_greedy())
         .then_some("The answers are sampled, so another seed changes the draws as well as the masks.");
-    let verdict = Stack::of(Paragraph(controls.sentence(), Style::BODY.sized(15.0).toned(Tone::Strong)))
+    let verdict = Stack::of(Paragraph(controls.sentence(), Style::LARGE))
         .and_all(controls.ordinals.map(|test| Paragraph::plain(test.sentence())))
         .and_all(sampling.map(Paragraph::warning));
     let rerun = |(index, rerun): (usize, &Rerun)| {

@@ -1,22 +1,24 @@
 //! The leakage of one pair: L as bars, the choices as shares, and C.
 
-use crate::analysis::{Comparison, Doubt, MeasuredPair, Question};
+use crate::analysis::{Comparison, Doubt, MeasuredPair, Question, Request};
 use crate::figure::{
-    Bar, Bars, Beside, Entry, Paragraph, Readout, Readouts, Rgb, Shares, Stack, Table, Tick, pass_colour,
+    Bar, Bars, Beside, Entry, Paragraph, Readout, Readouts, Rgb, Shares, Stack, Style, Table, Tick, pass_colour,
 };
 use crate::method::{LEAST_EVIDENCE_NATS, Leak, PassName, Tally, share_text};
 use emath::Rangef;
 
-pub const L_HELP: &str = "L is the share of an answer's dependence on the images that falls on the one that was not asked about, \
+const L_HELP: &str = "L is the share of an answer's dependence on the images that falls on the one that was not asked about, \
     in percent. It compares the two captions as replies to “Describe the first image” and “… the second”, with the images in \
     every arrangement. It measures dependence, not whether answers are right.";
 const C_HELP: &str = "C is how much more often the model picks the merged caption when both images are present than with one alone, in points.";
+const LINE_HELP: &str = "C is the FOCUS paper's score. It asks questions of its own about the two images, so it is no verdict on \
+    your prompt. It is how much more often the model picks a caption that merges both when it sees both, in points.";
+const METHODS_HELP: &str = "L: 0 is no leak, 50 ignores which image is meant, and below 0 overcorrects. The cost counts passes \
+    through the language model, and images through the vision tower.";
 const C_METHOD_HELP: &str = "C again, with the method's choices in place of the baseline's; it follows the sliders.";
 const POOLED_HELP: &str = "C from one choice for each image: the caption that does best over the three orders of the options, so that a liking for a letter cancels. It moves in steps of 50.";
 const SOFT_HELP: &str =
     "C from the merged option's mean probability instead of its share of choices, which is steadier.";
-const LARGE: f32 = 20.0;
-const SMALL: f32 = 13.0;
 const BARS_SHARE: f32 = 0.6;
 
 pub fn leakage_heading(measured: &MeasuredPair) -> Paragraph {
@@ -68,7 +70,7 @@ fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in
         tick(0.0, "0: no leak", true),
         tick(50.0, "50: ignores which is meant", true),
     ];
-    let figures = Stack::of(Readouts { readouts, size: LARGE }).and_all(rounding);
+    let figures = Stack::of(Readouts { readouts, style: Style::FIGURE }).and_all(rounding);
     Beside::new(Bars { measure: "L".into(), bars, axis, ticks }, figures, BARS_SHARE)
 }
 
@@ -98,9 +100,45 @@ fn scores(MeasuredPair { probe, alpha, .. }: &MeasuredPair) -> Stack {
         merged("R_m", score.together, "The share of merged choices with both images, in percent."),
         points("soft C", score.soft_c(), None, SOFT_HELP),
     ];
-    Stack::of(Readouts { readouts: main, size: LARGE })
-        .and_all(pooled.into_iter().chain([parts]).map(|readouts| Readouts { readouts, size: SMALL }))
+    Stack::of(Readouts { readouts: main, style: Style::FIGURE })
+        .and_all(pooled.into_iter().chain([parts]).map(|readouts| Readouts { readouts, style: Style::BOLD }))
         .and(Paragraph::note(format!("In points, from only {} questions a condition.", score.alone.questions())))
+}
+
+/// C with and without the method, each with the reason not to trust it.
+pub fn score_line(MeasuredPair { probe, alpha, pair, .. }: &MeasuredPair, images: usize) -> Readouts {
+    let score = probe.leakage(*alpha, None);
+    let of_pair = if images > 2 { format!(" of images {} and {}", pair[0] + 1, pair[1] + 1) } else { String::new() };
+    let [of_baseline, of_method] = probe.caveats(*alpha);
+    let few = format!("only {} questions", score.alone.questions());
+    // A readout's name would take an underscore in a recipe's name for a subscript.
+    let method = probe.settings.spec.phrase().replace('_', " ");
+    let points = |name: &str, number: f64, doubt, help| Readout {
+        doubt,
+        ..Readout::new(name, Some(number), format!("{number:+.1}"), help)
+    };
+    let readouts = vec![
+        points(&format!("Leakage score C{of_pair}"), score.c(), of_baseline.or(Some(few)), LINE_HELP),
+        points(&format!("with {method}"), score.c_focus(), of_method, C_METHOD_HELP),
+    ];
+    Readouts { readouts, style: Style::HEADING }
+}
+
+/// Each method's L and cost. A method's request has its settings, and its L is missing for the given reason.
+pub fn methods_chart(methods: &[(Request, Result<Leak, String>)]) -> Stack {
+    let row = |(request, leak): &(Request, Result<Leak, String>)| {
+        let label = request.answer_label();
+        let share = leak.as_ref().map_or_else(String::clone, |leak| share_text(leak.share()));
+        let cost = request.answer_cost().map_or(String::new(), |cost| cost.to_string());
+        let number = leak.as_ref().ok().and_then(|leak| leak.share());
+        vec![
+            Entry::of(&label),
+            Entry { number, name: Some(format!("{label} has L {share}")), ..Entry::of(&share) },
+            Entry { name: Some(format!("{label} costs {cost}")), ..Entry::of(&cost) },
+        ]
+    };
+    let heading = Paragraph::bold("Each method's L, and the cost of its answer").with_help(METHODS_HELP);
+    Stack::of(heading).and(Table::headed(["Method", "L", "Cost"], methods.iter().map(row)))
 }
 
 /// `stand_in` takes the place of an L that has not been computed.

@@ -2,6 +2,7 @@
 
 use crate::analysis::Comparison;
 use crate::figure::{Bar, Bars, Paragraph, Photo, Stack, Tick, pass_colour};
+use crate::glossary::Term;
 use crate::method::PassName;
 use emath::Rangef;
 
@@ -58,5 +59,5 @@ pub fn margin_chart(comparison: &Comparison, step: usize, rival: u32, alpha: f64
         "In logits. {terms} The split is exact, but it is of the margin over one rival, and not the word's source, which the trace gives.{cutoff}"
     );
     let chart = Bars { measure: "logits".into(), bars, axis: Rangef::new(-reach, reach), ticks };
-    Some(Stack::of(Paragraph::bold(heading)).and(chart).and(Paragraph::note(note)))
+    Some(Stack::of(Paragraph::bold(heading).with_help(note).defining(&[Term::Margin, Term::Logit])).and(chart))
 }

@@ -3,7 +3,7 @@
 use super::question::settings_figure;
 use crate::analysis::{Doubt, Matrix, MatrixReading, Measure};
 use crate::figure::{Cell, Figure, Heading, HeatTable, Paragraph, Photo, Shade, Stack, Swatch};
-use emath::vec2;
+use emath::Rangef;
 
 /// L is often near 50, so its scale goes further.
 fn full_colour(measure: Measure) -> f64 {
@@ -39,9 +39,9 @@ fn explanation(measure: Measure) -> String {
             "0 is no leak, and at 50 both images count alike. A pair's L is the mean of its two cells. \
              “none”: the captions do not tell the two apart."
         }
-        Measure::PooledC => "Red is more merging, and blue less. It has no value with a fixed order.",
+        Measure::PooledC => "Red is more merging, and grey less. It has no value with a fixed order.",
         Measure::SoftC | Measure::C => {
-            "Red is more merging, and blue less. A grey cell with ? is at chance or a letter habit."
+            "Red is more merging, and grey less. A cell with ? is at chance or a letter habit."
         }
     };
     format!("How much the column's image leaks into questions about the row's, with just those two shown. {scale}")
@@ -70,15 +70,15 @@ pub fn matrix_figure(matrix: &Matrix, selected: Option<[usize; 2]>) -> Figure {
     let table = HeatTable {
         columns: images.clone().map(heading).collect(),
         rows: images.clone().map(row).collect(),
-        cell_size: vec2(72.0, if images.len() > 8 { 26.0 } else { 42.0 }),
+        cell_widths: Rangef::new(34.0, 160.0),
+        row_height: if images.len() > 8 { 26.0 } else { 42.0 },
         key: points_key(request.measure),
     };
     let limit = (request.pairs.pictures.len() > images.len())
         .then(|| format!("The matrix covers the first {} images.", images.len()));
-    let chart = Stack::of(Paragraph::bold(format!("{measure} of {} for every pair", settings.spec.phrase())))
-        .and(table)
-        .and(Paragraph::note(explanation(request.measure)))
-        .and_all(limit.map(Paragraph::warning));
+    let heading = Paragraph::bold(format!("{measure} of {} for every pair", settings.spec.phrase()));
+    let chart =
+        Stack::of(heading.with_help(explanation(request.measure))).and(table).and_all(limit.map(Paragraph::warning));
     let mut source = settings_figure(&matrix.model, &settings.summary());
     for panel in &mut source.panels {
         panel.name = "matrix";

@@ -1,5 +1,6 @@
 //! Each view's charts, described once. The window draws them, and files hold them.
 
+mod along_alpha;
 mod answers;
 mod attention;
 mod audit;
@@ -7,6 +8,7 @@ mod chain;
 mod chat;
 mod controls;
 mod distribution;
+mod heads;
 mod leakage;
 mod margin;
 mod matrix;
@@ -20,15 +22,18 @@ mod synthesis;
 mod tiles;
 mod trace;
 mod trace_map;
+mod verdict;
 
-pub use answers::{Answer, answers_chart, answers_key, finding_chart, part_summary, sampling_chart};
+pub use along_alpha::{ALONG_ALPHA_HELP, AlongAlpha};
+pub use answers::{Answer, answers_chart, answers_key, part_summary, sampling_chart};
 pub use attention::attention_chart;
 pub use audit::{audit_figures, report_figure, whole_audit_figure};
 pub use chain::{chain_heading, chain_result, chain_step};
 pub use chat::{fix_figure, server_figure};
 pub use controls::controls_figure;
 pub use distribution::{Scale, StepView, TABLE_ROWS, WatchedWord};
-pub use leakage::{L_HELP, captions_chart, leakage_chart, leakage_heading, questions_chart};
+pub use heads::{chosen_heads_sentence, heads_chart, heads_sentence};
+pub use leakage::{captions_chart, leakage_chart, leakage_heading, methods_chart, questions_chart, score_line};
 pub use margin::margin_chart;
 pub use matrix::matrix_figure;
 pub use of_run::{checked_figure, figure_of, pair_figure, traced_figure};
@@ -41,3 +46,4 @@ pub use synthesis::{Graph, record_chart, synthesis_heading};
 pub use tiles::Tiles;
 pub use trace::{BlockTest, cut_reply_chart, lens_chart, regions_chart, trace_heading};
 pub use trace_map::TraceMap;
+pub use verdict::finding_chart;

@@ -1,26 +1,51 @@
 //! A pinned result, against the current one.
 
+use super::verdict::{drawable, verdict_badge};
 use crate::analysis::{Comparison, Side};
-use crate::figure::{Paragraph, Piece, Stack, TintedText, Tone};
-use crate::store::Pin;
+use crate::figure::{Badged, Paragraph, Parting, Piece, Stack, Style, Tint, TintedText};
+use crate::store::{Pin, PinnedVerdict, PinnedWord};
 
-/// The pinned text, coloured from where it differs. Models split text differently, so words are compared.
-fn against(pinned: &str, current: &str) -> TintedText {
-    let agreed =
-        pinned.split_whitespace().zip(current.split_whitespace()).take_while(|(own, other)| own == other).count();
-    let word = |(place, word)| Piece::of(format!(" {word}"), if place < agreed { Tone::Plain } else { Tone::Warning });
-    let verdict = (pinned == current).then(|| Piece::of(" (as above)", Tone::Weak));
-    TintedText { pieces: pinned.split_whitespace().enumerate().map(word).chain(verdict).collect(), size: 13.0 }
+fn pieces(text: &str, judged: Option<&PinnedVerdict>) -> Vec<Piece> {
+    let piece = |&PinnedWord { ref text, source, is_leaked }: &PinnedWord| Piece {
+        text: drawable(text),
+        tint: (is_leaked || source.is_some()).then_some(Tint {
+            image: source.map(usize::from),
+            is_leaked,
+            ends_word: true,
+        }),
+        ..Piece::default()
+    };
+    let untinted = |word: &str| Piece { text: drawable(&format!(" {word}")), ..Piece::default() };
+    judged.map_or_else(|| text.split_whitespace().map(untinted).collect(), |own| own.words.iter().map(piece).collect())
+}
+
+/// The pinned text, with a bar where it starts to differ. Models split text differently, so letters are compared.
+fn against(pinned: &str, judged: Option<&PinnedVerdict>, current: &str) -> TintedText {
+    let letters = |text: &str| String::from_iter(text.split_whitespace());
+    let mut pieces = pieces(pinned, judged);
+    let current_letters = letters(&drawable(current));
+    let mut rest = &*current_letters;
+    for piece in &mut pieces {
+        let Some(after) = rest.strip_prefix(&letters(&piece.text)) else {
+            piece.parting = Some(Parting::Favourite).filter(|_| pinned != current);
+            break;
+        };
+        rest = after;
+    }
+    pieces.extend((pinned == current).then(|| Piece::remark(" (as above)")));
+    TintedText { pieces, style: Style::BODY }
 }
 
 pub fn pin_chart(pin: &Pin, comparison: &Comparison) -> Stack {
     let own_prompt = (pin.prompt != comparison.request.whole_prompt()).then(|| format!("Its prompt: {}", pin.prompt));
-    let mut stack =
-        Stack::of(Paragraph::note(format!("Pinned: {}", pin.description))).and_all(own_prompt.map(Paragraph::note));
-    for ((name, text), side) in pin.answers.iter().zip(Side::BOTH) {
-        stack = stack.and_headed(name, against(text, &comparison.vocabulary.decode(&comparison.answer(side))));
+    let details = Vec::from_iter(pin.finding.iter().chain(&pin.notes).map(String::as_str)).join("\n");
+    let heading = Paragraph::note(format!("Pinned: {}", pin.description));
+    let mut stack = if details.is_empty() { Stack::of(heading) } else { Stack::of(heading.with_help(details)) };
+    stack = stack.and_all(own_prompt.map(Paragraph::warning));
+    for (((name, text), judged), side) in pin.answers.iter().zip(&pin.verdicts).zip(Side::BOTH) {
+        let body = against(text, judged.as_ref(), &comparison.vocabulary.decode(&comparison.answer(side)));
+        let badge = judged.as_ref().map(|own| verdict_badge(&format!("Pinned {name}"), own.verdict));
+        stack = stack.and_headed(name, Badged { body, badge });
     }
-    // The finding quotes the model's words, whose underscores are no subscripts.
-    let notes = pin.notes.iter().map(|note| Paragraph::note(note).with_symbols());
-    stack.and_all(pin.finding.iter().map(Paragraph::note).chain(notes))
+    stack
 }

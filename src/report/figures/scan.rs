@@ -1,7 +1,7 @@
 //! A scan's pairs.
 
 use crate::batch::scan::{Scan, ScannedPair};
-use crate::figure::{Illustrated, Paragraph, Photo, Readout, Readouts, Stack};
+use crate::figure::{Illustrated, Paragraph, Photo, Readout, Readouts, Stack, Style};
 use crate::method::share_text;
 
 pub fn scan_heading(scan: &Scan) -> Stack {
@@ -15,7 +15,7 @@ pub fn scanned_pair(scan: &Scan, rank: usize) -> Illustrated {
     let ScannedPair { candidate, leak, answers } = &scan.pairs[rank];
     let name = format!("Pair {} ({}): L", rank + 1, candidate.distance);
     let share = Readout::new(&name, leak.share(), share_text(leak.share()), Scan::HOW_TO_READ);
-    let mut body = Stack::of(Readouts { readouts: vec![share], size: 15.0 });
+    let mut body = Stack::of(Readouts { readouts: vec![share], style: Style::HEADING });
     for (ordinal, answer) in ["first", "second"].into_iter().zip(answers) {
         let words = &answer.leaked_words;
         let leaked =

@@ -2,8 +2,7 @@
 
 use crate::batch::eval::{Approach, Metric, Results, RowResult, Task, Totals};
 use crate::figure::{
-    Beside, Entry, Figure, Marker, Paragraph, Plot, PlotAxis, Rgb, Series, Shares, Stack, Style, Table, Tone,
-    pass_colour,
+    Axes, Axis, Beside, Entry, Figure, Marker, Paragraph, Plot, Rgb, Series, Shares, Stack, Style, Table, pass_colour,
 };
 use crate::report::scores::{Cell, Report, Table as Scores};
 use emath::{Pos2, pos2};
@@ -11,8 +10,7 @@ use emath::{Pos2, pos2};
 /// More points than this would slow the frame, so the plot takes every n-th.
 const MAX_POINTS: usize = 1500;
 /// Pale, so that a method's point shows on top of it.
-const BASELINE_POINTS: Rgb = [0xB4, 0xBC, 0xC6];
-const FINDING: Style = Style { size: 15.0, tone: Tone::Strong, ..Style::BODY };
+const BASELINE_POINTS: Rgb = [0xB4; 3];
 
 pub fn table(scores: &Scores) -> Stack {
     let row = |(name, cells): &(String, Vec<_>)| {
@@ -63,14 +61,19 @@ fn scatter(results: &Results, rows: &[RowResult]) -> Stack {
     let scored = looks.into_iter().filter(|(approach, ..)| results.plan.methods.contains(approach));
     let plot = Plot {
         name: "Each row's C against its images' similarity".into(),
-        across: PlotAxis::around(results.similarity_name(), all.iter().map(|point| point.x), 0.01),
-        up: PlotAxis::around("A row's C", all.iter().map(|point| point.y).chain([0.0]), 10.0),
-        series: scored
-            .map(|(approach, marker, colour)| (approach.label(), Series::Points(points(approach), marker, colour)))
-            .collect(),
-        has_key: true,
+        across_name: results.similarity_name(),
+        up_name: "A row's C".into(),
+        axes: Axes {
+            across: Axis::around(all.iter().map(|point| point.x), 0.02),
+            up: Axis::around(all.iter().map(|point| point.y).chain([0.0]), 20.0),
+            series: scored
+                .map(|(approach, marker, colour)| (approach.label(), Series::Points(points(approach), marker, colour)))
+                .collect(),
+            bar_labels: Vec::new(),
+            hints: Vec::new(),
+        },
+        key: Some(Style::SMALL),
         height: 160.0,
-        hints: Vec::new(),
     };
     Stack::of(plot).and_all((stride > 1).then(|| Paragraph::note(format!("One row in {stride} is plotted."))))
 }
@@ -90,7 +93,7 @@ fn notes(report: &Report) -> Stack {
 
 pub fn finding_and_notes(report: &Report, tables: Option<Stack>) -> Figure {
     Figure::default()
-        .with_any("finding", report.finding.as_ref().map(|finding| Paragraph(finding.clone(), FINDING)))
+        .with_any("finding", report.finding.as_ref().map(|finding| Paragraph(finding.clone(), Style::LARGE)))
         .with("settings", Paragraph::note(report.heading.join(" ")))
         .with_any("tables", tables)
         .with("notes", notes(report))

@@ -8,8 +8,7 @@ use crate::figure::{
     CLEAN_COLOUR, Cell, Figure, Heading, HeatTable, LEAK_COLOUR, NEUTRAL_COLOUR, Paragraph, Shade, Stack, Swatch,
     pass_colour, widened,
 };
-use crate::method::Parameter;
-use emath::vec2;
+use emath::Rangef;
 use strum::VariantArray;
 
 /// A grade's colour, and its word in a cell.
@@ -88,7 +87,7 @@ fn key(sweep: &Sweep, grades: &[Grade]) -> (Vec<(Swatch, String)>, String) {
         }
         Subject::Leakage { .. } => (
             points_key(Measure::C),
-            "A lower C is no gain if the choices went to the other image. A grey cell with ? is at chance or a letter habit.".into(),
+            "A lower C is no gain if the choices went to the other image. A cell with ? is at chance or a letter habit.".into(),
         ),
     }
 }
@@ -114,14 +113,9 @@ pub fn sweep_figure(sweep: &Sweep, selected: Option<(usize, usize)>) -> Figure {
     let rows: Vec<_> = (0..sweep.rows.len()).map(row).collect();
     let (key, note) = key(sweep, &grades);
     let columns = sweep.across.stops.iter().map(|stop| Heading::of(&stop.heading)).collect();
-    let table = HeatTable {
-        columns,
-        rows,
-        cell_size: vec2(if sweep.across.varies(Parameter::Alpha) { 66.0 } else { 96.0 }, 24.0),
-        key,
-    };
+    let table = HeatTable { columns, rows, cell_widths: Rangef::new(34.0, 160.0), row_height: 28.0, key };
     Figure::default()
-        .with("sweep", Stack::of(Paragraph::bold(heading(sweep))).and(table).and(Paragraph::note(note)))
+        .with("sweep", Stack::of(Paragraph::bold(heading(sweep)).with_help(note)).and(table))
         .with_any("sweep", sweep.has_earlier_verdicts().then(|| Paragraph::warning(EARLIER_RULE)))
         .with_any("answer", selected.and_then(|cell| cell_chart(sweep, cell)))
         .and(settings_figure(&sweep.model, &sweep.request.settings.summary_without(|own| sweep.varies(own))))

@@ -101,7 +101,7 @@ impl Chart for Graph {
             let turn = self.nodes.range(..image).count() as f32 / self.nodes.len() as f32;
             centre + Vec2::angled(std::f32::consts::TAU * (turn - 0.25)) * (edge - side) / 2.0
         };
-        let on_path = Stroke::new(3.0, canvas.palette.link);
+        let on_path = Stroke::new(3.0, canvas.palette.strong);
         for pair in self.edges() {
             let is_on_path = self.path.windows(2).any(|step| pair.iter().all(|image| step.contains(image)));
             canvas.marks.push(Mark::Line(

@@ -2,17 +2,18 @@
 
 use crate::analysis::{Comparison, CutReply, Lens, LensLayer, SOURCE_NATS, Side, Standing, Trace, Word, source_name};
 use crate::figure::{
-    Block, Gallery, GalleryItem, HEAT_SIDE, NEUTRAL_COLOUR, Paragraph, Photo, Plot, PlotAxis, Series, Stack, Stroke,
-    Style, pass_colour, widened,
+    Axes, Axis, Block, Explained, Gallery, GalleryItem, HEAT_SIDE, NEUTRAL_COLOUR, Notation, Paragraph, Photo, Plot,
+    Series, Stack, Stroke, Style, image_colour, widened,
 };
+use crate::glossary::Term;
 use crate::picture::Picture;
 use emath::{Rangef, pos2};
 
-pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &Word) -> Stack {
+pub fn trace_heading(comparison: &Comparison, side: Side, trace: &Trace, word: &Word) -> Explained {
     word_heading(&format!("the answer of {}", comparison.settings_of(side).spec.phrase()), trace, word)
 }
 
-pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {
+pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Explained {
     let origin = match word.source() {
         source if word.is_leaked() => format!("leaked from {}", source_name(source)),
         Some(image) => format!("comes from image {}", image + 1),
@@ -24,9 +25,8 @@ pub fn word_heading(reply: &str, trace: &Trace, word: &Word) -> Stack {
     let heading = format!("“{}” in {reply} {origin}", word.text);
     let token = trace.vocabulary.label(trace.reply[word.key_token]);
     let probability = trace.log_probabilities[word.key_token].exp();
-    Stack::of(Paragraph(heading, Style::BOLD.sized(15.0))).and(Paragraph::note(format!(
-        "Traced at the token {token}, of probability {probability:.2} in the baseline pass."
-    )))
+    Paragraph(heading, Style::HEADING)
+        .with_help(format!("Traced at the token {token}, of probability {probability:.2} in the baseline pass."))
 }
 
 pub fn cut_reply_chart(comparison: &Comparison, trace: &Trace, cut: &CutReply) -> Stack {
@@ -37,7 +37,8 @@ pub fn cut_reply_chart(comparison: &Comparison, trace: &Trace, cut: &CutReply) -
         .and(Paragraph::bold(if text.trim().is_empty() { "(no words)" } else { text.trim() }))
 }
 
-pub fn lens_chart(trace: &Trace, lens: &Lens) -> Stack {
+/// The token's line has the colour of `image`.
+pub fn lens_chart(trace: &Trace, lens: &Lens, image: usize) -> Stack {
     let layers = &lens.layers;
     let [token, rival] = [trace.reply[lens.step], lens.rival].map(|id| trace.vocabulary.label(id));
     let summary = match layers.iter().rposition(|layer| layer.token.rank > 1) {
@@ -52,39 +53,40 @@ pub fn lens_chart(trace: &Trace, lens: &Lens) -> Stack {
             trace.vocabulary.label(layer.best)
         )
     };
-    let hints: Vec<String> = layers.iter().enumerate().map(hint).collect();
+    let hints = Vec::from_iter(layers.iter().enumerate().map(|own| (own.0 as f32, hint(own))));
     let dashed = Stroke { is_dashed: true, ..Stroke::new(1.5, NEUTRAL_COLOUR) };
-    let plot = |what: &str, up: PlotAxis, across: &str, height_of: fn(Standing) -> f32| {
+    let plot = |what: &str, (up_name, up): (&str, Axis), across_name: &str, height_of: fn(Standing) -> f32| {
         let line = |of: fn(&LensLayer) -> Standing, stroke| {
             let points = layers.iter().enumerate().map(|(index, layer)| pos2(index as f32, height_of(of(layer))));
             Series::Line(points.collect(), stroke)
         };
         Plot {
-            name: format!("The lens's {what}. {}", hints.last().map_or("", String::as_str)),
-            across: PlotAxis::around(across, (0..layers.len()).map(|index| index as f32), 1.0),
-            up,
-            series: vec![
-                (format!("its rival {rival}"), line(|layer| layer.rival, dashed)),
-                (token.clone(), line(|layer| layer.token, Stroke::new(2.5, pass_colour(None)))),
-            ],
-            has_key: false,
-            height: 80.0,
-            hints: hints.clone(),
+            name: format!("The lens's {what}. {}", hints.last().map_or("", |(_, hint)| hint)),
+            across_name: across_name.into(),
+            up_name: up_name.into(),
+            axes: Axes {
+                across: Axis::new(Rangef::new(-0.5, layers.len() as f32 - 0.5), Notation::Whole),
+                up,
+                series: vec![
+                    (format!("its rival {rival}"), line(|layer| layer.rival, dashed)),
+                    (token.clone(), line(|layer| layer.token, Stroke::new(2.5, image_colour(image)))),
+                ],
+                bar_labels: Vec::new(),
+                hints: hints.clone(),
+            },
+            key: None,
+            height: 96.0,
         }
     };
     let rank_height = |standing: Standing| -(standing.rank.max(1) as f32).log10();
     let lowest = layers.iter().flat_map(|layer| [layer.token, layer.rival]).map(rank_height).fold(-1.0, f32::min);
-    let ranks = PlotAxis {
-        name: "Rank".into(),
-        range: Rangef::new(lowest - 0.2, 0.2),
-        ticks: (0..=-lowest as u32).map(|power| (-(power as f32), 10u64.pow(power).to_string())).collect(),
-        value_at: |height| 10f32.powf(-height).round(),
-    };
-    let probabilities = PlotAxis::around("Probability", [0.0, 1.0].into_iter(), 0.5);
-    let upper = Plot { has_key: true, ..plot("ranks", ranks, "", rank_height) };
+    let ranks = ("Rank", Axis::new(Rangef::new(lowest - 0.2, 0.2), Notation::Rank));
+    let probabilities = ("Probability", Axis::new(Rangef::new(-0.05, 1.05), Notation::Percent));
+    let upper = Plot { key: Some(Style::SMALL), ..plot("ranks", ranks, "", rank_height) };
     let probability = |standing: Standing| standing.log_probability.exp();
     let lower = plot("probabilities", probabilities, "Layer, read as if it were the last", probability);
-    Stack::of(Paragraph::bold(format!("Logit lens. {summary}"))).and(upper).and(lower)
+    let heading = Paragraph::bold(format!("Logit lens. {summary}")).with_help("").defining(&[Term::LogitLens]);
+    Stack::of(heading).and(upper).and(lower)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, strum::Display, strum::VariantArray)]
@@ -129,12 +131,9 @@ pub fn regions_chart(picture: &Picture, image: usize, trace: &Trace, word: &Word
     let photo = Photo::of(picture, image).under((0..HEAT_SIDE * HEAT_SIDE).map(heat_at));
     let gallery = Gallery {
         items: vec![GalleryItem { blocks, ..photo.into() }],
-        widths: Rangef::new(150.0, 290.0),
+        widths: Rangef::new(150.0, 380.0),
         scale: Some(["nothing".into(), format!("{verb} {scale:.1} nats")]),
     };
-    Some(
-        Stack::of(Paragraph::bold(format!("Which part of image {} carries it", image + 1)))
-            .and(gallery)
-            .and(Paragraph::note(explanation)),
-    )
+    let heading = Paragraph::bold(format!("Which part of image {} carries it", image + 1));
+    Some(Stack::of(heading.with_help(explanation).defining(&[Term::Nat])).and(gallery))
 }

@@ -1,14 +1,15 @@
 //! What each knockout does to the traced word.
 
 use crate::analysis::{Knockout, Reader, SOURCE_NATS, Trace, Word};
-use crate::figure::{Cell, Heading, HeatTable, LEAK_COLOUR, Paragraph, Photo, Shade, Stack, widened};
+use crate::figure::{Cell, Heading, HeatTable, Paragraph, Photo, Shade, Stack, image_colour, widened};
+use crate::glossary::Term;
 use crate::picture::Picture;
-use emath::vec2;
+use emath::Rangef;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use strum::VariantArray;
 
-const KEY: &str = "The stronger the red, the more the word needs that route. Above 0, the route works against it. A dash: nothing \
+const KEY: &str = "The stronger the colour, the more the word needs that route. Above 0, the route works against it. A dash: nothing \
     reads the image that way. A cut from the question can also upset a word that no image gave.";
 
 pub struct TraceMap<'a> {
@@ -39,7 +40,7 @@ impl TraceMap<'_> {
         };
         Cell {
             shown,
-            shade: change.map(|change| Shade { colour: LEAK_COLOUR, strength: -change / full_scale }),
+            shade: change.map(|change| Shade { colour: image_colour(cut.image), strength: -change / full_scale }),
             number: change.map(widened),
             name: format!("With {cut}: {value}"),
             is_selected: self.selected == Some(cut),
@@ -61,11 +62,11 @@ impl TraceMap<'_> {
         let table = HeatTable {
             columns: ["all layers".into()].into_iter().chain(bands).map(Heading::of).collect(),
             rows: (0..self.pictures.len() * Reader::VARIANTS.len()).map(row).collect(),
-            cell_size: vec2(62.0, if self.pictures.len() > 3 { 17.0 } else { 20.0 }),
+            cell_widths: Rangef::new(36.0, 200.0),
+            row_height: if self.pictures.len() > 3 { 18.0 } else { 22.0 },
             key: Vec::new(),
         };
-        Stack::of(Paragraph::bold("Change in its log-probability, in nats, when an image is cut"))
-            .and(table)
-            .and(Paragraph::note(KEY))
+        let heading = Paragraph::bold("Change in its log-probability, in nats, when an image is cut in some layers");
+        Stack::of(heading.with_help(KEY).defining(&[Term::Knockout, Term::Nat])).and(table)
     }
 }

@@ -1,6 +1,6 @@
 //! The JSON of `compare`, `check`, `probe`, `trace` and `chain`. Fields may be added, never renamed or removed.
 
-use super::trace_json::trace_json;
+use super::trace_json::{heads_json, trace_json};
 use super::verdict_json::{numbered, numbers, parts_json, tokens_json, words_json};
 use crate::analysis::{
     Chain, Checked, Comparison, DEFAULT_BAND, Leaks, MethodAnswer, Probe, Request, Settings, Side, Step, TracedReply,
@@ -116,6 +116,11 @@ pub fn run_json(run: &Run, top: usize) -> Value {
     if run.other_answers().next().is_some() {
         result["other_answers"] = run.other_answers().map(other).collect();
     }
+    if let Some(other) = &run.other_model {
+        let judgement = other.judgement(&run.comparison.for_other_model());
+        let trace = trace_json(&other.answer.trace, &asked, judgement.as_ref(), DEFAULT_BAND);
+        result["other_model"] = json!({"model": other.model, "text": other.answer.text(), "trace": trace});
+    }
     if let Some(chain) = &run.chain {
         result["chain"] = chain_json(chain);
     }
@@ -129,8 +134,14 @@ fn with_question(mut result: Value, request: &Request, model: &ModelInfo) -> Val
     result
 }
 
-pub fn traced_json(TracedReply { request, model, trace, judgement, band, finding, .. }: &TracedReply) -> Value {
+pub fn traced_json(
+    traced @ TracedReply { request, model, trace, judgement, band, finding, .. }: &TracedReply,
+) -> Value {
     let mut result = trace_json(trace, judgement.asked(), Some(judgement), *band);
+    if let Some(map) = traced.head_map() {
+        result["heads"] = heads_json(map);
+        result["heads"]["recipe"] = json!(traced.head_recipe());
+    }
     result["finding"] = json!(finding);
     with_question(result, request, model)
 }

@@ -1,7 +1,7 @@
 //! The JSON of `trace`. Fields may be added, never renamed or removed. Images count from 1, and tokens and layers from 0.
 
 use super::verdict_json::{first_and_last, numbered, numbers, parts_json, words_json};
-use crate::analysis::{CopyLine, Judgement, Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace};
+use crate::analysis::{CopyLine, HeadMap, Judgement, Knockout, Lens, LensLayer, Reader, Regions, Standing, Trace};
 use crate::figure::widened;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
@@ -19,6 +19,17 @@ fn main_knockouts(trace: &Trace, band: NonZeroUsize) -> Vec<Knockout> {
         whole.chain(trace.in_bands(image, Reader::Reply, band))
     };
     (0..trace.images).flat_map(of_image).collect()
+}
+
+pub fn heads_json(map: &HeadMap) -> Value {
+    json!({
+        "image": map.site.image + 1,
+        "token": map.site.step,
+        "change": map.change.iter().map(|layer| numbers(layer)).collect::<Value>(),
+        "change_of_all": widened(map.change_of_all),
+        "strongest": map.strongest(),
+        "change_of_strongest": widened(map.change_of_strongest),
+    })
 }
 
 /// The JSON of what `trace` has, which in a run file may be only a part.
@@ -45,7 +56,7 @@ pub fn trace_json(trace: &Trace, asked: &[usize], judgement: Option<&Judgement>,
     });
     let main = main_knockouts(trace, band);
     let others = trace.knockouts.iter().map(|effect| &effect.knockout).filter(|knockout| !main.contains(knockout));
-    json!({
+    let mut fields = json!({
         "prompt_ids": trace.prompt_ids,
         "tokens": trace.reply.iter().zip(&trace.log_probabilities).map(token).collect::<Value>(),
         "knockouts": main.iter().filter_map(effect).collect::<Value>(),
@@ -58,5 +69,9 @@ pub fn trace_json(trace: &Trace, asked: &[usize], judgement: Option<&Judgement>,
         "lens": trace.lenses.iter().map(lens).collect::<Value>(),
         "regions": trace.regions.iter().map(regions).collect::<Value>(),
         "cut_replies": cut_replies.collect::<Value>(),
-    })
+    });
+    if !trace.head_maps.is_empty() {
+        fields["head_maps"] = trace.head_maps.iter().map(heads_json).collect();
+    }
+    fields
 }

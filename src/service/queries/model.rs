@@ -1,6 +1,6 @@
 //! The queries about the model, and about what it would be given.
 
-use crate::analysis::{Request, Settings};
+use crate::analysis::{Defaults, Request};
 use crate::compute::Backend;
 use crate::error::{Result, misuse};
 use crate::method::Pass;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ModelFacts {
     pub info: ModelInfo,
-    pub defaults: Settings,
+    pub defaults: Defaults,
     /// The decoder's number of layers.
     pub depth: usize,
     /// Why it runs on the CPU, where a GPU was tried.
@@ -23,7 +23,7 @@ impl ModelFacts {
     pub fn of(checkpoint: &Checkpoint, backend: &Backend) -> Self {
         Self {
             info: ModelInfo::of(checkpoint, backend),
-            defaults: Settings::defaults_for(checkpoint, backend),
+            defaults: Defaults::of(checkpoint, backend),
             depth: checkpoint.text.num_hidden_layers,
             fallback: backend.fallback.clone(),
             warnings: checkpoint.warnings.clone(),

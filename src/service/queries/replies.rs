@@ -1,18 +1,25 @@
 //! The queries that have the model write a reply, or read along one.
 
-use crate::analysis::{Comparison, ProbeRequest, Request, Session, StepRequest};
+use crate::analysis::{Comparison, HeadChoice, ProbeRequest, Request, Session, StepRequest};
 use crate::control::Control;
 use crate::error::Result;
 use crate::method::{Pass, Recipe};
+use crate::model::OtherModel;
 use crate::service::encoded::Bytes;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// The method's answer with its words' sources, from only the passes that it weighs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TracedAnswer(pub Request);
+
+/// Another model's plain answer, with its verdict. That model is loaded for this answer only.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AskOtherModel {
+    pub model: OtherModel,
+    pub request: Request,
+}
 
 /// The baseline's own reply, without its end token. No other pass is run, so no masked image is encoded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -82,5 +89,5 @@ pub struct MapAttention {
     pub request: Request,
     pub prefix: Vec<u32>,
     pub pass: Pass,
-    pub layers: Range<usize>,
+    pub heads: HeadChoice,
 }

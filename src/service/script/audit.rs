@@ -1,6 +1,6 @@
 //! A script's audit.
 
-use crate::analysis::{Choices, Settings};
+use crate::analysis::{Choices, Defaults};
 use crate::batch::eval::{Answerer, Approach};
 use crate::control::Control;
 use crate::dataset::AuditSpec;
@@ -30,7 +30,7 @@ impl AuditWork {
         &self,
         choices: Choices,
         system: Option<String>,
-        defaults: &Settings,
+        defaults: &Defaults,
         client: &mut Client,
         control: &Control,
     ) -> Result<(Value, Figure)> {

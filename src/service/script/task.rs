@@ -43,7 +43,7 @@ pub struct ScriptTask {
 enum Work {
     Compare { reply_start: String, top: NonZeroUsize, save: Option<PathBuf>, force: bool },
     Probe { captions: Option<[String; 2]>, merged: Option<String>, fixed_order: bool },
-    Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize> },
+    Trace { reply: Option<String>, word: Option<String>, band: Option<NonZeroUsize>, heads: bool },
     Check { reply: Option<String>, part_images: Vec<usize> },
     NextLogits { prefix: Vec<u32> },
     Audit(AuditWork),
@@ -111,11 +111,11 @@ impl ScriptTask {
                 let measured = MeasuredPair { pair: [0, 1], pictures, model: model.info, probe, leaks, alpha };
                 with_figure(result, &|| Some(pair_figure(&measured)))
             }
-            Work::Trace { reply, word, band } => {
+            Work::Trace { reply, word, band, heads } => {
                 request.check()?;
                 let reply = ReplyToTrace::given_or_own(reply, "reply")?;
                 let word = word.map_or(WordChoice::MostTelling, WordChoice::Named);
-                let order = TraceOrder { request, reply, word, band: band.unwrap_or(DEFAULT_BAND) };
+                let order = TraceOrder { request, reply, word, band: band.unwrap_or(DEFAULT_BAND), with_heads: heads };
                 let traced = client.trace_reply(order, control)?;
                 with_figure(traced_json(&traced), &|| Some(traced_figure(&traced)))
             }

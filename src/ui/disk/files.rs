@@ -3,7 +3,7 @@
 use super::folders;
 use super::folders::Contents;
 use super::paths::{choose_pages, open, open_typed, paste, pasted};
-use super::tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Reporter, Writable};
+use super::tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Reporter, Work, Writable};
 use super::workspaces::Workspaces;
 use crate::batch::eval::{PREVIEW_ROWS, Preview, RowPreview};
 use crate::batch::synth::Synthesis;
@@ -17,9 +17,9 @@ use crate::picture::Picture;
 use crate::receipts::Receipts;
 use crate::report::export;
 use crate::service::{Machine, Wake};
-use crate::store::{Run, Workspace};
+use crate::store::{RecordedExample, Run, Workspace};
 use crate::system::extension;
-use crate::ui::drawing::preview;
+use crate::ui::drawing::{enlargement, preview};
 use crate::ui::state::Topic;
 use crate::web::cancellable;
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -119,13 +119,18 @@ fn perform(
     match task {
         DiskTask::Start(paths) if paths.is_empty() => {
             let last = workspaces.as_ref().and_then(|workspaces| workspaces.earlier().into_iter().next());
-            switch_to(last, Occasion::Start, report, workspaces)?;
+            switch_to(
+                last.map_or(Work::Example(RecordedExample::default()), Work::Earlier),
+                Occasion::Start,
+                report,
+                workspaces,
+            )?;
         }
         DiskTask::Start(paths) => {
             open(&paths, report);
             list_earlier(workspaces, report);
         }
-        DiskTask::SwitchTo(path) => switch_to(path, Occasion::Asked, report, workspaces)?,
+        DiskTask::SwitchTo(work) => switch_to(work, Occasion::Asked, report, workspaces)?,
         DiskTask::Open(paths) => open(&paths, report),
         DiskTask::OpenTyped(text) => open_typed(&text, report)?,
         DiskTask::FetchAndOpen(mut request) => {
@@ -153,6 +158,9 @@ fn perform(
             let mut synthesis = Synthesis::read(&folder)?;
             synthesis.set_rejected(record, rejected)?;
             report.send(Event::Folder(Contents::Synthesis(synthesis.into()), Occasion::Refreshed));
+        }
+        DiskTask::Enlarge(picture) => {
+            report.send(Event::Enlarged(picture.clone(), enlargement(&report.context, &picture)))
         }
         DiskTask::Preview(path) => {
             // The scan or the synthesis names the images that it could not read.
@@ -220,20 +228,19 @@ fn list_earlier(workspaces: Option<&mut Workspaces>, report: &Reporter) {
     report.send(Event::EarlierWork(workspaces.earlier().into_iter().map(titled).collect()));
 }
 
-/// To the example, if there is no `path` or it cannot be read at the start.
-fn switch_to(
-    path: Option<PathBuf>,
-    occasion: Occasion,
-    report: &Reporter,
-    mut workspaces: Option<&mut Workspaces>,
-) -> Result<()> {
+/// A workspace that cannot be read at the start gives way to the first example.
+fn switch_to(work: Work, occasion: Occasion, report: &Reporter, mut workspaces: Option<&mut Workspaces>) -> Result<()> {
+    let (path, example) = match work {
+        Work::Earlier(path) => (Some(path), RecordedExample::default()),
+        Work::Example(example) => (None, example),
+    };
     let adopted =
         path.as_ref().zip(workspaces.as_mut()).and_then(|(path, workspaces)| report.problem(workspaces.adopt(path)));
     if let Some(workspace) = adopted {
         report.send(Event::Workspace(workspace.into(), occasion));
     } else if occasion == Occasion::Start || path.is_none() {
         workspaces.as_mut().map_or(Ok(()), |workspaces| workspaces.set_aside())?;
-        report.send(Event::Run(Run::example()?.into(), Origin::Example));
+        report.send(Event::Run(example.run()?.into(), Origin::Example(example)));
     }
     list_earlier(workspaces, report);
     Ok(())

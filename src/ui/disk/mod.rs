@@ -11,4 +11,4 @@ pub use files::{Files, PREVIEWS_OF_A_ROW};
 pub use folders::{Contents, PairedAudits, Scores, TeachingFolder};
 pub use keeping::Keeper;
 pub use paths::typed_paths;
-pub use tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Writable};
+pub use tasks::{Dialog, DiskTask, Event, Occasion, Origin, PreviewOfData, Work, Writable};

@@ -13,7 +13,7 @@ use crate::picture::Picture;
 use crate::receipts::Receipts;
 use crate::report::ExportOptions;
 use crate::service::Machine;
-use crate::store::{Run, Workspace, WorkspaceInputs};
+use crate::store::{RecordedExample, Run, Workspace, WorkspaceInputs};
 use crate::ui::state::{Preferences, Topic};
 use crossbeam_channel::Sender;
 use std::path::PathBuf;
@@ -40,11 +40,18 @@ pub enum Occasion {
     Refreshed,
 }
 
+#[derive(Clone)]
+pub enum Work {
+    Example(RecordedExample),
+    /// A workspace of an earlier window.
+    Earlier(PathBuf),
+}
+
 pub enum DiskTask {
     /// Opens these paths or, without any, the last workspace or else the example.
     Start(Vec<PathBuf>),
-    /// An earlier workspace or else the example. The present one is kept.
-    SwitchTo(Option<PathBuf>),
+    /// The present workspace is kept.
+    SwitchTo(Work),
     /// A folder that a workspace had open.
     Reopen(PathBuf),
     /// Images, folders, run files and data sets.
@@ -73,6 +80,7 @@ pub enum DiskTask {
         rejected: bool,
     },
     Preview(PathBuf),
+    Enlarge(Picture),
     PreviewData(Box<EvalRequest>),
     /// These rows ascend.
     PreviewRows(Box<EvalPlan>, Vec<RowResult>),
@@ -112,7 +120,7 @@ impl DiskTask {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Origin {
-    Example,
+    Example(RecordedExample),
     File(PathBuf),
     /// Left by a crash of an earlier release.
     Recovered,
@@ -141,6 +149,7 @@ pub enum Event {
     Row(Box<EvalPlan>, Box<RowInputs>),
     ScannedPair(Arc<Scan>, usize, Vec<Picture>),
     Preview(PathBuf, egui::TextureHandle),
+    Enlarged(Picture, egui::TextureHandle),
     /// The thumbnails of the row with this number in this data set.
     RowPreviews(PathBuf, usize, Vec<egui::TextureHandle>),
     DataPreview(Box<PreviewOfData>),

@@ -1,19 +1,21 @@
 //! Paints a figure's marks in the window.
 
-use super::widgets::{FULL_TEXTURE, colour, font, text_job};
-use crate::figure::{Mark, Marker, Palette, Photo, Series, Source, Stroke};
+use super::plots;
+use super::theme::{colour, font};
+use super::widgets::{FULL_TEXTURE, text_job};
+use crate::figure::{Mark, Marker, Palette, Photo, Source, Stroke};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use egui::{Color32, Id, Pos2, Rect, Sense, Shape, StrokeKind, TextureHandle, Ui, UiBuilder, Vec2, vec2};
-use egui_plot::{Bar, BarChart, Line, LineStyle, MarkerShape, Plot, PlotBounds, PlotUi, Points};
+use egui::{Color32, Id, Rect, Shape, StrokeKind, TextureHandle, Ui, Vec2, vec2};
 use std::path::Path;
 
-/// `id` tells it from the other marks.
+/// `id` tells it from the other marks. A plot with axes is left to the caller, which needs what the pointer did to it.
 pub fn mark(ui: &mut Ui, context: &ViewContext, palette: &Palette, id: Id, mark: &Mark) {
     let painter = ui.painter();
     let line = |Stroke { width, colour: ink, .. }: Stroke| egui::Stroke::new(width, colour(ink));
     match *mark {
         Mark::Fill(rect, fill) => _ = painter.rect_filled(rect, 0.0, colour(fill)),
+        Mark::Pill(rect, fill) => _ = painter.rect_filled(rect, rect.height() / 2.0, colour(fill)),
         Mark::Frame(rect, stroke) => _ = painter.rect_stroke(rect, 0.0, line(stroke), StrokeKind::Inside),
         Mark::Line(ends, stroke) if stroke.is_dashed => {
             painter.extend(Shape::dashed_line(&ends, line(stroke), 4.0, 3.0))
@@ -33,8 +35,10 @@ pub fn mark(ui: &mut Ui, context: &ViewContext, palette: &Palette, id: Id, mark:
             painter.galley(at - galley.size() * vec2(align.to_factor(), 0.5), galley, ink);
         }
         Mark::Photo(rect, ref own) if ui.is_rect_visible(rect) => photo(ui, context, rect, own),
-        Mark::Plot { area, bounds, ref series } if ui.is_rect_visible(area) => plot(ui, id, area, bounds, series),
-        Mark::Text { .. } | Mark::Photo(..) | Mark::Plot { .. } => {}
+        Mark::Plot { area, bounds, ref series } if ui.is_rect_visible(area) => {
+            plots::inert(ui, id, area, bounds, series)
+        }
+        Mark::Text { .. } | Mark::Photo(..) | Mark::Plot { .. } | Mark::Axes(..) => {}
     }
 }
 
@@ -68,63 +72,4 @@ fn preview(context: &ViewContext, path: &Path) -> Option<TextureHandle> {
         context.send(Command::ReadPreview(path.to_owned()));
     }
     known?.clone()
-}
-
-fn coordinates(point: &Pos2) -> [f64; 2] {
-    [point.x.into(), point.y.into()]
-}
-
-fn add_series(plot: &mut PlotUi, series: &Series) {
-    let all = |points: &[Pos2]| points.iter().map(coordinates).collect::<Vec<_>>();
-    match series {
-        Series::Bars { ends, thickness } => {
-            let bar = |&(end, fill): &(Pos2, _)| {
-                Bar::new(end.y.into(), end.x.into())
-                    .width((*thickness).into())
-                    .fill(colour(fill))
-                    .stroke(egui::Stroke::NONE)
-            };
-            plot.bar_chart(BarChart::new("", ends.iter().map(bar).collect()).horizontal().allow_hover(false));
-        }
-        Series::Line(points, stroke) => {
-            let style = if stroke.is_dashed { LineStyle::dashed_dense() } else { LineStyle::Solid };
-            plot.line(
-                Line::new("", all(points))
-                    .color(colour(stroke.colour))
-                    .width(stroke.width)
-                    .style(style)
-                    .allow_hover(false),
-            );
-        }
-        Series::Points(points, marker, fill) => {
-            let shape = match marker {
-                Marker::Circle => MarkerShape::Circle,
-                Marker::Diamond => MarkerShape::Diamond,
-            };
-            plot.points(
-                Points::new("", all(points))
-                    .shape(shape)
-                    .radius(marker.radius())
-                    .color(colour(*fill))
-                    .allow_hover(false),
-            );
-        }
-    }
-}
-
-/// Draws a plot that has no axes of its own, and that the pointer cannot move.
-fn plot(ui: &mut Ui, id: Id, area: Rect, bounds: Rect, series: &[Series]) {
-    let plot = Plot::new(id).width(area.width()).height(area.height()).min_size(area.size()).sense(Sense::hover());
-    let plot =
-        plot.show_axes(false).show_grid(false).show_background(false).show_x(false).show_y(false).show_crosshair(false);
-    let plot = plot
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_double_click_reset(false);
-    plot.show(&mut ui.new_child(UiBuilder::new().max_rect(area)), |plot| {
-        plot.set_plot_bounds(PlotBounds::from_min_max(coordinates(&bounds.min), coordinates(&bounds.max)));
-        series.iter().for_each(|series| add_series(plot, series));
-    });
 }

@@ -77,3 +77,8 @@ impl TileTexture {
 pub fn preview(context: &Context, picture: &Picture) -> TextureHandle {
     upload(context, &shrink_to_fit(&picture.thumbnail, PREVIEW_EDGE), TextureOptions::LINEAR)
 }
+
+/// A picture as large as a texture can be.
+pub fn enlargement(context: &Context, picture: &Picture) -> TextureHandle {
+    upload(context, &shrink_to_fit(&picture.pixels, MAX_TEXTURE_EDGE), TextureOptions::LINEAR)
+}

@@ -1,58 +1,22 @@
-//! The look of the window, and small pieces that several views use.
+//! Small pieces that several views use: texts, fields and hints.
 
-use crate::figure::{Canvas, FALLBACK_FONTS, Palette, SUBSCRIPT_SCALE, Style};
+use super::theme::{GAP, MARGIN, colour, font, palette};
+use crate::figure::{Canvas, Palette, SIGN_ROOM, SUBSCRIPT_SCALE, Style};
+use crate::glossary::{Term, with_terms};
 use crate::service::Missing;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::typed_paths;
 use egui::text::LayoutJob;
 use egui::{
-    Align, Button, Color32, Context, FontFamily, FontId, Pos2, Rect, Response, RichText, Role, TextFormat, TextStyle,
-    Theme, Ui, WidgetInfo, pos2,
+    Align, Align2, Button, Color32, Label, Pos2, Rect, Response, RichText, Role, Sense, TextFormat, TextStyle, Tooltip,
+    Ui, WidgetInfo, pos2, vec2,
 };
 
-const BOLD: &str = "bold";
 pub const FULL_TEXTURE: Rect = Rect { min: pos2(0.0, 0.0), max: pos2(1.0, 1.0) };
 
-pub fn install_style(context: &Context) {
-    // The bundled monospace font has the arrows and symbols that the proportional one lacks.
-    let mut fonts = egui::FontDefinitions::default();
-    let regular = fonts.families.entry(FontFamily::Proportional).or_default();
-    regular.push("Hack".into());
-    for (family, bytes) in FALLBACK_FONTS {
-        regular.push(family.into());
-        fonts.font_data.insert(family.into(), egui::FontData::from_static(bytes).into());
-    }
-    let bold = [BOLD.into()].into_iter().chain(regular.clone()).collect();
-    fonts.families.insert(FontFamily::Name(BOLD.into()), bold);
-    fonts.font_data.insert(BOLD.into(), egui::FontData::from_static(notosans::BOLD_TTF).into());
-    context.set_fonts(fonts);
-    for (theme, text, weak) in [(Theme::Dark, 220, 160), (Theme::Light, 20, 90)] {
-        context.style_mut_of(theme, |style| {
-            style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
-            style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(text);
-            style.visuals.weak_text_color = Some(Color32::from_gray(weak));
-            style.text_styles.insert(TextStyle::Small, FontId::proportional(11.5));
-            style.text_styles.insert(TextStyle::Heading, FontId::proportional(16.0));
-            style.spacing.item_spacing.y = 5.0;
-            style.spacing.scroll = egui::style::ScrollStyle::solid();
-            style.spacing.scroll.foreground_color = true;
-            style.interaction.tooltip_delay = 0.2;
-        });
-    }
-    context.style_mut_of(Theme::Light, |style| {
-        style.visuals.warn_fg_color = Color32::from_rgb(160, 80, 0);
-        style.visuals.hyperlink_color = Color32::from_rgb(0, 90, 170);
-        style.visuals.error_fg_color = Color32::from_rgb(190, 20, 20);
-    });
-}
-
-pub fn colour([red, green, blue]: [u8; 3]) -> Color32 {
-    Color32::from_rgb(red, green, blue)
-}
-
-pub fn font(size: f32, is_bold: bool) -> FontId {
-    FontId::new(size, if is_bold { FontFamily::Name(BOLD.into()) } else { FontFamily::Proportional })
+pub fn bold(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(font(Style::BOLD.size, true)).strong()
 }
 
 /// Lays out text with its subscripts lowered.
@@ -60,7 +24,7 @@ pub fn text_job(text: &str, style: Style, ink: Color32) -> LayoutJob {
     let mut job = LayoutJob::default();
     for (run, is_subscript) in style.runs(text) {
         let (scale, height, valign) =
-            if is_subscript { (SUBSCRIPT_SCALE, 0.85, Align::BOTTOM) } else { (1.0, 1.25, Align::TOP) };
+            if is_subscript { (SUBSCRIPT_SCALE, 0.95, Align::BOTTOM) } else { (1.0, 1.36, Align::TOP) };
         let format = TextFormat::simple(font(scale * style.size, style.is_bold), ink);
         job.append(run, 0.0, TextFormat { valign, line_height: Some(height * style.size), ..format });
     }
@@ -82,7 +46,7 @@ pub fn in_drawing_order(ui: &Ui, text: &str, style: &TextStyle, width: f32) -> S
     let font = style.resolve(ui.style());
     let measure =
         |text: &str, _, _| ui.painter().layout_no_wrap(text.into(), font.clone(), Color32::PLACEHOLDER).size().x;
-    Canvas::new(Pos2::ZERO, width, Palette::PRINT, &measure).in_drawing_order(text, Style::BODY)
+    Canvas::new(Pos2::ZERO, width, Palette::LIGHT, &measure).in_drawing_order(text, Style::BODY)
 }
 
 /// A wrapped label that may quote a user or a model.
@@ -91,20 +55,49 @@ pub fn quoting_label(ui: &mut Ui, text: &str, style: TextStyle, ink: Color32) ->
     ui.add(egui::Label::new(drawn.color(ink)).wrap())
 }
 
-/// A tooltip that may quote a user or a model.
+/// A tooltip that may quote a user or a model. It also shows while the keyboard is on its widget, and says what a nat is.
 pub fn with_hint(response: Response, hint: &str) -> Response {
-    response.on_hover_ui(|ui| {
+    let contents = |ui: &mut Ui| {
         ui.set_max_width(ui.spacing().tooltip_width);
-        quoting_label(ui, hint, TextStyle::Body, ui.visuals().text_color());
-    })
+        let lacks_the_unit = hint.contains(" nats") && !hint.contains(&Term::Nat.explanation());
+        let text = with_terms(hint, if lacks_the_unit { &[Term::Nat] } else { &[] });
+        quoting_label(ui, &text, TextStyle::Body, ui.visuals().text_color());
+    };
+    if response.has_focus() && !response.hovered() {
+        Tooltip::for_widget(&response).show(contents);
+        return response;
+    }
+    response.on_hover_ui(contents)
 }
 
 pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
     quoting_label(ui, &text.into(), TextStyle::Small, ui.visuals().weak_text_color())
 }
 
+/// A text after a mark that sets it apart without a colour.
 pub fn warning(ui: &mut Ui, text: impl Into<String>) {
-    quoting_label(ui, &text.into(), TextStyle::Body, ui.visuals().warn_fg_color);
+    let (text, palette) = (text.into(), palette(ui));
+    let room = if ui.layout().main_wrap { ui.max_rect().width() } else { ui.available_width() };
+    let drawn = in_drawing_order(ui, &text, &TextStyle::Body, room - SIGN_ROOM);
+    let galley = ui.painter().layout(drawn, font(Style::BODY.size, false), colour(palette.strong), room - SIGN_ROOM);
+    let (rect, response) = ui.allocate_exact_size(galley.size() + vec2(SIGN_ROOM, 0.0), Sense::hover());
+    let sign = rect.min + vec2(7.0, Style::BODY.line_height() / 2.0);
+    ui.painter().circle_filled(sign, 7.0, colour(palette.strong));
+    ui.painter().text(sign, Align2::CENTER_CENTER, "!", font(Style::SMALL.size, true), colour(palette.paper));
+    let words =
+        egui::UiBuilder::new().max_rect(rect.with_min_x(rect.left() + SIGN_ROOM)).scope_id(response.id.with("words"));
+    ui.new_child(words.layout(egui::Layout::top_down(Align::LEFT))).add(Label::new(galley));
+}
+
+/// Stands in a view that has nothing to show yet, and says what to do next.
+pub fn empty_state(ui: &mut Ui, title: &str, next_step: &str) {
+    ui.add_space(3.0 * MARGIN);
+    ui.vertical_centered(|ui| {
+        ui.set_max_width(ui.available_width().min(520.0));
+        ui.add(Label::new(RichText::new(title).heading().strong()).wrap());
+        ui.add(Label::new(next_step).wrap());
+    });
+    ui.add_space(GAP);
 }
 
 /// Gives a painted or wordless widget its name for screen readers.
@@ -129,7 +122,7 @@ pub fn menu_entry_if(ui: &mut Ui, is_enabled: bool, name: &str) -> bool {
 
 /// Names a text field that has no label beside it.
 pub fn field(ui: &mut Ui, edit: egui::TextEdit, name: &str) -> Response {
-    let response = ui.add(edit);
+    let response = ui.add(edit.margin(vec2(GAP, 2.0)));
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(name));
     response
 }
@@ -141,7 +134,7 @@ pub fn line_field(ui: &mut Ui, text: &mut String, hint: &str, width: f32, name: 
 
 /// A button whose short text needs a fuller `name` for screen readers.
 pub fn named_button(ui: &mut Ui, text: &str, name: impl ToString) -> Response {
-    named(ui.small_button(text), Role::Button, name)
+    named(ui.button(text), Role::Button, name)
 }
 
 /// A typed number counts once its field is left.
@@ -170,18 +163,6 @@ pub fn path_entered(ui: &Ui, field: &Response) -> bool {
 pub fn path_field(ui: &mut Ui, text: &mut String, hint: &str, name: &str) -> Option<std::path::PathBuf> {
     let typed = line_field(ui, text, hint, 330.0, name);
     path_entered(ui, &typed).then(|| typed_paths(text).pop()).flatten()
-}
-
-/// One row of `options` to choose from. Returns whether the choice changed.
-pub fn choice<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, options: &[T], name: impl Fn(T) -> String) -> bool {
-    let before = *value;
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing.x = 2.0;
-        for &option in options {
-            ui.selectable_value(value, option, name(option));
-        }
-    });
-    *value != before
 }
 
 /// Gives the places of the `items` on the open page.

@@ -2,10 +2,10 @@
 
 use super::reading::Results;
 use crate::analysis::{
-    Comparison, Judgement, MethodAnswer, PlottedStep, Request, Rule, Settings, Side, Spot, StepRequest, Trace,
-    TracePart, TraceRequest, Watch, Word,
+    Comparison, Judgement, MethodAnswer, ModelAnswer, PlottedStep, Request, Rule, Settings, Side, Spot, StepRequest,
+    Trace, TracePart, TraceRequest, Watch, Word,
 };
-use crate::service::{Arrived, Demand, Missing, TracedAnswer};
+use crate::service::{Arrived, AskOtherModel, Demand, Missing, TracedAnswer};
 use crate::store::{OtherAnswer, Run};
 use std::sync::Arc;
 
@@ -108,6 +108,23 @@ impl Results<'_> {
         self.runner.service.ask_of(&comparison.model, query, self.demand_after(comparison))
     }
 
+    /// The question of `comparison` as a second model gets it, with the user's choices of images.
+    pub fn request_for_other_model(&self, comparison: &Comparison) -> Request {
+        Request {
+            start: comparison.for_other_model().start,
+            ..self.request_under(comparison, comparison.settings().plain())
+        }
+    }
+
+    /// `None` if no second model is chosen.
+    pub fn other_models_answer(&self, comparison: &Comparison) -> Option<Arrived<ModelAnswer>> {
+        let query = AskOtherModel {
+            model: self.editor.inputs.other_model.clone()?,
+            request: self.request_for_other_model(comparison),
+        };
+        Some(self.runner.service.ask_of(&comparison.model, query, self.demand_after(comparison)))
+    }
+
     /// The other methods' answers and L, as far as they have been computed.
     pub fn other_answers(&self, comparison: &Comparison, for_leaks: Demand) -> Vec<OtherAnswer> {
         let other = |settings: Settings| OtherAnswer {
@@ -153,6 +170,7 @@ impl Results<'_> {
         for text in editor.inputs.watched.clone() {
             run.watched.push(Watch { tokens: self.word_tokens(&text).unwrap_or_default(), text });
         }
+        run.other_model = self.other_models_answer(comparison).and_then(Result::ok);
         run.selection = screen.selection;
         run.pins.clone_from(&screen.pins);
         run.captions = editor.inputs.captions_of(&request.pictures);

@@ -2,24 +2,30 @@
 
 use super::reading::Results;
 use crate::analysis::{
-    Changes, Comparison, LeakRequest, Leaks, Matrix, MatrixReading, MatrixRequest, Measure, MeasuredPair, Settings,
+    Changes, Comparison, LeakRequest, Leaks, Matrix, MatrixReading, MatrixRequest, Measure, MeasuredPair, ProbeRequest,
+    Settings,
 };
 use crate::method::Leak;
 use crate::service::{Demand, Missing};
 use std::sync::Arc;
 
-impl Results<'_> {
+impl<'a> Results<'a> {
+    /// The figures that were last on screen, if they are of the pictures of `request`. Others would mislead even if dimmed.
+    pub fn last_measured(&self, request: &ProbeRequest) -> Option<&'a MeasuredPair> {
+        self.screen.measured.as_ref().filter(|last| last.pictures.iter().all(|own| request.pictures.contains(own)))
+    }
+
     /// The pair's figures for today's inputs, once there is a probe, and why that or its L is missing.
-    pub fn measure_pair(&self, demand: Demand) -> (Option<MeasuredPair>, Option<Missing>) {
+    pub fn measure_pair(&self, for_c: Demand, for_l: Demand) -> (Option<MeasuredPair>, Option<Missing>) {
         let Some(request) = self.editor.probe_request() else { return (None, None) };
         let pictures = request.pictures.clone();
-        let probe = match self.ask(request, demand) {
+        let probe = match self.ask(request, for_c) {
             Ok(probe) => probe,
             Err(why) => return (None, Some(why)),
         };
         let alpha = self.editor.settings().alpha();
         let leak = probe.leak_request(&pictures, alpha);
-        let curves = [leak.clone().for_baseline(), leak.along_slider()].map(|request| self.ask(request, demand));
+        let curves = [leak.clone().for_baseline(), leak.along_slider()].map(|request| self.ask(request, for_l));
         let why = curves.iter().filter_map(|curve| curve.clone().err()).max();
         let [baseline, method] = curves.map(Result::ok);
         let (pair, leaks) = (self.editor.inputs.pair(), Leaks { baseline, method });

@@ -5,6 +5,8 @@ use crate::analysis::{Changes, Comparison, Sweep};
 use crate::method::{Mask, Parameter};
 use crate::model::ModelInfo;
 use crate::service::{Arrived, Demand, EstimateCost, Forecast, Listed, MainView, Missing, SplitWord};
+use crate::store::RecordedExample;
+use crate::ui::disk::Origin;
 use crate::ui::state::{Editor, Runner, Screen};
 use std::sync::Arc;
 
@@ -33,6 +35,12 @@ impl<'a> Results<'a> {
             ..ModelInfo::default()
         };
         self.runner.service.loaded().map(|model| &model.info).or(recorded).cloned().unwrap_or_else(unloaded)
+    }
+
+    /// The example on screen, unless the user has turned to a question of their own.
+    pub fn example(&self) -> Option<RecordedExample> {
+        let opened = self.screen.opened.as_ref().filter(|opened| self.editor.has_question_of(&opened.request))?;
+        if let Origin::Example(example) = opened.origin { Some(example) } else { None }
     }
 
     pub fn main_view(&self) -> MainView {

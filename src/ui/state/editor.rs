@@ -2,17 +2,16 @@
 
 use super::inputs::Inputs;
 use super::preferences::Preferences;
-use crate::analysis::{DecodingOptions, PairsRequest, ProbeRequest, ReplyStart, Request, Settings};
+use crate::analysis::{DecodingOptions, Defaults, PairsRequest, ProbeRequest, ReplyStart, Request, Settings};
 use crate::method::{Domain, MethodSpec, Value};
-use crate::model::Detail;
 use egui::util::undoer::Undoer;
 
 #[derive(Default)]
 pub struct Editor {
     pub preferences: Preferences,
     pub inputs: Inputs,
-    /// The detail that the loaded model's device starts with.
-    pub default_detail: Detail,
+    /// Those of the chosen model, as far as they are known.
+    pub defaults: Defaults,
     history: Undoer<(Inputs, Settings)>,
 }
 
@@ -33,7 +32,7 @@ impl Editor {
     }
 
     pub fn settings(&self) -> Settings {
-        let detail = self.preferences.detail.unwrap_or(self.default_detail);
+        let detail = self.preferences.detail.unwrap_or(self.defaults.settings.options.detail);
         let options = DecodingOptions { detail, ..self.preferences.settings.options };
         Settings { spec: fitted(self.spec(), self.inputs.pictures.len()), options }
     }

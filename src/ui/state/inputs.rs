@@ -3,6 +3,7 @@
 use crate::analysis::{Captions, Exchange, PartImage, ReplyStart, Request};
 use crate::chat::Origin;
 use crate::method::MethodSpec;
+use crate::model::OtherModel;
 use crate::picture::Picture;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -34,6 +35,8 @@ pub struct Inputs {
     pub watched: Vec<String>,
     /// The methods that have a row beside the selected one.
     pub methods: Vec<MethodSpec>,
+    /// The second model, whose plain answer has a row too.
+    pub other_model: Option<OtherModel>,
     /// The user's own captions, by the picture's digest.
     pub captions: BTreeMap<[u8; 32], String>,
     /// The user's own merged captions, by both digests.

@@ -15,7 +15,7 @@ pub fn in_rows(specs: impl IntoIterator<Item = MethodSpec>) -> Vec<MethodSpec> {
 impl Editor {
     /// FOCUS always has a row, at these values unless it has been selected.
     pub fn plain_focus(&self) -> MethodSpec {
-        self.spec().switched_to(Method::Focus).with_labels(false)
+        self.start_of(Method::Focus).with_labels(false)
     }
 
     /// Every method that has a row, with its own values. The plain baseline is not among them.
@@ -38,7 +38,7 @@ impl Editor {
         let asked = self.judged_request().asked_images();
         let target: Values =
             asked.first().map(|image| (Parameter::Target, Value::Image(image + 1))).into_iter().collect();
-        let start = |method| self.spec().switched_to(method).with(target).with_labels(method == Method::Baseline);
+        let start = |method| self.start_of(method).with(target).with_labels(method == Method::Baseline);
         in_rows(Method::built_in().map(start).chain([start(Method::Contrast).with_labels(true)]))
     }
 

@@ -10,6 +10,7 @@ mod runner;
 mod screen;
 mod server;
 mod shown;
+mod starts;
 mod studies;
 mod updates;
 mod whole;

@@ -10,7 +10,7 @@ use crate::batch::eval::{Approach, EvalPlan, RowInputs};
 use crate::batch::scan::{Scan, ScannedPair};
 use crate::chat::OpenedRequest;
 use crate::compute::{DeviceChoice, Precision};
-use crate::model::{ModelInfo, ModelSpec};
+use crate::model::{ModelInfo, ModelSpec, OtherModel};
 use crate::picture::{MAX_PICTURES, Picture};
 use crate::store::{Run, View, Workspace, WorkspaceInputs};
 use crate::ui::disk::Origin;
@@ -92,9 +92,9 @@ impl State {
     /// Takes over a chat request. It waits for Run, as dropped images do.
     pub fn open_request(&mut self, OpenedRequest { request, reply, max_tokens, origin, notes }: OpenedRequest) {
         self.editor.checkpoint();
-        let Inputs { watched, methods, .. } = std::mem::take(&mut self.editor.inputs);
+        let Inputs { watched, methods, other_model, .. } = std::mem::take(&mut self.editor.inputs);
         self.edit_question(|inputs| {
-            *inputs = Inputs { watched, methods, origin: origin.into(), ..Inputs::of(&request, &[]) }
+            *inputs = Inputs { watched, methods, other_model, origin: origin.into(), ..Inputs::of(&request, &[]) }
         });
         let options = &mut self.editor.preferences.settings.options;
         options.max_tokens = max_tokens.unwrap_or(options.max_tokens);
@@ -110,9 +110,16 @@ impl State {
     /// Replaces the images and all that was said, and runs them in Compare. The settings of `request` play no part.
     pub fn open_question(&mut self, request: Request) {
         self.editor.checkpoint();
-        let Inputs { watched, methods, captions, merged, .. } = std::mem::take(&mut self.editor.inputs);
-        self.editor.inputs =
-            Inputs { borrows_start: true, watched, methods, captions, merged, ..Inputs::of(&request, &[]) };
+        let Inputs { watched, methods, other_model, captions, merged, .. } = std::mem::take(&mut self.editor.inputs);
+        self.editor.inputs = Inputs {
+            borrows_start: true,
+            watched,
+            methods,
+            other_model,
+            captions,
+            merged,
+            ..Inputs::of(&request, &[])
+        };
         self.runner.study = None;
         self.screen.deselect();
         self.screen.view = View::Compare;
@@ -178,6 +185,7 @@ impl State {
             pair: measured.as_ref().map(|own| own.pair),
             watched: run.watched.iter().map(|watch| watch.text.clone()).collect(),
             methods: run.others.iter().map(|other| other.settings.spec.clone()).collect(),
+            other_model: run.other_model.as_ref().map(|other| OtherModel::of(&other.model)),
             ..Inputs::of(request, &[&run.captions, &probed])
         };
         self.record(&run, origin);
@@ -214,11 +222,21 @@ impl State {
             self.notices.tell("The window did not close properly last time. This is the run that it showed.");
             return Vec::new();
         };
-        let WorkspaceInputs { request, borrows_start, asked, part_images, watched, methods, captions, pair, .. } =
-            inputs;
+        let WorkspaceInputs {
+            request,
+            borrows_start,
+            asked,
+            part_images,
+            watched,
+            methods,
+            other_model,
+            captions,
+            pair,
+            ..
+        } = inputs;
         let entered = Inputs::of(&request, &[&captions]);
         self.editor.inputs =
-            Inputs { borrows_start, asked, part_images, watched, methods, pair: Some(pair), ..entered };
+            Inputs { borrows_start, asked, part_images, watched, methods, other_model, pair: Some(pair), ..entered };
         if self.editor.settings().options.detail != request.settings.options.detail {
             self.editor.preferences.detail = Some(request.settings.options.detail);
         }
@@ -233,7 +251,7 @@ impl State {
     /// Whether nothing on screen is the user's own.
     fn is_untouched_example(&self) -> bool {
         let is_as_recorded = |opened: &Opened| {
-            opened.origin == Origin::Example && opened.request.pictures == self.editor.inputs.pictures
+            matches!(opened.origin, Origin::Example(_)) && opened.request.pictures == self.editor.inputs.pictures
         };
         let has_run = self.runner.is_loaded() && self.runner.service.is_asked_for();
         !has_run && self.screen.opened.as_ref().is_some_and(is_as_recorded)
@@ -257,6 +275,7 @@ impl State {
             part_images: inputs.part_images.clone(),
             watched: inputs.watched.clone(),
             methods: inputs.methods.clone(),
+            other_model: inputs.other_model.clone(),
             captions: inputs.captions_of(&inputs.pictures),
             pair: inputs.pair(),
             pins: screen.pins.clone(),

@@ -4,6 +4,7 @@ use crate::analysis::Settings;
 use crate::compute::{DeviceChoice, Precision};
 use crate::error::{Context, Result, fail};
 use crate::figure::Width;
+use crate::method::Values;
 use crate::model::{Detail, ModelSpec};
 use crate::private::{self, SETTINGS_FILE, UNREAD_SETTINGS_FILE};
 use crate::report::figures::Scale;
@@ -28,6 +29,8 @@ pub struct Preferences {
     pub detail: Option<Detail>,
     /// The default λ of the last model. A model with another default brings its own.
     pub family_lambda: Option<f64>,
+    /// FOCUS's own start on the last model. Values that the user left at it follow the next model's.
+    pub focus_start: Values,
     pub fixed_order: bool,
     pub precompute: bool,
     pub show_logits: bool,
@@ -37,7 +40,7 @@ pub struct Preferences {
     pub recent: Vec<PathBuf>,
     /// Where the user last opened a file.
     pub folder: Option<PathBuf>,
-    /// CompareOptions apart, so that figures do not land among the photos that were opened since.
+    /// Kept apart, so that figures do not land among the photos that were opened since.
     pub output_folder: Option<PathBuf>,
     pub figure_width: Width,
 }
@@ -51,6 +54,7 @@ impl Default for Preferences {
             settings: Settings::default(),
             detail: None,
             family_lambda: Some(Settings::default().lambda()),
+            focus_start: Values::NONE,
             fixed_order: false,
             precompute: true,
             show_logits: false,

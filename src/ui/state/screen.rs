@@ -2,7 +2,7 @@
 
 use super::shown::Shown;
 use crate::analysis::{Chain, Comparison, MeasuredPair, Request, Side};
-use crate::model::ModelInfo;
+use crate::model::{Head, ModelInfo};
 use crate::picture::Picture;
 use crate::service::Scheduler;
 use crate::store::{Pin, Selection, Studies, View};
@@ -24,6 +24,8 @@ pub struct Opened {
 pub struct Screen {
     pub view: View,
     pub selection: Selection,
+    /// The heads that are cut in the map of heads, and that the attention view can show.
+    pub heads: Vec<Head>,
     pub shown: Option<Shown>,
     /// The request that `shown` was chosen for, and whether the model was live. `None` has it chosen again.
     pub chosen_for: Option<(Request, bool)>,

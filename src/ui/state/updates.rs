@@ -4,7 +4,6 @@ use super::notices::Topic;
 use super::screen::Opened;
 use super::server::Server;
 use super::whole::State;
-use crate::method::Parameter;
 use crate::service::{Agenda, Arrival, Demand, ModelFacts};
 use crate::ui::disk::{DiskTask, Origin};
 
@@ -34,17 +33,7 @@ impl State {
     }
 
     fn model_loaded(&mut self, ModelFacts { info, defaults, fallback, warnings, .. }: &ModelFacts) {
-        let Self { editor, runner, .. } = self;
-        if editor.preferences.family_lambda.replace(defaults.lambda()).is_some_and(|last| last != defaults.lambda()) {
-            let settings = runner.waiting_settings().chain([&mut editor.preferences.settings]);
-            for spec in settings.map(|settings| &mut settings.spec).chain(&mut editor.inputs.methods) {
-                spec.values.set(Parameter::Lambda, Some(defaults.lambda().into()));
-            }
-        }
-        editor.default_detail = defaults.options.detail;
-        for settings in runner.waiting_settings().filter(|_| editor.preferences.detail.is_none()) {
-            settings.options.detail = defaults.options.detail;
-        }
+        self.follow_defaults(defaults.clone());
         if let Some(reason) = fallback {
             self.notices.tell(reason);
         }
@@ -52,7 +41,7 @@ impl State {
             self.notices.warn(Topic::Other, warnings.join(" "));
         }
         let is_other_revision = |Opened { origin, model, .. }: &Opened| {
-            *origin != Origin::Example && model.name == info.name && model.revision != info.revision
+            !matches!(origin, Origin::Example(_)) && model.name == info.name && model.revision != info.revision
         };
         if self.screen.opened.as_ref().is_some_and(is_other_revision) {
             self.notices.tell(
@@ -65,7 +54,7 @@ impl State {
     /// Puts the newest results for the inputs on screen.
     pub fn refresh_screen(&mut self) {
         self.screen.choose_comparison(self.editor.request(), self.runner.is_live, &mut self.runner.service);
-        if let (Some(measured), _) = self.results().measure_pair(Demand::Peek) {
+        if let (Some(measured), _) = self.results().measure_pair(Demand::Peek, Demand::Peek) {
             self.screen.measured = Some(measured);
         }
         if let Some(request) = self.runner.chain.clone()

@@ -10,7 +10,7 @@ use crate::analysis::ChainRequest;
 use crate::chat::EndpointSpec;
 use crate::compute::{DeviceChoice, Precision};
 use crate::method::MethodSpec;
-use crate::model::{Detail, ModelSpec};
+use crate::model::ModelSpec;
 use crate::service::Remote;
 use crate::ui::context::{Outbox, ViewContext};
 use crate::ui::disk::{DiskTask, Files, Origin};
@@ -115,7 +115,8 @@ impl State {
         self.runner.service.set_model(spec.clone());
         self.runner.cancel(&mut self.files);
         self.editor.preferences.model = spec;
-        self.editor.default_detail = Detail::default();
+        self.expect_defaults();
+        self.screen.heads.clear();
         self.editor.inputs.start.tokens.clear();
         self.screen.chosen_for = None;
         self.survey_this_machine();

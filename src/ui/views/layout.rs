@@ -1,11 +1,14 @@
 //! Where each panel goes, and what each tab holds.
 
+use super::answers;
 use super::answers::distribution::Distribution;
 use super::answers::fix::FixDialog;
-use super::answers::{self, answer_rows::AnswerRows};
+use super::answers::panel::AnswersPanel;
+use super::answers::score_line::ScoreLine;
+use super::bars::preferences::SettingsDialog;
 use super::bars::save::SaveDialog;
 use super::bars::status;
-use super::bars::tab::{Tab, Tabs, view_picker};
+use super::bars::tab::{Tab, Tabs, view_tabs};
 use super::bars::top_bar::TopBar;
 use super::chains::chain::ChainView;
 use super::chains::synthesis::SynthesisView;
@@ -14,9 +17,12 @@ use super::data::data_set::DataSet;
 use super::data::scan::ScanView;
 use super::data::teach::TeachView;
 use super::explain::attention::AttentionView;
+use super::explain::heads::HeadsView;
 use super::explain::margin;
 use super::explain::pixels::PixelsView;
 use super::explain::trace::TraceView;
+use super::inputs::enlarged::Enlarged;
+use super::inputs::examples;
 use super::inputs::fetch::FetchDialog;
 use super::inputs::images::{self, Images};
 use super::inputs::recipe::RecipePanel;
@@ -27,16 +33,16 @@ use super::studies::matrix::MatrixView;
 use super::studies::sweep::SweepView;
 use crate::figure::Style;
 use crate::method::{Pass, Recipe};
-use crate::report::CommandLine;
 use crate::report::figures::{images_figure, settings_figure};
 use crate::store::View;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Contents, Occasion};
-use crate::ui::drawing::Sheet;
-use crate::ui::drawing::text_job;
+use crate::ui::drawing::{GAP, MARGIN, Sheet, colour, palette, text_job, toggles, with_hint};
 use crate::ui::state::storable;
-use egui::{CentralPanel, Id, Panel, ScrollArea, Ui, UiBuilder};
+use egui::{CentralPanel, Color32, Frame, Id, Panel, ScrollArea, Ui, UiBuilder, vec2};
 use std::path::PathBuf;
+
+const SIDEBAR_WIDTH: f32 = 280.0;
 
 #[derive(Default)]
 pub struct Views {
@@ -44,6 +50,8 @@ pub struct Views {
     top_bar: TopBar,
     pub images: Images,
     pub save: SaveDialog,
+    pub settings: SettingsDialog,
+    pub enlarged: Enlarged,
     pub recipe: RecipePanel,
     pub fix: FixDialog,
     pub fetch: FetchDialog,
@@ -53,9 +61,11 @@ pub struct Views {
     pass: usize,
     pub sidebar: Sidebar,
     pixels: PixelsView,
-    answer_rows: AnswerRows,
+    answers: AnswersPanel,
+    score_line: ScoreLine,
     distribution: Distribution,
     trace: TraceView,
+    heads: HeadsView,
     attention: AttentionView,
     leakage: LeakageView,
     matrix: MatrixView,
@@ -64,6 +74,10 @@ pub struct Views {
     teach: TeachView,
     chain: ChainView,
     synthesis: SynthesisView,
+}
+
+fn has_answers(view: View) -> bool {
+    matches!(Tab::of(view), Tab::Compare | Tab::Trace)
 }
 
 impl Views {
@@ -99,38 +113,71 @@ impl Views {
         open.chain(self.teach.folder()).filter_map(storable).collect()
     }
 
+    /// Whether a dialog has the keyboard.
+    pub fn has_dialog(&self) -> bool {
+        self.save.is_open() || self.settings.is_open || self.fix.is_open || self.enlarged.is_open()
+    }
+
     /// The bars and the panel on the left.
     pub fn show_panels(&mut self, ui: &mut Ui, context: &ViewContext) {
         self.tabs.note(context.screen.view);
-        Panel::top("top").show(ui, |ui| self.top_bar.show(ui, context, &self.tabs));
-        Panel::bottom("status").show(ui, |ui| status::show(ui, context));
-        Panel::left("inputs").resizable(false).exact_size(312.0).show(ui, |ui| {
-            ScrollArea::vertical().show(ui, |ui| {
-                self.images.show(ui, context);
-                self.sidebar.show(ui, context);
-            });
-        });
+        let panel = Frame::new().fill(colour(palette(ui).panel));
+        let bar = panel.inner_margin(vec2(MARGIN, 3.0));
+        Panel::top("top").frame(bar).show(ui, |ui| self.top_bar.show(ui, context, &self.tabs));
+        Panel::bottom("status").frame(bar).show(ui, |ui| status::show(ui, context));
+        Panel::left("inputs").frame(panel.inner_margin(MARGIN)).resizable(false).exact_size(SIDEBAR_WIDTH).show(
+            ui,
+            |ui| {
+                ScrollArea::vertical().show(ui, |ui| {
+                    examples::show(ui, context);
+                    self.images.show(ui, context);
+                    self.sidebar.show(ui, context);
+                });
+            },
+        );
         // At the bottom, so that they move nothing.
         if !context.notices.0.is_empty() && !self.save.is_open() {
-            Panel::bottom("notices").resizable(false).show(ui, |ui| status::notices(ui, context));
+            let frame = panel.inner_margin(vec2(MARGIN, GAP));
+            Panel::bottom("notices").frame(frame).resizable(false).show(ui, |ui| status::notices(ui, context));
         }
     }
 
     /// The open view, and the dialogs above it.
     pub fn show_centre(&mut self, ui: &mut Ui, context: &ViewContext) {
         *context.sheet() = Sheet::default();
-        CentralPanel::default_margins().show(ui, |ui| {
+        let frame = Frame::new().fill(colour(palette(ui).paper)).inner_margin(vec2(MARGIN, GAP));
+        CentralPanel::default().frame(frame).show(ui, |ui| {
             // Its own id, or a notice that appears would renumber the fields and take their focus.
-            ui.scope_builder(UiBuilder::new().scope_id(Id::unique("view")), |ui| {
-                let area = ScrollArea::vertical().id_salt(Tab::of(context.screen.view).to_string()).auto_shrink(false);
-                area.show(ui, |ui| self.show_view(ui, context));
-            });
+            ui.scope_builder(UiBuilder::new().scope_id(Id::unique("view")), |ui| self.show_tab(ui, context));
         });
         self.recipe.show(ui.ctx(), context);
         self.fix.show(ui.ctx(), context);
         self.fetch.show(ui.ctx(), context);
+        self.enlarged.show(ui.ctx(), context);
+        self.settings.show(ui.ctx(), context);
         self.save.show(ui.ctx(), context);
         images::drop_hint(ui.ctx());
+    }
+
+    /// The view scrolls between its tabs and, in Compare, the leakage score.
+    fn show_tab(&mut self, ui: &mut Ui, context: &ViewContext) {
+        let (view, is_local) = (context.screen.view, context.runner.server.is_none());
+        view_tabs(ui, context);
+        let shown = context.screen.shown_step().filter(|_| is_local);
+        let has_score = view == View::Compare && shown.is_some();
+        let room = ui.available_height() - if has_score { self.score_line.height } else { 0.0 };
+        // Each example starts at its verdict.
+        let page = (view.to_string(), context.results.example().map(|example| example.to_string()));
+        ScrollArea::vertical().id_salt(page).auto_shrink(false).max_height(room).show(ui, |ui| {
+            ui.add_space(GAP);
+            self.show_view(ui, context)
+        });
+        if has_score {
+            self.score_line.show(ui, context);
+        }
+        if let Some((shown, _)) = shown.filter(|_| has_answers(view)) {
+            context.sheet().extend(settings_figure(&shown.comparison.model, &shown.comparison.settings().summary()));
+        }
     }
 
     fn show_view(&mut self, ui: &mut Ui, context: &ViewContext) {
@@ -140,16 +187,16 @@ impl Views {
             (Some(server), View::Compare) => return answers::server::show(ui, context, server),
             (Some(server), _) => return answers::server::needs_the_weights(ui, context, server),
         }
-        let has_answers = matches!(Tab::of(view), Tab::Compare | Tab::Trace | Tab::Explain);
-        if has_answers {
-            answers::panel::show(ui, context, &mut self.answer_rows);
-        }
-        if matches!(Tab::of(view), Tab::Explain | Tab::Test | Tab::DataSet | Tab::Chain) {
-            view_picker(ui, context);
+        if has_answers(view) {
+            self.answers.show(ui, context);
+            if context.screen.shown_step().is_none() && view != View::Pixels {
+                return;
+            }
         }
         match view {
-            View::Compare => self.compare(ui, context),
+            View::Compare => self.distribution.show(ui, context),
             View::Trace => self.trace.show(ui, context),
+            View::Heads => self.heads.show(ui, context),
             View::Margin => margin::show(ui, context),
             View::Attention => {
                 let pass = self.pick_pass(ui, context);
@@ -169,22 +216,6 @@ impl Views {
             View::Chain => self.chain.show(ui, context),
             View::Synthesis => self.synthesis.show(ui, context),
         }
-        if let Some((shown, _)) = context.screen.shown_step().filter(|_| has_answers) {
-            context.sheet().extend(settings_figure(&shown.comparison.model, &shown.comparison.settings().summary()));
-        }
-    }
-
-    fn compare(&mut self, ui: &mut Ui, context: &ViewContext) {
-        self.distribution.show(ui, context);
-        let Some(comparison) = context.screen.comparison() else { return };
-        ui.separator();
-        self.leakage.show(ui, context);
-        // Last, since all else on screen comes sooner than the other methods' L.
-        let others = context.results.other_answers(comparison, context.results.demand_after(comparison));
-        if let Some(measured) = &context.screen.measured {
-            let with_leaks = others.iter().filter(|other| other.leak.is_some());
-            context.sheet().commands.extend(with_leaks.map(|other| CommandLine::probe(measured, &other.settings)));
-        }
     }
 
     fn pairs(&mut self, ui: &mut Ui, context: &ViewContext) {
@@ -201,10 +232,12 @@ impl Views {
         self.pass = self.pass.min(passes.len() - 1);
         ui.horizontal_wrapped(|ui| {
             ui.label("Pass");
-            for (row, pass) in passes.iter().enumerate() {
-                let name = pass.name.to_string();
-                let text = text_job(&name, Style::BODY.with_symbols(), ui.visuals().text_color());
-                ui.selectable_value(&mut self.pass, row, text).on_hover_text(pass.description());
+            let name = |pass: &Pass| text_job(&pass.name.to_string(), Style::BODY.with_symbols(), Color32::PLACEHOLDER);
+            let options = passes.iter().enumerate().map(|(row, pass)| (name(pass), row == self.pass));
+            for (row, toggle) in toggles(ui, options).into_iter().enumerate() {
+                if with_hint(toggle, &passes[row].description()).clicked() {
+                    self.pass = row;
+                }
             }
         });
         passes.swap_remove(self.pass)

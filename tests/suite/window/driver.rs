@@ -145,6 +145,19 @@ impl Window {
         self.0.step();
     }
 
+    /// Moves the pointer, with its button down, from the middle of one control to that of another.
+    #[track_caller]
+    pub fn drag(&mut self, from: &str, to: &str) {
+        let [from, to] = [from, to].map(|name| self.control(name).rect().center());
+        self.0.hover_at(from);
+        self.0.drag_at(from);
+        self.0.run_steps(2);
+        self.0.hover_at(to);
+        self.0.run_steps(2);
+        self.0.drop_at(to);
+        self.settle();
+    }
+
     /// Replaces a field's text.
     #[track_caller]
     pub fn write(&mut self, name: &str, text: &str) {

@@ -46,13 +46,14 @@ fn every_view_of_a_run_exports_itself() {
     let (mut window, folder) = after_a_run();
     window.enter("Watch a word", "cat");
     for (clicks, panel, words) in [
-        (&["Try every method"][..], "distribution", "Isolation"),
+        (&["Add a method", "Try every method"][..], "distribution", "Isolation"),
         (&["Trace"], "map", "Logit lens"),
-        (&["Explain"], "margin", "Remainder"),
+        (&["Heads"], "heads", "when one head cannot read"),
+        (&["Margin split"], "margin", "Remainder"),
         (&["Where it looked"], "attention", "of the attention"),
         (&["What it saw"], "tiles", "tile 1 of 1"),
-        (&["Leakage"], "matrix", "for every pair"),
-        (&["Sweep", "The word", "Run the sweep"], "sweep", "The probability of “cat”"),
+        (&["Scores"], "matrix", "for every pair"),
+        (&["Scores", "Sweep", "The word", "Run the sweep"], "sweep", "The probability of “cat”"),
         (&["Controls", "Run the controls"], "reruns", "order swapped"),
         (&["Chain", "Run the chain"], "steps", "Final answer"),
     ] {
@@ -101,7 +102,7 @@ fn a_figure_has_the_shown_scale_step_and_watched_words() {
 
     let figure = svg(&mut window, folder.path());
     assert!(svg_text(&figure).contains(&chosen[4]) && svg_text(&figure).contains("Step 3"));
-    assert!(!figure.contains("C_focus") && figure.contains(">focus</tspan>") && figure.contains(">noise</tspan>"));
+    assert!(!figure.contains("f_final") && figure.contains(">final</tspan>") && figure.contains(">noise</tspan>"));
 }
 
 #[test]
@@ -119,7 +120,9 @@ fn the_dialog_sets_the_width_and_the_panels_and_explains_a_bad_path() {
     assert!(window.control("File to write").is_focused());
     window.enter("File to write", folder.path().join("a.svg").to_str().unwrap());
     let figure = std::fs::read_to_string(folder.path().join("a.svg")).unwrap();
-    assert!(figure.contains("width=\"3.25in\"") && !figure.contains(">noise</tspan>") && figure.contains("no leak"));
+    assert!(
+        figure.contains("width=\"3.25in\"") && !figure.contains("all others") && figure.contains("Leakage score C")
+    );
     assert_eq!(figure.matches("@font-face").count(), 2);
     assert_eq!((window.count("nowhere"), pixels(&mut window).width()), (0, 1950));
 }
@@ -128,14 +131,16 @@ fn the_dialog_sets_the_width_and_the_panels_and_explains_a_bad_path() {
 fn a_copied_study_writes_the_values_that_the_window_shows() {
     let (mut window, folder) = after_a_run();
     let folder = folder.path();
+    window.open_scores("Leakage");
     window.enter("Caption of image 1", "-it's \"red\"");
     window.enter("Merged caption", "both");
+    window.click("Compare");
     window.enter("Watch a word", "cat");
     window.click("FOCUS step 3:");
     for (clicks, panel) in [
-        (&["Explain"][..], "margin"),
+        (&["Trace", "Margin split"][..], "margin"),
         (&["Where it looked"], "attention"),
-        (&["Sweep", "The word", "Run the sweep"], "sweep"),
+        (&["Scores", "Sweep", "The word", "Run the sweep"], "sweep"),
         (&["C with FOCUS", "Run the sweep"], "sweep"),
         (&["Controls", "Run the controls"], "verdict"),
         (&["Leakage", "soft C", "with FOCUS"], "matrix"),
@@ -152,18 +157,22 @@ fn a_copied_study_writes_the_values_that_the_window_shows() {
 #[test]
 fn a_copied_comparison_gives_every_answer_and_c_and_a_copied_trace_its_word() {
     let (mut window, folder) = after_a_run();
-    window.enter("Caption of image 1", "a red square");
-    window.enter("Caption of image 2", "a blue circle");
+    window.write_captions(["a red square", "a blue circle"]);
+    window.click("Compare");
+    window.click("Add a method");
     window.click("Try every method");
     let results = |window: &mut Window| -> Vec<Value> {
         let commands = window.copied_command().replace(" &&\n", " --json &&\n") + " --json";
         shell(folder.path(), &commands).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     };
-    let printed = results(&mut window);
-    let (answers, probes): (Vec<&Value>, Vec<&Value>) = printed.iter().partition(|result| result["steps"].is_array());
-    assert_eq!((answers.len(), probes.len()), (10, 10));
+    let (answers, score): (Vec<Value>, Vec<Value>) =
+        results(&mut window).into_iter().partition(|own| own["steps"].is_array());
+    window.text(&format!("with FOCUS {:+.1}", score[0]["c_focus"].as_f64().unwrap()));
+    window.click("Scores");
+    let probes = Vec::from_iter(results(&mut window).into_iter().filter(|result| result["c"].is_number()));
+    assert_eq!((answers.len(), score.len(), probes.len()), (10, 1, 10));
     assert_eq!(answers[0]["focus"]["text"], window.shown().text());
-    check_probe(probes[0], &read_json(tiny("expected/smolvlm.json"))["probe"], 1e-3);
+    check_probe(&probes[0], &read_json(tiny("expected/smolvlm.json"))["probe"], 1e-3);
     window.text(&format!("C_focus {:+.1}", probes[0]["c_focus"].as_f64().unwrap()));
 
     window.click("Trace");

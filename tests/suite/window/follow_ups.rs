@@ -20,6 +20,7 @@ fn either_answer_can_be_followed_up_and_taken_back() {
     let first = window.shown();
     assert_ne!(first.text(), first.baseline_text());
     for (name, answer) in [("Baseline", first.baseline_text()), ("FOCUS", first.text())] {
+        window.click("Follow up ▾");
         window.click(&format!("Follow up on {name}"));
         window.text("These are the answers of turn 1. Type your follow-up");
         window.text(&format!("Model: {}", answer.trim()));
@@ -38,6 +39,7 @@ fn either_answer_can_be_followed_up_and_taken_back() {
 fn a_system_prompt_reaches_the_answers_and_the_score_and_is_saved_with_the_turns() {
     let (mut window, folder) = after_a_run();
     let answer = window.shown().text();
+    window.click("Follow up ▾");
     window.click("Follow up on FOCUS");
     window.write("Prompt text", "And the other?");
     window.click("Add a system prompt");
@@ -57,7 +59,7 @@ fn a_system_prompt_reaches_the_answers_and_the_score_and_is_saved_with_the_turns
     assert_eq!(window.shown().request, expected);
     assert_eq!(window.control("System prompt text").value().unwrap(), "Be brief.");
     window.text(&format!("You: {}", request().prompt));
-    window.text("C_focus ");
+    window.text("Leakage score C ");
     assert_eq!(window.count("Out of date"), 0);
 
     window.click("Remove the system prompt");

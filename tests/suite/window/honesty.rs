@@ -7,15 +7,15 @@ fn the_real_cause_of_a_stale_result_is_named_and_its_numbers_are_dimmed() {
     let (mut window, _folder) = after_a_run();
     let causes =
         |window: &Window| window.texts().into_iter().filter(|text| text.starts_with("Out of date")).collect::<Vec<_>>();
-    assert!(!window.is_faint("all others") && !window.is_faint("0: no leak"));
+    assert!(!window.is_faint("all others") && !window.is_faint("Leakage score C"));
     window.write("Prompt text", "And now?");
     assert_eq!(causes(&window), ["Out of date: the prompt changed. Press Run to update it."]);
-    assert!(window.is_faint("all others") && !window.is_faint("0: no leak"));
+    assert!(window.is_faint("all others") && !window.is_faint("Leakage score C"));
 
     window.click("Run");
-    window.click("Move image 1 later");
-    assert_eq!(window.count("Out of date: the order of the images changed."), 2);
-    assert!(window.is_faint("0: no leak"));
+    window.drag("Enlarge image 1", "Enlarge image 2");
+    assert_eq!(window.count("Out of date: the order of the images changed."), 1);
+    assert!(window.is_faint("Leakage score C"));
     window.click("Export");
     window.click("PDF figure");
     window.text("Some of this is out of date");
@@ -24,7 +24,7 @@ fn the_real_cause_of_a_stale_result_is_named_and_its_numbers_are_dimmed() {
     window.click("Run");
     window.click("Model: ");
     window.enter("Hub id or folder", &tiny("internvl"));
-    assert_eq!(window.count(&format!("Out of date: the model (was {}) changed.", tiny("smolvlm"))), 2);
+    assert_eq!(window.count(&format!("Out of date: the model (was {}) changed.", tiny("smolvlm"))), 1);
 }
 
 #[test]
@@ -36,15 +36,17 @@ fn the_example_stays_whole_and_says_when_it_needs_the_model() {
     window.text(&format!("{}, and the rest needs the model", mark.split_once(", ").unwrap().1));
     assert_eq!((window.shown().text(), window.shown().baseline_text()), (recorded.text(), recorded.baseline_text()));
 
-    window.set("α", 0.4);
+    window.set("α", 0.3);
     window.set("λ", 0.5);
     window.settle();
-    assert_eq!(window.count("Out of date: λ (was 0.9) changed. That needs the model"), 2);
+    assert_eq!(window.count("Out of date: λ (was 0.3) changed. That needs the model"), 1);
     assert_eq!(window.shown().text(), recorded.text());
 
-    window.set("λ", 0.9);
+    window.set("λ", 0.3);
+    window.open_scores("Leakage");
     window.enter("Caption of image 1", "a tabby");
-    assert_eq!((window.count("Out of date"), window.count("Out of date: a caption changed.")), (1, 1));
+    // The pair's scores and the matrix each say so.
+    assert_eq!((window.count("Out of date"), window.count("Out of date: a caption changed.")), (2, 2));
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn a_rows_forced_start_is_shown_and_goes_with_its_prompt() {
 #[test]
 fn the_controls_wait_to_be_asked_after_a_change_of_model() {
     let (mut window, _folder) = after_a_run();
-    window.click("Controls");
+    window.open_scores("Controls");
     window.click("Run the controls");
     let before = window.texts();
     window.click("Model: ");
@@ -113,7 +115,7 @@ fn the_controls_wait_to_be_asked_after_a_change_of_model() {
 #[test]
 fn the_end_of_a_study_is_drawn_without_a_move_of_the_pointer() {
     let (mut window, _folder) = after_a_run();
-    window.click("Controls");
+    window.open_scores("Controls");
     window.press("Run the controls");
     window.until("the last answer", |window| window.0.state().is_idle());
     let repaint = window.0.output().viewport_output[&egui::ViewportId::ROOT].repaint_delay;
@@ -123,6 +125,7 @@ fn the_end_of_a_study_is_drawn_without_a_move_of_the_pointer() {
 #[test]
 fn a_sweep_gives_its_size_first_and_can_be_stopped_and_resumed() {
     let (mut window, _folder) = after_a_run();
+    window.open_scores("Leakage");
     let jobs = window.jobs();
     window.click("Sweep");
     window.text("121 runs");
@@ -153,7 +156,7 @@ fn a_large_matrix_waits_to_be_asked() {
     let (mut window, _folder) = after_a_run();
     window.drop_files(&[image("large.png"), data("own/0.png").into()]);
     window.click("Run");
-    window.click("Leakage");
+    window.open_scores("Leakage");
     window.text("5 pairs to go");
     window.click("Compute the matrix");
     assert_eq!((window.count(" into image "), window.count("not computed")), (12, 0));

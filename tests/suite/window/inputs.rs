@@ -14,6 +14,7 @@ fn markers_place_images_and_each_page_is_one() {
     assert_eq!((window.shown().request.prompt, window.count("Out of date")), ("Is {3} red?".into(), 0));
     window.click("Asked about image 1");
     window.control("Take the asked images from the prompt");
+    window.click("Follow up ▾");
     window.click("Follow up on Baseline");
     window.text("These are the answers of turn 1");
 }
@@ -55,7 +56,7 @@ fn a_data_set_is_scored_with_each_methods_own_mask_and_cut_off() {
 fn a_matrix_of_too_many_images_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = open(folder.path(), &vec![image("tall.png"); 17]);
-    window.click("Leakage");
+    window.open_scores("Leakage");
     window.text("17 images are over the limit of 16");
     assert_eq!(window.count("Compute the matrix"), 0);
 }

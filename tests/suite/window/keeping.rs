@@ -84,29 +84,36 @@ fn the_models_answer_replaces_a_longer_stored_one() {
 #[test]
 fn quitting_keeps_the_inputs_the_results_the_pins_and_the_selection() {
     let (mut window, folder) = after_a_run();
+    window.open_scores("Leakage");
     window.enter("Caption of image 1", "a red square");
+    window.click("Compare");
     window.enter("Watch a word", "cat");
-    for name in ["Pin", "FOCUS step 3:", "Controls", "Run the controls", "Leakage", "Compare"] {
+    for name in ["Pin", "FOCUS step 3:", "Scores", "Controls", "Run the controls", "Leakage", "Compare"] {
         window.click(name);
     }
-    let of_results = |window: &Window| {
+    let of_results = |window: &mut Window| {
         let is_result = |text: &String| {
             [" step ", "Step 3 of", "Pinned", "leak share", "C_focus", "soft C"].iter().any(|part| text.contains(part))
         };
-        window.texts().into_iter().filter(is_result).collect::<Vec<_>>()
+        let in_tab = |tab| {
+            window.click(tab);
+            window.texts().into_iter().filter(is_result).collect::<Vec<_>>()
+        };
+        ["Scores", "Compare"].map(in_tab)
     };
-    let before = of_results(&window);
+    let before = of_results(&mut window);
     let file = folder.path().join("kept.leakscope");
     window.click("Save");
     window.enter("File to write", file.to_str().unwrap());
     let elsewhere = tempfile::tempdir().unwrap();
-    assert_eq!(of_results(&open(elsewhere.path(), &[file])), before);
+    assert_eq!(of_results(&mut open(elsewhere.path(), &[file])), before);
     drop(window);
 
     let mut window = open(folder.path(), &[]);
-    assert_eq!((of_results(&window), window.count("Out of date")), (before, 0));
+    assert_eq!((of_results(&mut window), window.count("Out of date")), (before, 0));
+    window.click("Scores");
     assert_eq!(window.control("Caption of image 1").value().unwrap(), "a red square");
-    window.click("Controls");
+    window.open_scores("Controls");
     window.drop_files(&[image("large.png")]);
     window.write("Prompt text", "Not run yet");
     drop(window);
@@ -130,7 +137,7 @@ fn starting_with_other_files_keeps_the_earlier_work() {
     window.click("Open");
     window.click("Earlier work: Describe the first image. (wide.png, tall.png)");
     assert_eq!(window.shown().request, request());
-    for name in ["Open", "The recorded example"] {
+    for name in ["Open", "Recorded example: Description"] {
         window.click(name);
     }
     window.text("Image 1: chelsea.png");
@@ -176,6 +183,7 @@ fn stored_work_of_every_version_opens_and_damaged_work_is_set_aside() {
     for text in ["Image 3: large.png", "FOCUS step 8:", "Pinned: ", "Stop watching cat"] {
         window.text(text);
     }
+    window.click("Scores");
     assert_eq!(window.control("Caption of image 1").value().unwrap(), "a red square");
     window.click("Export");
     window.click("SVG figure");
@@ -192,7 +200,7 @@ fn a_mistyped_path_stays_in_its_field_and_its_error_goes_once_it_is_mended() {
     let (mut window, _folder) = after_a_run();
     let cases = [
         ("Compare", "Path", tiny("images/large.png"), ""),
-        ("Data set", "Data or results", data("own/pairs.csv"), "pairs.csv"),
+        ("Data", "Data or results", data("own/pairs.csv"), "pairs.csv"),
     ];
     for (tab, field, path, left) in cases {
         window.click(tab);

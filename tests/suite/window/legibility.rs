@@ -35,7 +35,7 @@ fn every_pass_stays_in_sight() {
             previous = last_row;
         }
         assert!(window.place("Chain").right() < window.place("Undo").left());
-        assert!(SMALL.contains_rect(window.place("Exact α")) && SMALL.contains_rect(window.place("Ctrl+Enter")));
+        assert!(SMALL.contains_rect(window.place("Exact α")) && SMALL.contains_rect(window.place("Leakage score C")));
     }
 }
 
@@ -52,7 +52,7 @@ fn a_notice_moves_nothing() {
 fn a_figure_of_six_images_keeps_its_text_on_the_page_and_apart() {
     let (mut window, folder) = with_images(6);
     window.click("Trace");
-    window.click("Leakage");
+    window.open_scores("Leakage");
     window.click("Save");
     window.enter("File to write", folder.path().join("six.leakscope").to_str().unwrap());
     for (view, columns) in

@@ -5,10 +5,12 @@ use egui::Key;
 fn the_first_launch_shows_the_recorded_example() {
     let folder = tempfile::tempdir().unwrap();
     let window = Window::open(folder.path(), None, &[], json!({}));
-    let expected = read_json(root("tests/fixtures/oracle/two-images.json"));
+    let expected = read_json(root("tests/fixtures/oracle/tuned-start.json"));
     assert_eq!(window.shown().baseline_text(), expected["baseline"]["text"]);
     assert_eq!(window.shown().text(), expected["focus"]["text"]);
-    for text in ["Recorded example", "Image 1: chelsea.png", "Image 2: coffee.png", "C_focus "] {
+    for text in
+        ["Recorded example", "Image 1: chelsea.png", "Image 2: coffee.png", "Leakage score C ", "tuned on 20 pairs"]
+    {
         window.text(text);
     }
 }
@@ -47,10 +49,11 @@ fn drop_run_and_move_both_sliders() {
 fn a_lambda_computed_while_idle_needs_no_model() {
     let (mut window, _folder) = after_a_run();
     assert_eq!(window.count("0 is ready"), 1);
-    window.click("More settings");
+    window.click("Settings");
     window.click("Compute ahead while idle");
     assert!(window.count(" is ready") > 10);
     window.click("Compute ahead while idle");
+    window.key(Key::Escape);
     let jobs = window.jobs();
     window.click("λ 0.60 is ready");
     assert_eq!(window.jobs(), jobs);
@@ -107,7 +110,7 @@ fn images_come_by_path_paste_and_folder_and_can_be_reordered() {
     window.enter("Path", &format!("\"{}\"", image("tall.png").display()));
     window.0.event(egui::Event::PasteImage(egui::ColorImage::filled([3, 2], egui::Color32::RED).into()));
     window.settle();
-    window.click("Move image 1 later");
+    window.drag("Enlarge image 1", "Enlarge image 2");
     window.click("Run");
     let names: Vec<String> = window.shown().request.pictures.iter().map(|picture| picture.name.clone()).collect();
     assert_eq!(names, ["tall.png", "wide.png", "pasted.png"]);
@@ -146,9 +149,9 @@ fn tokens_and_arrow_keys_select_a_step_with_its_exact_values() {
 #[test]
 fn the_score_follows_captions_and_sliders() {
     let (mut window, _folder) = after_a_run();
+    window.click("Details");
     assert_eq!(window.count("drafted by the model"), 2);
-    window.enter("Caption of image 1", "a red square");
-    window.enter("Caption of image 2", "a blue circle");
+    window.write_captions(["a red square", "a blue circle"]);
     assert_eq!(window.count("drafted by the model"), 0);
     let probe = session("smolvlm").probe(&probe_request(), &Control::default()).unwrap();
     for alpha in [0.4, 1.0] {

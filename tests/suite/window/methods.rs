@@ -10,10 +10,14 @@ fn start_of(name: &str, labels: bool) -> Settings {
 fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     let (mut window, folder) = after_a_run();
     assert_eq!(window.count("Show the passes of "), 3);
+    window.click("Add a method");
     window.click("Try every method");
-    assert_eq!((window.count("Show the passes of "), window.count(" has L "), window.count("has L …")), (11, 11, 0));
+    assert_eq!((window.count("Show the passes of "), window.count(" has L ")), (11, 0));
+    window.click("Scores");
+    assert_eq!((window.count(" has L "), window.count("has L …")), (11, 0));
     window.text("Contrast + labels costs 2 passes, 2 encodings");
     window.text("FOCUS costs 3 passes, 4 encodings");
+    window.click("Compare");
     assert_shows(&window, request().settings);
     let row = |window: &Window, name: &str| -> Vec<String> {
         window.texts().into_iter().filter(|text| text.starts_with(&format!("{name} step "))).collect()
@@ -24,8 +28,8 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     window.click("Show the passes of Contrast + labels");
     assert_shows(&window, start_of("contrast", true));
     assert!(window.count("f_rot1") > 0 && window.count("f_noise") == 0 && window.count("mask strength") == 0);
-    window.text("C_contrast ");
-    assert_eq!(window.count("_focus"), 0);
+    window.text("with Contrast with labels ");
+    assert_eq!(window.count("with FOCUS "), 0);
     // Plotted or not, a row has the same words and sources.
     for (name, before) in names.into_iter().zip(before) {
         assert!(!before.is_empty() && row(&window, name).iter().zip(&before).all(|(now, then)| now == then), "{name}");
@@ -46,12 +50,18 @@ fn every_method_gets_a_row_and_a_selected_one_its_passes() {
     assert_eq!((window.shown().settings().alpha(), window.count("Show the passes of ")), (1.75, 10));
 
     let path = folder.path().join("many.leakscope");
+    window.click("Scores");
     window.click("Save");
     window.enter("File to write", path.to_str().unwrap());
     let is_of_a_row = |text: &String| text.contains(" step ") || text.contains(" has L ");
-    let of_rows = |window: &Window| window.texts().into_iter().filter(is_of_a_row).collect::<Vec<_>>();
+    let of_rows = |window: &mut Window| {
+        ["Compare", "Scores"].map(|tab| {
+            window.click(tab);
+            window.texts().into_iter().filter(is_of_a_row).collect::<Vec<_>>()
+        })
+    };
     let elsewhere = tempfile::tempdir().unwrap();
-    assert_eq!(of_rows(&open(elsewhere.path(), &[path])), of_rows(&window));
+    assert_eq!(of_rows(&mut open(elsewhere.path(), &[path])), of_rows(&mut window));
 }
 
 #[test]
@@ -114,7 +124,7 @@ fn the_sweep_and_the_data_set_follow_the_selected_method() {
     let (mut window, folder) = after_a_run();
     window.click("Add a method");
     window.click("Contrast");
-    window.click("Sweep");
+    window.open_scores("Sweep");
     window.click("Run the sweep");
     assert_eq!((window.count("labels, α ") - window.count("At "), window.count("not computed")), (22, 0));
     window.click("labels, α 1.6: ");
@@ -125,7 +135,7 @@ fn the_sweep_and_the_data_set_follow_the_selected_method() {
     window.click("gain 4, layers 0-0: ");
     assert_eq!((window.shown().settings().spec.values.number(Parameter::Gain), window.count("not computed")), (4.0, 0));
 
-    window.click("Data set");
+    window.click("Data");
     window.enter("Data or results", &data("own/pairs.csv"));
     window.click("match");
     window.write("Results folder", folder.path().join("out").to_str().unwrap());

@@ -3,13 +3,17 @@
 mod auditing;
 mod driver;
 mod exports;
+mod first_screen;
 mod follow_ups;
+mod heads;
 mod honesty;
 mod inputs;
 mod keeping;
 mod legibility;
+mod looks;
 mod main_job;
 mod methods;
+mod other_model;
 mod precision;
 mod preparing;
 #[cfg(unix)]
@@ -27,6 +31,21 @@ use leakscope::internal::*;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
+
+impl Window {
+    /// Opens one of the Scores tab's views.
+    fn open_scores(&mut self, view: &str) {
+        self.click("Scores");
+        self.click(view);
+    }
+
+    /// It leaves the view with the scores open.
+    fn write_captions(&mut self, captions: [&str; 2]) {
+        self.open_scores("Leakage");
+        self.enter("Caption of image 1", captions[0]);
+        self.enter("Caption of image 2", captions[1]);
+    }
+}
 
 fn image(name: &str) -> PathBuf {
     tiny(&format!("images/{name}")).into()

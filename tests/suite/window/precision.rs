@@ -12,7 +12,7 @@ fn one_click_checks_a_rounded_result_exactly() {
     window.click("Run");
     let mut int8 = load(tiny("smolvlm"), Backend::int8(DotIsa::best()), &in_memory()).unwrap();
     assert!(everything(&window.shown()) == everything(&compare(&mut int8, &request())));
-    window.text("smolvlm in int8 on CPU");
+    window.text("smolvlm in int8");
     assert!(window.copied_command().contains("--precision=int8"));
 
     window.click("Check exactly");
@@ -27,11 +27,11 @@ fn settings_and_run_files_bring_their_precision() {
     let formats = root("tests/fixtures/formats");
     std::fs::copy(formats.join("settings-v5.json"), folder.path().join("settings.json")).unwrap();
     let mut window = open(folder.path(), &[]);
-    window.text(", int8 ▼");
+    window.text(", int8 ▾");
     window.drop_files(&[formats.join("run-v6-studies.leakscope")]);
-    assert_eq!(window.count(", int8 ▼") + window.count("Out of date"), 0);
+    assert_eq!(window.count(", int8 ▾") + window.count("Out of date"), 0);
     window.drop_files(&[formats.join("run-v6.leakscope")]);
-    assert_eq!((window.count(", int8 ▼"), window.count("Check exactly")), (1, 1));
+    assert_eq!((window.count(", int8 ▾"), window.count("Check exactly")), (1, 1));
 }
 
 #[test]
@@ -62,13 +62,14 @@ fn an_answers_l_is_that_of_its_own_precision() {
     assert_ne!(exact, rounded);
 
     let (mut window, _folder) = after_a_run();
-    window.enter("Caption of image 1", captions[0]);
-    window.enter("Caption of image 2", captions[1]);
+    window.write_captions([captions[0], captions[1]]);
     assert_eq!(window.text("FOCUS has L "), exact);
     window.click("Model: ");
     window.click("int8");
     window.click("Run");
     assert_eq!(window.text("FOCUS has L "), rounded);
-    window.click("Check exactly");
+    for name in ["Compare", "Check exactly", "Scores"] {
+        window.click(name);
+    }
     assert_eq!(window.text("FOCUS has L "), exact);
 }

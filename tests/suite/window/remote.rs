@@ -19,8 +19,18 @@ fn tour(window: &mut Window) -> Vec<Vec<String>> {
     window.click("Run");
     window.enter("Watch a word", "zebra crossing");
     window.enter("Watch a word", "7");
-    let clicks =
-        ["Compare", "Explain", "Where it looked", "What it saw", "Trace", "Leakage", "Controls", "Sweep", "Chain"];
+    let clicks = [
+        "Compare",
+        "Trace",
+        "Heads",
+        "Margin split",
+        "Where it looked",
+        "What it saw",
+        "Scores",
+        "Controls",
+        "Sweep",
+        "Chain",
+    ];
     let texts_after = |name: &str| {
         window.click(name);
         let is_about_place =

@@ -84,6 +84,7 @@ fn a_pasted_request_fetches_its_image_only_on_the_users_say() {
 #[test]
 fn an_image_that_is_added_to_a_follow_up_belongs_to_it() {
     let (mut window, _folder) = after_a_run();
+    window.click("Follow up ▾");
     window.click("Follow up on Baseline");
     window.write("Prompt text", "And this one?");
     window.drop_files(&[case("tables/a.png").into()]);

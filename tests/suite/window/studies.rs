@@ -1,4 +1,4 @@
-//! The Data set and Chain tabs.
+//! The Data and Chain tabs.
 
 use super::*;
 
@@ -42,8 +42,10 @@ fn a_data_set_is_scored_filtered_sorted_and_opened_in_compare() {
     window.click("Open row");
     let (shown, row) = (window.shown(), &json_lines(folder.path().join("tuned/rows.jsonl")).pop().unwrap());
     assert_eq!((&shown.model.name, shown.settings().lambda()), (&model, 0.7));
-    window
-        .text(&format!("C_focus {:+.1}", 100.0 * row["scored"]["verdicts"]["focus"]["scores"]["c"].as_f64().unwrap()));
+    window.text(&format!(
+        "with FOCUS {:+.1}",
+        100.0 * row["scored"]["verdicts"]["focus"]["scores"]["c"].as_f64().unwrap()
+    ));
 }
 
 #[test]

@@ -11,17 +11,20 @@ fn nats(window: &Window, part: &str) -> f32 {
 #[test]
 fn the_example_names_its_leak_and_follows_the_asked_images() {
     let (mut window, folder) = example();
-    window.text("The baseline took “cup” from image 2, though you asked about image 1; FOCUS took no word");
+    window.text("The baseline took “cup” from image 2; FOCUS took “a” from the other images, and “cup”, “saucer”");
     window.text("Baseline step 9: cat, from image 1");
     window.text("Baseline step 12: cup, leaked from image 2");
-    assert_eq!(window.count(" from image "), 4);
+    // Each answer has "cat" and "cup". FOCUS adds "spoon", and "saucer" in two tokens.
+    assert_eq!((window.count(", from image 1"), window.count(", leaked from image 2")), (2, 5));
+    window.click("Details");
     for text in ["Baseline's leak share: 4", "FOCUS's leak share: ", "50: ignores which is meant", "pooled C "] {
         window.text(text);
     }
 
+    window.click("Compare");
     window.click("Asked about image 2");
-    window.text("The baseline took “cup” from image 2 in its part about image 1; FOCUS kept each part");
-    window.text("The baseline and FOCUS skipped image 2.");
+    window.text("The baseline took “cup” from image 2 in its part about image 1");
+    window.text("The baseline skipped image 2.");
     window.click("Asked about image 1");
     window.text("The baseline and FOCUS took “cat” from image 1, though you asked about image 2.");
     let file = folder.path().join("asked.leakscope");
@@ -56,7 +59,7 @@ fn the_example_shows_the_oracles_route_without_a_model() {
     window.text("“cat” in the answer of the baseline comes from image 1");
     assert!((nats(&window, "image 1 cut from the reply in layers 18–23") - change(1, 8)).abs() < 0.006);
     window.click("FOCUS step 2:");
-    window.text("“the” in the answer of FOCUS has no source");
+    window.text("“this” in the answer of FOCUS has no source");
 }
 
 #[test]
@@ -116,11 +119,10 @@ fn the_map_fills_in_a_cell_decodes_and_both_are_saved() {
 #[test]
 fn l_is_that_of_transformers_and_follows_alpha_without_the_model() {
     let (mut window, _folder) = after_a_run();
-    window.enter("Caption of image 1", "a red square");
-    window.enter("Caption of image 2", "a blue circle");
+    window.write_captions(["a red square", "a blue circle"]);
     // In transformers, these captions give this model no evidence.
     window.text("Baseline's leak share: none (evidence -5.2 nats");
-    window.click("Leakage");
+    window.open_scores("Leakage");
     window.click("C");
     let is_doubted = |text: &&String| text.contains(" into image ") && text.ends_with("a letter habit");
     assert_eq!(window.texts().iter().filter(is_doubted).count(), 2);
@@ -153,7 +155,7 @@ fn l_is_that_of_transformers_and_follows_alpha_without_the_model() {
 fn a_folder_is_scanned_and_a_pair_opens() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = open(folder.path(), &[]);
-    window.click("Data set");
+    window.click("Data");
     window.click("Scan unlabelled photos");
     window.enter("Photos or scan", &tiny("images"));
     let out = folder.path().join("scan");
@@ -166,6 +168,7 @@ fn a_folder_is_scanned_and_a_pair_opens() {
     let names: Vec<String> = shown.request.pictures.iter().map(|picture| picture.name.clone()).collect();
     assert_eq!(names, pair.candidate.photos.map(|photo| scan.name(photo)));
     assert!(pair.answers[pair.worst_question()].token_ids.starts_with(&shown.reply(Side::Baseline)));
+    window.click("Scores");
     window.text(&format!("Baseline's leak share: {}.", pair.leak.text()));
     window.drop_files(&[out]);
     assert_eq!(window.count("Open pair"), 3);

@@ -26,7 +26,7 @@ fn the_examples_leaked_word_shows_the_oracles_copy_passes_without_a_model() {
     window.key(Key::ArrowRight);
     window.text("Baseline, step 13 of 19");
     window.click("FOCUS step 12:");
-    window.text("Step 12 of 14");
+    window.text("Step 12 of 24");
 }
 
 #[test]

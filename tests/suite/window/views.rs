@@ -1,9 +1,10 @@
 use super::*;
 
 #[test]
-fn explain_shows_attribution_attention_and_pixels() {
+fn the_trace_tab_shows_attribution_attention_and_pixels() {
     let (mut window, _folder) = after_a_run();
-    window.click("Explain");
+    window.click("Trace");
+    window.click("Margin split");
     let logits = |name: &str| -> f64 {
         let text = window.texts().into_iter().find(|text| text.starts_with(name) && text.ends_with(" logits")).unwrap();
         text.rsplit(' ').nth(1).unwrap().parse().unwrap()
@@ -14,13 +15,16 @@ fn explain_shows_attribution_attention_and_pixels() {
     window.click("Where it looked");
     let shown = window.shown();
     let prefix = &shown.tokens()[..shown.first_difference().unwrap_or(0)];
-    let attention =
-        session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), 0..2, &Control::default()).unwrap();
+    let attention = session("smolvlm")
+        .attention(&request(), prefix, &Pass::baseline(2), &HeadChoice::Layers(0..2), &Control::default())
+        .unwrap();
     window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * attention.share(1)));
     window.text("attention, not cause");
     window.set("From layer", 1.0);
     window.settle();
-    let last = session("smolvlm").attention(&request(), prefix, &Pass::baseline(2), 1..2, &Control::default()).unwrap();
+    let last = session("smolvlm")
+        .attention(&request(), prefix, &Pass::baseline(2), &HeadChoice::Layers(1..2), &Control::default())
+        .unwrap();
     assert!((last.share(1) - attention.share(1)).abs() > 0.002);
     window.text(&format!("Image 2: {:.1}% of the attention", 100.0 * last.share(1)));
 
@@ -65,7 +69,7 @@ fn branch_undo_redo_watch_and_pin() {
 fn the_sweep_fills_in_and_a_cell_sets_the_sliders() {
     let (mut window, _folder) = after_a_run();
     window.enter("Watch a word", "cat");
-    window.click("Sweep");
+    window.open_scores("Sweep");
     window.click("Run the sweep");
     let cell = window.text("λ 0.2, α 0.7: ");
     window.click(&cell);
@@ -83,7 +87,7 @@ fn the_matrix_has_every_ordered_pair_and_picks_the_pair() {
     let (mut window, _folder) = after_a_run();
     window.drop_files(&[image("large.png")]);
     window.click("Run");
-    window.click("Leakage");
+    window.open_scores("Leakage");
     let request = ProbeRequest {
         pictures: [picture("tall.png"), picture("large.png")],
         captions: [None, None],
@@ -100,9 +104,8 @@ fn the_matrix_has_every_ordered_pair_and_picks_the_pair() {
 #[test]
 fn the_controls_show_their_reruns_and_end_in_a_sentence() {
     let (mut window, _folder) = after_a_run();
-    window.enter("Caption of image 1", "a red square");
-    window.enter("Caption of image 2", "a blue circle");
-    window.click("Controls");
+    window.write_captions(["a red square", "a blue circle"]);
+    window.open_scores("Controls");
     window.click("Run the controls");
 
     let mut session = session("smolvlm");

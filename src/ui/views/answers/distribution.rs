@@ -1,21 +1,25 @@
 //! One step's distributions, with the controls that choose the step, the scale and the watched words.
 
-use crate::analysis::{Comparison, PlottedStep, Side, Spot, StepTable};
+use super::along_alpha::AlongAlphaView;
+use crate::analysis::{Comparison, PlottedStep, Side, Spot, StepTable, Word};
 use crate::figure::Target;
+use crate::glossary::Term;
 use crate::report::figures::{StepView, WatchedWord};
 use crate::service::{Demand, Missing, ScoreWord};
 use crate::store::{Selection, View};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::drawing::{
-    Drawn, dimmed, line_field, menu_entry, menu_entry_if, missing, named, note, present, was_entered,
+    Drawn, bold, choice, dimmed, icon_button, line_field, menu_entry, menu_entry_if, missing, present, was_entered,
+    with_hint,
 };
-use egui::{Button, Role, Ui};
+use egui::{Button, Ui};
 use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Distribution {
     word: String,
+    along_alpha: AlongAlphaView,
     /// The last of the baseline's own words that was plotted. It stays, dimmed, while a slider has it computed again.
     last_own_word: Option<Arc<PlottedStep>>,
 }
@@ -62,7 +66,9 @@ impl Distribution {
         let chart = view.chart(&if follows { context.editor.settings() } else { comparison.settings().clone() });
         context.sheet().add("distribution", view.heading());
         let drawn = dimmed(ui, context, is_stale || !context.results.is_current(), |ui| {
-            present(ui, context, "distribution", chart)
+            let drawn = present(ui, context, "distribution", chart);
+            self.along_alpha.show(ui, context, comparison, spot, &table);
+            drawn
         });
         act(context, comparison, spot, &table, drawn);
     }
@@ -70,21 +76,32 @@ impl Distribution {
     fn toolbar(&mut self, ui: &mut Ui, context: &ViewContext, comparison: &Comparison, side: Side, step: usize) {
         ui.horizontal_wrapped(|ui| {
             step_picker(ui, context, comparison, side, step);
-            ui.separator();
+            leak_button(ui, context, comparison, (side, step));
             context.edit_preferences(|preferences| {
-                ui.selectable_value(&mut preferences.show_logits, false, "Probabilities");
-                ui.selectable_value(&mut preferences.show_logits, true, "Logits");
-                ui.separator();
-                ui.checkbox(&mut preferences.scale_matched, "Scale-matched").on_hover_text(
-                    "A sum of N passes looks sharper for that reason alone. This divides it by N, in the plot only.",
-                );
+                let name = |shows_logits| if shows_logits { "Logits" } else { "Probabilities" }.into();
+                choice(ui, &mut preferences.show_logits, &[false, true], name);
+                let scale_matched = ui.checkbox(&mut preferences.scale_matched, "Scale-matched");
+                if scale_matched.hovered() {
+                    with_hint(scale_matched, &Term::ScaleMatched.explanation());
+                }
             });
             let typed = line_field(ui, &mut self.word, "Watch a word", 104.0, "Watch a word");
             if was_entered(ui, &typed) {
                 context.send(Command::Watch(std::mem::take(&mut self.word)));
             }
-            note(ui, "Click a token to continue from it.");
         });
+    }
+}
+
+/// Leads from the selected token to the most leaked word, whose plots are the verdict's evidence.
+fn leak_button(ui: &mut Ui, context: &ViewContext, comparison: &Comparison, selected: (Side, usize)) {
+    let words = Side::BOTH
+        .map(|side| (side, context.results.judgement(comparison, side).map(|own| own.words).unwrap_or_default()));
+    let Some((side, word)) = Word::to_trace(&words, None).filter(|(_, word)| word.is_leaked()) else { return };
+    let is_there = word.tokens.contains(&selected.1)
+        && (side == selected.0 || selected.1 < comparison.plotted_steps(Side::Baseline));
+    if !is_there && ui.button(format!("Go to “{:.16}”", word.text)).clicked() {
+        context.select_step(side, word.key_token);
     }
 }
 
@@ -92,13 +109,12 @@ pub fn step_picker(ui: &mut Ui, context: &ViewContext, comparison: &Comparison, 
     let steps = comparison.answer(side).len();
     let next = Some(step + 1).filter(|&next| next < steps);
     for (glyph, name, target) in [("◀", "Previous step", step.checked_sub(1)), ("▶", "Next step", next)] {
-        let button = named(ui.add_enabled(target.is_some(), Button::new(glyph)), Role::Button, name);
-        if button.on_hover_text("Or use the arrow keys.").clicked() {
+        if icon_button(ui, glyph, name, target.is_some()).clicked() {
             context.send(Command::Select(Selection { step: target, side, ..context.screen.selection }));
         }
     }
     let whose = if step < comparison.plotted_steps(side) { "Step" } else { "Baseline, step" };
-    ui.strong(format!("{whose} {} of {steps}", step + 1));
+    ui.label(bold(format!("{whose} {} of {steps}", step + 1)));
 }
 
 fn watched_word(context: &ViewContext, comparison: &Comparison, spot: &Spot, text: &str) -> WatchedWord {
@@ -115,7 +131,7 @@ fn watched_word(context: &ViewContext, comparison: &Comparison, spot: &Spot, tex
 
 /// The rows are the table's tokens, "all others", and the watched words.
 fn act(context: &ViewContext, comparison: &Comparison, spot: &Spot, table: &StepTable, drawn: Drawn) {
-    for (target, response) in drawn.0 {
+    for (target, response) in drawn.targets {
         let Target::Item(row) = target else { continue };
         let Some(&token) = table.tokens.get(row) else {
             if response.clicked() {
@@ -130,7 +146,7 @@ fn act(context: &ViewContext, comparison: &Comparison, spot: &Spot, table: &Step
             if menu_entry(ui, Button::new("Watch this word"), "") {
                 context.send(Command::Watch(spot.vocabulary_of(token).text(token)));
             }
-            // The Explain tab splits the margins of the method's answer only.
+            // The Trace tab splits the margins of the method's answer only.
             let has_lost =
                 spot.index < comparison.plotted_steps(spot.side) && token != comparison.steps[spot.index].token;
             if menu_entry_if(ui, has_lost, "Explain why it lost") {

@@ -9,22 +9,24 @@ use crate::system::{counted, extension};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, Writable, typed_paths};
-use crate::ui::drawing::{draw, line_field, missing, note, path_entered, warning};
+use crate::ui::drawing::{CONTROL_HEIGHT, draw, line_field, main_button, missing, note, path_entered, warning};
 use crate::ui::state::Server;
-use egui::{Button, Context, RichText, ScrollArea, Ui, Window};
+use egui::{Context, Id, Modal, ScrollArea, Ui};
 use std::path::PathBuf;
+
+pub const BUTTON_WIDTH: f32 = 84.0;
 
 #[derive(Default)]
 pub struct FixDialog {
-    is_open: bool,
+    pub is_open: bool,
     path: String,
     /// A file that was not written because it exists.
     existing: Option<PathBuf>,
 }
 
-pub fn button(ui: &mut Ui, context: &ViewContext) {
+pub fn button(ui: &mut Ui, context: &ViewContext, height: f32) {
     let help = "Tries the remedies on this question, and writes the request to send instead.";
-    if ui.add(Button::new(RichText::new("Fix it…").strong()).small()).on_hover_text(help).clicked() {
+    if ui.add_sized([BUTTON_WIDTH, height], main_button(ui, "Fix it…")).on_hover_text(help).clicked() {
         context.send(Command::OpenFixDialog);
     }
 }
@@ -35,7 +37,8 @@ fn tried_here(context: &ViewContext, comparison: &Comparison) -> Result<(Fix, us
     let request = results.request_under(comparison, comparison.settings_of(Side::Baseline));
     let mut baseline = results.judgement(comparison, Side::Baseline)?;
     let (mut tried, mut waiting) = (Vec::new(), 0);
-    for settings in remedies(&request) {
+    // The rows come first, so that the dialog never contradicts them.
+    for settings in remedies(&request, &[context.editor.methods(), context.editor.offered_methods()].concat()) {
         let outcome = results.other_answer(comparison, &settings).and_then(|answer| {
             let judgement = results.judgement_of(comparison, &request.with(settings.clone()), answer.trace.clone())?;
             if judgement.rule.is_none() {
@@ -68,21 +71,20 @@ impl FixDialog {
     }
 
     pub fn show(&mut self, window: &Context, context: &ViewContext) {
-        let mut is_open = self.is_open;
-        let room = window.content_rect();
-        let dialog = Window::new("Fix it").open(&mut is_open).collapsible(false).resizable(false);
-        dialog.pivot(egui::Align2::CENTER_TOP).default_pos(room.center_top() + egui::vec2(0.0, 150.0)).show(
-            window,
-            |ui| {
-                ui.set_width(720.0);
-                match (&context.runner.server, context.screen.comparison()) {
-                    (Some(server), _) => self.on_server(ui, context, server),
-                    (None, Some(comparison)) if context.results.is_current() => self.here(ui, context, comparison),
-                    (None, _) => _ = ui.label("The question has changed. Press Run to try the remedies on it."),
-                }
-            },
-        );
-        self.is_open = is_open;
+        if !self.is_open {
+            return;
+        }
+        let dialog = Modal::new(Id::unique("fix")).show(window, |ui| {
+            ui.set_width((window.content_rect().width() - 60.0).min(760.0));
+            ui.heading("Fix it");
+            match (&context.runner.server, context.screen.comparison()) {
+                (Some(server), _) => self.on_server(ui, context, server),
+                (None, Some(comparison)) if context.results.is_current() => self.here(ui, context, comparison),
+                (None, _) => _ = ui.label("The question has changed. Press Run to try the remedies on it."),
+            }
+            ui.button("Close").clicked()
+        });
+        self.is_open = !(dialog.inner || dialog.should_close());
     }
 
     fn here(&mut self, ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
@@ -102,7 +104,7 @@ impl FixDialog {
             Some(Some(Ok(fix))) => self.result(ui, context, fix),
             Some(Some(Err(cause))) => warning(ui, format!("The remedies could not be tried: {cause}")),
             Some(None) => _ = ui.weak("Trying the remedies on the server…"),
-            None if server.checked().is_some() => button(ui, context),
+            None if server.checked().is_some() => button(ui, context, CONTROL_HEIGHT),
             None => _ = ui.weak("There is no answer of the server to fix yet."),
         }
     }
@@ -126,7 +128,7 @@ impl FixDialog {
             send(extension(path) == "jsonl", &|text| context.send(Command::Disk(task(text))));
         };
         ui.horizontal(|ui| {
-            if ui.button("Copy the request").clicked() {
+            if ui.add(main_button(ui, "Copy the request")).clicked() {
                 send(false, &|text| ui.ctx().copy_text(text));
                 context.send(Command::Tell("Copied the fixed request as JSON.".into()));
             }

@@ -1,108 +1,114 @@
 //! The answers, with the finding above them and pinned results below.
 
-use super::answer_rows::{AnswerRows, Marked, Row, Scene};
-use super::{early_baseline, finding, fix, provenance};
+use super::answer_rows::AnswerRows;
+use super::other_model::OtherModelMenu;
+use super::row::{Content, Marked, Row, Scene};
+use super::{early_baseline, finding, provenance};
 use crate::analysis::{Comparison, ReplyStart, Request, Settings, Side};
+use crate::figure::Paragraph;
+use crate::glossary::{Term, with_terms};
 use crate::report::CommandLine;
 use crate::report::figures::{answers_chart, answers_key, pin_chart, question_figure, sampling_chart};
-use crate::service::Demand;
 use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, named_button, present};
+use crate::ui::drawing::{dimmed, empty_state, help, icon_button, menu, menu_entry, present};
 use crate::ui::views::inputs::method_menu;
-use egui::containers::menu::MenuButton;
 use egui::{Button, Ui};
 
-/// Compare has every method's answer, and the other views the two that they are about and the image alone.
-pub fn show(ui: &mut Ui, context: &ViewContext, answer_rows: &mut AnswerRows) {
-    let view = context.screen.view;
-    if let Some(early) = context.results.early_baseline() {
-        return early_baseline::show(ui, context, early);
-    }
-    let Some((shown, step)) = context.screen.shown_step() else {
-        ui.add_space(20.0);
-        ui.heading(match () {
-            () if context.editor.inputs.pictures.is_empty() => "Add one or more images, type a question and press Run.",
-            () if context.runner.is_live => "Working on the first token…",
-            () => "Type a question and press Run.",
-        });
-        ui.add_space(20.0);
-        return;
-    };
-    let comparison = &shown.comparison;
-    let compares = view == View::Compare;
-    let rows = Row::all(context, comparison, compares);
-    let asked = context.editor.judged(&comparison.request).asked_images();
-    let is_stale = !context.results.changes().is_empty();
-    context.sheet().extend(question_figure(&comparison.request));
-    dimmed(ui, context, is_stale, |ui| finding::show(ui, context, &rows));
-    ui.horizontal_wrapped(|ui| {
-        ui.set_min_height(18.0);
-        finding::asked_picker(ui, context, &comparison.request, &asked);
-        provenance::show(ui, context, comparison);
-    });
-    let marked = match (view, context.screen.selection.place(comparison)) {
-        (View::Trace, _) => Marked::Word(context.results.traced_word(comparison)),
-        (View::Compare, (side, step)) => Marked::Step(side, step),
-        _ => Marked::Step(Side::Method, step),
-    };
-    let scene = Scene { comparison, marked, compares };
-    dimmed(ui, context, is_stale, |ui| {
-        if let Some(sampling) = sampling_chart(comparison) {
-            present(ui, context, "answers", sampling);
-        }
-        answer_rows.show(ui, context, &rows, &scene);
-    });
-    record(context, &rows, &scene);
-    ui.horizontal_wrapped(|ui| {
-        if compares && !is_stale && finding::may_need_a_fix(&rows) {
-            fix::button(ui, context);
-        }
-        buttons(ui, context, &scene);
-    });
-    let methods: Vec<Settings> = rows.iter().map(|row| row.request.settings.clone()).collect();
-    present(ui, context, "answers", answers_key(comparison, &methods, compares));
-    pins(ui, context, comparison);
-    ui.separator();
+#[derive(Default)]
+pub struct AnswersPanel {
+    rows: AnswerRows,
+    other_model: OtherModelMenu,
 }
 
-fn buttons(ui: &mut Ui, context: &ViewContext, &Scene { comparison, compares, .. }: &Scene) {
-    if compares {
-        MenuButton::from_button(Button::new("Add a method").small()).ui(ui, |ui| method_menu::show(ui, context));
-        let every = ui.small_button("Try every method");
-        if every.on_hover_text("Adds each built-in method at its starting values, and runs them in turn.").clicked() {
-            context.send(Command::TryEveryMethod);
+fn before_a_run(ui: &mut Ui, context: &ViewContext) {
+    let (title, next_step) = match () {
+        () if context.editor.inputs.pictures.is_empty() => (
+            "Does the model mix your images up?",
+            "Drop two or more images on the window, ask about one of them, and press Run. Or open a recorded example on the left.",
+        ),
+        () if context.runner.is_live => ("Working on the first token…", "The bar below shows what the model is doing."),
+        () => ("Type a question and press Run.", "Ask about one image, as in “Describe the first image.”"),
+    };
+    empty_state(ui, title, next_step);
+}
+
+impl AnswersPanel {
+    /// Compare has every answer, and the other views the two that they are about and the image alone.
+    pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
+        let view = context.screen.view;
+        if let Some(early) = context.results.early_baseline() {
+            return early_baseline::show(ui, context, early);
         }
+        let Some((shown, step)) = context.screen.shown_step() else { return before_a_run(ui, context) };
+        let comparison = &shown.comparison;
+        let compares = view == View::Compare;
+        let rows = Row::all(context, comparison, compares);
+        let asked = context.editor.judged(&comparison.request).asked_images();
+        let is_stale = !context.results.changes().is_empty();
+        context.sheet().extend(question_figure(&comparison.request));
+        dimmed(ui, context, is_stale, |ui| finding::show(ui, context, &rows, compares && !is_stale));
+        ui.horizontal_wrapped(|ui| {
+            if compares || asked.is_empty() {
+                finding::asked_picker(ui, context, &comparison.request, &asked);
+            }
+            provenance::show(ui, context, comparison);
+        });
+        let marked = match (view, context.screen.selection.place(comparison)) {
+            (View::Trace | View::Heads, _) => Marked::Word(context.results.traced_word(comparison)),
+            (View::Compare | View::Attention, (side, step)) => Marked::Step(side, step),
+            _ => Marked::Step(Side::Method, step),
+        };
+        let scene = Scene { comparison, marked, compares };
+        dimmed(ui, context, is_stale, |ui| {
+            if let Some(sampling) = sampling_chart(comparison) {
+                present(ui, context, "answers", sampling);
+            }
+            self.rows.show(ui, context, &rows, &scene);
+        });
+        record(context, &rows, &scene);
+        let methods: Vec<Settings> = rows.iter().map(|row| row.request.settings.clone()).collect();
+        let key = answers_key(comparison, &methods);
+        context.sheet().add("answers", Paragraph::note(&key));
+        if compares {
+            pins(ui, context, comparison);
+            ui.horizontal_wrapped(|ui| self.buttons(ui, context, comparison, &key));
+        }
+        ui.separator();
     }
-    let pin = ui.small_button("Pin");
-    if pin.on_hover_text("Keep this result on screen, to compare it with other settings or another model.").clicked() {
-        context.send(Command::Pin);
-    }
-    follow_up_buttons(ui, context, comparison);
-    if context.editor.inputs.start != ReplyStart::default() && ui.small_button("Stop forcing the start").clicked() {
-        context.send(Command::StopForcing);
+
+    fn buttons(&mut self, ui: &mut Ui, context: &ViewContext, comparison: &Comparison, key: &str) {
+        menu("Add a method").ui(ui, |ui| method_menu::show(ui, context));
+        self.other_model.show(ui, context);
+        follow_up_menu(ui, context, comparison);
+        if ui.button("Pin").on_hover_text("Keep these two answers on screen while you change the settings.").clicked() {
+            context.send(Command::Pin);
+        }
+        if context.editor.inputs.start != ReplyStart::default() && ui.button("Stop forcing the start").clicked() {
+            context.send(Command::StopForcing);
+        }
+        help(ui, &with_terms(&format!("{key} Click a word to plot its step."), &[Term::LeakedWord]));
     }
 }
 
 /// Puts the rows on the sheet, with the commands that give them.
 fn record(context: &ViewContext, rows: &[Row], scene: &Scene) {
     let Scene { comparison, compares, .. } = *scene;
-    let mut answers: Vec<_> = rows.iter().filter_map(|row| row.answer(scene)).collect();
-    for answer in answers.iter_mut().filter(|_| compares) {
-        answer.leak = context.results.leak_of(comparison, &answer.settings, Demand::Peek).ok();
-    }
+    let answers = Vec::from_iter(rows.iter().filter_map(|row| row.answer(scene)));
     let request = context.editor.judged(&comparison.request);
-    context.sheet().add("answers", answers_chart(&request, &answers, compares));
+    context.sheet().add("answers", answers_chart(&answers));
     if let (true, &Marked::Step(side, step)) = (compares, &scene.marked) {
         let compare = |request: &Request| CommandLine::answering("compare", request, &comparison.model);
-        let mut own = request.clone();
-        // A command reaches one of the baseline's own words by forcing those before it.
-        if step >= comparison.plotted_steps(side) {
-            own.start = ReplyStart { tokens: comparison.baseline[..=step].to_vec(), text: String::new() };
-        }
-        let own = compare(&own).with("step", step + 1).each("watch", &context.editor.inputs.watched);
-        let others = rows.iter().filter(|row| !row.is_plotted()).map(|row| compare(&row.request));
+        let own = compare(&comparison.reaching(&request, side, step));
+        let own = own.with("step", step + 1).each("watch", &context.editor.inputs.watched);
+        let others = rows.iter().filter_map(|row| match &row.content {
+            Content::Plotted(_) => None,
+            Content::Other(_) => Some(compare(&row.request)),
+            Content::OtherModel(_, answer) => {
+                Some(CommandLine::answering("compare", &row.request, &answer.as_ref().ok()?.model))
+            }
+        });
         context.sheet().commands.extend([own].into_iter().chain(others));
     }
 }
@@ -111,7 +117,7 @@ fn pins(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
     for (index, pin) in context.screen.pins.iter().enumerate() {
         ui.group(|ui| {
             ui.horizontal_top(|ui| {
-                if named_button(ui, "Unpin", format!("Unpin result {}", index + 1)).clicked() {
+                if icon_button(ui, "×", &format!("Unpin result {}", index + 1), true).clicked() {
                     context.send(Command::Unpin(index));
                 }
                 ui.vertical(|ui| present(ui, context, "pins", pin_chart(pin, comparison)));
@@ -120,14 +126,17 @@ fn pins(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
     }
 }
 
-fn follow_up_buttons(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
+fn follow_up_menu(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
     let is_whole = comparison.finished
         && context.results.is_current()
         && comparison.settings().alpha() == context.editor.settings().alpha();
-    for &side in comparison.sides() {
-        let button = ui.add_enabled(is_whole, Button::new(format!("Follow up on {}", comparison.label(side))).small());
-        if button.on_hover_text("Ask a next question after this answer. Both new answers continue from it.").clicked() {
-            context.send(Command::FollowUp(comparison.vocabulary.decode(&comparison.answer(side))));
+    let entries = |ui: &mut Ui| {
+        for &side in comparison.sides() {
+            let help = "Ask a next question after this answer. Both new answers continue from it.";
+            if menu_entry(ui, Button::new(format!("Follow up on {}", comparison.label(side))), help) {
+                context.send(Command::FollowUp(comparison.vocabulary.decode(&comparison.answer(side))));
+            }
         }
-    }
+    };
+    ui.add_enabled_ui(is_whole, |ui| menu("Follow up").ui(ui, entries));
 }

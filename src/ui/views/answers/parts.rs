@@ -1,6 +1,7 @@
 //! Under an answer in parts: what each is about and draws on, with a menu that corrects its image.
 
-use crate::analysis::{JudgedPart, Judgement, Request};
+use super::row::Row;
+use crate::analysis::{JudgedPart, Judgement};
 use crate::report::figures::part_summary;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
@@ -8,19 +9,16 @@ use crate::ui::drawing::{menu_entry, named};
 use egui::containers::menu::MenuButton;
 use egui::{Button, RichText, Role, Ui};
 
-pub fn show(ui: &mut Ui, context: &ViewContext, request: &Request, judgement: &Judgement) {
+pub fn show(ui: &mut Ui, context: &ViewContext, Row { request, label, .. }: &Row, judgement: &Judgement) {
     if judgement.parts.is_empty() {
         return;
     }
-    let label = request.answer_label();
     let is_editable = context.editor.has_question_of(request);
     ui.horizontal_wrapped(|ui| {
         for (number, judged) in (1..).zip(&judgement.parts) {
             let summary = format!("Part {number}: {}", part_summary(judged));
-            let mut text = RichText::new(format!("{summary} ▼")).small();
-            if judged.has_leak {
-                text = text.color(ui.visuals().warn_fg_color);
-            }
+            let leak = if judged.has_leak { ": leaked" } else { "" };
+            let text = RichText::new(format!("{summary}{leak} ▾")).small();
             let menu = |ui: &mut Ui| {
                 MenuButton::from_button(Button::new(text).small().frame_when_inactive(false))
                     .ui(ui, |ui| choices(ui, context, judged, request.pictures.len()))

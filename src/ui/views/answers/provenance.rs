@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
         return warning(ui, why);
     }
     let origin = match origin(context, comparison) {
-        Some(Origin::Example) => "Recorded example, from ".into(),
+        Some(Origin::Example(_)) => "Recorded example, from ".into(),
         Some(Origin::File(path)) => format!("Saved in {}, from ", path.file_name().unwrap_or_default().display()),
         Some(Origin::Recovered) => "Recovered, from ".into(),
         Some(Origin::Workspace) => "Kept, from ".into(),
@@ -57,10 +57,10 @@ pub fn show(ui: &mut Ui, context: &ViewContext, comparison: &Comparison) {
         0 => String::new(),
         earlier => format!("; turn {}, where both answers continue from the same earlier ones", earlier + 1),
     };
-    let help = format!("{}\n{}", comparison.request.prompt, comparison.settings().summary());
-    note(ui, format!("{origin}{}{turn}", comparison.model)).on_hover_text(help);
+    let help = format!("{}\n{}\n{}", comparison.request.prompt, comparison.model, comparison.settings().summary());
+    note(ui, format!("{origin}{}{turn}", comparison.model.short_label())).on_hover_text(help);
     if comparison.model.precision != Precision::Exact {
-        let check = ui.add_enabled(comparison.finished, Button::new("Check exactly").small());
+        let check = ui.add_enabled(comparison.finished, Button::new("Check exactly"));
         let help =
             "int8 rounds, which can change an answer. This pins the result, and computes it again without rounding.";
         if check.on_hover_text(help).clicked() {

@@ -2,8 +2,9 @@
 
 use crate::figure::{Figure, Format, Width};
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{note, print_preview, warning};
+use crate::ui::drawing::{choice, note, print_preview, warning};
 use egui::{ScrollArea, Ui};
+use strum::VariantArray;
 
 /// The height of the text on a usual page.
 const PAGE_INCHES: f32 = 9.0;
@@ -59,13 +60,12 @@ impl FigureOptions {
             return;
         }
         let width = context.editor.preferences.figure_width;
-        let room = (ui.ctx().content_rect().height() - 230.0).max(100.0);
+        let room = (ui.ctx().content_rect().height() - 250.0).max(100.0);
         let area = ScrollArea::both().max_height(room).min_scrolled_height(room).auto_shrink(false);
         let height = area.show(ui, |ui| print_preview(ui, context, &self.chosen(), width.inner_points())).inner;
         ui.horizontal(|ui| {
             context.edit_preferences(|own| {
-                ui.selectable_value(&mut own.figure_width, Width::OneColumn, "One column");
-                ui.selectable_value(&mut own.figure_width, Width::TwoColumns, "Two columns");
+                _ = choice(ui, &mut own.figure_width, Width::VARIANTS, |width| width.name().into())
             });
             let inches = height / width.inner_points() * width.inches();
             note(ui, format!("{} in wide, and about {inches:.1} in high.", width.inches()));

@@ -1,29 +1,34 @@
-//! Undo, Open, Save and Export.
+//! Undo, Open, Save, Export and Settings.
 
 use crate::figure::Format;
 use crate::report::{CommandLine, Shell};
-use crate::store::EXTENSION;
+use crate::store::{EXTENSION, RecordedExample};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::disk::{Dialog, DiskTask};
-use crate::ui::drawing::{menu_entry, menu_entry_if, shortcut};
+use crate::ui::disk::{Dialog, DiskTask, Work};
+use crate::ui::drawing::{menu_entry, menu_entry_if, quiet, shortcut};
+use egui::containers::menu::MenuButton;
 use egui::{Button, Ui};
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 /// Laid out from the right.
 pub fn show(ui: &mut Ui, context: &ViewContext) {
-    ui.menu_button("Export", |ui| export(ui, context));
-    let button = ui.add_enabled(context.screen.shown_step().is_some(), Button::new("Save"));
+    ui.spacing_mut().item_spacing.x = 0.0;
+    if ui.add(quiet("Settings")).clicked() {
+        context.send(Command::OpenSettings);
+    }
+    MenuButton::from_button(quiet("Export")).ui(ui, |ui| export(ui, context));
+    let button = ui.add_enabled(context.screen.shown_step().is_some(), quiet("Save"));
     let help = format!("Save the images, settings and results as one run file ({}).", shortcut(ui, "S"));
     if button.on_hover_text(help).clicked() {
         context.send(Command::SaveRun(EXTENSION));
     }
-    ui.menu_button("Open", |ui| open(ui, context));
-    ui.separator();
-    if ui.add_enabled(context.editor.can_redo(), Button::new("Redo")).on_hover_text(shortcut(ui, "Shift+Z")).clicked() {
+    MenuButton::from_button(quiet("Open")).ui(ui, |ui| open(ui, context));
+    if ui.add_enabled(context.editor.can_redo(), quiet("Redo")).clicked() {
         context.send(Command::Redo);
     }
-    if ui.add_enabled(context.editor.can_undo(), Button::new("Undo")).on_hover_text(shortcut(ui, "Z")).clicked() {
+    if ui.add_enabled(context.editor.can_undo(), quiet("Undo")).clicked() {
         context.send(Command::Undo);
     }
 }
@@ -77,12 +82,13 @@ fn open(ui: &mut Ui, context: &ViewContext) {
         }
     }
     ui.separator();
-    let example = (None, "The recorded example".to_owned());
-    let earlier =
-        context.screen.earlier_work.iter().map(|(path, title)| (Some(path.clone()), format!("Earlier work: {title}")));
-    for (path, name) in [example].into_iter().chain(earlier) {
+    let examples =
+        RecordedExample::VARIANTS.iter().map(|&own| (Work::Example(own), format!("Recorded example: {own}")));
+    let earlier = context.screen.earlier_work.iter();
+    let earlier = earlier.map(|(path, title)| (Work::Earlier(path.clone()), format!("Earlier work: {title}")));
+    for (work, name) in examples.chain(earlier) {
         if menu_entry(ui, Button::new(name), "What is open now is kept as earlier work.") {
-            context.send(Command::SwitchWork(path));
+            context.send(Command::SwitchWork(work));
         }
     }
 }

@@ -2,7 +2,9 @@
 
 pub mod figure_options;
 pub mod file_menus;
+pub mod model_menu;
 pub mod place;
+pub mod preferences;
 pub mod save;
 pub mod status;
 pub mod tab;

@@ -5,14 +5,14 @@ use crate::service::Remote;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::typed_paths;
-use crate::ui::drawing::{choice, line_field, note, warning, was_entered};
-use egui::{Button, Response, Ui};
+use crate::ui::drawing::{choice, line_field, main_button, note, warning, was_entered};
+use egui::{Response, Ui};
 use std::path::PathBuf;
 use strum::{Display, VariantArray};
 
 /// A narrower window leaves out the device to make room for the tabs. The answers name it too.
-const ROOM_FOR_DEVICE: f32 = 980.0;
-const ROOM_FOR_MACHINE: f32 = 1090.0;
+const ROOM_FOR_DEVICE: f32 = 740.0;
+const ROOM_FOR_MACHINE: f32 = 860.0;
 const MAX_NAME_CHARACTERS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Display, VariantArray)]
@@ -177,9 +177,7 @@ pub fn label(ui: &mut Ui, context: &ViewContext) {
         }
     };
     match fallback {
-        Some(reason) => {
-            ui.colored_label(ui.visuals().warn_fg_color, text).on_hover_text(format!("Note that {reason}."))
-        }
+        Some(reason) => ui.strong(format!("{text} (!)")).on_hover_text(format!("Note that {reason}.")),
         None => ui.weak(text).on_hover_text(help),
     };
 }
@@ -188,7 +186,7 @@ pub fn label(ui: &mut Ui, context: &ViewContext) {
 pub fn long_run_button(ui: &mut Ui, context: &ViewContext, name: &str) -> Response {
     let is_here = context.editor.preferences.remote.is_none() || context.runner.server.is_some();
     let is_free = context.runner.long_run_folder().is_none() && is_here;
-    ui.add_enabled(is_free, Button::new(name))
+    ui.add_enabled(is_free, main_button(ui, name))
 }
 
 /// A long run's button and the field for its folder. Gives that folder once the button is pressed.

@@ -9,7 +9,7 @@ use crate::system;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, Writable, typed_paths};
-use crate::ui::drawing::{line_field, note, path_entered, warning};
+use crate::ui::drawing::{line_field, main_button, note, path_entered, warning};
 use crate::ui::state::{Editor, Topic};
 use egui::{Context, Modal, Ui};
 use std::path::PathBuf;
@@ -128,7 +128,8 @@ impl Pending {
             context.send(Command::ClearProblems(Topic::Writing));
         }
         let buttons = ui.horizontal_wrapped(|ui| {
-            let write = ui.button(if self.exists { "Replace" } else { "Write" }).clicked() || path_entered(ui, &typed);
+            let write = ui.add(main_button(ui, if self.exists { "Replace" } else { "Write" })).clicked()
+                || path_entered(ui, &typed);
             if ui.button("Browse…").clicked() {
                 let name = typed_paths(&self.path).pop().and_then(|path| Some(path.file_name()?.display().to_string()));
                 context.send(Command::Ask(Dialog::Save(name.unwrap_or_default())));

@@ -3,19 +3,18 @@
 use crate::service::{Query, Running};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{named_button, shortcut};
-use egui::{Frame, ProgressBar, RichText, ScrollArea, Ui};
+use crate::ui::drawing::{GAP, RADIUS, colour, icon_button, palette, shortcut, warning};
+use egui::{Frame, Label, ProgressBar, ScrollArea, Ui};
 
 fn running_work(ui: &mut Ui, context: &ViewContext, stage: &str, fraction: f32) {
     if ui.button("Cancel").on_hover_text("Esc").clicked() {
         context.send(Command::Stop);
     }
-    ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(10.0));
-    ui.label(stage);
+    ui.add(ProgressBar::new(fraction).desired_width(160.0).desired_height(GAP).fill(ui.visuals().text_color()));
+    ui.add(Label::new(stage).truncate());
 }
 
 pub fn show(ui: &mut Ui, context: &ViewContext) {
-    ui.add_space(2.0);
     ui.horizontal(|ui| {
         if let Some(server) = &context.runner.server {
             return match server.progress() {
@@ -48,8 +47,7 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
                 Some(progress) => format!("Press Run at any time. Meanwhile: {}.", progress.stage),
                 None => "Press Run at any time.".into(),
             });
-            return context
-                .edit_preferences(|own| own.precompute &= !ui.small_button("Stop computing ahead").clicked());
+            return context.edit_preferences(|own| own.precompute &= !ui.button("Stop computing ahead").clicked());
         }
         let (stage, fraction) =
             running.progress.as_ref().map_or(("Starting", 0.0), |progress| (&progress.stage, progress.fraction));
@@ -64,17 +62,19 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
 pub fn notices(ui: &mut Ui, context: &ViewContext) {
     ScrollArea::vertical().id_salt("notices").max_height(130.0).min_scrolled_height(130.0).show(ui, |ui| {
         for (index, notice) in context.notices.0.iter().enumerate() {
-            let tone =
-                if notice.problem.is_some() { ui.visuals().error_fg_color } else { ui.visuals().hyperlink_color };
-            let frame =
-                Frame::new().fill(tone.gamma_multiply(0.12)).stroke((1.0, tone)).corner_radius(3).inner_margin(5);
             let row = |ui: &mut Ui| {
-                if named_button(ui, "×", "Dismiss").clicked() {
+                if icon_button(ui, "×", "Dismiss", true).clicked() {
                     context.send(Command::Dismiss(index));
                 }
-                ui.add(egui::Label::new(RichText::new(&notice.text)).wrap());
+                ui.vertical(|ui| match notice.problem {
+                    Some(_) => warning(ui, &notice.text),
+                    None => _ = ui.add(Label::new(&notice.text).wrap()),
+                });
             };
-            frame.show(ui, |ui| ui.horizontal_top(row));
+            let palette = palette(ui);
+            let outline = colour(if notice.problem.is_some() { palette.strong } else { palette.edge });
+            let frame = Frame::new().fill(colour(palette.paper)).stroke((1.0, outline)).corner_radius(RADIUS);
+            frame.inner_margin(GAP).show(ui, |ui| ui.horizontal_top(row));
         }
     });
 }

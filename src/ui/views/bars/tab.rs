@@ -3,6 +3,7 @@
 use crate::store::View;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
+use crate::ui::drawing::tab;
 use egui::Ui;
 use strum::VariantArray;
 
@@ -10,13 +11,9 @@ use strum::VariantArray;
 pub enum Tab {
     Compare,
     Trace,
-    Explain,
-    Leakage,
-    Sweep,
-    Controls,
+    Scores,
     Test,
-    #[strum(to_string = "Data set")]
-    DataSet,
+    Data,
     Chain,
 }
 
@@ -30,15 +27,16 @@ impl Tab {
     fn views(self) -> &'static [(View, &'static str)] {
         match self {
             Self::Compare => &[(View::Compare, "")],
-            Self::Trace => &[(View::Trace, "")],
-            Self::Explain => {
-                &[(View::Margin, "Margin split"), (View::Attention, "Where it looked"), (View::Pixels, "What it saw")]
-            }
-            Self::Leakage => &[(View::Leakage, "")],
-            Self::Sweep => &[(View::Sweep, "")],
-            Self::Controls => &[(View::Controls, "")],
+            Self::Trace => &[
+                (View::Trace, "Route"),
+                (View::Heads, "Heads"),
+                (View::Margin, "Margin split"),
+                (View::Attention, "Where it looked"),
+                (View::Pixels, "What it saw"),
+            ],
+            Self::Scores => &[(View::Leakage, "Leakage"), (View::Sweep, "Sweep"), (View::Controls, "Controls")],
             Self::Test => &[(View::Audit, "Audit the model"), (View::Teach, "Teach the leak away")],
-            Self::DataSet => &[(View::DataSet, "Score labelled rows"), (View::Scan, "Scan unlabelled photos")],
+            Self::Data => &[(View::DataSet, "Score labelled rows"), (View::Scan, "Scan unlabelled photos")],
             Self::Chain => &[(View::Chain, "Answer in steps"), (View::Synthesis, "Training data")],
         }
     }
@@ -62,13 +60,26 @@ impl Tabs {
     }
 }
 
-/// The choice among the open tab's views.
-pub fn view_picker(ui: &mut Ui, context: &ViewContext) {
-    ui.horizontal(|ui| {
-        for &(view, name) in Tab::of(context.screen.view).views() {
-            if ui.selectable_label(view == context.screen.view, name).clicked() {
+pub fn main_tabs(ui: &mut Ui, context: &ViewContext, tabs: &Tabs) {
+    ui.spacing_mut().item_spacing.x = 0.0;
+    for &own in Tab::VARIANTS {
+        if tab(ui, &own.to_string(), own == Tab::of(context.screen.view)).clicked() {
+            context.send(Command::Show(tabs.view_of(own)));
+        }
+    }
+}
+
+/// The open tab's views, if it has several.
+pub fn view_tabs(ui: &mut Ui, context: &ViewContext) {
+    let views @ [_, _, ..] = Tab::of(context.screen.view).views() else { return };
+    let row = ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        for &(view, name) in views {
+            if tab(ui, name, view == context.screen.view).clicked() {
                 context.send(Command::Show(view));
             }
         }
     });
+    let rule = ui.visuals().widgets.noninteractive.bg_stroke;
+    ui.painter().hline(ui.max_rect().x_range(), row.response.rect.bottom() + 0.5, rule);
 }

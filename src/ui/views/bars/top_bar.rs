@@ -1,171 +1,35 @@
-//! The model picker, the tabs and the file menus.
+//! The model menu, the tabs and the file menus.
 
-use super::file_menus;
-use super::place::{self, PlacePicker};
-use super::tab::{Tab, Tabs};
-use crate::compute::{DeviceChoice, Precision};
-use crate::model::{Listing, ModelSpec};
-use crate::system::format_bytes;
-use crate::ui::command::Command;
+use super::model_menu::ModelMenu;
+use super::tab::{Tabs, main_tabs};
+use super::{file_menus, place};
 use crate::ui::context::ViewContext;
-use crate::ui::disk::{Dialog, typed_paths};
-use crate::ui::drawing::{choice, line_field, note, path_field, was_entered};
-use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Layout, PopupCloseBehavior, ScrollArea, ThemePreference, Ui};
-use strum::VariantArray;
+use crate::ui::drawing::{CONTROL_HEIGHT, GAP};
+use egui::{Align, Layout, Ui, vec2};
 
-/// The bar above the model menu, and a gap below it.
-const MENU_MARGINS: f32 = 60.0;
-/// In a narrower window the tabs have a line of their own.
-const ROOM_FOR_TABS: f32 = 1060.0;
+/// With less room than this beside the model, the tabs have a line of their own.
+const ROOM_FOR_TABS: f32 = 710.0;
 
 #[derive(Default)]
 pub struct TopBar {
-    other_model: String,
-    adapter: String,
-    place: PlacePicker,
+    models: ModelMenu,
 }
 
 impl TopBar {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext, tabs: &Tabs) {
-        let theme = |is_dark| if is_dark { ThemePreference::Dark } else { ThemePreference::Light };
-        ui.ctx().set_theme(context.editor.preferences.dark.map_or(ThemePreference::System, theme));
-        ui.add_space(3.0);
-        let is_narrow = ui.available_width() < ROOM_FOR_TABS;
-        ui.horizontal(|ui| {
-            let spec = &context.editor.preferences.model;
-            let name = spec.name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
-            let room = ui.ctx().content_rect().height() - MENU_MARGINS;
-            let adapter = if spec.adapter.is_some() { " + LoRA" } else { "" };
-            let precision = if spec.precision == Precision::Int8 { ", int8" } else { "" };
-            let name = name.trim_end_matches("-Instruct");
-            let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            let title = match &context.runner.server {
-                Some(server) => format!("Server: {:.22} ▼", server.spec.address.split('/').nth(2).unwrap_or_default()),
-                None => format!("Model: {name:.24}{adapter}{precision} ▼"),
-            };
-            MenuButton::new(title).config(config).ui(ui, |ui| {
-                let area = ScrollArea::vertical().max_height(room).min_scrolled_height(room);
-                area.show(ui, |ui| self.models(ui, context))
-            });
+        let size = vec2(ui.available_width(), CONTROL_HEIGHT + GAP);
+        let first_line = ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+            self.models.show(ui, context);
             place::label(ui, context);
-            ui.separator();
-            if !is_narrow {
-                show_tabs(ui, context, tabs);
+            let has_tabs = ui.available_width() >= ROOM_FOR_TABS;
+            if has_tabs {
+                ui.scope(|ui| main_tabs(ui, context, tabs));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| file_menus::show(ui, context));
+            has_tabs
         });
-        if is_narrow {
-            ui.horizontal(|ui| show_tabs(ui, context, tabs));
+        if !first_line.inner {
+            ui.horizontal(|ui| main_tabs(ui, context, tabs));
         }
     }
-
-    fn models(&mut self, ui: &mut Ui, context: &ViewContext) {
-        ui.set_min_width(680.0);
-        self.place.show(ui, context);
-        if self.place.is_on_server() {
-            return;
-        }
-        ui.separator();
-        let before = context.editor.preferences.model.clone();
-        let mut spec = before.clone();
-        let is_here = context.editor.preferences.remote.is_none();
-        // Another machine's folders are as they were typed.
-        let folder = |text: &str| match is_here {
-            true => typed_paths(text).first().map(|path| path.to_string_lossy().into_owned()),
-            false => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
-        };
-        arithmetic(ui, &mut spec);
-        ui.separator();
-        match &context.runner.machine {
-            Some(machine) => catalogue(ui, &machine.models, &mut spec.name, is_here),
-            None => _ = note(ui, "The models that fit are listed once the device has started."),
-        }
-        ui.horizontal(|ui| {
-            let width = ui.spacing().text_edit_width;
-            let typed = line_field(ui, &mut self.other_model, "Another hub id, or a folder", width, "Hub id or folder");
-            if (ui.button("Use").clicked() || was_entered(ui, &typed))
-                && let Some(name) = folder(&self.other_model)
-            {
-                spec.name = name;
-            }
-            if is_here && ui.button("Choose a folder…").clicked() {
-                context.send(Command::Ask(Dialog::ModelFolder));
-            }
-        });
-        if spec.name != before.name {
-            spec.adapter = None;
-        }
-        ui.horizontal(|ui| {
-            if let Some(adapter) = &spec.adapter {
-                ui.label(format!("Adapter: {adapter}"));
-                spec.adapter.take_if(|_| ui.button("Remove the adapter").clicked());
-            } else if path_field(ui, &mut self.adapter, "A LoRA adapter's folder, then Enter", "Adapter folder")
-                .is_some()
-            {
-                spec.adapter = folder(&self.adapter);
-            } else if is_here && ui.button("Choose an adapter…").clicked() {
-                context.send(Command::Ask(Dialog::AdapterFolder));
-            }
-        });
-        if spec != before {
-            context.send(Command::SetModel(spec));
-            ui.close();
-        }
-    }
-}
-
-fn show_tabs(ui: &mut Ui, context: &ViewContext, tabs: &Tabs) {
-    for &tab in Tab::VARIANTS {
-        if ui.selectable_label(tab == Tab::of(context.screen.view), tab.to_string()).clicked() {
-            context.send(Command::Show(tabs.view_of(tab)));
-        }
-    }
-}
-
-/// Above the catalogue, whose needs for memory follow it.
-fn arithmetic(ui: &mut Ui, spec: &mut ModelSpec) {
-    ui.horizontal(|ui| {
-        ui.label("Device");
-        choice(ui, &mut spec.device, DeviceChoice::VARIANTS, |device| device.to_string());
-        ui.checkbox(&mut spec.checks_memory, "Check the free memory first").on_hover_text(
-            "Without it, a model or a run that seems too large is tried anyway, and the system may stop it.",
-        );
-    });
-    ui.horizontal(|ui| {
-        ui.label("Precision");
-        choice(ui, &mut spec.precision, Precision::VARIANTS, |precision| precision.to_string());
-        note(ui, "int8 runs on the CPU, faster and in half the memory. Its rounding can change an answer.");
-    });
-}
-
-fn catalogue(ui: &mut Ui, models: &[Listing], chosen: &mut String, is_here: bool) {
-    egui::Grid::new("models").striped(true).show(ui, |ui| {
-        let machine = if is_here { "This machine" } else { "That machine" };
-        for heading in ["Model", "Download", "Memory", machine, "Verified on"] {
-            ui.weak(heading);
-        }
-        ui.end_row();
-        for model in models {
-            if ui.selectable_label(*chosen == model.id, &model.id).clicked() {
-                chosen.clone_from(&model.id);
-            }
-            ui.label(format_bytes(model.download_bytes) + if model.cached { ", cached" } else { "" });
-            ui.label(format_bytes(model.memory_bytes));
-            if model.fits {
-                ui.label("fits")
-            } else {
-                ui.colored_label(ui.visuals().warn_fg_color, "too large now")
-            };
-            ui.label(&model.verified);
-            ui.end_row();
-        }
-    });
-    for (id, measured) in models.iter().filter_map(|model| Some((&model.id, model.measured.as_ref()?))) {
-        ui.label(format!("{}: {measured}", id.rsplit('/').next().unwrap_or(id)));
-    }
-    note(
-        ui,
-        "Leakage was not measured on the others. Verified: its logits were compared with transformers', on the real checkpoint or on small random ones of its architecture.",
-    );
 }

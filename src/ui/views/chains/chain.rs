@@ -7,7 +7,9 @@ use crate::report::figures::{chain_heading, chain_result, chain_step};
 use crate::service::{Demand, Missing};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, line_field, named_button, note, present, present_figure, warning};
+use crate::ui::drawing::{
+    dimmed, empty_state, line_field, main_button, named_button, note, present, present_figure, warning,
+};
 use crate::ui::views::studies::study::tell_changes;
 use egui::{DragValue, Ui};
 
@@ -24,13 +26,12 @@ impl ChainView {
         let inputs = &context.editor.inputs;
         let mut request = ChainRequest::new(inputs.pictures.clone(), &inputs.prompt, context.editor.settings());
         request.system.clone_from(&inputs.system);
-        note(ui, "Splits the prompt into steps, and shows each step only the images that it needs.");
         if !inputs.turns.is_empty() {
             warning(ui, "The chain gets the last question only, without the earlier turns.");
         }
         ui.horizontal(|ui| {
             request.max_steps = self.max_steps.unwrap_or(request.max_steps);
-            let pressed = ui.button("Run the chain").clicked();
+            let pressed = ui.add(main_button(ui, "Run the chain")).clicked();
             let label = ui.label("Step limit");
             if ui.add(DragValue::new(&mut request.max_steps).range(1..=100)).labelled_by(label.id).changed() {
                 self.max_steps = Some(request.max_steps);
@@ -46,7 +47,10 @@ impl ChainView {
                 _ => _ = ui.weak("Computing the chain…"),
             };
         }
-        let Some((chain, pictures)) = &context.screen.chain else { return };
+        let Some((chain, pictures)) = &context.screen.chain else {
+            let next_step = "Press “Run the chain”. It splits the prompt into steps, and shows each step only the images that it needs.";
+            return empty_state(ui, "Does the answer improve step by step?", next_step);
+        };
         let changes = context
             .results
             .changes_since(&chain.model)

@@ -8,7 +8,7 @@ use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, typed_paths};
-use crate::ui::drawing::{line_field, named_button, note, pager, path_field, present};
+use crate::ui::drawing::{empty_state, line_field, named_button, note, pager, path_field, present};
 use crate::ui::views::bars::place::{long_run_button, long_run_note};
 use egui::Ui;
 use std::path::Path;
@@ -54,11 +54,7 @@ impl SynthesisView {
     }
 
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
-        note(
-            ui,
-            "Has the model write chains to train on, from a folder of related images. Enter an earlier output folder to review it.",
-        );
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             line_field(ui, &mut self.images, "A folder of images", 170.0, "Folder of images");
             if let Some(path) = path_field(ui, &mut self.out, "The output folder", "Output folder") {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));
@@ -81,7 +77,11 @@ impl SynthesisView {
             }
         });
         long_run_note(ui, context, "synth");
-        let Some(synthesis) = self.synthesis.clone() else { return };
+        let Some(synthesis) = self.synthesis.clone() else {
+            let next_step = "Give a folder of related images and one for the output, and press Synthesise. Or enter an earlier \
+                output folder to review it.";
+            return empty_state(ui, "Have the model write chains to train on", next_step);
+        };
         present(ui, context, "summary", synthesis_heading(&synthesis));
         context.sheet().commands.push(CommandLine::synthesis(&synthesis));
         self.review(ui, context, &synthesis);

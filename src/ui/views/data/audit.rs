@@ -8,7 +8,7 @@ use crate::report::figures::{audit_figures, report_figure};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, PairedAudits, Scores};
-use crate::ui::drawing::{note, path_field, present_figure};
+use crate::ui::drawing::{empty_state, path_field, present_figure};
 use egui::Ui;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,7 +46,7 @@ impl AuditView {
 
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal(|ui| {
-            ui.heading("Audit");
+            ui.label("Open");
             if let Some(path) = path_field(ui, &mut self.path, "An earlier audit's folder; then Enter", "Audit to open")
             {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));
@@ -57,11 +57,12 @@ impl AuditView {
         }
         ui.separator();
         let Some(scores) = self.scores.clone() else {
-            ui.label("How often does this model mix images up, and from how many on? An audit needs no data.");
-            note(
+            empty_state(
                 ui,
-                "It draws receipts, tables, signs and shapes, each with a fact that no other image of its set has, and asks \
-                about one image at a time. What the model cannot read in that image alone is never counted as a leak.",
+                "How often does this model mix images up?",
+                "Press “Run the audit”; it needs no data. It draws receipts, tables, signs and shapes, each with a fact that no \
+                other image of its set has, and asks about one image at a time. What the model cannot read in that image alone \
+                is never counted as a leak.",
             );
             return;
         };

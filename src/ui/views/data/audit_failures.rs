@@ -61,7 +61,7 @@ fn describe(row: &RowResult, approach: Approach) -> Option<(String, String)> {
         if verdict.sources.is_empty() { String::new() } else { format!(" from {}", image_list(&verdict.sources)) };
     let answer = verdict.answer.replace('\n', " ");
     let line = format!(
-        "“{answer:.QUOTED_CHARACTERS$}”{source}, not {}. {}: {}",
+        "“{answer:.QUOTED_CHARACTERS$}”{source}, not “{}”. With {}: {}",
         planted.expected,
         counted(scored.images, "image"),
         scored.text

@@ -1,11 +1,11 @@
 //! What an audit is started with.
 
-use crate::analysis::Choices;
+use crate::analysis::{Choices, Defaults};
 use crate::batch::eval::{Approach, EvalRequest};
 use crate::chat::needs_no_weights;
 use crate::dataset::AuditSpec;
 use crate::error::{Result, misuse};
-use crate::method::{Method, MethodSpec};
+use crate::method::{Method, MethodSpec, OwnRecipe};
 use crate::service::AuditOrder;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
@@ -30,6 +30,7 @@ pub struct Setup {
     seed: u32,
     photos: String,
     methods: BTreeSet<Approach>,
+    leaves_out_recipe: bool,
     /// Empty takes a folder that is named after the model and the seed.
     out: String,
     refusal: Option<String>,
@@ -42,12 +43,17 @@ impl Default for Setup {
         let AuditSpec { images, rows, .. } = AuditSpec::default();
         let images = Vec::from_iter(images.iter().map(usize::to_string)).join(", ");
         let (photos, methods, out) = Default::default();
-        Self { images, rows, seed: 0, photos, methods, out, refusal: None, started: None }
+        Self { images, rows, seed: 0, photos, methods, leaves_out_recipe: false, out, refusal: None, started: None }
     }
 }
 
 fn can_run(context: &ViewContext, method: Method) -> bool {
     context.runner.server.is_none() || needs_no_weights(&MethodSpec::of(method)).is_ok()
+}
+
+/// The user's recipe, if Compare has one.
+fn recipe(context: &ViewContext) -> Option<OwnRecipe> {
+    context.editor.focus_settings().spec.own_recipe.filter(|_| context.runner.server.is_none())
 }
 
 impl Setup {
@@ -69,11 +75,16 @@ impl Setup {
             photos: typed_paths(&self.photos).pop(),
             out: typed_paths(&self.out).pop().unwrap_or_else(|| self.usual_folder(context)),
             methods: self.methods.iter().copied().filter(|own| can_run(context, own.method)).collect(),
-            choices: Choices { seed: Some(self.seed.into()), ..Choices::default() },
+            choices: Choices {
+                seed: Some(self.seed.into()),
+                recipe: recipe(context).filter(|_| !self.leaves_out_recipe),
+                ..Choices::default()
+            },
             system: context.editor.inputs.system.clone(),
             ..AuditOrder::default()
         };
-        order.request(Some(&context.editor.focus_settings()).filter(|_| context.runner.server.is_none()))
+        order
+            .request(Some(&Defaults::from(context.editor.focus_settings())).filter(|_| context.runner.server.is_none()))
     }
 
     /// Whether it has started an audit.
@@ -95,6 +106,10 @@ impl Setup {
                 {
                     self.methods.insert(approach);
                 }
+            }
+            if let Some(recipe) = recipe(context) {
+                self.leaves_out_recipe ^=
+                    ui.checkbox(&mut !self.leaves_out_recipe, format!("Recipe “{}”", recipe.name())).changed();
             }
         });
         let usual = self.usual_folder(context).display().to_string();

@@ -6,7 +6,7 @@ use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, PREVIEWS_OF_A_ROW, Scores};
 use crate::ui::drawing::{choice, fitted, in_drawing_order, named, note, with_hint};
-use egui::{Align2, Button, FontId, Rect, Role, ScrollArea, Sense, TextStyle, TextureHandle, Ui, Vec2, vec2};
+use egui::{Align2, Button, Rect, Role, ScrollArea, Sense, TextStyle, TextureHandle, Ui, Vec2, vec2};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -235,7 +235,7 @@ fn show_row(
 ) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
     let painter = ui.painter_at(rect);
-    let font = FontId::proportional(12.5);
+    let font = TextStyle::Body.resolve(ui.style());
     let ink = ui.visuals().text_color();
     let is_lit = response.hovered() || response.has_focus();
     if is_lit || is_striped {

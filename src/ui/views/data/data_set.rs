@@ -1,4 +1,4 @@
-//! The Data set tab: start a run, and read its figures.
+//! A data set: start a run, and read its figures.
 
 use super::data_preview::DataPreview;
 use super::data_rows::DataRows;
@@ -15,7 +15,7 @@ use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, Scores, typed_paths};
-use crate::ui::drawing::{choice, line_field, note, path_field, present_figure, warning};
+use crate::ui::drawing::{choice, empty_state, line_field, note, path_field, present_figure, warning};
 use crate::ui::views::bars::place::{long_run_note, long_run_start};
 use egui::{ComboBox, DragValue, TextureHandle, Ui};
 use std::collections::BTreeMap;
@@ -112,7 +112,7 @@ impl DataSet {
 
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal(|ui| {
-            ui.heading("Data set");
+            ui.label("Open");
             let hint = "A data file or folder, or a results folder; then Enter";
             if let Some(path) = path_field(ui, &mut self.path, hint, "Data or results") {
                 context.send(Command::Disk(DiskTask::OpenFolder(path)));
@@ -137,13 +137,13 @@ impl DataSet {
                 warning(ui, format!("{cause}."));
                 ui.horizontal(|ui| encoding::menu(ui, context, data, None));
             }
-            None => {
-                ui.label("One pair is an anecdote. Open a data set to get L, C or accuracy with intervals, and the case behind each figure.");
-                note(
-                    ui,
-                    "A CSV or workbook with the columns image_0, image_1, caption_0 and caption_1 will do. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, MMIU, MIRB and MVBench, as downloaded. With words_0 and words_1, the describe task also judges the answers.",
-                );
-            }
+            None => empty_state(
+                ui,
+                "One pair is an anecdote. Open a data set.",
+                "It gives L, C or accuracy with intervals, and the case behind each figure. A CSV or workbook with the columns \
+                image_0, image_1, caption_0 and caption_1 will do. So will Winoground, VisMin, Mantis-Eval, MuirBench, NLVR2, BLINK, \
+                MMIU, MIRB and MVBench, as downloaded. With words_0 and words_1, the describe task also judges the answers.",
+            ),
         }
     }
 }

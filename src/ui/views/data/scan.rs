@@ -8,7 +8,7 @@ use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{Dialog, DiskTask, typed_paths};
-use crate::ui::drawing::{named, note, pager, path_field, present, with_hint};
+use crate::ui::drawing::{empty_state, named, pager, path_field, present, with_hint};
 use crate::ui::views::bars::place::{long_run_note, long_run_start};
 use egui::{DragValue, Role, Ui};
 use std::path::{Path, PathBuf};
@@ -57,7 +57,7 @@ impl ScanView {
 
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
         ui.horizontal(|ui| {
-            ui.heading("Scan");
+            ui.label("Open");
             if let Some(path) = path_field(
                 ui,
                 &mut self.path,
@@ -70,12 +70,15 @@ impl ScanView {
                 context.send(Command::Ask(Dialog::PhotoFolder));
             }
         });
-        note(
-            ui,
-            "The model drafts a caption for each photo, and is then asked about it beside the photo that is most like it and the one that is least.",
-        );
         self.setup(ui, context);
-        let Some(scan) = self.scan.clone() else { return };
+        let Some(scan) = self.scan.clone() else {
+            return empty_state(
+                ui,
+                "Which of your photos leak into each other?",
+                "Open a folder of photos, and scan it. The model drafts a caption for each photo, and is then asked about it \
+                beside the photo that is most like it and the one that is least.",
+            );
+        };
         ui.separator();
         present(ui, context, "summary", scan_heading(&scan));
         context.sheet().commands.push(CommandLine::scan(&scan));

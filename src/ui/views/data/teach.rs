@@ -3,14 +3,14 @@
 use crate::batch::teach::{SetSizes, TeachPlan, TeachRequest, USUAL_STEPS};
 use crate::dataset::AuditSpec;
 use crate::figure::Figure;
-use crate::model::ModelSpec;
+use crate::model::{ModelSpec, OtherModel};
 use crate::report::CommandLine;
 use crate::report::figures::report_figure;
 use crate::service::LongRun;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, TeachingFolder, typed_paths};
-use crate::ui::drawing::{line_field, note, path_field, present_figure, warning};
+use crate::ui::drawing::{empty_state, line_field, path_field, present_figure, warning};
 use crate::ui::views::answers::server::needs_the_weights;
 use crate::ui::views::bars::place::{long_run_button, long_run_note};
 use egui::{DragValue, Ui};
@@ -114,11 +114,12 @@ impl TeachView {
         self.setup(ui, context);
         ui.separator();
         let Some(Opened { folder, plan, report }) = &self.opened else {
-            ui.label("The model teaches itself which image a question means. The result is a LoRA adapter that you can deploy.");
-            note(
+            empty_state(
                 ui,
-                "Its answers about each photo alone become the answers to learn for sets of photos, so you label nothing. It \
-                is audited before and after, on drawn images. SmolVLM-256M takes about 40 minutes on two cores.",
+                "Train an adapter that stops the leak",
+                "Give a folder of photos and one for the adapter, and press Teach. The model's answers about each photo alone \
+                become the answers to learn for sets of photos, so you label nothing. It is audited before and after, on drawn \
+                images. SmolVLM-256M takes about 40 minutes on two cores.",
             );
             return;
         };
@@ -133,13 +134,16 @@ impl TeachView {
         let (name, adapter) = (plan.model.name.clone(), Some(folder.display().to_string()));
         let spec = ModelSpec { name, adapter, ..context.editor.preferences.model.clone() };
         let is_other = spec != context.editor.preferences.model;
-        if ui
-            .add_enabled(is_other, egui::Button::new("Use this adapter"))
-            .on_disabled_hover_text("It is in use.")
-            .clicked()
-        {
-            context.send(Command::SetModel(spec));
-        }
+        ui.horizontal(|ui| {
+            let button = ui.add_enabled(is_other, egui::Button::new("Use this adapter"));
+            if button.on_disabled_hover_text("It is in use.").clicked() {
+                context.send(Command::SetModel(spec.clone()));
+            }
+            let help = "Gives the adapter's answer a row in Compare, beside that of the chosen model.";
+            if ui.add_enabled(is_other, egui::Button::new("Try it beside the model")).on_hover_text(help).clicked() {
+                context.send(Command::SetOtherModel(Some(OtherModel { name: spec.name, adapter: spec.adapter })));
+            }
+        });
         present_figure(ui, context, report.clone());
     }
 }

@@ -6,9 +6,9 @@ use crate::report::figures::margin_chart;
 use crate::store::Selection;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{dimmed, present};
+use crate::ui::drawing::{choice, dimmed, present};
 use crate::ui::views::answers::distribution::step_picker;
-use egui::{RichText, Ui};
+use egui::Ui;
 
 pub fn show(ui: &mut Ui, context: &ViewContext) {
     let Some((shown, step)) = context.screen.shown_step() else { return };
@@ -30,10 +30,8 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
     ui.horizontal_wrapped(|ui| {
         step_picker(ui, context, &shown.comparison, Side::Method, step);
         ui.label(format!("Why {} rather than", vocabulary.label(chosen)));
-        for &token in &rivals {
-            if ui.selectable_value(&mut rival, token, RichText::new(vocabulary.label(token)).monospace()).clicked() {
-                context.send(Command::Select(Selection { rival: Some(token), ..context.screen.selection }));
-            }
+        if choice(ui, &mut rival, &rivals, |token| vocabulary.label(token)) {
+            context.send(Command::Select(Selection { rival: Some(rival), ..context.screen.selection }));
         }
     });
     if let Some(chart) = margin_chart(comparison, step, rival, alpha) {

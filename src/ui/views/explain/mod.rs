@@ -1,6 +1,7 @@
-//! Why a word was chosen: its route, margin, attention and pixels.
+//! Why a word was chosen: its route, heads, margin, attention and pixels.
 
 pub mod attention;
+pub mod heads;
 pub mod margin;
 pub mod pixels;
 pub mod trace;

@@ -1,4 +1,4 @@
-//! The Trace tab: by what route one word came from its image.
+//! By what route one word came from its image.
 
 use super::trace_map::MapView;
 use crate::analysis::{Comparison, Side, TracePart, Word};
@@ -18,27 +18,39 @@ pub struct TraceView {
     chosen: Option<(usize, (Side, usize))>,
 }
 
+/// Heads a view with the traced word, and has `content` draw the rest. `switches` complete the command that gives it.
+pub fn with_traced_word(
+    ui: &mut Ui,
+    context: &ViewContext,
+    switches: &[&str],
+    content: impl FnOnce(&mut Ui, &Comparison, Side, &Word),
+) {
+    let Some((shown, _)) = context.screen.shown_step() else { return };
+    let comparison = &shown.comparison;
+    let Some((side, word)) = context.results.traced_word(comparison) else {
+        return match context.results.trace(comparison, Side::Baseline, TracePart::Sources) {
+            Ok(_) => _ = ui.weak("The answers are empty, so there is no word to trace."),
+            Err(why) => missing(ui, context, why, "the trace"),
+        };
+    };
+    let Ok(sources) = context.results.trace(comparison, side, TracePart::Sources) else { return };
+    let request = context.editor.judged(&comparison.request);
+    let command = CommandLine::trace(&request, &comparison.model, &comparison.reply(side), word.key_token);
+    let command = switches.iter().fold(command, |command, flag| command.switch(flag, true));
+    context.sheet().commands.push(command.with("band", context.screen.selection.band));
+    dimmed(ui, context, !context.results.is_current(), |ui| {
+        present(ui, context, "word", trace_heading(comparison, side, &sources, &word));
+        content(ui, comparison, side, &word);
+    });
+}
+
 impl TraceView {
     pub fn show(&mut self, ui: &mut Ui, context: &ViewContext) {
-        let Some((shown, _)) = context.screen.shown_step() else { return };
-        let comparison = &shown.comparison;
-        match context.results.traced_word(comparison) {
-            Some((side, word)) => {
-                dimmed(ui, context, !context.results.is_current(), |ui| self.word(ui, context, comparison, side, &word))
-            }
-            None => match context.results.trace(comparison, Side::Baseline, TracePart::Sources) {
-                Ok(_) => _ = ui.weak("The answers are empty, so there is no word to trace."),
-                Err(why) => missing(ui, context, why, "the trace"),
-            },
-        }
+        with_traced_word(ui, context, &[], |ui, comparison, side, word| self.word(ui, context, comparison, side, word));
     }
 
     fn word(&mut self, ui: &mut Ui, context: &ViewContext, comparison: &Comparison, side: Side, word: &Word) {
         let Ok(sources) = context.results.trace(comparison, side, TracePart::Sources) else { return };
-        let request = context.editor.judged(&comparison.request);
-        let command = CommandLine::trace(&request, &comparison.model, &comparison.reply(side), word.key_token);
-        context.sheet().commands.push(command.with("band", context.screen.selection.band));
-        present(ui, context, "word", trace_heading(comparison, side, &sources, word));
         // First, since it is quick and the map is not.
         let lens = context.results.trace(comparison, side, TracePart::Lenses([word.key_token].into()));
         self.map.show(ui, context, comparison, side, sources, word);
@@ -50,7 +62,8 @@ impl TraceView {
             let regions = context.results.trace(comparison, side, TracePart::Regions(image));
             let lens = lens.map_err(|why| missing(ui, context, why, "the lens")).ok();
             let regions = regions.map_err(|why| missing(ui, context, why, "the regions")).ok();
-            let lens = lens.and_then(|trace| Some(lens_chart(&trace, trace.lens(word.key_token)?)));
+            let lens =
+                lens.and_then(|trace| Some(lens_chart(&trace, trace.lens(word.key_token)?, word.strongest_image)));
             (lens, regions.and_then(|trace| regions_chart(&pictures[image], image, &trace, word, self.test)))
         });
         let (lens, regions): (Option<Stack>, Option<Stack>) = heading.inner;

@@ -55,18 +55,18 @@ impl MapView {
                 }
             }
         }
-        ui.horizontal_wrapped(|ui| {
-            band_picker(ui, context, sources.depth);
-            note(ui, "Click another word to trace it, or a cell for the baseline's answer with that cut.");
-            if let Some(why) = lacking.into_iter().max() {
-                missing(ui, context, why, "the map");
-            }
-        });
         let pictures = &comparison.request.pictures;
         let map = TraceMap { pictures, traces: &traces, word, band, selected: self.cut.as_ref() };
         if let Some(Target::Cell { row, column }) = present(ui, context, "map", map.chart()).clicked() {
             self.cut = map.cuts_of_row(row).into_iter().nth(column).filter(|cut| self.cut.as_ref() != Some(cut));
         }
+        ui.horizontal_wrapped(|ui| {
+            band_picker(ui, context, sources.depth);
+            match lacking.into_iter().max() {
+                Some(why) => missing(ui, context, why, "the map"),
+                None => _ = note(ui, "Click a cell for the baseline's answer with that cut."),
+            }
+        });
         match rewritten {
             Some((Ok(trace), cut)) => _ = present(ui, context, "map", cut_reply_chart(comparison, &trace, &cut)),
             Some((Err(why), _)) => missing(ui, context, why, "the answer with that cut"),

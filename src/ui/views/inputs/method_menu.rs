@@ -15,6 +15,10 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
         }
     }
     ui.separator();
+    let help = "Adds each built-in method at its starting values, and runs them in turn.";
+    if menu_entry(ui, Button::new("Try every method"), help) {
+        context.send(Command::TryEveryMethod);
+    }
     if menu_entry(ui, Button::new("Your own recipe…"), "Declare passes and their weights.") {
         context.send(Command::OpenRecipePanel);
     }

@@ -1,5 +1,7 @@
 //! The panel on the left: images, prompt, method and settings.
 
+pub mod enlarged;
+pub mod examples;
 pub mod fetch;
 pub mod images;
 pub mod method_menu;

@@ -5,7 +5,7 @@ use crate::overwrite::Replace;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
 use crate::ui::disk::{DiskTask, Writable, typed_paths};
-use crate::ui::drawing::{field, line_field, note, path_entered, warning};
+use crate::ui::drawing::{field, line_field, main_button, note, path_entered, warning};
 use egui::{Button, Context, ScrollArea, TextEdit, Ui, Window};
 use std::path::{Path, PathBuf};
 
@@ -63,9 +63,9 @@ impl RecipePanel {
 
     pub fn show(&mut self, window: &Context, context: &ViewContext) {
         let mut is_open = self.is_open;
-        let panel = Window::new("Your own recipe").collapsible(false).default_width(480.0).default_pos([620.0, 90.0]);
+        let panel = Window::new("Your own recipe").collapsible(false).default_width(480.0).default_pos([300.0, 60.0]);
         panel.open(&mut is_open).show(window, |ui| self.contents(ui, context));
-        self.is_open &= is_open;
+        self.is_open &= is_open && !window.input(|input| input.key_pressed(egui::Key::Escape));
     }
 
     fn contents(&mut self, ui: &mut Ui, context: &ViewContext) {
@@ -98,7 +98,7 @@ impl RecipePanel {
         }
         let is_sound = outcome.is_ok();
         ui.horizontal(|ui| {
-            if ui.add_enabled(is_sound, Button::new("Use this recipe")).clicked() {
+            if ui.add_enabled(is_sound, main_button(ui, "Use this recipe")).clicked() {
                 self.is_open = !self.apply(context);
             }
             ui.separator();

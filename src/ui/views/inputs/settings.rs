@@ -10,7 +10,7 @@ use crate::ui::state::Preferences;
 use egui::{DragValue, Ui};
 
 fn row(ui: &mut Ui, name: &str, help: &str, content: impl FnOnce(&mut Ui)) {
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         ui.label(name).on_hover_text(help);
         content(ui);
     });
@@ -39,7 +39,6 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
             context.send(Command::SetReplyStart(start));
         }
     });
-    context.edit_preferences(|preferences| others(ui, preferences));
 }
 
 pub fn for_a_server(ui: &mut Ui, context: &ViewContext) {
@@ -71,29 +70,15 @@ fn decoding(ui: &mut Ui, preferences: &mut Preferences) {
     labelled_number(ui, "Length", "The most tokens in an answer.", length);
 }
 
-fn others(ui: &mut Ui, preferences: &mut Preferences) {
-    ui.checkbox(&mut preferences.fixed_order, "Keep the merged caption at the letter C").on_hover_text(
-        "As the paper's authors do. By default the leakage questions rotate their options through the letters.",
-    );
-    ui.checkbox(&mut preferences.precompute, "Compute ahead while idle").on_hover_text(
-        "Before Run, loads the model if it needs no download, and encodes the images. After it, computes nearby values of λ.",
-    );
-    row(ui, "Theme", "Light or dark.", |ui| {
-        choice(ui, &mut preferences.dark, &[None, Some(false), Some(true)], |dark| {
-            dark.map_or("system", |dark| if dark { "dark" } else { "light" }).into()
-        });
-    });
-}
-
 /// What is set in here and changes the results, in sight even while this is closed.
 pub fn reminders(ui: &mut Ui, context: &ViewContext) {
     const QUOTED_LETTERS: usize = 60;
     let Settings { spec, options: own } = context.editor.settings();
     let usual = DecodingOptions::default();
     if own.temperature != usual.temperature {
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             warning(ui, format!("Sampling at temperature {}", own.temperature));
-            if ui.small_button("Stop sampling").clicked() {
+            if ui.button("Stop sampling").clicked() {
                 context.edit_preferences(|preferences| preferences.settings.options.temperature = usual.temperature);
             }
         });

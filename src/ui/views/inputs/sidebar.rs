@@ -1,15 +1,18 @@
 //! The conversation, Run, and the settings below them.
 
 use super::{method_menu, settings, sliders};
+use crate::analysis::Defaults;
 use crate::figure::Paragraph;
 use crate::method::Method;
 use crate::service::{Demand, Missing};
 use crate::system::{counted, format_bytes};
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{draw, field, named_button, note, shortcut, warning};
+use crate::ui::drawing::{
+    CONTROL_HEIGHT, GAP, bold, draw, field, help, main_button, named, named_button, note, quiet, shortcut, warning,
+};
 use egui::containers::menu::MenuButton;
-use egui::{Align, Button, Checkbox, Layout, RichText, ScrollArea, TextEdit, Ui, vec2};
+use egui::{Align, Button, Checkbox, Layout, Role, ScrollArea, TextEdit, Ui, vec2};
 
 #[derive(Default)]
 pub struct Sidebar {
@@ -28,12 +31,14 @@ impl Sidebar {
         }
         earlier_turns(ui, context);
         ui.horizontal(|ui| {
-            ui.label(if context.editor.inputs.turns.is_empty() { "Prompt" } else { "Follow-up" })
-                .on_hover_text("The images come first, unless you place them in the text as {1}, {2} or <image>.");
-            if !has_system && ui.small_button("Add a system prompt").clicked() {
-                self.offers_system = true;
-                self.focuses_system = true;
-            }
+            ui.label(bold(if context.editor.inputs.turns.is_empty() { "Prompt" } else { "Follow-up" }));
+            help(ui, "The images come first, unless you place them in the text as {1}, {2} or <image>.");
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if !has_system && ui.add(quiet("Add a system prompt")).clicked() {
+                    self.offers_system = true;
+                    self.focuses_system = true;
+                }
+            });
         });
         let hint =
             if context.editor.inputs.turns.is_empty() { "Ask about the images" } else { "Ask the next question" };
@@ -51,7 +56,8 @@ impl Sidebar {
 
     fn system(&mut self, ui: &mut Ui, context: &ViewContext) {
         let heading = ui.horizontal(|ui| {
-            ui.label("System prompt").on_hover_text("For the answers, the leakage questions, the chain and data sets.");
+            ui.label(bold("System prompt"));
+            help(ui, "For the answers, the leakage questions, the chain and data sets.");
             named_button(ui, "Remove", "Remove the system prompt").clicked()
         });
         let mut text = context.editor.inputs.system.clone().unwrap_or_default();
@@ -106,27 +112,28 @@ fn method_picker(ui: &mut Ui, context: &ViewContext) {
         }
         // Last, so that a recipe's long name is cut to the room that is left.
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            let name = format!("Method: {} ▼", selected.with_labels(false).label());
-            MenuButton::from_button(Button::new(name).truncate()).ui(ui, |ui| method_menu::show(ui, context));
+            let name = format!("Method: {} ▾", selected.with_labels(false).label());
+            let (button, _) =
+                MenuButton::from_button(Button::new(name).truncate()).ui(ui, |ui| method_menu::show(ui, context));
+            button.on_hover_text(selected.credit());
         });
     };
-    ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Center), picker);
+    ui.allocate_ui_with_layout(
+        vec2(ui.available_width(), CONTROL_HEIGHT),
+        Layout::right_to_left(Align::Center),
+        picker,
+    );
     note(ui, selected.credit());
-    if selected.recipe_in_use().is_some() && ui.small_button("Edit the recipe").clicked() {
+    if selected.recipe_in_use().is_some() && ui.button("Edit the recipe").clicked() {
         context.send(Command::OpenRecipePanel);
     }
 }
 
 fn run_and_settings(ui: &mut Ui, context: &ViewContext) {
-    let selection = ui.visuals().selection;
-    let run =
-        Button::new(RichText::new("Run").size(15.0).color(ui.visuals().strong_text_color())).fill(selection.bg_fill);
-    ui.horizontal(|ui| {
-        if ui.add_sized(vec2(ui.available_width() - 72.0, 28.0), run).clicked() {
-            context.send(Command::Run);
-        }
-        ui.weak(shortcut(ui, "Enter"));
-    });
+    let run = ui.add_sized([ui.available_width(), CONTROL_HEIGHT + GAP], main_button(ui, "Run"));
+    if run.on_hover_text(shortcut(ui, "Enter")).clicked() {
+        context.send(Command::Run);
+    }
     if context.runner.server.is_some() {
         note(ui, "The server answers. FOCUS and the other methods need the model's weights.");
         ui.collapsing("More settings", |ui| settings::for_a_server(ui, context));
@@ -136,12 +143,32 @@ fn run_and_settings(ui: &mut Ui, context: &ViewContext) {
     ui.separator();
     method_picker(ui, context);
     sliders::show(ui, context);
-    let help = "FOCUS with λ 0.3, α 0.4, uniform noise, and sampling at temperature 0.2.";
-    if ui.button("Use the paper's setting").on_hover_text(help).clicked() {
-        context.send(Command::UsePaperValues);
-    }
+    starts(ui, context);
     ui.collapsing("More settings", |ui| settings::show(ui, context));
     settings::reminders(ui, context);
+}
+
+/// Where FOCUS's start comes from, and the way back to it or to the paper's.
+fn starts(ui: &mut Ui, context: &ViewContext) {
+    let model = &context.editor.preferences.model;
+    let is_known = context.runner.is_loaded() || Defaults::by_name(&model.name).is_some();
+    let (start, [brief, in_full]) = (context.editor.defaults.for_focus(), context.editor.defaults.origin());
+    if is_known && context.editor.spec().method == Method::Focus {
+        ui.horizontal(|ui| {
+            note(ui, format!("Start: λ {}, α {}; {brief}", start.lambda(), start.alpha()));
+            help(ui, &in_full);
+        });
+    }
+    ui.horizontal(|ui| {
+        let back = named(ui.add_enabled(is_known, Button::new("Reset")), Role::Button, "Reset FOCUS to its start");
+        if back.on_hover_text("FOCUS at its start for this model, with greedy decoding.").clicked() {
+            context.send(Command::UseStartingValues);
+        }
+        let help = "FOCUS with λ 0.3, α 0.4, uniform noise, and sampling at temperature 0.2.";
+        if ui.button("Use the paper's setting").on_hover_text(help).clicked() {
+            context.send(Command::UsePaperValues);
+        }
+    });
 }
 
 /// What Run will take.

@@ -5,10 +5,13 @@ use crate::method::{Declaration, Domain, LAMBDA_STEPS, Layers, MethodSpec, Param
 use crate::service::lambda_at;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{labelled_number, named, note};
+use crate::ui::drawing::{self, GAP, bold, labelled_number, named, note};
 use egui::{DragValue, Rect, Role, Sense, Slider, SliderClamping, Ui, pos2, vec2};
 
-const WIDTH: f32 = 212.0;
+/// The room for a slider's number, with the gap before it.
+const NUMBER_WIDTH: f32 = 62.0;
+const LAMBDA_MARKS: &str = "A dot under the slider marks a value that is ready, and needs no wait.";
+const ALPHA_MARKS: &str = "A tick under the slider marks a value at which the answer changes.";
 
 /// Draws a slider with room for marks below it, and returns where the mark for a value goes.
 fn slider(
@@ -25,10 +28,17 @@ fn slider(
         meaning = spec.method.definition().alpha_meaning;
         help += &format!(" The token is chosen from {}.", spec.method.definition().formula);
     }
+    let marks = [(Parameter::Lambda, LAMBDA_MARKS), (Parameter::Alpha, ALPHA_MARKS)];
+    help.extend(marks.iter().filter(|(own, _)| *own == parameter).map(|(_, marks)| format!("\n\n{marks}")));
     let end = spec.slider_end(parameter);
     let mut value = spec.values.number(parameter);
-    ui.label(format!("{name}  {meaning}")).on_hover_text(help);
-    ui.spacing_mut().slider_width = WIDTH;
+    ui.horizontal(|ui| {
+        ui.label(bold(name));
+        ui.label(meaning);
+        drawing::help(ui, &help);
+    });
+    ui.add_space(-GAP);
+    ui.spacing_mut().slider_width = ui.available_width() - NUMBER_WIDTH;
     let mut moved = value;
     let response = ui.add(
         Slider::new(&mut moved, 0.0..=end)
@@ -63,18 +73,20 @@ fn slider(
         .update_while_editing(false);
     let typed = ui
         .new_child(
-            egui::UiBuilder::new()
-                .max_rect(Rect::from_min_size(rail.right_top() + vec2(10.0, 0.0), vec2(60.0, rail.height()))),
+            egui::UiBuilder::new().max_rect(Rect::from_min_size(
+                rail.right_top() + vec2(GAP, 0.0),
+                vec2(NUMBER_WIDTH - GAP, rail.height()),
+            )),
         )
         .add(typed);
     ui.ctx().accesskit_node_builder(typed.id, |node| node.set_label(format!("Exact {name}")));
     if value != spec.values.number(parameter) {
         context.send(Command::SetValue(parameter, Some(value.into())));
     }
-    ui.add_space(9.0);
+    ui.add_space(GAP);
 
     move |value| {
-        Rect::from_center_size(pos2(egui::lerp(travel, (value / end) as f32), rail.bottom() + 5.0), vec2(7.0, 10.0))
+        Rect::from_center_size(pos2(egui::lerp(travel, (value / end) as f32), rail.bottom() + 3.0), vec2(7.0, 8.0))
     }
 }
 
@@ -82,19 +94,18 @@ fn slider(
 pub fn show(ui: &mut Ui, context: &ViewContext) {
     let settings = context.editor.settings();
     let spec = &settings.spec;
-    let mut legend = Vec::new();
     for parameter in spec.parameters() {
         let Declaration { label, help, domain, .. } = parameter.declaration();
         let set = |value| context.send(Command::SetValue(parameter, value));
         match domain {
             Domain::Number { most, slider_steps, .. } => {
                 let place = slider(ui, context, spec, parameter, most, slider_steps.into());
-                legend.extend(match parameter {
-                    Parameter::Lambda => ready_dots(ui, context, place).then_some("Dots: λ is ready."),
-                    Parameter::Alpha if !settings.is_greedy() => Some("No ticks while sampling."),
-                    Parameter::Alpha => answer_ticks(ui, context, place).then_some("Ticks: the answer changes."),
-                    _ => None,
-                });
+                match parameter {
+                    Parameter::Lambda => ready_dots(ui, context, place),
+                    Parameter::Alpha if !settings.is_greedy() => _ = note(ui, "No ticks while sampling."),
+                    Parameter::Alpha => answer_ticks(ui, context, place),
+                    _ => {}
+                }
             }
             Domain::Layers => {
                 let band = spec.values.layers(parameter);
@@ -123,12 +134,11 @@ pub fn show(ui: &mut Ui, context: &ViewContext) {
             Domain::Names(_) => {}
         }
     }
-    note(ui, legend.join(" ") + " ");
 }
 
 /// Gives the band if the user moved one of its ends.
 fn layers(ui: &mut Ui, band: Layers, depth: usize, help: &str) -> Option<Layers> {
-    ui.spacing_mut().slider_width = WIDTH;
+    ui.spacing_mut().slider_width = ui.available_width() - NUMBER_WIDTH;
     let mut moved = |name: &str, mut layer: usize| {
         let label = ui.label(name).on_hover_text(help);
         ui.add(Slider::new(&mut layer, 0..=depth - 1)).labelled_by(label.id).changed().then_some(layer)
@@ -138,8 +148,8 @@ fn layers(ui: &mut Ui, band: Layers, depth: usize, help: &str) -> Option<Layers>
     first.or(last)
 }
 
-/// Marks the values of λ that have been computed. Returns whether there are any.
-fn ready_dots(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) -> bool {
+/// Marks the values of λ that have been computed.
+fn ready_dots(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) {
     let main = context.results.main_view();
     let ready: Vec<f64> = (0..=LAMBDA_STEPS)
         .map(lambda_at)
@@ -148,7 +158,7 @@ fn ready_dots(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) -
     for &lambda in &ready {
         let rect = place(lambda);
         let name = format!("λ {lambda:.2} is ready");
-        ui.painter().circle_filled(rect.center(), 2.5, ui.visuals().hyperlink_color);
+        ui.painter().circle_filled(rect.center(), 2.5, ui.visuals().weak_text_color());
         if named(ui.interact(rect, ui.scope_id().with(&name), Sense::CLICK), Role::Button, &name)
             .on_hover_text(&name)
             .clicked()
@@ -156,12 +166,11 @@ fn ready_dots(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) -
             context.send(Command::SetValue(Parameter::Lambda, Some(lambda.into())));
         }
     }
-    !ready.is_empty()
 }
 
-/// Marks the values of α at which the answer changes. Returns whether there are any.
-fn answer_ticks(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) -> bool {
-    let Some(shown) = context.screen.shown.as_ref().filter(|_| context.results.is_current()) else { return false };
+/// Marks the values of α at which the answer changes.
+fn answer_ticks(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect) {
+    let Some(shown) = context.screen.shown.as_ref().filter(|_| context.results.is_current()) else { return };
     let settings = shown.comparison.settings();
     let marks =
         Vec::from_iter(shown.marks.iter().filter(|mark| mark.alpha <= settings.spec.slider_end(Parameter::Alpha)));
@@ -171,7 +180,7 @@ fn answer_ticks(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect)
         let side = if is_above { "Above" } else { "Below" };
         let token = shown.comparison.vocabulary.label(mark.token);
         let name = format!("{side} α {:.4}, step {} becomes {token}", mark.alpha, mark.step + 1);
-        ui.painter().vline(rect.center().x, rect.y_range(), (2.0, ui.visuals().warn_fg_color));
+        ui.painter().vline(rect.center().x, rect.y_range(), (1.5, ui.visuals().weak_text_color()));
         let tick = named(ui.interact(rect, ui.scope_id().with(index), Sense::CLICK), Role::Button, &name);
         if tick.on_hover_text(&name).clicked() {
             let beyond = if is_above { (mark.alpha * 1e4).floor() + 1.0 } else { (mark.alpha * 1e4).ceil() - 1.0 };
@@ -179,5 +188,4 @@ fn answer_ticks(ui: &mut Ui, context: &ViewContext, place: impl Fn(f64) -> Rect)
             context.select_step(Side::Method, mark.step);
         }
     }
-    !marks.is_empty()
 }

@@ -3,7 +3,7 @@
 use crate::analysis::Changes;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{note, warning};
+use crate::ui::drawing::{main_button, note, warning};
 use crate::ui::state::Study;
 use egui::Ui;
 
@@ -17,7 +17,7 @@ pub fn starter(ui: &mut Ui, context: &ViewContext, study: Study, action: &str, s
             ui.label(running.progress.as_deref().unwrap_or("Working…"));
         }
         None => {
-            if ui.button(action).clicked() {
+            if ui.add(main_button(ui, action)).clicked() {
                 context.send(Command::StartStudy(study));
             }
             note(ui, size);

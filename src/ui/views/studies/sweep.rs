@@ -1,4 +1,4 @@
-//! The Sweep tab: what to sweep, its grid, and the answers in the selected and the hovered cell.
+//! The sweep: what to sweep, its grid, and the answers in the selected and the hovered cell.
 
 use super::study::{starter, tell_changes};
 use crate::analysis::{Subject, Sweep};
@@ -8,7 +8,7 @@ use crate::report::figures::{cell_chart, question_figure, sweep_figure};
 use crate::system::counted;
 use crate::ui::command::Command;
 use crate::ui::context::ViewContext;
-use crate::ui::drawing::{choice, dimmed, draw, note, present_figure};
+use crate::ui::drawing::{choice, dimmed, draw, empty_state, note, present_figure};
 use crate::ui::state::Study;
 use egui::Ui;
 use std::sync::Arc;
@@ -90,6 +90,8 @@ impl SweepView {
         if let Some((sweep, changes)) = found {
             let is_stale = tell_changes(ui, &changes);
             dimmed(ui, context, is_stale, |ui| self.grid(ui, context, &sweep));
+        } else {
+            empty_state(ui, "No sweep yet", "Run it to see the result at every setting of the sliders, in one grid.");
         }
     }
 

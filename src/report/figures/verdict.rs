@@ -1,0 +1,44 @@
+//! How a verdict looks: as a sentence on top, and as a badge beside an answer.
+
+use crate::analysis::{Finding, Verdict};
+use crate::figure::{Badge, Banner, CLEAN_COLOUR, LEAK_COLOUR, Paragraph, Shade, Stack, Style};
+use crate::model::visible;
+
+fn shade(verdict: Verdict) -> Shade {
+    match verdict {
+        Verdict::Leaked => Shade::solid(LEAK_COLOUR),
+        Verdict::NotLeaked => Shade::solid(CLEAN_COLOUR),
+        Verdict::Unknown => Shade { strength: 0.3, ..Shade::EMPTY },
+    }
+}
+
+/// `label` names the answer.
+pub fn verdict_badge(label: &str, verdict: Verdict) -> Badge {
+    let (word, hint) = match verdict {
+        Verdict::Leaked => ("leaked", "A word of this answer could not have come from the image that it is about."),
+        Verdict::NotLeaked => {
+            ("clean", "No word of this answer needs another image. That does not show that it is right.")
+        }
+        Verdict::Unknown => ("unknown", "Not all of this answer could be judged, so this is no all-clear."),
+    };
+    Badge { word, shade: shade(verdict), name: format!("{label}: {word}"), hint: hint.into() }
+}
+
+pub fn finding_chart(finding: &Finding) -> Banner<Stack> {
+    let body =
+        Stack::of(Paragraph(finding.sentence.clone(), Style::LARGE)).and_all(finding.caveat.map(Paragraph::warning));
+    Banner { body, shade: shade(finding.verdict) }
+}
+
+/// A token's text with its control characters spelled out. Line breaks stay if only white space follows them.
+pub fn drawable(text: &str) -> String {
+    let ending = text.trim_end().len();
+    let letter = |(at, letter): (usize, char)| match letter {
+        '\n' if at >= ending => "\n".into(),
+        '\r' if at >= ending => String::new(),
+        '\t' => "    ".into(),
+        _ if letter.is_control() => visible(&letter.to_string()),
+        _ => letter.to_string(),
+    };
+    text.char_indices().map(letter).collect()
+}

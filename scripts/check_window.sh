@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Uses the real window with the real model: runs the example, moves λ to 0.3, saves, and holds
+# Uses the real window with the real model: runs the example, moves λ to 0.9 and α to 0.4, saves, and holds
 # the saved answers against the oracle's. Linux, with xvfb, xdotool and jq.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,10 +10,14 @@ source scripts/window_tools.sh
 "$binary" compare assets/chelsea.png --prompt Hello --max-tokens 1 >/dev/null
 open_window true
 press ctrl+Return
-click 74 388
+click 170 511
+click 226 567
+press ctrl+a
+write 0.4
+press Return
 press ctrl+s
 press Return
 "$binary" export "$work/run.leakscope" --out "$work/run.json"
 diff <(jq -c '[.settings.lambda, .prompt_ids, .baseline.token_ids[:24], .focus.token_ids[:24], .probe.questions_per_condition]' "$work/run.json") \
-    <(jq -c '[0.3, .prompt_ids, .baseline.token_ids, .focus.token_ids, 6]' tests/fixtures/oracle/paper-setting.json)
+    <(jq -c '[0.9, .prompt_ids, .baseline.token_ids, .focus.token_ids, 6]' tests/fixtures/oracle/two-images.json)
 echo "The window gave the oracle's answers."

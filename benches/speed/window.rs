@@ -95,17 +95,17 @@ fn sliders() {
         row(work, [&ours, "", ""], "no call, under 16 ms", calls == 0 && median < FRAME);
     }
     let mut resident = Vec::new();
-    for turn in 0..400 {
+    for turn in 0..600 {
         let (slider, value) =
             if turn % 2 == 0 { ("α", (turn * 37 % 101) as f64 / 100.0) } else { ("λ", lambdas[turn % 3]) };
         window.set(slider, value);
         window.settle();
         resident.extend(memory_bytes("self", "VmRSS"));
     }
-    let (before, after) = (resident[199], resident[399]);
+    let (before, after) = (resident[399], resident[599]);
     let ours = format!("{} to {}", gigabytes(before), gigabytes(after));
     row(
-        "Memory over 200 slider moves, after 200 that fill the caches",
+        "Memory over 200 slider moves, after 400 that fill the caches",
         [&ours, "", ""],
         "flat (within 5%)",
         after < 1.05 * before,

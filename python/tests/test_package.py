@@ -172,7 +172,7 @@ def test_a_result_saves_its_figure_after_its_model_is_closed(tmp_path):
     result.save(tmp_path / "a.png")
     assert Image.open(tmp_path / "a.png").width == 4050
     (tmp_path / "mine.pdf").write_text("mine")
-    with pytest.raises(leakscope.Error, match="mine.pdf"):
+    with pytest.raises(leakscope.Error, match=r"mine\.pdf"):
         result.save(tmp_path / "mine.pdf")
     assert (tmp_path / "mine.pdf").read_text() == "mine"
     result.save(tmp_path / "mine.pdf", force=True)

@@ -249,9 +249,12 @@ impl StepLogits {
 
 /// ln Σ exp.
 pub fn log_total(logits: &[f32]) -> f32 {
-    use rten_simd::SimdOp;
+    use rten_simd::{SimdOp, SimdUnaryOp};
     let best = rten_vecmath::MaxNum::new(logits).dispatch();
-    best + rten_vecmath::SumExpSub::new(logits, best).dispatch().ln()
+    // rten's `SumExpSub` does this in one call, but its closure is compiled without the vector instructions.
+    let mut shares = Vec::from_iter(logits.iter().map(|logit| logit - best));
+    rten_vecmath::Exp {}.map_mut(&mut shares);
+    best + rten_vecmath::Sum::new(&shares).dispatch().ln()
 }
 
 /// The places of the `count` highest finite values, best first; the earlier of equal ones first.

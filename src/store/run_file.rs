@@ -157,34 +157,19 @@ impl Run {
             seconds: manifest.seconds,
         };
         comparison.request.check_form().map_err(damaged)?;
-        let Manifest {
-            probe,
-            leaks,
-            traces,
-            plotted,
-            others,
-            other_model,
-            watched,
-            chain,
-            selection,
-            pins,
-            captions,
-            ..
-        } = manifest;
-        let chain = chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into());
         Ok(Self {
             comparison,
-            probe,
-            leaks,
-            traces,
-            plotted,
-            others,
-            other_model,
-            watched,
-            chain,
-            selection,
-            pins,
-            captions,
+            probe: manifest.probe,
+            leaks: manifest.leaks,
+            traces: manifest.traces,
+            plotted: manifest.plotted,
+            others: manifest.others,
+            other_model: manifest.other_model,
+            watched: manifest.watched,
+            chain: manifest.chain.map(|chain| Chain { images: count, ..Arc::unwrap_or_clone(chain) }.into()),
+            selection: manifest.selection,
+            pins: manifest.pins,
+            captions: manifest.captions,
             studies,
         })
     }

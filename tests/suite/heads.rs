@@ -1,20 +1,10 @@
 //! The map of heads, and heads in recipes and in the attention.
 
 use crate::common::*;
+use crate::traces::{TOLERANCE, ask, request_of};
 use candle_core::DType;
 use leakscope::internal::*;
-use serde_json::{Value, json};
-
-const TOLERANCE: f32 = 0.001;
-
-fn request_of(expected: &Value) -> Request {
-    let pictures = list(&expected["images"]).iter().map(|name| picture(name.as_str().unwrap())).collect();
-    Request { pictures, prompt: parse(&expected["prompt"]), ..request() }
-}
-
-fn ask(session: &mut Session, request: &Request, reply: &[u32], part: TracePart) -> Trace {
-    session.trace(&TraceRequest::new(request, reply, part), &Control::default()).unwrap()
-}
+use serde_json::json;
 
 fn recipe_with(edit: &str) -> Result<OwnRecipe, leakscope::Error> {
     OwnRecipe::parse(&format!("version = 1\nname = 'mine'\npass = [{{weight = 1, edit = [{{{edit}}}]}}]"), "it")

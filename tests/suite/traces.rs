@@ -5,14 +5,14 @@ use leakscope::internal::*;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 
-const TOLERANCE: f32 = 0.001;
+pub const TOLERANCE: f32 = 0.001;
 
-fn request_of(expected: &Value) -> Request {
+pub fn request_of(expected: &Value) -> Request {
     let pictures = list(&expected["images"]).iter().map(|name| picture(name.as_str().unwrap())).collect();
     Request { pictures, prompt: parse(&expected["prompt"]), ..request() }
 }
 
-fn ask(session: &mut Session, request: &Request, reply: &[u32], part: TracePart) -> Trace {
+pub fn ask(session: &mut Session, request: &Request, reply: &[u32], part: TracePart) -> Trace {
     session.trace(&TraceRequest::new(request, reply, part), &Control::default()).unwrap()
 }
 

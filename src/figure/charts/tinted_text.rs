@@ -224,7 +224,9 @@ impl Chart for TintedText {
             }
         }
         if let Some(rect) = selection {
-            canvas.frame(rect.expand2(vec2(1.0, 0.0)).translate(vec2(1.0, 0.0)));
+            // A full stop is narrower than the frame's two lines, which would hide it.
+            let room = if rect.width() < BAR_ROOM { 3.0 } else { 1.0 };
+            canvas.frame(rect.expand2(vec2(room, 0.0)).translate(vec2(1.0, 0.0)));
         }
         canvas.y += height;
         if !is_whole || self.pieces.iter().all(|piece| piece.name.is_empty()) {

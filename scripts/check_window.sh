@@ -10,7 +10,7 @@ source scripts/window_tools.sh
 "$binary" compare assets/chelsea.png --prompt Hello --max-tokens 1 >/dev/null
 open_window true
 press ctrl+Return
-click 170 511
+click 178 509
 click 226 567
 press ctrl+a
 write 0.4

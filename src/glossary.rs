@@ -1,9 +1,12 @@
 //! The short explanations that the window gives. They are read from the manual's glossary, so the two cannot differ.
 
+use std::sync::LazyLock;
+use strum::VariantArray;
+
 const PAGE: &str = include_str!("../docs/glossary.md");
 
 /// Each is written as its row of the glossary starts.
-#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, VariantArray)]
 pub enum Term {
     Nat,
     Logit,
@@ -40,12 +43,18 @@ fn plain(cell: &str) -> String {
 
 impl Term {
     /// Its name, its definition and how to read it.
-    pub fn explanation(self) -> String {
+    pub fn explanation(self) -> &'static str {
+        // The page is read once, since hints are made in every frame.
+        static ALL: LazyLock<Vec<String>> =
+            LazyLock::new(|| Term::VARIANTS.iter().map(|term| term.look_up()).collect());
+        &ALL[self as usize]
+    }
+
+    fn look_up(self) -> String {
         let name: &str = self.into();
         let is_its_row =
             |line: &&str| line.split('|').nth(1).is_some_and(|cell| plain(cell).split(',').next() == Some(name));
-        // Most rows are ruled out before any text is built, since a hint is made in every frame.
-        let row = PAGE.lines().filter(|line| line.starts_with("| ") && line.contains(name)).find(is_its_row);
+        let row = PAGE.lines().filter(|line| line.starts_with("| ")).find(is_its_row);
         let cells = Vec::from_iter(row.into_iter().flat_map(|row| row.trim_matches('|').split('|').skip(1).map(plain)));
         let reading = cells.last().filter(|last| cells.len() > 1 && !last.is_empty());
         let sentences = cells.first().into_iter().chain(reading).map(|sentence| format!(" {sentence}."));
@@ -55,13 +64,13 @@ impl Term {
 
 /// `text`, and then a line for each of `terms`.
 pub fn with_terms(text: &str, terms: &[Term]) -> String {
-    let lines = [text.to_owned()].into_iter().chain(terms.iter().map(|term| term.explanation()));
+    let lines = [text].into_iter().chain(terms.iter().map(|term| term.explanation()));
     Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n\n")
 }
 
 #[test]
 fn every_term_has_a_plain_explanation() {
-    for term in <Term as strum::VariantArray>::VARIANTS {
+    for term in Term::VARIANTS {
         let explanation = term.explanation();
         assert!(explanation.len() > 40 && !explanation.contains(['[', ']', '`', '|']), "{explanation}");
     }

@@ -59,7 +59,7 @@ pub fn quoting_label(ui: &mut Ui, text: &str, style: TextStyle, ink: Color32) ->
 pub fn with_hint(response: Response, hint: &str) -> Response {
     let contents = |ui: &mut Ui| {
         ui.set_max_width(ui.spacing().tooltip_width);
-        let lacks_the_unit = hint.contains(" nats") && !hint.contains(&Term::Nat.explanation());
+        let lacks_the_unit = hint.contains(" nats") && !hint.contains(Term::Nat.explanation());
         let text = with_terms(hint, if lacks_the_unit { &[Term::Nat] } else { &[] });
         quoting_label(ui, &text, TextStyle::Body, ui.visuals().text_color());
     };

@@ -82,7 +82,7 @@ impl Distribution {
                 choice(ui, &mut preferences.show_logits, &[false, true], name);
                 let scale_matched = ui.checkbox(&mut preferences.scale_matched, "Scale-matched");
                 if scale_matched.hovered() {
-                    with_hint(scale_matched, &Term::ScaleMatched.explanation());
+                    with_hint(scale_matched, Term::ScaleMatched.explanation());
                 }
             });
             let typed = line_field(ui, &mut self.word, "Watch a word", 104.0, "Watch a word");

@@ -2,7 +2,8 @@
 
 use crate::analysis::{Comparison, Side, Spot};
 use crate::figure::{
-    Axes, Axis, METHOD_COLOUR, Marker, NEUTRAL_COLOUR, Notation, Plot, Series, Stroke, Style, pass_colour,
+    Axes, Axis, Explained, METHOD_COLOUR, Marker, NEUTRAL_COLOUR, Notation, Paragraph, Plot, Series, Stroke, Style,
+    pass_colour,
 };
 use crate::method::{Parameter, PassName, Recipe};
 use emath::{Rangef, pos2};
@@ -45,6 +46,11 @@ impl AlongAlpha {
         let above = self.curve.partition_point(|&(own, _)| own < alpha).clamp(1, self.curve.len() - 1);
         let [(from, low), (to, high)] = [self.curve[above - 1], self.curve[above]];
         emath::lerp(low..=high, ((alpha - from) / (to - from)) as f32)
+    }
+
+    /// `label` names the token.
+    pub fn heading(label: &str) -> Explained {
+        Paragraph::bold(format!("The probability of {label} as α moves")).with_help(ALONG_ALPHA_HELP)
     }
 
     /// `label` names the token.

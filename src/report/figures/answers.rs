@@ -1,13 +1,13 @@
 //! Answers with their words tinted by source, and the sentences around them.
 
-use super::verdict::{drawable, verdict_badge};
+use super::verdict::verdict_badge;
 use crate::analysis::{
     Comparison, DecodingOptions, JudgedPart, Judgement, LEAK_NATS, MethodAnswer, ModelAnswer, Request, SOURCE_NATS,
     Settings, Side, Trace, Verdict, Word, image_list, source_name,
 };
 use crate::figure::{Badge, Badged, Paragraph, Parting, Piece, Stack, Style, Tint, TintedText};
 use crate::method::{Method, Parameter};
-use crate::model::{ModelInfo, Vocabulary};
+use crate::model::{ModelInfo, Vocabulary, visible};
 use std::ops::Range;
 
 pub const TINTS: &str = "Tint and number: a word's image. Solid: leaked.";
@@ -188,6 +188,19 @@ impl Answer<'_> {
         Stack::of(Badged { body: text, badge: self.badge() })
             .and_all((!parts.is_empty()).then(|| Paragraph::note(parts.join(" "))))
     }
+}
+
+/// A token's text with its control characters spelled out. Line breaks stay if only white space follows them.
+pub fn drawable(text: &str) -> String {
+    let ending = text.trim_end().len();
+    let letter = |(at, letter): (usize, char)| match letter {
+        '\n' if at >= ending => "\n".into(),
+        '\r' if at >= ending => String::new(),
+        '\t' => "    ".into(),
+        _ if letter.is_control() => visible(&letter.to_string()),
+        _ => letter.to_string(),
+    };
+    text.char_indices().map(letter).collect()
 }
 
 pub fn answers_chart(answers: &[Answer]) -> Stack {

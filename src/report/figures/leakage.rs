@@ -74,20 +74,22 @@ fn leak_shares(MeasuredPair { probe, leaks, alpha, .. }: &MeasuredPair, stand_in
     Beside::new(Bars { measure: "L".into(), bars, axis, ticks }, figures, BARS_SHARE)
 }
 
+fn points(name: &str, number: f64, doubt: Option<String>, help: &'static str) -> Readout {
+    Readout { doubt, ..Readout::new(name, Some(number), format!("{number:+.1}"), help) }
+}
+
 fn scores(MeasuredPair { probe, alpha, .. }: &MeasuredPair) -> Stack {
     let score = probe.leakage(*alpha, None);
     let of_method = |name| probe.settings.spec.symbol(name);
-    let points = |name: &str, number: f64, doubt: Option<Doubt>, help| Readout {
-        doubt: doubt.map(|doubt| doubt.to_string()),
-        ..Readout::new(name, Some(number), format!("{number:+.1}"), help)
-    };
+    let [doubt, method_doubt] =
+        [probe.doubt(), probe.method_doubt(*alpha)].map(|own| own.as_ref().map(Doubt::to_string));
     let merged = |name, tally: Tally, help| {
         let share = tally.shares().merged;
         Readout::new(name, Some(share), format!("{share:.1}"), help)
     };
     let main = vec![
-        points("C", score.c(), probe.doubt(), C_HELP),
-        points(&of_method("C"), score.c_focus(), probe.method_doubt(*alpha), C_METHOD_HELP),
+        points("C", score.c(), doubt, C_HELP),
+        points(&of_method("C"), score.c_focus(), method_doubt, C_METHOD_HELP),
     ];
     let pooled = probe.pooled(*alpha, None).map(|pooled| {
         vec![
@@ -113,10 +115,6 @@ pub fn score_line(MeasuredPair { probe, alpha, pair, .. }: &MeasuredPair, images
     let few = format!("only {} questions", score.alone.questions());
     // A readout's name would take an underscore in a recipe's name for a subscript.
     let method = probe.settings.spec.phrase().replace('_', " ");
-    let points = |name: &str, number: f64, doubt, help| Readout {
-        doubt,
-        ..Readout::new(name, Some(number), format!("{number:+.1}"), help)
-    };
     let readouts = vec![
         points(&format!("Leakage score C{of_pair}"), score.c(), of_baseline.or(Some(few)), LINE_HELP),
         points(&format!("with {method}"), score.c_focus(), of_method, C_METHOD_HELP),

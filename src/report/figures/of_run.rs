@@ -1,6 +1,6 @@
 //! A view of a result outside the window, with the panels that the window gives it.
 
-use super::along_alpha::{ALONG_ALPHA_HELP, AlongAlpha};
+use super::along_alpha::AlongAlpha;
 use super::answers::{Answer, TINTS, answers_chart, answers_key, sampling_chart};
 use super::chain::chain_figure;
 use super::controls::controls_figure;
@@ -84,10 +84,8 @@ fn distribution(run: &Run, spot: &Spot, scale: Scale) -> Figure {
     let view = StepView { comparison, spot, alpha, scale, table, watched: &watched };
     let (token, end) = (AlongAlpha::usual_token(spot), AlongAlpha::end(comparison, alpha));
     let label = spot.vocabulary_of(token).label(token);
-    let along_alpha = AlongAlpha::new(comparison, spot, token, end, scale.is_matched).map(|along| {
-        let heading = Paragraph::bold(format!("The probability of {label} as α moves")).with_help(ALONG_ALPHA_HELP);
-        Stack::of(heading).and(along.chart(&label, alpha))
-    });
+    let along_alpha = AlongAlpha::new(comparison, spot, token, end, scale.is_matched)
+        .map(|along| Stack::of(AlongAlpha::heading(&label)).and(along.chart(&label, alpha)));
     Figure::default()
         .with("distribution", view.heading())
         .with("distribution", view.chart(comparison.settings()))

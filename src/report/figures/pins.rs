@@ -1,6 +1,7 @@
 //! A pinned result, against the current one.
 
-use super::verdict::{drawable, verdict_badge};
+use super::answers::drawable;
+use super::verdict::verdict_badge;
 use crate::analysis::{Comparison, Side};
 use crate::figure::{Badged, Paragraph, Parting, Piece, Stack, Style, Tint, TintedText};
 use crate::store::{Pin, PinnedVerdict, PinnedWord};

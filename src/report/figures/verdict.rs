@@ -2,7 +2,6 @@
 
 use crate::analysis::{Finding, Verdict};
 use crate::figure::{Badge, Banner, CLEAN_COLOUR, LEAK_COLOUR, Paragraph, Shade, Stack, Style};
-use crate::model::visible;
 
 fn shade(verdict: Verdict) -> Shade {
     match verdict {
@@ -28,17 +27,4 @@ pub fn finding_chart(finding: &Finding) -> Banner<Stack> {
     let body =
         Stack::of(Paragraph(finding.sentence.clone(), Style::LARGE)).and_all(finding.caveat.map(Paragraph::warning));
     Banner { body, shade: shade(finding.verdict) }
-}
-
-/// A token's text with its control characters spelled out. Line breaks stay if only white space follows them.
-pub fn drawable(text: &str) -> String {
-    let ending = text.trim_end().len();
-    let letter = |(at, letter): (usize, char)| match letter {
-        '\n' if at >= ending => "\n".into(),
-        '\r' if at >= ending => String::new(),
-        '\t' => "    ".into(),
-        _ if letter.is_control() => visible(&letter.to_string()),
-        _ => letter.to_string(),
-    };
-    text.char_indices().map(letter).collect()
 }

@@ -1,7 +1,6 @@
 //! One token's probability across α, with the choice of that token.
 
 use crate::analysis::{Comparison, Side, Spot, StepTable};
-use crate::figure::Paragraph;
 use crate::method::{ALPHA_STEPS, Parameter, StepLogits};
 use crate::report::figures::{ALONG_ALPHA_HELP, AlongAlpha};
 use crate::ui::command::Command;
@@ -53,8 +52,7 @@ impl AlongAlphaView {
             ui.label(bold("as α moves"));
             help(ui, &format!("{ALONG_ALPHA_HELP} Click the plot to set α."));
         });
-        let heading = Paragraph::bold(format!("The probability of {} as α moves", label(token)));
-        context.sheet().add("alpha", heading.with_help(ALONG_ALPHA_HELP));
+        context.sheet().add("alpha", AlongAlpha::heading(&label(token)));
         let drawn = present(ui, context, "alpha", along.chart(&label(token), alpha));
         if let Some(place) = drawn.clicked_place.filter(|_| context.results.is_current()) {
             let steps = f64::from(ALPHA_STEPS);
